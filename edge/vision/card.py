@@ -1,0 +1,62 @@
+"""The card that travels inside a model file: all that a device needs to know beside the network."""
+
+from typing import Annotated
+
+import msgspec
+
+from edge.vision.diagnosis import WHOLE_PHOTO, Extent
+from edge.vision.photo import Size
+
+FORMAT = 1
+
+
+class Task(msgspec.Struct, frozen=True, kw_only=True):
+    """What a network's outputs mean."""
+
+    labels: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    multi_label: bool = False
+    healthy: str | None = None
+    """The label that means no disease, if there is one."""
+    temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0
+    """Logits are divided by this, so that a confidence of 0.9 is right nine times in ten."""
+    thresholds: tuple[float, ...] = ()
+    """Multi-label only: the score from which each label counts as found."""
+
+    def __post_init__(self) -> None:
+        if self.healthy is not None and self.healthy not in self.labels:
+            raise ValueError(f"the healthy label {self.healthy!r} is not among the labels")
+        if not self.diseases:
+            raise ValueError("no label is a disease")
+        if len(self.thresholds) != (len(self.labels) if self.multi_label else 0):
+            raise ValueError("a multi-label task needs one threshold a label, and a single-label one none")
+
+    @property
+    def diseases(self) -> list[int]:
+        return [index for index, label in enumerate(self.labels) if label != self.healthy]
+
+
+class Measured(msgspec.Struct, frozen=True, kw_only=True):
+    """How the int8 file and its float model did on the same validation photos."""
+
+    photos: int
+    accuracy: float
+    float_accuracy: float
+    untouched: bool
+    """True if the photos took no part in training, nor in choosing a checkpoint or any setting."""
+    overridden: tuple[str, ...] = ()
+    """The checks that the file failed, when it was written all the same."""
+
+
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    """The crop and a digest of the network, as a diagnosis reports it."""
+    crop: str
+    task: Task
+    input_size: Size
+    heatmap_extent: Extent = WHOLE_PHOTO
+    network: str
+    pruned: float = 0.0
+    sparsity: float = 0.0
+    credit: str = ""
+    measured: Measured | None = None

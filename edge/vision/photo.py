@@ -1,0 +1,104 @@
+"""Finding, reading and writing photos. Pixels are always upright RGB, `uint8`, shaped (height, width, 3)."""
+
+import io
+import os
+import stat
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from edge.errors import PhotoError
+
+Pixels = NDArray[np.uint8]
+Size = tuple[int, int]
+"""Width, then height."""
+
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".gif"}
+)
+MAX_PIXELS = 220_000_000
+"""Above the 200 MP of the largest phone cameras."""
+
+# Naming the decoders keeps untrusted files away from the rarer ones, such as Ghostscript.
+_FORMATS = ("JPEG", "HEIF", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
+_CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False)
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns at this size, and refuses at twice it.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is one that an operating system leaves behind, such as `._a.jpg`."""
+    return name.startswith(_CLUTTER)
+
+
+def is_photo_name(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in SUFFIXES and not is_clutter(name)
+
+
+def find_photos(folder: Path) -> Iterator[Path]:
+    """Every photo in a folder and below it, in name order. Linked folders are followed, once each."""
+    seen: set[Path] = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        yield from (Path(parent, name) for name in sorted(names) if is_photo_name(name))
+
+
+def read_photo(source: str | os.PathLike[str] | bytes, *, at_least: int | None = None) -> Pixels:
+    """Decode a photo file, or its bytes.
+
+    With `at_least`, a JPEG is decoded at a half, a quarter or an eighth of its size, as long as both sides
+    keep that many pixels. A file that is cut short is an error, never a half-grey picture.
+    """
+    name = "the photo" if isinstance(source, bytes) else os.fspath(source)
+    try:
+        with _open(source) as stream, Image.open(stream, formats=_FORMATS) as image:
+            image.decodermaxblock = 1 << 22  # type: ignore[attr-defined]
+            if at_least:
+                image.draft("RGB", (at_least, at_least))
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.asarray(_to_rgb(image))
+    except UnidentifiedImageError:
+        raise PhotoError(f"{name}: not a photo (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF)") from None
+    except Image.DecompressionBombError:
+        raise PhotoError(f"{name}: over {MAX_PIXELS // 10**6} megapixels; save a smaller copy") from None
+    except Exception as error:  # Decoders report damage with many types: OSError, SyntaxError, EOFError...
+        reason = getattr(error, "strerror", None) or f"damaged or cut short ({error})"
+        raise PhotoError(f"{name}: {reason}") from None
+
+
+def encode_jpeg(pixels: Pixels, *, quality: int = 85, comment: bytes = b"") -> bytes:
+    """A JPEG with no metadata but the optional comment segment."""
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "JPEG", quality=quality, comment=comment)
+    return encoded.getvalue()
+
+
+def _open(source: str | os.PathLike[str] | bytes) -> BinaryIO:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if stat.S_ISFIFO(Path(source).stat().st_mode):  # Opening a pipe would wait for ever.
+        raise OSError(0, "a pipe, not a photo file")
+    return Path(source).open("rb")
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Deep grey pictures rarely say how many of their bits are in use, and Pillow would clip them at 255.
+        values = np.asarray(image, np.float32).clip(0)
+        image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,37 @@
+"""The one resize that training, calibration and the device share."""
+
+import os
+
+import cv2
+import numpy as np
+
+from edge.vision.photo import Pixels, Size, read_photo
+
+
+def resize(pixels: Pixels, size: Size, *, out: Pixels | None = None) -> Pixels:
+    """Stretch a picture to `size` so that every pixel counts, and fine patterns average out.
+
+    One bilinear step would skip most pixels of a large frame, and `INTER_AREA` is seven times slower at
+    uneven ratios. So halve, which is an exact average on OpenCV's fastest path, until one step is enough.
+    """
+    width, height = size
+    while pixels.shape[1] >= 2 * width or pixels.shape[0] >= 2 * height:
+        rows, columns = pixels.shape[:2]
+        across, down = 1 + (columns >= 2 * width), 1 + (rows >= 2 * height)
+        even = pixels[: rows - rows % down, : columns - columns % across]
+        pixels = np.asarray(cv2.resize(even, (columns // across, rows // down)))
+    return np.asarray(cv2.resize(pixels, size, dst=out))
+
+
+def shrink(pixels: Pixels, longest: int) -> Pixels:
+    """The picture with its shape kept and no side above `longest`."""
+    height, width = pixels.shape[:2]
+    scale = longest / max(width, height)
+    if scale >= 1:
+        return pixels
+    return resize(pixels, (max(1, round(width * scale)), max(1, round(height * scale))))
+
+
+def read_input(path: str | os.PathLike[str] | bytes, size: Size) -> Pixels:
+    """A photo file as a network of this input size sees it."""
+    return resize(read_photo(path, at_least=max(size)), size)

@@ -1,0 +1,114 @@
+"""Running an int8 network with LiteRT."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.errors import ModelError
+from edge.vision.photo import Pixels
+
+try:
+    from ai_edge_litert.interpreter import Interpreter
+except ImportError:  # 32-bit systems and the known Coral pairing have only its older name.
+    from tflite_runtime.interpreter import Interpreter
+
+INPUT, LOGITS, HEATMAPS = "image", "logits", "heatmaps"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of a network XNNPACK runs."""
+
+    partitions: int
+    operators: int
+    left_out: tuple[str, ...]
+    """The operators that run on LiteRT's slower built-in kernels."""
+
+
+class Runtime:
+    """One loaded network. Not for use from two threads at once."""
+
+    def __init__(self, network: bytes, *, threads: int = 1) -> None:
+        if threads < 1:
+            raise ModelError(f"threads must be 1 or more, not {threads}")
+        try:
+            with _without_banner():
+                self._interpreter = Interpreter(model_content=network, num_threads=threads)
+                self._interpreter.allocate_tensors()
+            # A live signature runner would block invoke(), so only its details are kept.
+            runner = self._interpreter.get_signature_runner()
+            image, outputs = runner.get_input_details()[INPUT], runner.get_output_details()
+            del runner
+        except (ValueError, RuntimeError, KeyError) as error:
+            raise ModelError(f"LiteRT cannot load the network: {error}") from None
+        self.input_size = (int(image["shape"][2]), int(image["shape"][1]))
+        self.shapes = {name: tuple(int(n) for n in detail["shape"][1:]) for name, detail in outputs.items()}
+        self._input = self._interpreter.tensor(image["index"])
+        self._outputs = {
+            name: (self._interpreter.tensor(detail["index"]), _real_values(detail))
+            for name, detail in outputs.items()
+        }
+
+    def input(self) -> Pixels:
+        """The network's own input buffer, to be filled in place and let go before `run`."""
+        pixels: Pixels = self._input()[0]
+        return pixels
+
+    def run(self) -> dict[str, NDArray[np.float32]]:
+        """Each output by its name, as real values and without the batch axis."""
+        self._interpreter.invoke()
+        return {name: real.take(view()[0].view(np.uint8)) for name, (view, real) in self._outputs.items()}
+
+    def coverage(self) -> Coverage:
+        return coverage(self._interpreter)
+
+
+def coverage(interpreter: Any) -> Coverage:
+    """Walk back from the outputs of a loaded interpreter, through a delegate wherever one makes the tensor."""
+    operators = interpreter._get_ops_details()  # Delegate nodes come last, so they win in `maker`.
+    maker = {int(tensor): operator for operator in operators for tensor in operator["outputs"]}
+    wanted = [detail["index"] for detail in interpreter.get_output_details()]
+    reached = {}
+    while wanted:
+        operator = maker.pop(int(wanted.pop()), None)
+        if operator is not None:
+            reached[operator["index"]] = operator["op_name"]
+            wanted.extend(operator["inputs"])
+    names = [reached[index] for index in sorted(reached)]
+    partitions = names.count("DELEGATE")
+    left_out = tuple(name for name in names if name != "DELEGATE")
+    return Coverage(partitions, sum(operator["op_name"] != "DELEGATE" for operator in operators), left_out)
+
+
+def _real_values(detail: dict[str, Any]) -> NDArray[np.float32]:
+    """What each of the 256 bytes of a quantized output stands for."""
+    scale, zero_point = detail["quantization"]
+    steps = np.arange(256, dtype=np.uint8).view(detail["dtype"]).astype(np.float32)
+    return np.asarray((steps - zero_point) * scale, np.float32)
+
+
+_announced = False
+
+
+@contextmanager
+def _without_banner() -> Iterator[None]:
+    """LiteRT announces XNNPACK once a process, from C++ and with no switch; keep that off the terminal."""
+    global _announced
+    if _announced or sys.__stderr__ is None:
+        yield
+        return
+    _announced = True
+    saved = os.dup(2)
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -1,0 +1,46 @@
+"""From a network's logits to what is said. Training, conversion and the device all judge here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.vision.card import Task
+from edge.vision.diagnosis import Status
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    labels: list[str]
+    confidence: float
+    scores: dict[str, float]
+    suspect: int
+    """The index of the most likely disease, found or not."""
+
+
+def to_scores(logits: NDArray[np.floating], task: Task) -> NDArray[np.floating]:
+    """Calibrated probabilities, for one photo's logits or for a row a photo."""
+    scaled = logits / task.temperature
+    if task.multi_label:
+        return np.asarray(0.5 + 0.5 * np.tanh(scaled / 2))
+    odds = np.exp(scaled - scaled.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def judge(logits: NDArray[np.floating], task: Task) -> Verdict:
+    scores: list[float] = to_scores(logits, task).tolist()
+    ranked = sorted(task.diseases, key=lambda index: -scores[index])
+    if task.multi_label:
+        found = [index for index in ranked if scores[index] >= task.thresholds[index]]
+        confidence = scores[found[0]] if found else 1 - scores[ranked[0]]
+    else:
+        confidence = max(scores)
+        found = [ranked[0]] if scores[ranked[0]] == confidence else []
+    return Verdict(
+        status="diseased" if found else "healthy",
+        labels=[task.labels[index] for index in found],
+        confidence=confidence,
+        scores=dict(zip(task.labels, scores, strict=True)),
+        suspect=(found or ranked)[0],
+    )

@@ -1,0 +1,3 @@
+from leafedge.cli import main
+
+main(prog_name="leafedge")

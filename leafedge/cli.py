@@ -1,0 +1,62 @@
+"""The `leafedge` command. A subcommand's module is imported only when it is called."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from edge import __version__
+from edge.errors import LeafedgeError
+
+COMMANDS = {
+    "demo": "Run a broker, a device and the phone page in one go.",
+    "diagnose": "Diagnose photos.",
+    "train": "Train a network on labelled photos.",
+    "convert": "Turn a trained network into a verified int8 model.",
+    "evaluate": "Measure a model on labelled photos.",
+    "run": "Run the field device's daemon.",
+    "hub": "Serve the phone page.",
+}
+_TRAIN_EXTRA = {"huggingface_hub", "keras", "rich", "safetensors", "scipy", "sklearn", "tensorflow"}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"leafedge.commands.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LeafedgeError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"{error.filename}: {error.strerror}") from None
+        except ModuleNotFoundError as error:
+            if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+                raise
+            raise click.ClickException(
+                f'this needs the [train] extra: run pip install ".[train]" in the leafedge folder '
+                f"({error.name} is missing)"
+            ) from None
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="leafedge")
+def main() -> None:
+    """Plant-disease diagnosis for Raspberry Pi and Jetson field devices."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
