@@ -1,0 +1,146 @@
+"""A real Mosquitto on a free loopback port, and a subscriber that collects what it is sent.
+
+with Mosquitto(tmp_path) as broker, Subscriber(broker.port) as subscriber:
+    ...  # start a device with mqtt: {port: broker.port}
+    first, second = subscriber.diagnoses(2)
+"""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+PATIENCE = 60
+
+
+def wait_until(condition, what="the condition", timeout=PATIENCE):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Mosquitto:
+    """Runs inside a `with` block; `stop` and `start` make an outage, and the port stays the same.
+
+    `acl` is the text of an ACL file, and `settings` more lines of mosquitto.conf. Both are read at `start`.
+    """
+
+    def __init__(self, folder, *, acl=None, settings=""):
+        self.folder, self.acl, self.settings = folder, acl, settings
+        self.port = free_port()
+        self._process = None
+
+    def start(self):
+        # Debian puts it in /usr/sbin, which is not on an ordinary user's PATH.
+        program = shutil.which("mosquitto", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+        assert program, "Mosquitto is not installed; `make test` installs it"
+        lines = [
+            f"listener {self.port} 127.0.0.1",
+            "allow_anonymous true",
+            f"user {getpass.getuser()}",  # Started as root, it would become a user who cannot read the folder.
+            "max_queued_messages 0",
+            "set_tcp_nodelay true",
+            self.settings,
+        ]
+        if self.acl is not None:
+            (self.folder / "mosquitto.acl").write_text(self.acl + "\n")
+            lines.append(f"acl_file {self.folder / 'mosquitto.acl'}")
+        config, log = self.folder / "mosquitto.conf", self.folder / "mosquitto.log"
+        config.write_text("\n".join(lines) + "\n")
+        with log.open("w") as output:
+            self._process = subprocess.Popen([program, "-c", config], stdout=output, stderr=output)
+        wait_until(lambda: " running" in log.read_text() or self._process.poll() is not None, "Mosquitto")
+        assert self._process.poll() is None, log.read_text()
+
+    def stop(self):
+        """Kill it, as a power cut would: retained messages are lost."""
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+@dataclass(frozen=True)
+class Message:
+    topic: str
+    payload: bytes
+    qos: int
+    retained: bool
+    """True if the broker had it stored from before the subscription."""
+
+    def json(self):
+        return json.loads(self.payload)
+
+
+class Subscriber:
+    """Subscribed to `topics` from the start of a `with` block. A `kind` is a topic's last level."""
+
+    def __init__(self, port, topics="leafedge/#"):
+        self.messages = []
+        self._port = port
+        self._subscribed = threading.Event()
+        self._client = Client(CallbackAPIVersion.VERSION2)
+        self._client.reconnect_delay_set(0.05, 0.05)
+        self._client.on_connect = lambda client, *_: client.subscribe(topics, qos=1)
+        self._client.on_subscribe = lambda *_: self._subscribed.set()
+        self._client.on_message = lambda _client, _data, message: self.messages.append(
+            Message(message.topic, message.payload, message.qos, bool(message.retain))
+        )
+
+    def __enter__(self):
+        self._client.connect("127.0.0.1", self._port)
+        self._client.loop_start()
+        assert self._subscribed.wait(PATIENCE), "the broker did not confirm the subscription"
+        return self
+
+    def __exit__(self, *_):
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def received(self, kind):
+        return [message for message in self.messages if message.topic.endswith(f"/{kind}")]
+
+    def wait_for(self, kind, count=1):
+        """All messages of a kind, once there are at least `count`."""
+        wait_until(lambda: len(self.received(kind)) >= count, f"{count} of {kind}")
+        return self.received(kind)
+
+    def latest(self, kind, matching=lambda message: True):
+        """The last message of a kind, once it is one that `matching` accepts."""
+        found = wait_until(lambda: [last for last in self.received(kind)[-1:] if matching(last)], kind)
+        return found[0]
+
+    def diagnoses(self, count):
+        """The diagnoses as dicts with repeats dropped, once there are at least `count`."""
+
+        def distinct():
+            return list({one["id"]: one for one in map(Message.json, self.received("diagnosis"))}.values())
+
+        wait_until(lambda: len(distinct()) >= count, f"{count} diagnoses")
+        return distinct()
+
+    def publish(self, topic, payload, *, retain=False):
+        self._client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(PATIENCE)
