@@ -1,0 +1,94 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge.config import FolderConfig, MqttConfig, load_device_config, load_hub_config
+from edge.errors import ConfigError
+
+SMALLEST = """\
+device: greenhouse-1
+model: beans
+camera: {type: folder, path: photos}
+interval: 300          # seconds between pictures; fractions allowed
+state_dir: state
+mqtt: {host: 127.0.0.1, port: 1883}
+"""
+
+
+def write(folder, text, encoding="utf-8"):
+    (folder / "device.yaml").write_text(text, encoding=encoding)
+    return folder / "device.yaml"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_smallest_config_has_paths_beside_the_file(tmp_path, encoding):
+    config = load_device_config(write(tmp_path, SMALLEST, encoding))
+    assert (config.device, config.model, config.interval) == ("greenhouse-1", "beans", 300)
+    assert (config.camera, config.state_dir) == (FolderConfig(path=tmp_path / "photos"), tmp_path / "state")
+    assert config.mqtt == MqttConfig(host="127.0.0.1", port=1883, protocol="5")
+
+
+def test_model_file_and_default_state_are_beside_the_file(tmp_path):
+    (tmp_path / "own.tflite").touch()
+    config = load_device_config(write(tmp_path, "device: a\nmodel: own.tflite\ncamera: {type: simulated}"))
+    assert (config.model, config.state_dir) == (str(tmp_path / "own.tflite"), tmp_path / "state")
+
+
+@pytest.mark.parametrize("name", ["007", "no", "1.10", "serre-é"])
+def test_device_name_is_kept_as_written(tmp_path, name):
+    config = load_device_config(write(tmp_path, f"device: {name}\ncamera: {{type: simulated}}"))
+    assert (config.device, config.model) == (name, "simulated")
+
+
+def test_hub_reads_a_device_file_or_its_own(tmp_path):
+    assert load_hub_config(write(tmp_path, SMALLEST)).hub.port == 8080
+    config = load_hub_config(write(tmp_path, "mqtt: {host: '::1', protocol: 3.1.1}\nhub: {port: 9000}"))
+    assert (config.mqtt.host, config.mqtt.protocol, config.hub.port) == ("::1", "3.1.1", 9000)
+    with pytest.raises(ConfigError, match="did you mean 'mqtt'"):
+        load_hub_config(write(tmp_path, "mqt: {port: 1}"))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("interval", "intervall", "line 4: unknown key 'intervall'; did you mean 'interval'?"),
+        ("port", "prot", "unknown key 'mqtt.prot'; did you mean"),
+        ("300", "5 min", "interval is '5 min'; it must be a number of seconds"),
+        ("300", "-1", "interval is '-1'"),
+        ("300", "nan", "interval is 'nan'"),
+        ("300", "", "interval is empty"),
+        ("1883", "70000", "mqtt.port is '70000'; it must be a whole number from 1 to 65535"),
+        ("127.0.0.1", "mqtt://pi", "with no mqtt:// and no port"),
+        ("127.0.0.1", "'pi:1883'", "with no mqtt:// and no port"),
+        ("port: 1883", "protocol: 4", "it must be 5 or 3.1.1"),
+        ("greenhouse-1", "bed/1", "device is 'bed/1'; it must be a name like"),
+        ("greenhouse-1", "bed+", "device is 'bed+'"),
+        ("greenhouse-1", "[a]", "device is a list"),
+        ("device: greenhouse-1", "", "device is missing; add a name like"),
+        ("state_dir: state", "device: b", "line 5: 'device' is given twice"),
+        ("state_dir: state", "hub: {host: 0.0.0.0}", "hub.host is '0.0.0.0'; it must be 127.0.0.1"),
+        ("folder", "foldr", "camera.type cannot be 'foldr'; did you mean 'folder'?"),
+        ("type: folder, ", "", "camera.type is missing; use one of folder, simulated"),
+        (", path: photos", "", "camera.path is missing"),
+        ("{type: folder, path: photos}", "folder", "it must be a section like {type: folder"),
+        ("beans", "beens", "did you mean 'beans'?"),
+        ("photos}", "photos", "line 3: not valid YAML"),
+        (SMALLEST, "# nothing", "holds no settings"),
+        (SMALLEST, "device:a", "with a space after the colon"),
+    ],
+)
+def test_mistake_is_one_line_with_the_key_and_the_fix(tmp_path, right, wrong, message):
+    with pytest.raises(ConfigError) as caught:
+        load_device_config(write(tmp_path, SMALLEST.replace(right, wrong)))
+    assert message in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.integers(0, len(SMALLEST)), st.integers(0, 8), st.text(":{}[]&*!|>'\"#-?%~ \t\n\0aé1.", max_size=4))
+def test_any_edit_gives_a_config_or_one_line(tmp_path_factory, at, removed, typed):
+    path = write(tmp_path_factory.getbasetemp(), SMALLEST[:at] + typed + SMALLEST[at + removed :])
+    try:
+        assert not set(load_device_config(path).device) & set("/+# \n")
+    except ConfigError as error:
+        assert len(str(error).splitlines()) == 1
