@@ -9,6 +9,7 @@ import getpass
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -54,8 +55,8 @@ class Mosquitto:
         lines = [
             f"listener {self.port} 127.0.0.1",
             "allow_anonymous true",
-            f"user {getpass.getuser()}",  # Started as root, it would become a user who cannot read the folder.
-            "max_queued_messages 0",
+            f"user {getpass.getuser()}",  # Or root would become a user who cannot read the folder.
+            "max_queued_messages 100000",  # With 0, 2.0.11 hangs up on a client after refusing a message.
             "set_tcp_nodelay true",
             self.settings,
         ]
@@ -69,10 +70,16 @@ class Mosquitto:
         wait_until(lambda: " running" in log.read_text() or self._process.poll() is not None, "Mosquitto")
         assert self._process.poll() is None, log.read_text()
 
-    def stop(self):
-        """Kill it, as a power cut would: retained messages are lost."""
+    def reload(self, setting):
+        """Add a line of configuration while clients stay connected."""
+        with (self.folder / "mosquitto.conf").open("a") as config:
+            config.write(setting + "\n")
+        self._process.send_signal(signal.SIGHUP)
+
+    def stop(self, how=signal.SIGKILL):
+        """Kill it, as a power cut would, so that retained messages are lost."""
         if self._process:
-            self._process.kill()
+            self._process.send_signal(how)
             self._process.wait()
 
     def __enter__(self):
@@ -96,13 +103,16 @@ class Message:
 
 
 class Subscriber:
-    """Subscribed to `topics` from the start of a `with` block. A `kind` is a topic's last level."""
+    """Subscribed to `topics` from the start of a `with` block. A `kind` is a topic's last level.
 
-    def __init__(self, port, topics="leafedge/#"):
+    With a `session` name, the broker keeps messages for it while it is away.
+    """
+
+    def __init__(self, port, topics="leafedge/#", *, session=""):
         self.messages = []
         self._port = port
         self._subscribed = threading.Event()
-        self._client = Client(CallbackAPIVersion.VERSION2)
+        self._client = Client(CallbackAPIVersion.VERSION2, session, clean_session=not session)
         self._client.reconnect_delay_set(0.05, 0.05)
         self._client.on_connect = lambda client, *_: client.subscribe(topics, qos=1)
         self._client.on_subscribe = lambda *_: self._subscribed.set()

@@ -1,0 +1,43 @@
+"""What the daemon asks of a camera."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from edge.vision.photo import Pixels
+
+FRAME_SIDE = 1280
+"""The longest side of the photo that a device passes on. A camera need not deliver more."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    pixels: Pixels = field(repr=False)
+    source: str | None = None
+    file: bytes | None = field(default=None, repr=False)
+    """The photo file that the pixels came from. It is what gets diagnosed, as `leafedge diagnose` would."""
+    receipt: int | None = None
+    """Stored with the diagnosis, for a camera that must not offer the same picture again."""
+
+
+@dataclass(frozen=True)
+class CameraHealth:
+    type: str
+    error: str | None = None
+    """Why the camera gives no pictures, if it has failed."""
+    unreadable: int = 0
+    unreadable_photos: tuple[str, ...] = ()
+    """The last few of them, each as its name and what is wrong."""
+
+
+class Camera(Protocol):
+    @property
+    def simulated(self) -> bool: ...
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether every picture that there is for now has been taken."""
+
+    def capture(self) -> Frame | None:
+        """The next picture, or None if there is none yet. A failure shows in `health`."""
+
+    def health(self) -> CameraHealth: ...

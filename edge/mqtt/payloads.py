@@ -1,0 +1,47 @@
+"""What a device publishes about one picture."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+
+import msgspec
+
+from edge.cameras.camera import FRAME_SIDE
+from edge.vision.diagnosis import Diagnosis
+from edge.vision.overlay import draw_overlay
+from edge.vision.photo import Pixels, encode_jpeg
+from edge.vision.resize import shrink
+
+
+@dataclass(frozen=True)
+class Payloads:
+    diagnosis: bytes
+    photo: bytes = field(repr=False)
+    image: bytes = field(repr=False)
+
+
+def encode_payloads(
+    diagnosis: Diagnosis, pixels: Pixels, *, identifier: str, device: str, time: float, simulated: bool
+) -> Payloads:
+    """Both JPEGs are encoded afresh, which leaves EXIF and location behind, and carry the id as a comment.
+
+    At FRAME_SIDE even pure noise stays under the 2,000,000 bytes that Mosquitto 2.1 accepts.
+    """
+    heatmap = diagnosis.heatmap
+    message = diagnosis.to_dict() | {
+        "id": identifier,
+        "device": device,
+        "time": timestamp(time),
+        "simulated": simulated,
+        "heatmap": None if heatmap is None else heatmap.astype(float).round(2).tolist(),
+        "heatmap_extent": None if heatmap is None else [round(side, 4) for side in diagnosis.heatmap_extent],
+    }
+    photo = shrink(pixels, FRAME_SIDE)
+    return Payloads(
+        diagnosis=msgspec.json.encode(message),
+        photo=encode_jpeg(photo, comment=identifier.encode()),
+        image=encode_jpeg(draw_overlay(photo, diagnosis), quality=80, comment=identifier.encode()),
+    )
+
+
+def timestamp(time: float) -> str:
+    return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="seconds")

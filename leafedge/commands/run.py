@@ -1,0 +1,18 @@
+import logging
+from pathlib import Path
+
+import click
+
+from edge.config import load_device_config
+from edge.daemon import Daemon
+from leafedge.service import config_option, log_to_terminal, on_stop_signal, read_config
+
+
+@click.command()
+@config_option
+def run(path: Path) -> None:
+    """Run the field device's daemon: take pictures, diagnose them and publish the results over MQTT."""
+    log_to_terminal(logging.INFO)
+    daemon = Daemon(read_config(load_device_config, path))
+    on_stop_signal(daemon.stop)
+    click.echo(f"Stopped. Pictures diagnosed: {daemon.run()}.", err=True)

@@ -1,0 +1,47 @@
+"""What the long-running commands share: logging, stop signals, and the exit status of a bad config."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from edge.errors import ConfigError
+
+Config = TypeVar("Config")
+
+config_option = click.option(
+    "--config", "path", required=True, metavar="FILE", type=click.Path(path_type=Path), help="A YAML config."
+)
+
+
+class _BadConfig(click.ClickException):
+    exit_code = 78  # EX_CONFIG, by which a service manager can tell that restarting will not help.
+
+
+def read_config(load: Callable[[Path], Config], path: Path) -> Config:
+    try:
+        return load(path)
+    except ConfigError as error:
+        raise _BadConfig(str(error)) from None
+
+
+def log_to_terminal(level: int) -> None:
+    """Show leafedge's own log lines from `level` up, and only the errors of libraries."""
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
+    logging.getLogger("edge").setLevel(level)
+
+
+def on_stop_signal(stop: Callable[[], object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop())
+
+
+def stop_event() -> asyncio.Event:
+    """An event of the running loop that Ctrl-C and SIGTERM set."""
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stopped.set))
+    return stopped

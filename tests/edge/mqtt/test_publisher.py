@@ -1,0 +1,122 @@
+import json
+import signal
+from contextlib import closing
+
+import pytest
+
+from edge.config import MqttConfig
+from edge.mqtt import publisher as publishing
+from edge.mqtt.outbox import Outbox, OutboxError
+from edge.mqtt.publisher import Publisher
+from tests.broker import Mosquitto, Subscriber, wait_until
+from tests.device import store
+
+
+@pytest.fixture
+def outbox(tmp_path):
+    with closing(Outbox(tmp_path / "state", budget=10**8)) as outbox:
+        yield outbox
+
+
+def publisher_to(broker, outbox, protocol="5"):
+    return Publisher("bed-1", MqttConfig(port=broker.port, protocol=protocol), outbox)
+
+
+def retained(broker, kind):
+    with Subscriber(broker.port) as latecomer:
+        (message,) = latecomer.wait_for(kind)
+    assert message.retained
+    return message.payload
+
+
+@pytest.mark.parametrize("protocol", ["5", "3.1.1"])
+def test_backlog_arrives_in_order_and_only_the_newest_is_retained(tmp_path, outbox, protocol):
+    ids = [store(outbox) for _ in range(30)]
+    with Mosquitto(tmp_path) as broker, Subscriber(broker.port) as subscriber:
+        with publisher_to(broker, outbox, protocol):
+            assert [one["id"] for one in subscriber.diagnoses(30)] == ids
+            assert retained(broker, "availability") == b"online"
+        assert {message.qos for message in subscriber.wait_for("photo", 30)} == {1}
+        assert outbox.queued == 0
+        assert json.loads(retained(broker, "diagnosis"))["id"] == ids[-1]
+        assert retained(broker, "image").decode() == ids[-1]
+        assert retained(broker, "availability") == b"offline"
+
+
+def test_broker_that_lost_its_retained_messages_gets_them_again(tmp_path, outbox):
+    identifier = store(outbox)
+    with Mosquitto(tmp_path) as broker, publisher_to(broker, outbox) as publisher:
+        publisher.update({"state": b"diseased"})
+        wait_until(lambda: outbox.queued == 0)
+        broker.stop()
+        broker.start()
+        with Subscriber(broker.port) as subscriber:
+            subscriber.wait_for("diagnosis")
+        assert json.loads(retained(broker, "diagnosis"))["id"] == identifier
+        assert retained(broker, "state") == b"diseased"
+
+
+def test_refused_message_stays_and_is_sent_once_it_is_allowed(tmp_path, outbox, caplog):
+    identifier = store(outbox)
+    with Mosquitto(tmp_path, acl="topic read #") as broker, publisher_to(broker, outbox) as publisher:
+        wait_until(lambda: "photo" in publisher.refused)
+        assert (publisher.refused["diagnosis"], outbox.queued) == ("Not authorized", 2)
+        assert "refused diagnosis (Not authorized)" in caplog.text
+        broker.stop()
+        broker.acl = None
+        broker.start()
+        wait_until(lambda: outbox.queued == 0)
+        assert json.loads(retained(broker, "diagnosis"))["id"] == identifier
+        assert publisher.refused == {}
+
+
+def test_oversize_message_blocks_nothing(tmp_path, outbox):
+    store(outbox, photo=bytes(5000))
+    store(outbox, photo=b"small")
+    with (
+        Mosquitto(tmp_path, settings="max_packet_size 2000") as broker,
+        Subscriber(broker.port) as subscriber,
+        publisher_to(broker, outbox),
+    ):
+        assert [message.payload for message in subscriber.wait_for("photo")] == [b"small"]
+        wait_until(lambda: outbox.queued == 1)
+        assert len(subscriber.received("availability")) == 1
+
+
+def test_retried_old_diagnosis_does_not_replace_the_retained_one(tmp_path, outbox, monkeypatch):
+    monkeypatch.setattr(publishing, "_RETRY", (0.1, 0.1))
+    old, new = store(outbox, padding="x" * 1000), store(outbox)
+    with (
+        Mosquitto(tmp_path, settings="message_size_limit 500") as broker,
+        Subscriber(broker.port) as subscriber,
+        publisher_to(broker, outbox),
+    ):
+        assert [one["id"] for one in subscriber.diagnoses(1)] == [new]
+        broker.reload("message_size_limit 5000")
+        assert [one["id"] for one in subscriber.diagnoses(2)] == [new, old]
+        assert json.loads(retained(broker, "diagnosis"))["id"] == new
+
+
+def test_5000_diagnoses_arrive_through_restarts_of_broker_and_publisher(tmp_path, outbox):
+    ids = [store(outbox) for _ in range(5000)]
+    outbox.mark_sent(("photo", sequence) for sequence in range(1, 5001))
+    settings = f"persistence true\npersistence_location {tmp_path}/"
+    with (
+        Mosquitto(tmp_path, settings=settings) as broker,
+        Subscriber(broker.port, session="reader") as reader,
+    ):
+        with publisher_to(broker, outbox):
+            wait_until(lambda: outbox.queued < 4500)
+            broker.stop(signal.SIGTERM)
+        assert outbox.queued > 0
+        broker.start()
+        with publisher_to(broker, outbox):
+            assert {one["id"] for one in reader.diagnoses(5000)} == set(ids)
+        assert outbox.queued == 0
+
+
+def test_failure_of_the_thread_reaches_the_caller(tmp_path, outbox):
+    store(outbox)
+    outbox.close()
+    with Mosquitto(tmp_path) as broker, publisher_to(broker, outbox) as publisher, pytest.raises(OutboxError):
+        wait_until(lambda: publisher.update({}))
