@@ -1,0 +1,1 @@
+"""An MQTT subscriber that serves the phone page."""
