@@ -1,0 +1,59 @@
+import asyncio
+import logging
+from pathlib import Path
+
+import click
+
+from edge.config import MqttConfig, PageConfig
+from edge.standing import in_words
+from edge.vision.diagnosis import Diagnosis
+from leafedge.demo import run_demo
+from leafedge.service import log_to_terminal, stop_event
+
+
+@click.command()
+@click.argument("photos", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--model", help="A bundled name or a .tflite file.  [default: beans; simulated with no PHOTOS]")
+@click.option("--count", type=click.IntRange(1), metavar="N", help="Stop after N pictures.")
+@click.option(
+    "--interval", type=click.FloatRange(0, 86400), default=3.0, show_default=True, help="Seconds a picture."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=PageConfig().port,
+    show_default=True,
+    help="The page's port; a free one is used if it is taken.",
+)
+def demo(photos: Path | None, model: str | None, count: int | None, interval: float, port: int) -> None:
+    """Run a broker, a device and the phone page in one go, on the folder PHOTOS or on drawn leaves."""
+    log_to_terminal(logging.WARNING)
+
+    def announce(address: str, mqtt: MqttConfig) -> None:
+        click.echo(f"The page is at {address}  (Ctrl-C stops the demo)")
+        click.echo(f"MQTT {mqtt.protocol} is at {mqtt.address}, under leafedge/demo/")
+        if photos is None:
+            click.echo("The camera is simulated: its leaves are drawn, and a real network diagnoses them.")
+
+    async def until_stopped() -> int:
+        return await run_demo(
+            photos,
+            model=model,
+            interval=interval,
+            count=count,
+            port=port,
+            stopped=stop_event(),
+            on_ready=announce,
+            on_diagnosis=_show,
+        )
+
+    taken = asyncio.run(until_stopped())
+    if photos and count and not taken:
+        raise click.ClickException(f"{photos}: no photo was diagnosed")
+    click.echo(f"Stopped. Pictures diagnosed: {taken}.")
+
+
+def _show(diagnosis: Diagnosis) -> None:
+    found = f": {in_words(diagnosis.labels)}" if diagnosis.labels else ""
+    sure = f" ({diagnosis.confidence:.0%})" if diagnosis.status in ("healthy", "diseased") else ""
+    click.echo(f"{diagnosis.source}  {diagnosis.status}{found}{sure}")
