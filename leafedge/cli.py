@@ -1,6 +1,5 @@
 """The `leafedge` command. A subcommand's module is imported only when it is called."""
 
-import os
 from importlib import import_module
 from typing import Any
 
@@ -59,4 +58,3 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="leafedge")
 def main() -> None:
     """Plant-disease diagnosis for Raspberry Pi and Jetson field devices."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -15,16 +15,16 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
 
     labels: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     multi_label: bool = False
-    healthy: str | None = None
-    """The label that means no disease, if there is one."""
+    healthy: tuple[str, ...] = ()
+    """The labels that mean no disease. A set may have none."""
     temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0
     """Logits are divided by this, so that a confidence of 0.9 is right nine times in ten."""
     thresholds: tuple[float, ...] = ()
     """Multi-label only: the score from which each label counts as found."""
 
     def __post_init__(self) -> None:
-        if self.healthy is not None and self.healthy not in self.labels:
-            raise ValueError(f"the healthy label {self.healthy!r} is not among the labels")
+        if not set(self.healthy) <= set(self.labels):
+            raise ValueError(f"the healthy labels {self.healthy} are not all among the labels")
         if not self.diseases:
             raise ValueError("no label is a disease")
         if len(self.thresholds) != (len(self.labels) if self.multi_label else 0):
@@ -32,7 +32,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def diseases(self) -> list[int]:
-        return [index for index, label in enumerate(self.labels) if label != self.healthy]
+        return [index for index, label in enumerate(self.labels) if label not in self.healthy]
 
 
 class Measured(msgspec.Struct, frozen=True, kw_only=True):

@@ -36,6 +36,10 @@ class Diagnosis:
     def schema(self) -> int:
         return SCHEMA
 
+    def __str__(self) -> str:
+        found = f": {', '.join(self.labels)}" if self.labels else ""
+        return f"{self.status}{found} ({self.confidence:.0%})"
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
         return {

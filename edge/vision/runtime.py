@@ -1,9 +1,6 @@
 """Running an int8 network with LiteRT."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import ModelError
+from edge.quiet import muted_stderr
 from edge.vision.photo import Pixels
 
 try:
@@ -34,13 +32,16 @@ class Coverage:
 class Runtime:
     """One loaded network. Not for use from two threads at once."""
 
+    _announced = False  # LiteRT prints a banner the first time that XNNPACK starts.
+
     def __init__(self, network: bytes, *, threads: int = 1) -> None:
         if threads < 1:
             raise ModelError(f"threads must be 1 or more, not {threads}")
         try:
-            with _without_banner():
+            with nullcontext() if Runtime._announced else muted_stderr():
                 self._interpreter = Interpreter(model_content=network, num_threads=threads)
                 self._interpreter.allocate_tensors()
+            Runtime._announced = True
             # A live signature runner would block invoke(), so only its details are kept.
             runner = self._interpreter.get_signature_runner()
             image, outputs = runner.get_input_details()[INPUT], runner.get_output_details()
@@ -91,24 +92,3 @@ def _real_values(detail: dict[str, Any]) -> NDArray[np.float32]:
     scale, zero_point = detail["quantization"]
     steps = np.arange(256, dtype=np.uint8).view(detail["dtype"]).astype(np.float32)
     return np.asarray((steps - zero_point) * scale, np.float32)
-
-
-_announced = False
-
-
-@contextmanager
-def _without_banner() -> Iterator[None]:
-    """LiteRT announces XNNPACK once a process, from C++ and with no switch; keep that off the terminal."""
-    global _announced
-    if _announced or sys.__stderr__ is None:
-        yield
-        return
-    _announced = True
-    saved = os.dup(2)
-    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

@@ -1,0 +1,59 @@
+"""Batches of photos, made on other threads while the network works."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.parallel import ahead
+from edge.vision.photo import Pixels, Size, read_photo
+from edge.vision.resize import read_input
+from trainer.augment import augmented
+from trainer.data.dataset import Dataset
+from trainer.recipe import Training
+
+MIN_STEPS = 8
+"""An epoch goes over a tiny set several times, or batch norms would never settle."""
+
+
+def plain_batches(photos: Sequence[Path], size: Size, batch: int = 16) -> Iterator[Pixels]:
+    """The photos in order, as the device would hand them to the network."""
+
+    def load(start: int) -> Pixels:
+        return np.stack([read_input(photo, size) for photo in photos[start : start + batch]])
+
+    return ahead(load, range(0, len(photos), batch))
+
+
+def steps_per_epoch(photos: int, batch: int) -> int:
+    return max(MIN_STEPS, -(-photos // batch))
+
+
+def training_batches(
+    dataset: Dataset, size: Size, how: Training, epoch: int, *, replicas: int = 1, mine: slice = slice(None)
+) -> Iterator[tuple[Pixels, NDArray[np.intp]]]:
+    """One epoch of augmented photos with their rows, the same for the same seed on every machine.
+
+    `mine` picks this machine's part of each step's photos.
+    """
+    batch = how.batch * replicas
+    steps = steps_per_epoch(len(dataset), batch)
+    rng = np.random.default_rng([how.seed, epoch])
+    passes = -(-steps * batch // len(dataset))
+    rows = np.concatenate([rng.permutation(len(dataset)) for _ in range(passes)])
+
+    def load(step: int) -> tuple[Pixels, NDArray[np.intp]]:
+        places = np.arange(step * batch, (step + 1) * batch)[mine]
+        images = [
+            augmented(
+                read_photo(dataset.photos[rows[place]], at_least=max(size)),
+                size,
+                how.augment,
+                np.random.default_rng([how.seed, epoch, place]),
+            )
+            for place in places
+        ]
+        return np.stack(images), rows[places]
+
+    return ahead(load, range(steps))

@@ -1,0 +1,1 @@
+"""Labelled photos. Reading a set needs no TensorFlow."""

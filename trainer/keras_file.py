@@ -1,0 +1,18 @@
+"""Loading a `.keras` file without running any code that it holds."""
+
+from pathlib import Path
+
+from edge.errors import ModelError
+from trainer.backend import keras
+
+
+def load_keras(path: Path) -> keras.Model:
+    if path.suffix != ".keras":  # The older formats have no safe mode.
+        raise ModelError(f"{path}: not a .keras file; save the model with model.save('model.keras')")
+    try:
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
+    except Exception as error:  # Keras reports a bad file with many types.
+        reason = str(error).strip().splitlines()[0][:200]
+        raise ModelError(
+            f"{path}: cannot be loaded in safe mode, which rules out Lambda and custom layers ({reason})"
+        ) from None

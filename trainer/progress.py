@@ -1,0 +1,22 @@
+"""Progress on standard error, so that standard output stays free for results."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import Progress
+
+_Item = TypeVar("_Item")
+_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(line: str) -> None:
+    _console.print(line)
+
+
+def tracked(items: Iterable[_Item], total: int, title: str) -> Iterator[_Item]:
+    """Show a bar while the items go by, on a terminal only."""
+    with Progress(
+        console=_console, transient=True, disable=not _console.is_terminal, redirect_stdout=False
+    ) as bar:
+        yield from bar.track(items, total=total, description=title)

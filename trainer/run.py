@@ -1,0 +1,103 @@
+"""A run folder: all that training made and that `convert` needs, wherever the folder is moved.
+
+run.json        the settings, the task and, once training has ended, its history
+photos.json     the training and validation photos, with their labels and where they came from
+photos/         small copies of them
+checkpoint.npz  the last epoch, while training is unfinished
+model.keras     the best epoch
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+import numpy as np
+
+from edge.errors import ModelError
+from edge.files import replacing
+from edge.vision.card import Task
+from trainer.checkpoint import Epoch
+from trainer.data.dataset import Dataset
+from trainer.recipe import Recipe
+
+FORMAT = 1
+Part = Literal["train", "val"]
+_Record = TypeVar("_Record")
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    recipe: Recipe
+    task: Task
+    data: str
+    """A digest of the photos' names and labels, to tell whether a later command means this run."""
+    versions: dict[str, str]
+    history: tuple[Epoch, ...] = ()
+
+
+class KeptPhoto(msgspec.Struct, frozen=True):
+    file: str
+    source: str
+    labels: tuple[str, ...]
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model.keras"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint.npz"
+
+    def exists(self) -> bool:
+        return (self.folder / "run.json").is_file()
+
+    def settings(self) -> Settings:
+        if (version := self._read("run.json", _Version).format) > FORMAT:
+            raise ModelError(
+                f"{self.folder}: has format {version}, newer than this leafedge; upgrade leafedge"
+            )
+        return self._read("run.json", Settings)
+
+    def finished(self) -> Settings:
+        settings = self.settings()
+        if not settings.history:
+            raise ModelError(f"{self.folder}: training has not ended; repeat its `leafedge train` command")
+        return settings
+
+    def save(self, settings: Settings) -> None:
+        self._write("run.json", msgspec.json.format(msgspec.json.encode(settings)))
+
+    def kept(self, part: Part) -> list[KeptPhoto]:
+        return self._read("photos.json", dict[str, list[KeptPhoto]])[part]
+
+    def photos(self, part: Part) -> Dataset:
+        task, kept = self.settings().task, self.kept(part)
+        targets = np.array([[label in photo.labels for label in task.labels] for photo in kept])
+        return Dataset(
+            tuple(self.folder / photo.file for photo in kept), task.labels, targets, task.multi_label
+        )
+
+    def save_photos(self, kept: dict[Part, list[KeptPhoto]]) -> None:
+        self._write("photos.json", msgspec.json.encode(kept))
+
+    def _read(self, name: str, kind: type[_Record]) -> _Record:
+        try:
+            return msgspec.json.decode((self.folder / name).read_bytes(), type=kind)
+        except (FileNotFoundError, NotADirectoryError):
+            raise ModelError(f"{self.folder}: no {name}, so not a folder made by `leafedge train`") from None
+        except msgspec.MsgspecError as error:
+            raise ModelError(f"{self.folder / name}: damaged ({error})") from None
+
+    def _write(self, name: str, content: bytes) -> None:
+        with replacing(self.folder / name) as draft:
+            draft.write_bytes(content)
