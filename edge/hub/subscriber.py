@@ -29,8 +29,6 @@ class Subscriber:
         self._troubled = self._closing = False
         self._complained_at = -math.inf
         self._client = make_client(config, f"leafedge-hub-{secrets.token_hex(4)}", reconnect=True)
-        self._client.enable_logger(log)
-        self._client.suppress_exceptions = True  # They are logged; otherwise one would end paho's thread.
         self._client.reconnect_delay_set(1, 10)
         self._client.on_connect = self._on_connect
         self._client.on_connect_fail = lambda *_: self._lost("no answer; check mqtt.host and mqtt.port")
@@ -70,7 +68,7 @@ class Subscriber:
             self._fleet.receive(
                 message.topic, bytes(message.payload), retained=message.retain, now=time.time()
             )
-        except ValueError as error:
+        except Exception as error:  # One that escaped would end paho's thread for good.
             if time.monotonic() - self._complained_at > _QUIET:
                 self._complained_at = time.monotonic()
                 log.warning("ignored a message on %.120r: %.200r", message.topic, str(error))

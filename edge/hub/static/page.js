@@ -54,7 +54,7 @@ function verdict(diagnosis, pictured, current) {
   // Never 100%: no model has earned it.
   const sure = confidence === null ? "" : `${Math.min(99, Math.round(confidence * 100))}% sure.`;
   if (status === "healthy") return [current ? "This leaf looks healthy" : "No disease seen at that time", sure];
-  const where = pictured && hotspot ? " The pink area shows where." : "";
+  const where = pictured && hotspot ? " The outline marks the area." : "";
   return [capitalise(labels.map(inWords).join(" and ") || "a disease"), sure + where];
 }
 
@@ -118,7 +118,7 @@ function draw() {
     list.replaceChildren(...shown);
   }
   let notice = "";
-  if (!reachable) notice = "This page has lost the hub. Trying again…";
+  if (!reachable) notice = "This page has lost the hub. Retrying…";
   else if (!overview.connected) notice = "The hub cannot reach the devices' broker. Trying again…";
   setText(document.getElementById("notice"), notice);
   setText(document.getElementById("link"), notice ? "Not connected" : "Live");
