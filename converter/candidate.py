@@ -11,11 +11,11 @@ from converter.calibrate import calibrate
 from converter.equalise import equalise
 from converter.flatbuffer import to_flatbuffer
 from converter.gate import Budget
+from converter.geometry import heatmap_extent
 from converter.graph import Graph
 from converter.prune import Pruner
 from converter.quantize import Scales, Weights, choose_scales, round_weights
 from converter.recover import recover
-from converter.rewrite import heatmap_extent
 from converter.source import Source
 from converter.sparsify import sparsify
 from converter.verify import Verification, verify
@@ -98,7 +98,7 @@ class Workshop:
             crop=source.crop,
             task=source.task,
             input_size=graph.input_size,
-            heatmap_extent=heatmap_extent(graph),
+            heatmap_extent=heatmap_extent(graph, self._images),
             network=source.network,
             pruned=round(1 - graph.multiply_adds / source.graph.multiply_adds, 3),
             sparsity=self._sparsity,

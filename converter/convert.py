@@ -24,7 +24,7 @@ from trainer.data.keeping import readable
 from trainer.data.overlap import shares_photos
 from trainer.progress import say
 
-AUTO_FRACTIONS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+AUTO_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ def convert(
     accepted = options.force or not failures
 
     network, card = candidate.file.network, candidate.file.card
-    tested = test and compare(Diagnoser(candidate.file), source, test)
+    tested = compare(Diagnoser(candidate.file), source, test) if test else None
     untouched = test is not None and not shares_photos(test, [source.train, source.val])
     card = msgspec.structs.replace(
         card, measured=_measured(tested or candidate.verification.validation, untouched, failures)

@@ -170,7 +170,9 @@ class _Reader:
         if not isinstance(others[0], Node):
             constant = np.ravel(others[0]).astype(np.float64)
             if kind in ("Add", "Multiply"):
-                return self.affine(name, x, **{"offset" if kind == "Add" else "scale": constant})
+                return (
+                    self.affine(name, x, offset=constant) if kind == "Add" else self.affine(name, x, constant)
+                )
             if x is not operands[0]:
                 return None
             return (
@@ -199,7 +201,7 @@ class _Reader:
             case "relu" | "relu6":
                 return self.affine(f"{name}_{function}", x, clip=_CLIPS[function])
             case "sigmoid" | "tanh":
-                return self.add(Node(f"{name}_{function}", function, (x.name,), x.shape))  # type: ignore[arg-type]
+                return self.add(Node(f"{name}_{function}", function, (x.name,), x.shape))
             case "hard_sigmoid":
                 return self.affine(f"{name}_gate", x, 1 / 6, 0.5, GATE)
             case "hard_silu" | "silu":

@@ -84,7 +84,7 @@ class Pruner:
 
 def _next_width(width: int) -> int:
     """SIMD kernels work on 16 channels at once, or 8 at the least, so other widths save nothing."""
-    block = 16 if width > 16 else 8
+    block = 16 if width > 32 else 8
     return (width - 1) // block * block
 
 

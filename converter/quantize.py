@@ -56,7 +56,7 @@ def choose_scales(graph: Graph, statistics: Statistics) -> Scales:
         if node.op in ("concat", "max_pool", "pad"):
             for name in node.inputs:
                 sharing.merge(node.name, name)
-    scales = {}
+    scales: Scales = {}
     for names in sharing.subsets():
         ranges = np.array([_range(graph, graph[name], statistics) for name in names])
         scales |= dict.fromkeys(names, Scale.spanning(ranges[:, 0].min(), ranges[:, 1].max()))

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from converter.graph import GATE, NO_CLIP, NO_PADDING, RELU, Graph, Node
-from edge.vision.diagnosis import WHOLE_PHOTO, Extent
-from edge.vision.runtime import HEATMAPS, INPUT, LOGITS
+from edge.vision.runtime import HEATMAPS, LOGITS
 
 
 def rewrite(graph: Graph) -> Graph:
@@ -15,20 +14,6 @@ def rewrite(graph: Graph) -> Graph:
     for rule in (_into_maker, _into_readers, _padding_into_readers):
         graph = _everywhere(graph, rule)
     return _with_heatmaps(graph)
-
-
-def heatmap_extent(graph: Graph) -> Extent:
-    """The part of the photo that the heat maps' cells cover, from where each window is centred."""
-    if HEATMAPS not in graph.nodes:
-        return WHOLE_PHOTO
-    node, centre, step = graph[HEATMAPS], np.zeros(2), np.ones(2)
-    while node.inputs:
-        before = np.array(node.padding)[:, 0]
-        centre, step = centre * node.stride + (np.array(node.window) - 1) / 2 - before, step * node.stride
-        node = graph[node.inputs[0]]
-    top, left = start = (centre + 0.5 - step / 2) / graph[INPUT].shape[:2]
-    bottom, right = start + step * graph[HEATMAPS].shape[:2] / graph[INPUT].shape[:2]
-    return round(float(left), 4), round(float(top), 4), round(float(right), 4), round(float(bottom), 4)
 
 
 def _everywhere(graph: Graph, rule: Callable[[Graph, Node], Graph | None]) -> Graph:

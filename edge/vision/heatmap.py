@@ -9,7 +9,7 @@ from edge.vision.diagnosis import Extent
 def normalise(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     """Grad-CAM's last step: keep the evidence for the label, with the strongest as 1."""
     peak = float(logits.max())
-    return np.maximum(logits, 0) / np.float32(peak) if peak > 0 else np.zeros_like(logits)
+    return np.asarray(np.maximum(logits, 0) / (peak if peak > 0 else 1), np.float32)
 
 
 def find_peak(logits: NDArray[np.float32], extent: Extent) -> tuple[float, float]:

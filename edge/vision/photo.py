@@ -65,7 +65,7 @@ def read_photo(source: str | os.PathLike[str] | bytes, *, at_least: int | None =
     name = "the photo" if isinstance(source, bytes) else os.fspath(source)
     try:
         with _open(source) as stream, Image.open(stream, formats=_FORMATS) as image:
-            image.decodermaxblock = 1 << 22  # type: ignore[attr-defined]
+            image.decodermaxblock = 1 << 22
             if at_least:
                 image.draft("RGB", (at_least, at_least))
             ImageOps.exif_transpose(image, in_place=True)

@@ -16,7 +16,7 @@ def _fraction(
 ) -> float | Literal["auto"] | None:
     if text is None:
         return None
-    return "auto" if text.lower() == "auto" else click.FloatRange(0, 0.9).convert(text, option, context)
+    return "auto" if text.lower() == "auto" else click.FloatRange(0, 0.9)(text, option, context)
 
 
 @click.command()

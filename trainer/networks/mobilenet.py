@@ -16,11 +16,9 @@ class Conv:
     activation: str = "relu"
     names: tuple[str, str] = ("{block}.conv", "{block}.bn1")
 
-    def apply(self, build: Builder, x: Tensor, block: str, lean: bool) -> Tensor:
+    def apply(self, build: Builder, x: Tensor, block: str) -> Tensor:
         conv, norm = (name.format(block=block) for name in self.names)
-        return build.norm(
-            build.conv(x, conv, self.width, self.kernel, self.stride, lean=lean), norm, self.activation
-        )
+        return build.norm(build.conv(x, conv, self.width, self.kernel, self.stride), norm, self.activation)
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,11 @@ class Inverted:
     activation: str = "relu"
     squeezed: int = 0
 
-    def apply(self, build: Builder, x: Tensor, block: str, lean: bool) -> Tensor:
+    def apply(self, build: Builder, x: Tensor, block: str) -> Tensor:
         y, norms = x, iter(f"{block}.bn{number}" for number in (1, 2, 3))
         if self.expanded:
             y = build.norm(build.conv(y, f"{block}.conv_pw", self.expanded), next(norms), self.activation)
-        y = build.conv(y, f"{block}.conv_dw", None, self.kernel, self.stride, lean=lean)
+        y = build.conv(y, f"{block}.conv_dw", None, self.kernel, self.stride)
         y = build.norm(y, next(norms), self.activation)
         if self.squeezed:
             name = f"{block}_se".replace(".", "_")
@@ -61,7 +59,7 @@ class Universal:
     width: int
     stride: int = 1
 
-    def apply(self, build: Builder, x: Tensor, block: str, lean: bool) -> Tensor:
+    def apply(self, build: Builder, x: Tensor, block: str) -> Tensor:
         steps = (
             ("dw_start", None, self.first, 1, None),
             ("pw_exp", self.expanded, 1, 1, "relu"),
@@ -71,7 +69,7 @@ class Universal:
         y = x
         for part, width, kernel, stride, activation in steps:
             if kernel:
-                y = build.conv(y, f"{block}.{part}.conv", width, kernel, stride, lean=lean)
+                y = build.conv(y, f"{block}.{part}.conv", width, kernel, stride)
                 y = build.norm(y, f"{block}.{part}.bn", activation)
         return _with_shortcut(x, y, block, self.stride)
 
@@ -89,15 +87,10 @@ class MobileNet:
     """Brings faint features up to the size at which a new head learns quickly."""
 
     def features(self, build: Builder, image: Tensor) -> Tensor:
-        blocks = {
-            f"blocks.{stage}.{index}": block
-            for stage, row in enumerate(self.stages)
-            for index, block in enumerate(row)
-        }
-        last_strided = [name for name, block in blocks.items() if block.stride > 1][-1]
         x = build.norm(build.stem(image, "conv_stem", self.stem, 3), "bn1", self.activation)
-        for name, block in blocks.items():
-            x = block.apply(build, x, name, name == last_strided)
+        for stage, blocks in enumerate(self.stages):
+            for index, block in enumerate(blocks):
+                x = block.apply(build, x, f"blocks.{stage}.{index}")
         return x
 
 

@@ -1,6 +1,7 @@
 """Plain Keras layers that start from the tensors of a PyTorch checkpoint."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from edge.errors import ModelError
 from trainer.backend import keras
 
 layers = keras.layers
-Tensor = keras.KerasTensor
+Tensor: TypeAlias = keras.KerasTensor
 Channels = NDArray[np.intp] | slice
 """Which of a checkpoint's channels a narrower layer keeps."""
 
@@ -42,20 +43,14 @@ class Builder:
         kernel: int = 1,
         stride: int = 1,
         *,
-        lean: bool = False,
         bias: bool = False,
         inputs: Channels = ALL,
         outputs: Channels = ALL,
     ) -> Tensor:
-        """A convolution, depthwise when `width` is None.
-
-        PyTorch pads evenly, which puts a strided output over the first of the inputs it stands for. `lean`
-        puts it over the second: done once, at the last stride, that centres every heat-map cell on its patch.
-        """
+        """A convolution, depthwise when `width` is None."""
         padding = "same"
-        if stride > 1:
-            sides = (kernel // 2 - lean, kernel // 2 + lean)
-            x, padding = layers.ZeroPadding2D((sides, sides), name=f"{_plain(name)}_pad")(x), "valid"
+        if stride > 1:  # PyTorch pads both sides alike, which Keras' `same` does not at a stride.
+            x, padding = layers.ZeroPadding2D(kernel // 2, name=f"{_plain(name)}_pad")(x), "valid"
         options = {"strides": stride, "padding": padding, "use_bias": bias, "name": _plain(name)}
         layer = (
             layers.Conv2D(width, kernel, **options) if width else layers.DepthwiseConv2D(kernel, **options)
@@ -76,7 +71,7 @@ class Builder:
         return self.checkpoint[name]
 
     def _started(
-        self, layer: layers.Layer, x: Tensor, name: str, inputs: Channels, outputs: Channels
+        self, layer: keras.Layer, x: Tensor, name: str, inputs: Channels, outputs: Channels
     ) -> Tensor:
         x = layer(x)
         if self.checkpoint:
@@ -110,7 +105,7 @@ def linear_head(features: Tensor, labels: int, dropout: float, gain: float = 1.0
     return layers.Dense(labels, kernel_initializer="zeros", name=f"{HEAD}_logits")(x)
 
 
-def _set(layer: layers.Layer, weights: list[NDArray]) -> None:
+def _set(layer: keras.Layer, weights: list[NDArray]) -> None:
     if [tuple(weight.shape) for weight in layer.weights] != [weight.shape for weight in weights]:
         raise ModelError(
             f"the weights of {layer.name} have the wrong shape, so they belong to another network"

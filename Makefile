@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint programs
+
+demo: .venv/device
+	$(BIN)/leafedge demo $(ARGS)
+
+test: programs lint
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/workstation
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+programs:
+	@missing=; for program in mosquitto chromium; do \
+	    PATH="$$PATH:/usr/sbin:/snap/bin" command -v $$program >/dev/null || missing="$$missing $$program"; done; \
+	if [ -n "$$missing" ]; then $(SUDO) apt-get update -q && \
+	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
+
+# Debian and Ubuntu ship Python without the part of venv that installs pip. Its wheel can be had without root.
+$(BIN)/pip:
+	$(PYTHON) -m venv --without-pip .venv
+	$(BIN)/python -m ensurepip --default-pip >/dev/null 2>&1 || (cd .venv && apt-get download python3-pip-whl && \
+	    dpkg -x python3-pip-whl*.deb pip-deb && bin/python "$$(echo pip-deb/usr/share/python-wheels/pip-*.whl)/pip" \
+	    install --quiet --ignore-installed pip)
+
+.venv/device: setup.cfg constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+.venv/workstation: setup.cfg constraints.txt | $(BIN)/pip
+	@$(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Training needs Python 3.11 or later: delete .venv, and run make test PYTHON=python3.11")'
+	$(INSTALL) '.[train,test]'
+	touch $@ .venv/device

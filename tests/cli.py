@@ -1,0 +1,11 @@
+"""Calling the command line in this process, so that TensorFlow starts only once."""
+
+from click.testing import CliRunner
+
+from leafedge.cli import main
+
+
+def leafedge(*arguments, status=0):
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result

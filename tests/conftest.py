@@ -1,0 +1,39 @@
+"""Drawn photos, and one small network trained and converted on them, shared by the whole test run."""
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from edge.cameras.drawing import write_class_folders
+from tests.cli import leafedge
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    """A data set with train, val and test folders."""
+    folder = tmp_path_factory.mktemp("data") / "drawn"
+    for seed, (part, count) in enumerate({"train": 100, "val": 20, "test": 10}.items()):
+        write_class_folders(folder / part, per_class=count, seed=seed, side=192)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run(drawn, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "run"
+    leafedge("train", drawn, "--out", folder, "--size", 160, "--epochs", 5)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(run, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "drawn.tflite"
+    leafedge("convert", run, "--out", path)
+    return path

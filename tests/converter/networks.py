@@ -1,0 +1,74 @@
+"""Small Keras models with random weights that hold every kind of layer the converter reads."""
+
+import numpy as np
+
+from converter.execute import outputs
+from trainer.backend import keras
+
+layers = keras.layers
+
+
+def randomised(model, seed=0):
+    """Give batch norms and biases values that matter, with channels of very different sizes."""
+    rng = np.random.default_rng(seed)
+    for variable in model.weights:
+        if variable.name in ("gamma", "moving_variance"):
+            variable.assign(np.exp(rng.uniform(-1.5, 1, variable.shape)))
+        elif variable.name in ("beta", "moving_mean", "bias"):
+            variable.assign(rng.normal(0, 0.3, variable.shape))
+    return model
+
+
+def around(middle, *, size=(40, 56), head=None):
+    keras.utils.set_random_seed(0)
+    image = keras.Input((*size, 3))
+    x = layers.Conv2D(32, 3, 2, "same")(layers.Rescaling(1 / 127.5, -1)(image))
+    x = middle(layers.BatchNormalization()(x))
+    head = head or (lambda x: layers.Dense(3, "softmax")(layers.GlobalAveragePooling2D(2)(x)))
+    return randomised(keras.Model(image, head(x)))
+
+
+def conv(x, width=32, kernel=1, **options):
+    return layers.Conv2D(width, kernel, padding="same", **options)(x)
+
+
+def gated(x, gate):
+    squeezed = conv(layers.GlobalAveragePooling2D(keepdims=True)(x), 16, activation="relu")
+    return layers.Multiply()([gate(conv(squeezed, x.shape[-1])), x])
+
+
+def dense_block(x):
+    for _ in range(2):
+        x = layers.Concatenate()([x, conv(layers.ReLU()(layers.BatchNormalization()(x)), 32, 3)])
+    x = gated(x, layers.Activation("sigmoid"))
+    return layers.AveragePooling2D(2)(conv(layers.ReLU()(layers.BatchNormalization()(x))))
+
+
+MIDDLES = {
+    "residual": lambda x: layers.ReLU()(x + conv(conv(x, 64, activation="relu"))),
+    "relu6_depthwise": lambda x: conv(
+        layers.ReLU(6)(layers.DepthwiseConv2D(5, 2, "same")(layers.ReLU(6)(x)))
+    ),
+    "hard_swish": lambda x: conv(layers.Activation("hard_swish")(conv(x, 64))),
+    "swish": lambda x: conv(x, activation="swish"),
+    "hard_sigmoid_gate": lambda x: gated(x, layers.Activation("hard_sigmoid")),
+    "spelled_out_gate": lambda x: gated(x, lambda gate: layers.ReLU(6.0)(gate + 3.0) * (1 / 6)),
+    "spatial_gate": lambda x: conv(x * conv(x, 1, activation="sigmoid")),
+    "dense_block": dense_block,
+    "padded_pool": lambda x: layers.MaxPooling2D(3, 2)(layers.ZeroPadding2D(1)(layers.ReLU()(x))),
+    "same_pool": lambda x: layers.MaxPooling2D(3, 2, "same")(x),
+    "uneven_padding": lambda x: layers.Conv2D(32, 3, 2)(layers.ZeroPadding2D(((2, 0), (1, 1)))(x)),
+    "norm_after_relu": lambda x: conv(layers.BatchNormalization()(layers.ReLU()(x)), kernel=3),
+    "separable": lambda x: layers.SeparableConv2D(48, 3, activation="tanh")(layers.LeakyReLU(0.2)(x)),
+    "dropout": lambda x: layers.SpatialDropout2D(0.5)(layers.RandomFlip()(x)),
+}
+
+
+def pictures(count, size=(40, 56), seed=0):
+    """Blocks of colour: unlike plain noise, they do not all pool to the same features."""
+    coarse = np.random.default_rng(seed).integers(0, 256, (count, 2, 2, 3), np.uint8)
+    return coarse.repeat(size[0] // 2, 1).repeat(size[1] // 2, 2)
+
+
+def logits(graph, images):
+    return outputs(graph, images)["logits"].numpy()[:, 0, 0]

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import msgspec
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge.errors import ModelError
+from edge.vision.model_file import BUNDLED, ModelFile, bundled_names, load_model
+from leafedge import Diagnoser
+
+FILE = load_model("simulated")
+CONTENT = FILE.to_bytes()
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_a_bundled_model_is_a_plain_tflite_that_passed_its_checks(name):
+    runner = Interpreter(model_path=str(BUNDLED / f"{name}.tflite")).get_signature_runner()
+    assert runner.get_input_details()["image"]["dtype"].__name__ == "uint8"
+    assert {"logits", "heatmaps"} <= set(runner.get_output_details())
+    diagnoser = Diagnoser(name)
+    assert diagnoser.runtime.coverage().partitions == 1
+    assert diagnoser.card.measured.overridden == ()
+
+
+def test_a_file_reads_back_whole():
+    file = replace(FILE, edgetpu=b"compiled")
+    assert ModelFile.from_bytes(file.to_bytes()) == file
+
+
+@given(st.one_of(st.integers(0, len(CONTENT) - 1), st.integers(len(FILE.network), len(CONTENT) - 1)))
+def test_damage_is_refused_or_harmless(at):
+    with pytest.raises(ModelError):
+        ModelFile.from_bytes(CONTENT[:at])
+    flipped = bytearray(CONTENT)
+    flipped[at] ^= 0x10
+    try:
+        read = ModelFile.from_bytes(bytes(flipped))
+    except ModelError:
+        return
+    assert read == FILE
+
+
+def test_a_newer_format_asks_for_an_upgrade():
+    newer = replace(FILE, card=msgspec.structs.replace(FILE.card, format=99))
+    with pytest.raises(ModelError, match="upgrade leafedge"):
+        ModelFile.from_bytes(newer.to_bytes())
+
+
+def test_a_card_with_other_labels_is_refused():
+    task = msgspec.structs.replace(FILE.card.task, labels=(*FILE.card.task.labels, "extra"))
+    with pytest.raises(ModelError, match="another network"):
+        Diagnoser(replace(FILE, card=msgspec.structs.replace(FILE.card, task=task)))
+
+
+def test_an_unknown_name_lists_the_bundled_models():
+    with pytest.raises(ModelError, match="beans"):
+        load_model("bens")

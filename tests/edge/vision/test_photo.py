@@ -1,0 +1,117 @@
+import io
+import os
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from edge.cameras.drawing import draw_leaf
+from edge.errors import PhotoError
+from edge.vision.photo import encode_jpeg, find_photos, read_photo
+
+LEAF = draw_leaf(np.random.default_rng(1), ["bean_rust"], size=(160, 96), at=(0.2, 0.25)).pixels
+STORED_AS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def difference(a, b):
+    return np.abs(a.astype(int) - b).mean()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_read_turns_a_photo_upright(kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Image.fromarray(LEAF).transpose(STORED_AS[orientation])
+    assert (
+        difference(
+            read_photo(
+                saved(stored, kind, exif=exif, quality=95)
+                if kind != "TIFF"
+                else saved(stored, kind, exif=exif)
+            ),
+            LEAF,
+        )
+        < 3
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        ("JPEG", "CMYK"),
+        ("PNG", "RGBA"),
+        ("PNG", "P"),
+        ("BMP", "RGB"),
+        ("TIFF", "RGB"),
+        ("HEIF", "RGB"),
+        ("AVIF", "RGB"),
+    ],
+)
+def test_read_gives_rgb_for_any_format(kind, mode):
+    image = Image.fromarray(LEAF)
+    pixels = read_photo(saved(image.quantize() if mode == "P" else image.convert(mode), kind))
+    assert pixels.dtype == np.uint8
+    assert difference(pixels, LEAF) < 5
+
+
+def test_read_scales_sixteen_bit_grey_rather_than_clipping():
+    ramp = Image.fromarray((np.arange(256, dtype=np.uint16) * 257)[None])
+    assert difference(read_photo(saved(ramp, "PNG"))[0, :, 1], np.arange(256)) < 1
+
+
+def test_read_shows_white_behind_transparency():
+    assert (read_photo(saved(Image.new("RGBA", (4, 4), (255, 0, 0, 0)), "PNG")) == 255).all()
+
+
+def test_read_reduces_a_jpeg_no_further_than_asked():
+    assert read_photo(encode_jpeg(np.zeros((1365, 2048, 3), np.uint8)), at_least=224).shape == (342, 512, 3)
+
+
+@given(st.floats(0, 0.98), st.sampled_from(["JPEG", "PNG", "WEBP", "BMP"]))
+def test_read_refuses_a_file_cut_short(share, kind):
+    content = saved(Image.fromarray(LEAF), kind)
+    with pytest.raises(PhotoError):
+        read_photo(content[: int(len(content) * share)])
+
+
+def test_read_refuses_too_many_pixels_before_decoding():
+    content = bytearray(saved(Image.new("RGB", (1, 1)), "PNG"))
+    content[16:24] = struct.pack(">II", 20_000, 20_000)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    with pytest.raises(PhotoError, match="megapixels"):
+        read_photo(bytes(content))
+
+
+def test_read_names_what_is_not_a_photo(tmp_path):
+    (tmp_path / "notes.jpg").write_text("hello")
+    os.mkfifo(tmp_path / "pipe.jpg")
+    for name, cause in {"notes.jpg": "not a photo", "gone.jpg": "No such file", "pipe.jpg": "a pipe"}.items():
+        with pytest.raises(PhotoError, match=f"{name}: {cause}"):
+            read_photo(tmp_path / name)
+
+
+def test_find_skips_clutter_and_link_loops(tmp_path):
+    for name in ("b.JPG", "sub/a.heic", "._b.JPG", ".DS_Store", "notes.txt", "__MACOSX/c.jpg"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "sub/loop").symlink_to(tmp_path)
+    assert list(find_photos(tmp_path)) == [tmp_path / "b.JPG", tmp_path / "sub/a.heic"]
