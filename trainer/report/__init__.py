@@ -1,0 +1,1 @@
+"""Reports: one self-contained HTML page, with the same figures beside it as JSON."""
