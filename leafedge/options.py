@@ -26,6 +26,15 @@ EXISTING = click.Path(exists=True, path_type=Path)
 
 
 labels = partial(click.option, "--labels", callback=_names, metavar="A,B")
+images = click.option(
+    "--images",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where a CSV's photos are, if not beside it or in images/.",
+)
+group = click.option(
+    "--group", metavar="COLUMN", help="A CSV column, such as the plant, whose photos a split keeps together."
+)
 healthy = click.option(
     "--healthy",
     callback=_names,

@@ -1,4 +1,4 @@
-"""Which labels mean that a leaf has no disease. It is worked out from the names or asked for, never assumed."""
+"""Which labels mean that a leaf has no disease. Worked out from the names or asked for, never assumed."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from edge.vision.card import Task
 from trainer.data.dataset import Dataset, label_key
 
 _HEALTHY = re.compile(
-    r"\b(healthy|normal|fresh ?leaf|no disease|disease free|sanas?|sanos?|saines?|sains?|saud[aá]vel|gesund|afya)\b"
+    r"\b(healthy|normal|fresh ?leaf|no disease|disease free"
+    r"|sanas?|sanos?|saines?|sains?|saud[aá]vel|gesund|afya)\b"
 )
 _NEGATED = re.compile(r"\b(not|non|no|un|sin|pas|n[aã]o|nicht|bila) ")
 _DISEASE = re.compile(
@@ -39,12 +40,17 @@ def healthy_labels(dataset: Dataset, named: Sequence[str] | None = None) -> tupl
         if unknown := [name for name in named if label_key(name) not in keys]:
             raise DataError(f"there is no label {unknown[0]!r}; give {choices}")
         return tuple(keys[key] for key in wanted)
-    found = tuple(label for key, label in keys.items() if _means_healthy(key))
-    if found or not dataset.targets.any(axis=1).all() or all(_DISEASE.search(key) for key in keys):
+    found = tuple(label for key, label in keys.items() if means_healthy(key))
+    if found or not dataset.targets.any(axis=1).all() or all(map(names_disease, keys)):
         return found
     raise DataError(f"cannot tell which label means healthy; give {choices}")
 
 
-def _means_healthy(key: str) -> bool:
+def names_disease(label: str) -> bool:
+    return bool(_DISEASE.search(label_key(label)))
+
+
+def means_healthy(label: str) -> bool:
+    key = label_key(label)
     match = _HEALTHY.search(key)
     return bool(match and not _NEGATED.search(key[: match.start()]))

@@ -1,69 +1,143 @@
-"""Reading DATA: a folder of class folders, or a folder of split folders that hold class folders."""
+"""Reading DATA: class folders, split folders, or CSVs. It needs nothing from the [train] extra."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from edge.errors import DataError
-from edge.vision.photo import find_photos, is_clutter
-from trainer.data.dataset import Dataset, Splits, joined
-from trainer.data.splitting import hold_out
+from edge.vision.photo import is_clutter
+from trainer.data.dataset import Dataset, Splits, joined, part_named
+from trainer.data.folders import class_folders, loose_photos, read_folders, strays, subfolders
+from trainer.data.notes import listed, tell
+from trainer.data.table import read_table
+from trainer.data.tables import read_tables
 
-_SPLIT_NAMES = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-    "testing": "test",
-}
+_TABLES = (".csv", ".tsv")
+_Parts = list[tuple[str, Path]]
 
 
-def read_data(path: Path) -> Splits:
-    if not path.is_dir():
-        raise DataError(f"{path}: not a folder; give one that holds a folder of photos for each label")
-    parts = {_SPLIT_NAMES.get(folder.name.lower()): folder for folder in _subfolders(path)}
-    if "train" not in parts:
-        return Splits(_read_classes(path))
-    return Splits(**{name: _read_classes(folder) for name, folder in parts.items() if name})
+def read_data(
+    path: Path,
+    *,
+    labels: Sequence[str] | None = None,
+    images: Path | None = None,
+    group: str | None = None,
+    known: Sequence[str] = (),
+) -> Splits:
+    """A set as its owner divided it. What is left out is said on standard error.
+
+    `labels` chooses a CSV's columns, or classes. `known`, a model's labels, settles an ambiguous CSV.
+    A photo that a CSV names stays in the set even if it is missing, so that whoever opens it can say so.
+    """
+    tables, folders, notes = _layout(path)
+    if tables:
+        read = [(part, read_table(table, images)) for part, table in tables]
+        splits = read_tables(path, read, labels=labels or (), known=known, group=group)
+    else:
+        splits = read_folders(path, folders, labels or ())
+        if group:
+            notes.append(f"{path}: --group does not apply, as the labels are in folders and not in a CSV")
+    splits = replace(splits, notes=(*notes, *splits.notes))
+    for note in splits.notes:
+        tell(note)
+    return splits
 
 
-def _subfolders(path: Path) -> list[Path]:
-    return sorted(
-        folder
-        for folder in path.iterdir()
-        if folder.is_dir() and not is_clutter(folder.name) and not (folder / "run.json").exists()
-    )
-
-
-def _read_classes(path: Path) -> Dataset:
-    classes = []
-    for folder in _subfolders(path):
-        if photos := tuple(find_photos(folder)):
-            classes.append(Dataset(photos, (folder.name,), np.ones((len(photos), 1), bool)))
-    if not classes:
-        raise DataError(
-            f"{path}: no class folders with photos; sort the photos into one folder for each label"
-        )
-    return joined(classes)
-
-
-def training_data(data: Path, val: Path | None, *, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """Photos to train on and to validate on: those of `val`, else the set's own, else `share` held out."""
-    splits = read_data(data)
-    held = read_part(val, "val") if val else splits.val
-    return (splits.train, held) if held else hold_out(splits.train, share, seed=seed)
-
-
-def read_part(path: Path, part: Literal["val", "test"]) -> Dataset:
+def read_part(
+    path: Path,
+    part: Literal["val", "test"],
+    *,
+    labels: Sequence[str] | None = None,
+    images: Path | None = None,
+    known: Sequence[str] = (),
+) -> Dataset:
     """The photos to measure on: all of an undivided set, or this part of a divided one."""
-    splits = read_data(path)
-    return (splits.test if part == "test" else splits.val) or splits.val or splits.test or splits.train
+    parts = read_data(path, labels=labels, images=images, known=known).parts()
+    used = next(name for name in (part, "val", "test", "train") if name in parts)
+    if used != part and len(parts) > 1:
+        tell(f"{path}: no {part} part, so its {used} photos are used")
+    return parts[used]
+
+
+def training_data(
+    data: Path | Sequence[Path],
+    val: Path | None,
+    *,
+    share: float,
+    seed: int,
+    labels: Sequence[str] | None = None,
+    images: Path | None = None,
+    group: str | None = None,
+) -> tuple[Dataset, Dataset]:
+    """Photos to train on and to validate on: those of `val`, else each set's own, else `share` held out."""
+    from trainer.data.splitting import hold_out
+
+    trained, held = [], []
+    for path in [data] if isinstance(data, Path) else data:
+        splits = read_data(path, labels=labels, images=images, group=group)
+        if not splits.train:
+            raise DataError(f"{path}: no photos to train on, only {' and '.join(splits.parts())} photos")
+        if val or splits.val:
+            train, own = splits.train, splits.val
+        else:
+            train, own = hold_out(splits.train, share, seed=seed)
+        trained.append(train)
+        held += [own] if own else []
+    photos = joined(trained)
+    if val:
+        held = [read_part(val, "val", labels=labels, images=images, known=photos.labels)]
+    return photos, joined(held)
 
 
 def crop_name(data: Path) -> str:
     """A guess at the crop from where its photos are, such as `beans` for `beans/train`."""
     path = data.resolve()
-    return (path.parent if path.stem.lower() in _SPLIT_NAMES else path).stem
+    generic = part_named(path.stem) or path.stem.lower() in ("labels", "annotations", "metadata")
+    return (path.parent if generic else path).stem
+
+
+def _layout(path: Path) -> tuple[_Parts, _Parts, list[str]]:
+    """The set's CSVs or else its folders of class folders, each with its part, and notes on the rest."""
+    if not path.is_dir():
+        if path.suffix.lower() not in (*_TABLES, ".txt") or not path.is_file():
+            raise DataError(f"{path}: not a folder or a CSV; a spreadsheet must be saved as 'CSV UTF-8'")
+        return [("train", path)], [], []
+    tables, inside = _tables_in(path), subfolders(path)
+    divided = [(part, folder) for folder in inside if (part := part_named(folder.name))]
+    if "train" not in dict(divided) and len(divided) < len(class_folders(path)):
+        divided = []
+    if named := [(part, table) for table in tables if (part := part_named(table.stem))]:
+        return named, [], []
+    if divided:
+        notes = strays(path, [folder for _, folder in divided])
+        if any(class_folders(folder) for _, folder in divided):
+            return [], divided, notes
+        if own := [(part, _only(found)) for part, folder in divided if (found := _tables_in(folder))]:
+            return own, [], notes
+    classes = [] if divided else class_folders(path)
+    if tables and len(classes) < 2:
+        return [("train", _only(tables))], [], []
+    if len(classes) == 1 and not loose_photos(classes[0]) and not loose_photos(path):
+        # An unpacked archive wraps the set in one more folder.
+        tables_below, folders, notes = _layout(classes[0])
+        return tables_below, folders, [f"{path}: reading the set in {classes[0].name}", *notes]
+    notes = [
+        f"{table}: not read, as the folders give the labels; give it as DATA to use it" for table in tables
+    ]
+    return [], divided or [("train", path)], notes
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.iterdir()
+        if file.suffix.lower() in _TABLES and file.is_file() and not is_clutter(file.name)
+    )
+
+
+def _only(tables: Sequence[Path]) -> Path:
+    if len(tables) > 1:
+        names = listed(table.name for table in tables)
+        raise DataError(f"{tables[0].parent}: which of {names} holds the labels? Give that file as DATA")
+    return tables[0]
