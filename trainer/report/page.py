@@ -22,6 +22,7 @@ from edge import __version__
 from edge.files import replacing
 from edge.vision.photo import Pixels, encode_jpeg
 from edge.vision.resize import shrink
+from trainer.report.tables import Table
 
 PHOTO_SIDE = 360
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#4d4d4d")
@@ -54,14 +55,6 @@ class Headline:
     name: str
     value: str
     note: str = ""
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    """The first cell of each names the row."""
-    caption: str = ""
 
 
 @dataclass(frozen=True)
