@@ -59,7 +59,7 @@ def evaluate(model: str, photos: Dataset) -> Evaluation:
     result = _evaluate_run(run, labelled) if run.exists() else _evaluate_file(load_model(model), labelled)
     given = set(map(label_key, photos.labels))
     if lacking := [task.labels[at] for at in task.diseases if label_key(task.labels[at]) not in given]:
-        caution = f"Not labelled in this data, so taken as absent from every photo: {', '.join(lacking)}."
+        caution = f"Not in this data, so taken as absent from every photo: {', '.join(lacking)}."
         return replace(result, cautions=(*result.cautions, caution))
     return result
 
@@ -68,8 +68,8 @@ def for_task(photos: Dataset, task: Task, model: str) -> Dataset:
     """The photos with the model's labels."""
     if not task.multi_label and (odd := int((photos.targets.sum(axis=1) != 1).sum())):
         raise DataError(
-            f"{model} is single-label, but the data is multi-label: {odd} of its photos have several labels or "
-            "none; use a model trained on multi-label data, or photos with one label each"
+            f"{model} is single-label, but the data is multi-label: {odd} of its photos have several "
+            "labels or none; use a model trained on multi-label data, or photos with one label each"
         )
     # A multi-label model or set may mean healthy by no label at all, while the other has a name for it.
     if task.multi_label and not task.healthy:
