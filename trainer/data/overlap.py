@@ -1,26 +1,105 @@
-"""Whether two sets hold the same photos, even resized or saved anew."""
+"""Which photos are copies of one another, even resized, flipped or saved anew, and which are re-shots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
-from edge.parallel import ahead
-from edge.vision.resize import read_input
+from edge.errors import PhotoError
 from trainer.data.dataset import Dataset
+from trainer.data.fingerprint import Fingerprint, fingerprints
 
-_SAME = 0.998
+Pair = tuple[int, int]
+
+_COPY = 0.88
+"""Sameness. Copies of 96 px at JPEG quality 40 score over 0.95, and other leaves on white under 0.8."""
+_COPY_REACH = 0.2
+"""How far apart the outlines of copies may lie."""
+_RESHOT = 0.75
+_RESHOT_IN_BURST = 0.5
+"""Likeness, which may be lower where the EXIF times agree."""
+_BURST_SECONDS = 10
+_NEIGHBOURS = 4
+_SLACK = 2
+"""Lets the tree settle for neighbours up to three times too far, which keeps the search from growing
+quadratically. A copy lies much nearer than that to its original."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Pairs of rows. Not every pair among many copies is listed, but enough of them to join them all."""
+
+    copies: tuple[Pair, ...]
+    reshots: tuple[Pair, ...]
+    """The most alike first."""
+
+
+def survey(photos: Sequence[Path]) -> tuple[dict[int, Fingerprint], list[PhotoError]]:
+    """The fingerprints of the photos that can be read, by row, and what is wrong with the rest."""
+    found = list(fingerprints(photos))
+    prints = {row: one for row, one in enumerate(found) if isinstance(one, Fingerprint)}
+    return prints, [one for one in found if isinstance(one, PhotoError)]
+
+
+def matches(prints: Mapping[int, Fingerprint]) -> Matches:
+    """A photo is compared with a few that look most like it, and with the next in order and in time."""
+    if not prints:
+        return Matches((), ())
+    rows, outlines = list(prints), np.array([one.outline for one in prints.values()])
+    nearest = KDTree(outlines).query(outlines, _NEIGHBOURS, eps=_SLACK)[1].tolist()
+    pairs = {
+        _ordered(row, rows[at])
+        for row, found in zip(rows, nearest, strict=True)
+        for at in found
+        if at < len(rows) and rows[at] != row
+    }
+    bursts = set(_close_in_time(prints))
+    copies, reshots = [], []
+    for pair in sorted(pairs.union(pairwise(rows), bursts)):
+        one, other = prints[pair[0]], prints[pair[1]]
+        if _is_copy(one, other):
+            copies.append(pair)
+        elif (likeness := one.likeness(other)) >= (_RESHOT_IN_BURST if pair in bursts else _RESHOT):
+            reshots.append((-likeness, pair))
+    return Matches(tuple(copies), tuple(pair for _, pair in sorted(reshots)))
+
+
+def without_copies(dataset: Dataset, others: Sequence[Dataset]) -> Dataset | None:
+    """The photos that are no copy of one in `others`, if any. An unreadable photo is a copy of nothing."""
+    kept = [row for row, copied in enumerate(_copied(dataset, others)) if not copied]
+    return dataset.take(kept) if kept else None
 
 
 def shares_photos(dataset: Dataset, others: Sequence[Dataset]) -> bool:
-    ours = _thumbnails(dataset)
-    return any((ours @ theirs > _SAME).any() for other in others for theirs in _thumbnails(other))
+    return any(_copied(dataset, others))
 
 
-def _thumbnails(dataset: Dataset) -> NDArray[np.float32]:
-    rows = np.array(
-        list(ahead(lambda photo: read_input(photo, (32, 32)).mean(2).ravel(), dataset.photos, chunk=16)),
-        np.float32,
-    )
-    rows -= rows.mean(axis=1, keepdims=True)
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6))
+def _copied(dataset: Dataset, others: Sequence[Dataset]) -> list[bool]:
+    theirs = list(survey([photo for other in others for photo in other.photos])[0].values())
+    if not theirs:
+        return [False] * len(dataset)
+    tree = KDTree([one.outline for one in theirs])
+
+    def is_there(ours: Fingerprint) -> bool:
+        nearest = tree.query(ours.outline, _NEIGHBOURS, eps=_SLACK)[1]
+        return any(_is_copy(ours, theirs[at]) for at in nearest if at < len(theirs))
+
+    return [isinstance(ours, Fingerprint) and is_there(ours) for ours in fingerprints(dataset.photos)]
+
+
+def _is_copy(one: Fingerprint, other: Fingerprint) -> bool:
+    return bool(np.linalg.norm(one.outline - other.outline) < _COPY_REACH) and one.sameness(other) >= _COPY
+
+
+def _close_in_time(prints: Mapping[int, Fingerprint]) -> Iterator[Pair]:
+    timed = sorted((one.taken, row) for row, one in prints.items() if one.taken is not None)
+    for at, (taken, row) in enumerate(timed):
+        following = timed[at + 1 : at + _NEIGHBOURS]
+        yield from (_ordered(row, other) for later, other in following if later - taken <= _BURST_SECONDS)
+
+
+def _ordered(one: int, other: int) -> Pair:
+    return min(one, other), max(one, other)

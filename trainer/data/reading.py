@@ -70,24 +70,20 @@ def training_data(
     images: Path | None = None,
     group: str | None = None,
 ) -> tuple[Dataset, Dataset]:
-    """Photos to train on and to validate on: those of `val`, else each set's own, else `share` held out."""
-    from trainer.data.splitting import hold_out
+    """Photos to train on and to validate on: those of `val`, else each set's own, else `share` held out.
 
-    trained, held = [], []
+    Training photos that are copies of validation photos are left out.
+    """
+    from trainer.data.preparing import train_and_val  # Splitting needs the [train] extra.
+
+    sets = []
     for path in [data] if isinstance(data, Path) else data:
-        splits = read_data(path, labels=labels, images=images, group=group)
+        sets.append(splits := read_data(path, labels=labels, images=images, group=group))
         if not splits.train:
             raise DataError(f"{path}: no photos to train on, only {' and '.join(splits.parts())} photos")
-        if val or splits.val:
-            train, own = splits.train, splits.val
-        else:
-            train, own = hold_out(splits.train, share, seed=seed)
-        trained.append(train)
-        held += [own] if own else []
-    photos = joined(trained)
-    if val:
-        held = [read_part(val, "val", labels=labels, images=images, known=photos.labels)]
-    return photos, joined(held)
+    known = joined([splits.train for splits in sets]).labels
+    held = read_part(val, "val", labels=labels, images=images, known=known) if val else None
+    return train_and_val(sets, held, share=share, seed=seed)
 
 
 def crop_name(data: Path) -> str:
