@@ -9,11 +9,10 @@ from edge.errors import DataError
 from trainer.data.dataset import label_key
 from trainer.data.healthy import means_healthy, names_disease
 from trainer.data.notes import listed
-from trainer.data.table import Row
+from trainer.data.table import Row, number
 
-_YES = re.compile(r"1([.,]0+)?|true|t|yes|y|x|✓|✔|wahr|vrai|verdadero|verdadeiro|vero|ja|oui|s[ií]|sim")
-_NO = re.compile(r"|-|0([.,]0+)?|false|f|no|n|falsch|faux|falso|nein|non|n[aã]o")
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_YES = re.compile(r"true|t|yes|y|x|✓|✔|wahr|vrai|verdadero|verdadeiro|vero|ja|oui|s[ií]|sim")
+_NO = re.compile(r"|-|false|f|no|n|falsch|faux|falso|nein|non|n[aã]o")
 _LABEL_HEADING = re.compile(
     r"(labels?|class(es)?|categor(y|ies)|diseases?|diagnosis|targets?|tags?|condition)( ?(names?|id|type))?"
 )
@@ -36,7 +35,7 @@ class Column:
 
     @property
     def is_numeric(self) -> bool:
-        return all(map(_NUMBER.fullmatch, self.values))
+        return all(number(value) is not None for value in self.values)
 
     @property
     def says_label(self) -> bool:
@@ -54,6 +53,8 @@ class LabelColumns:
 
 def flag(cell: str) -> bool | None:
     """What a cell of a 0/1 column says. An empty one is 0."""
+    if (value := number(cell)) in (0, 1):
+        return bool(value)
     text = cell.casefold()
     return True if _YES.fullmatch(text) else False if _NO.fullmatch(text) else None
 
@@ -91,6 +92,8 @@ def _guess(where: Path, columns: Sequence[Column], rows: Sequence[Row], names: S
         raise DataError(f"{where}: no labels; add a column `label` with each photo's disease, or `healthy`")
     possible = [one for one in columns if one.says_label or not _ABOUT_THE_PHOTO.search(one.key)] or columns
     flags = [one for one in possible if not one.says_label and _meant_as_flag(one, rows)]
+    if flags:  # Beside `healthy`, a 0/1 column called `disease` is one more label.
+        flags = [one for one in possible if one in flags or (one.is_flag and names_disease(one.key))]
     rest = [one for one in possible if one not in flags]
     worded = [one for one in rest if not one.is_numeric]
     holding = [one for one in worded if _holds(one, names)]
@@ -110,7 +113,8 @@ def _guess(where: Path, columns: Sequence[Column], rows: Sequence[Row], names: S
 def _meant_as_flag(column: Column, rows: Sequence[Row]) -> bool:
     """A slip in a 0/1 column must be an error, and not cost the set a label."""
     odd = {value for value in column.values if flag(value) is None}
-    if not odd or (column.is_numeric and (names_disease(column.key) or means_healthy(column.key))):
+    named = names_disease(column.key) or means_healthy(column.key)
+    if not odd or (named and (column.is_numeric or odd != column.values)):
         return True
     filled = [cell for row in rows if (cell := row.cells.get(column.key))]
     return sum(cell in odd for cell in filled) <= len(filled) * (0.02 if column.is_numeric else 0.34)

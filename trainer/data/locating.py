@@ -46,7 +46,7 @@ class PhotoFinder:
 
     def expected(self, cell: str) -> Path:
         """Where a missing photo should have been."""
-        return self._roots[0] / cell.replace("\0", "")
+        return self._roots[0] / cell
 
     def _index(self, folder: Path, deep: bool) -> _Index:
         if (folder, deep) not in self._indexes:
@@ -60,7 +60,7 @@ class PhotoFinder:
 def _photos_in(folder: Path) -> Iterable[Path]:
     try:
         return sorted(path for path in folder.iterdir() if is_photo_name(path.name))
-    except (OSError, ValueError):  # The folder comes from a cell, which may hold any text.
+    except OSError:  # The folder comes from a cell, which may hold any text.
         return []
 
 

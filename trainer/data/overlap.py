@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from edge.errors import PhotoError
@@ -46,25 +47,36 @@ def survey(photos: Sequence[Path]) -> tuple[dict[int, Fingerprint], list[PhotoEr
 
 def matches(prints: Mapping[int, Fingerprint]) -> Matches:
     """A photo is compared with a few that look most like it, and with the next in order and in time."""
-    if not prints:
-        return Matches((), ())
-    rows, outlines = list(prints), np.array([one.outline for one in prints.values()])
-    nearest = KDTree(outlines).query(outlines, _NEIGHBOURS, eps=_SLACK)[1].tolist()
-    pairs = {
-        _ordered(row, rows[at])
+    bursts = set(_close_in_time(prints))
+    copies, reshots, sets = [], [], DisjointSet(prints)
+    tried: set[Pair] = set()
+    pairs = _look_alikes(prints, list(prints), list(prints)).union(pairwise(prints), bursts)
+    while pairs:
+        for pair in sorted(pairs):
+            one, other = prints[pair[0]], prints[pair[1]]
+            if _is_copy(one, other):
+                copies.append(pair)
+                sets.merge(*pair)
+            elif (likeness := one.likeness(other)) >= (_RESHOT_IN_BURST if pair in bursts else _RESHOT):
+                reshots.append((-likeness, pair))
+        tried |= pairs
+        # A photo's exact copies can crowd out its resized ones, so look again with one photo for each set.
+        heads = sorted(min(rows) for rows in sets.subsets())
+        pairs = _look_alikes(prints, [row for row in heads if sets.subset_size(row) > 1], heads) - tried
+    return Matches(tuple(copies), tuple(pair for _, pair in sorted(reshots)))
+
+
+def _look_alikes(prints: Mapping[int, Fingerprint], rows: Sequence[int], among: Sequence[int]) -> set[Pair]:
+    if not rows:
+        return set()
+    tree = KDTree([prints[row].outline for row in among])
+    nearest = tree.query([prints[row].outline for row in rows], _NEIGHBOURS, eps=_SLACK)[1].tolist()
+    return {
+        _ordered(row, among[at])
         for row, found in zip(rows, nearest, strict=True)
         for at in found
-        if at < len(rows) and rows[at] != row
+        if at < len(among) and among[at] != row
     }
-    bursts = set(_close_in_time(prints))
-    copies, reshots = [], []
-    for pair in sorted(pairs.union(pairwise(rows), bursts)):
-        one, other = prints[pair[0]], prints[pair[1]]
-        if _is_copy(one, other):
-            copies.append(pair)
-        elif (likeness := one.likeness(other)) >= (_RESHOT_IN_BURST if pair in bursts else _RESHOT):
-            reshots.append((-likeness, pair))
-    return Matches(tuple(copies), tuple(pair for _, pair in sorted(reshots)))
 
 
 def without_copies(dataset: Dataset, others: Sequence[Dataset]) -> Dataset | None:

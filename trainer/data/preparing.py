@@ -26,7 +26,8 @@ def train_and_val(
         )
     if any(_healthy_by_zeros(part) for part in trained):
         trained, held = ([_without_healthy(part) for part in parts] for parts in (trained, held))
-    train, validation = joined(trained), joined(held)
+    train = joined(trained)
+    validation = joined([train.take([]), *held])  # With the training labels, in their order.
     if val or len(sets) > 1 or sets[0].val:
         train = _without_leaks(train, validation)
     if empty := [label for label, count in train.counts().items() if not count]:

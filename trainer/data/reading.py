@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from edge.errors import DataError
-from edge.vision.photo import is_clutter
+from edge.vision.photo import find_photos, is_clutter
 from trainer.data.dataset import Dataset, Splits, joined, part_named
 from trainer.data.folders import class_folders, loose_photos, read_folders, strays, subfolders
 from trainer.data.notes import listed, tell
@@ -14,6 +14,7 @@ from trainer.data.table import read_table
 from trainer.data.tables import read_tables
 
 _TABLES = (".csv", ".tsv")
+_LABEL_FILES = ("labels", "annotations")
 _Parts = list[tuple[str, Path]]
 
 
@@ -30,7 +31,7 @@ def read_data(
     `labels` chooses a CSV's columns, or classes. `known`, a model's labels, settles an ambiguous CSV.
     A photo that a CSV names stays in the set even if it is missing, so that whoever opens it can say so.
     """
-    tables, folders, notes = _layout(path)
+    tables, folders, notes = _layout(path, table_wanted=bool(images or group))
     if tables:
         read = [(part, read_table(table, images)) for part, table in tables]
         splits = read_tables(path, read, labels=labels or (), known=known, group=group)
@@ -89,11 +90,11 @@ def training_data(
 def crop_name(data: Path) -> str:
     """A guess at the crop from where its photos are, such as `beans` for `beans/train`."""
     path = data.resolve()
-    generic = part_named(path.stem) or path.stem.lower() in ("labels", "annotations", "metadata")
+    generic = part_named(path.stem) or path.stem.lower() in _LABEL_FILES
     return (path.parent if generic else path).stem
 
 
-def _layout(path: Path) -> tuple[_Parts, _Parts, list[str]]:
+def _layout(path: Path, *, table_wanted: bool) -> tuple[_Parts, _Parts, list[str]]:
     """The set's CSVs or else its folders of class folders, each with its part, and notes on the rest."""
     if not path.is_dir():
         if path.suffix.lower() not in (*_TABLES, ".txt") or not path.is_file():
@@ -111,13 +112,15 @@ def _layout(path: Path) -> tuple[_Parts, _Parts, list[str]]:
             return [], divided, notes
         if own := [(part, _only(found)) for part, folder in divided if (found := _tables_in(folder))]:
             return own, [], notes
-    classes = [] if divided else class_folders(path)
-    if tables and len(classes) < 2:
+    if likely := [table for table in tables if table.stem.lower() in _LABEL_FILES]:
+        return [("train", _only(likely))], [], []
+    if tables and (table_wanted or divided or len(class_folders(path)) < 2):
         return [("train", _only(tables))], [], []
-    if len(classes) == 1 and not loose_photos(classes[0]) and not loose_photos(path):
+    holding = [folder for folder in inside if any(find_photos(folder))]
+    if len(holding) == 1 and not (divided or loose_photos(path) or loose_photos(holding[0])):
         # An unpacked archive wraps the set in one more folder.
-        tables_below, folders, notes = _layout(classes[0])
-        return tables_below, folders, [f"{path}: reading the set in {classes[0].name}", *notes]
+        tables_below, folders, notes = _layout(holding[0], table_wanted=table_wanted)
+        return tables_below, folders, [f"{path}: reading the set in {holding[0].name}", *notes]
     notes = [
         f"{table}: not read, as the folders give the labels; give it as DATA to use it" for table in tables
     ]

@@ -1,6 +1,7 @@
 """Stratified, seeded splits that keep copies, bursts and named groups on one side."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,5 +84,5 @@ def _divided(
     dataset: Dataset, groups: Sequence[list[int]], held: NDArray[np.bool_]
 ) -> tuple[Dataset, Dataset]:
     val = np.zeros(len(dataset), bool)
-    val[[row for at in np.flatnonzero(held) for row in groups[at]]] = True
+    val[[row for group in compress(groups, held) for row in group]] = True
     return dataset.take(np.flatnonzero(~val)), dataset.take(np.flatnonzero(val))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edge.errors import DataError
 from edge.vision.photo import is_photo_name
@@ -14,11 +15,15 @@ from trainer.data.dataset import label_key
 from trainer.data.locating import PhotoFinder
 from trainer.data.notes import listed
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 MAX_BYTES = 50_000_000
 MAX_COLUMNS = 1_000
 _SAMPLE = 200
 _PHOTO_HEADING = re.compile(r"(image|img|photo|picture|file)s? ?(id|name|path|file)?|path")
-_SUMMARY = re.compile(r"#.*|(grand |sub ?)?(totals?|sum|count|average)\b.*")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+_SUMMARY = re.compile(r"#.*|\W+|(grand |sub ?)?(totals?|sum|count|average)\b.*")
 _Line = tuple[int, list[str]]
 
 
@@ -41,6 +46,11 @@ class Table:
     """The lines below the header that name no photo."""
 
 
+def number(cell: str) -> float | None:
+    """A cell's value if it is a number, with a decimal point or comma."""
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
 def read_table(path: Path, images: Path | None) -> Table:
     lines, finder = _lines(path), PhotoFinder(path, images)
     column, first = _photo_column(path, lines, finder)
@@ -49,13 +59,13 @@ def read_table(path: Path, images: Path | None) -> Table:
     names = _names(path, header, body)
     keys = [label_key(name) for name in names]
     rows, skipped = [], []
-    for number, cells in body:
-        place, name = f"{path} line {number}", cells[column]
+    for line, cells in body:
+        place, name = f"{path} line {line}", cells[column]
         found = finder.find(name) if name else []
         if len(found) > 1:
             raise DataError(f"{place}: {name!r} could be {listed(found, 3)}; write the photo's full path")
         if not found and _is_remark(name, cells):
-            skipped.append(number)
+            skipped.append(line)
         elif cells != header:
             others = {
                 key: cell for at, (key, cell) in enumerate(zip(keys, cells, strict=True)) if at != column
@@ -74,7 +84,7 @@ def _lines(path: Path) -> list[_Line]:
     except UnicodeDecodeError:
         raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8'") from None
 
-    def reader(delimiter: str) -> "csv._reader":
+    def reader(delimiter: str) -> "Reader":
         return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
     def fit(delimiter: str) -> tuple[int, int]:
@@ -84,10 +94,10 @@ def _lines(path: Path) -> list[_Line]:
 
     try:
         rows = reader(max("\t;,|", key=fit))
-        lines = [(rows.line_num, [cell.strip() for cell in cells]) for cells in rows]
+        lines = [(rows.line_num, [cell.replace("\0", "").strip() for cell in cells]) for cells in rows]
     except csv.Error as error:
         raise DataError(f"{path}: not a CSV ({error}); check its quotes, or save it as 'CSV UTF-8'") from None
-    lines = [(number, cells) for number, cells in lines if any(cells)]
+    lines = [(line, cells) for line, cells in lines if any(cells)]
     if not lines:
         raise DataError(f"{path}: empty; it needs a row for each photo, with its name and its labels")
     width = max(len(cells) for _, cells in lines)
@@ -96,7 +106,7 @@ def _lines(path: Path) -> list[_Line]:
     if text.count('"') % 2 and any("\n" in cell for cell in lines[-1][1]):
         opened = lines[-2][0] + 1 if len(lines) > 1 else 1
         raise DataError(f"{path} line {opened}: a quote is opened and never closed; remove it")
-    return [(number, cells + [""] * (width - len(cells))) for number, cells in lines]
+    return [(line, cells + [""] * (width - len(cells))) for line, cells in lines]
 
 
 def _photo_column(path: Path, lines: Sequence[_Line], finder: PhotoFinder) -> tuple[int, int]:
@@ -128,22 +138,28 @@ def _header_line(lines: Sequence[_Line], column: int, first: int) -> int | None:
     below = [set(cells) for cells in zip(*(cells for _, cells in lines[first:]), strict=True)]
 
     def is_heading(cells: list[str]) -> bool:
-        others = [cell in below[at] for at, cell in enumerate(cells) if cell and at != column]
-        return not (
-            is_photo_name(cells[column]) or re.search(r"\d", cells[column]) or (others and all(others))
-        )
+        others = [(at, cell) for at, cell in enumerate(cells) if cell and at != column]
+        like_data = others and all(cell in below[at] or number(cell) is not None for at, cell in others)
+        return not (is_photo_name(cells[column]) or re.search(r"\d", cells[column]) or like_data)
 
-    filled = {at: sum(map(bool, lines[at][1])) for at in range(first) if is_heading(lines[at][1])}
-    return max(reversed(filled), key=filled.__getitem__, default=None)
+    def merit(at: int) -> tuple[bool, int]:
+        return _heads_photos(lines[at][1][column]), sum(map(bool, lines[at][1]))
+
+    possible = [at for at in range(first) if merit(at)[0] or is_heading(lines[at][1])]
+    return max(reversed(possible), key=merit, default=None)
+
+
+def _heads_photos(cell: str) -> bool:
+    return label_key(cell) == "id" or bool(_PHOTO_HEADING.fullmatch(label_key(cell)))
 
 
 def _names(path: Path, header: Sequence[str], body: Sequence[_Line]) -> list[str]:
     width = len(body[0][1])
     named = max((at + 1 for at, name in enumerate(header) if name), default=width)
-    for number, cells in body:
+    for line, cells in body:
         if any(cells[named:]) and len(header) > 1 and named > 1:
             raise DataError(
-                f"{path} line {number}: more cells than the header has; "
+                f"{path} line {line}: more cells than the header has; "
                 "name every column, and put quotes around a cell that holds a comma"
             )
     names = [(header[at] if header else "") or f"column {at + 1}" for at in range(width)]
