@@ -1,0 +1,1 @@
+"""What `leafedge inspect` finds in a set of photos. It needs no TensorFlow."""
