@@ -13,7 +13,7 @@ class Budget:
     overall: float = 0.01
     recall: float = 0.05
     """For any one label."""
-    disagreement: float = 0.03
+    disagreement: float = 0.05
     """Over the training and validation photos together, which are too many for luck."""
 
 

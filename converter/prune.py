@@ -19,7 +19,7 @@ _FEWEST, _LEAST_SHARE = 8, 0.125
 """What every group keeps, as channels and as a share of them."""
 _OUTPUT_WORK = 32
 """Rescaling and storing one output takes about as long as this many multiply-adds."""
-_SIZE_WEIGHT = 0.5
+_SIZE_WEIGHT = 0.1
 """How much a share of the file counts beside the same share of the work."""
 
 

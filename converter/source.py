@@ -20,12 +20,13 @@ from trainer.batches import plain_batches
 from trainer.data.dataset import Dataset
 from trainer.keras_file import load_keras
 from trainer.predict import Predictor, predictor
+from trainer.preprocess import Preprocess
 from trainer.recipe import Augment
 from trainer.run import Run
 
 MAX_WEIGHTS = 12_000_000
 MAX_MULTIPLY_ADDS = 16_000_000_000
-_DISTIL = "Let it teach an edge network instead: leafedge train DATA --out NEW --teacher RUN"
+_DISTIL = "Let it teach an edge network instead: leafedge train DATA --out NEW --teacher"
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,11 @@ def from_run(folder: Path) -> Source:
     settings, val = run.finished(), run.photos("val")
     recipe = settings.recipe
     try:
+        if recipe.prepare != Preprocess():
+            raise UnsupportedError("it filters photos first (`prepare`), which a device does not")
         graph = device_graph(load_keras(run.model), val.photos)
     except UnsupportedError as error:
-        raise ModelError(f"{recipe.network} is unfit for a device: {error}. {_DISTIL}") from None
+        raise ModelError(f"{recipe.network} is unfit for a device: {error}. {_DISTIL} {folder}") from None
     return Source(
         graph=graph,
         task=settings.task,

@@ -1,7 +1,8 @@
 """Reading a YAML file into msgspec Structs, so that a mistake names its line, its key and the fix.
 
 Every value is read as text and converted to its field's type. YAML's own guesses would make `device: no`
-a boolean and `interval: 0300` octal. A field's `Meta(description=...)` finishes the sentence "it must be".
+a boolean and `interval: 0300` octal. A field's `Meta(description=...)` finishes the sentence "it must be";
+without one, that is worded from its type and bounds.
 """
 
 import difflib
@@ -9,7 +10,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 import yaml
@@ -21,11 +23,13 @@ Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 
 class SettingsFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """With `content`, `path` is only the name that mistakes are reported under."""
         self.path = path
         try:
-            with path.open("rb") as stream:
-                content = stream.read(MAX_BYTES + 1)
+            if content is None:
+                with path.open("rb") as stream:
+                    content = stream.read(MAX_BYTES + 1)
             if len(content) > MAX_BYTES:
                 raise ConfigError(f"{path}: over {MAX_BYTES >> 10} KB, too large for a config file")
             root = yaml.compose(content, yaml.BaseLoader)
@@ -48,12 +52,12 @@ class SettingsFile:
     def locate(self, path: str) -> Path:
         return self.path.absolute().parent / os.path.expanduser(path)  # noqa: PTH111 (pathlib's can raise)
 
-    def read(self, kind: type[Settings]) -> Settings:
-        """The file as a `kind`. Relative paths in it are taken from the file's own folder."""
-        settings: Settings = self._section(self._root, [kind], "")
+    def read(self, kind: type[Settings], base: Settings | None = None) -> Settings:
+        """The file as a `kind`, laid over `base`. Relative paths in it are taken from the file's own folder."""
+        settings: Settings = self._section(self._root, [kind], "", base)
         return settings
 
-    def _section(self, node: yaml.Node, kinds: list[Any], prefix: str) -> Any:
+    def _section(self, node: yaml.Node, kinds: list[Any], prefix: str, base: Any) -> Any:
         entries = self._entries(node, prefix)
         by_tag = {kind.__struct_config__.tag: kind for kind in kinds}
         tag = None
@@ -68,27 +72,36 @@ class SettingsFile:
             if name not in fields:
                 advice = suggest(name, fields) if fields else "remove it"
                 raise self._mistake(key, f"unknown key {prefix + name!r}; {advice}")
-        values = {
-            name: self._value(value, fields[name].type, prefix + name) for name, (_, value) in entries.items()
-        }
+        values = msgspec.structs.asdict(base) if base else {}
+        for name, (_, value) in entries.items():
+            values[name] = self._value(value, fields[name].type, prefix + name, values.get(name))
         for name, field in fields.items():
             if field.required and name not in values:
                 raise self._mistake(node, f"{prefix}{name} is missing; add {_description(field.type)}")
-        return by_tag[tag](**values)
+        try:
+            return by_tag[tag](**values)
+        except ValueError as error:
+            raise self._mistake(node, str(error)) from None
 
-    def _value(self, node: yaml.Node, annotation: Any, key: str) -> Any:
-        bare = annotation.__origin__
+    def _value(self, node: yaml.Node, annotation: Any, key: str, base: Any) -> Any:
+        bare = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
         sections = [kind for kind in get_args(bare) or [bare] if hasattr(kind, "__struct_fields__")]
         if sections and isinstance(node, yaml.MappingNode):
-            return self._section(node, sections, f"{key}.")
+            return self._section(node, sections, f"{key}.", base)
+        if isinstance(node, yaml.SequenceNode) and all(
+            isinstance(item, yaml.ScalarNode) for item in node.value
+        ):
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert([item.value for item in node.value], annotation, strict=False)
         found = "a list" if isinstance(node, yaml.SequenceNode) else "a section"
         if isinstance(node, yaml.ScalarNode):
             found = repr(node.value[:80]) if node.value else "empty"
             if node.value and node.value.isprintable() and not sections:
                 if bare is Path:
                     return self.locate(node.value)
-                with suppress(msgspec.ValidationError):
-                    return msgspec.convert(node.value, annotation, strict=False)
+                for choice in _choices(annotation):
+                    with suppress(msgspec.ValidationError):
+                        return msgspec.convert(node.value, choice, strict=False)
         raise self._mistake(node, f"{key} is {found}; it must be {_description(annotation)}")
 
     def _entries(self, node: yaml.Node, prefix: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
@@ -113,5 +126,21 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(names)}"
 
 
+def _choices(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
 def _description(annotation: Any) -> str:
-    return str(annotation.__metadata__[0].description)
+    if len(choices := _choices(annotation)) > 1:
+        return ", or ".join(map(_description, choices))
+    if get_origin(annotation) is Annotated:
+        bare, meta = get_args(annotation)
+        limits = {"at least": meta.ge, "above": meta.gt, "at most": meta.le, "below": meta.lt}
+        bounds = " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
+        return str(meta.description or f"{_description(bare)}, {bounds}")
+    if get_origin(annotation) is Literal:
+        return " or ".join(get_args(annotation))
+    if get_origin(annotation) is tuple:
+        return f"a list of {len(get_args(annotation))} in brackets"
+    words = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
+    return words.get(annotation, "a section of keys")

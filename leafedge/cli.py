@@ -11,13 +11,26 @@ from edge.errors import LeafedgeError
 COMMANDS = {
     "demo": "Run a broker, a device and the phone page in one go.",
     "diagnose": "Diagnose photos.",
+    "inspect": "Check a set of photos before training on it.",
     "train": "Train a network on labelled photos.",
+    "recipes": "List or print the training recipes.",
     "convert": "Turn a trained network into a verified int8 model.",
     "evaluate": "Measure a model on labelled photos.",
     "run": "Run the field device's daemon.",
     "hub": "Serve the phone page.",
 }
-_TRAIN_EXTRA = {"huggingface_hub", "keras", "rich", "safetensors", "scipy", "sklearn", "tensorflow"}
+_TRAIN_EXTRA = {
+    "huggingface_hub",
+    "jinja2",
+    "keras",
+    "keras_hub",
+    "matplotlib",
+    "rich",
+    "safetensors",
+    "scipy",
+    "sklearn",
+    "tensorflow",
+}
 
 
 class _Commands(click.Group):

@@ -11,19 +11,21 @@ from edge.vision.photo import Pixels, Size, read_photo
 from edge.vision.resize import read_input
 from trainer.augment import augmented
 from trainer.data.dataset import Dataset
+from trainer.preprocess import Preprocess
 from trainer.recipe import Training
 
+_BATCH, _PLAIN = 16, Preprocess()
 MIN_STEPS = 8
 """An epoch goes over a tiny set several times, or batch norms would never settle."""
 
 
-def plain_batches(photos: Sequence[Path], size: Size, batch: int = 16) -> Iterator[Pixels]:
+def plain_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _PLAIN) -> Iterator[Pixels]:
     """The photos in order, as the device would hand them to the network."""
 
     def load(start: int) -> Pixels:
-        return np.stack([read_input(photo, size) for photo in photos[start : start + batch]])
+        return np.stack([prepare(read_input(photo, size)) for photo in photos[start : start + _BATCH]])
 
-    return ahead(load, range(0, len(photos), batch))
+    return ahead(load, range(0, len(photos), _BATCH))
 
 
 def steps_per_epoch(photos: int, batch: int) -> int:
@@ -54,6 +56,6 @@ def training_batches(
             )
             for place in places
         ]
-        return np.stack(images), rows[places]
+        return np.stack([how.prepare(image) for image in images]), rows[places]
 
     return ahead(load, range(steps))

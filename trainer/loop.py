@@ -15,6 +15,7 @@ from trainer.backend import keras, tf
 from trainer.batches import steps_per_epoch, training_batches
 from trainer.checkpoint import Checkpoint, Epoch, best_epoch
 from trainer.data.dataset import Dataset
+from trainer.distribute import agreed, local_replicas
 from trainer.fused_norm import fused_norms
 from trainer.networks.parts import HEAD
 from trainer.optimizer import ScaledAdamW
@@ -49,10 +50,15 @@ def fit(
     """
     strategy = tf.distribute.get_strategy()
     replicas = strategy.num_replicas_in_sync
-    local = _local_replicas(strategy)
+    local = local_replicas(strategy)
     optimizer = ScaledAdamW(model.trainable_variables, how)
     variables = [*model.variables, *optimizer.variables]
     state = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else Checkpoint()
+    mean, mean_square = agreed(len(state.history), len(state.history) ** 2)
+    if not math.isclose(mean**2, mean_square):
+        raise DataError(
+            "the workers stopped at different epochs; copy the first worker's checkpoints to the others"
+        )
     if state.history:
         say(f"Going on after epoch {len(state.history)}")
         _assign(variables, state.latest)
@@ -78,7 +84,8 @@ def fit(
             loss, accuracy = (totals / steps).tolist()
             if not math.isfinite(loss):
                 raise DataError(f"the loss ran away in epoch {epoch + 1}; lower schedule.rate")
-            done = Epoch(loss, accuracy, *objective.validate(), rate, time.perf_counter() - started)
+            val_loss, val_accuracy = agreed(*objective.validate())
+            done = Epoch(loss, accuracy, val_loss, val_accuracy, rate, time.perf_counter() - started)
             state.history.append(done)
             state.latest = [variable.numpy() for variable in variables]
             if best_epoch(state.history) == epoch:
@@ -121,11 +128,6 @@ def _training_step(
         return everywhere(strategy.experimental_distribute_values_from_function(part))
 
     return step
-
-
-def _local_replicas(strategy: tf.distribute.Strategy) -> list[int]:
-    numbers = strategy.experimental_distribute_values_from_function(lambda at: at.replica_id_in_sync_group)
-    return [int(number) for number in strategy.experimental_local_results(numbers)]
 
 
 def _freeze_backbone(model: keras.Model, frozen: bool) -> None:

@@ -1,4 +1,4 @@
-"""Learning from labels."""
+"""Learning from labels, and from a teacher's answers."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,26 @@ from trainer.recipe import Recipe
 class Supervised:
     """Cross-entropy, with rare labels weighed up."""
 
-    def __init__(self, model: keras.Model, train: Dataset, val: Dataset, recipe: Recipe) -> None:
+    def __init__(
+        self, model: keras.Model, train: Dataset, val: Dataset, recipe: Recipe, advice: NDArray | None = None
+    ) -> None:
+        """`advice` holds a teacher's logits for each training photo."""
+        self._advice, self._distil = advice if advice is None else tf.constant(advice), recipe.distil
         self._model, self._val, self._multi_label = model, val, train.multi_label
         self._smoothing = recipe.smoothing
         self._targets = tf.constant(train.targets, tf.float32)
         self._weights = tf.constant(photo_weights(train.targets, recipe.balance), tf.float32)
-        self.predict = predictor(model, recipe.input_size)
+        self.predict = predictor(model, recipe.input_size, recipe.prepare)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         logits, targets = self._model(images, training=True), tf.gather(self._targets, rows)
         losses = cross_entropy(targets, logits, self._multi_label, self._smoothing)
+        if self._advice is not None:
+            heat, weight = self._distil.temperature, self._distil.weight
+            soft = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.gather(self._advice, rows) / heat)
+            losses = (1 - weight) * losses + weight * heat**2 * cross_entropy(
+                soft, logits / heat, self._multi_label
+            )
         return losses * tf.gather(self._weights, rows), rightness(targets, logits, self._multi_label)
 
     def validate(self) -> tuple[float, float]:

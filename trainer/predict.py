@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edge.vision.photo import Size
 from trainer.backend import keras, tf
 from trainer.batches import plain_batches
+from trainer.preprocess import Preprocess
 
 Predictor = Callable[[Sequence[Path]], NDArray[np.float32]]
 
@@ -18,11 +19,13 @@ def input_size(model: keras.Model) -> Size:
     return width, height
 
 
-def predictor(network: Callable[..., tf.Tensor], size: Size) -> Predictor:
+def predictor(network: Callable[..., tf.Tensor], size: Size, prepare: Preprocess | None = None) -> Predictor:
     """A function from photos to a row of outputs for each. It is traced once, so keep it."""
 
     @tf.function(input_signature=[tf.TensorSpec((None, size[1], size[0], 3), tf.uint8)], autograph=False)
     def forward(images: tf.Tensor) -> tf.Tensor:
         return network(tf.cast(images, tf.float32), training=False)
 
-    return lambda photos: np.concatenate([forward(batch).numpy() for batch in plain_batches(photos, size)])
+    return lambda photos: np.concatenate(
+        [forward(batch).numpy() for batch in plain_batches(photos, size, prepare or Preprocess())]
+    )

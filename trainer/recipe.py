@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from edge.vision.photo import Size
+from trainer.preprocess import Preprocess
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=100_000)]
@@ -47,6 +48,14 @@ class Schedule(Section, frozen=True):
     """For `plateau`: the flat epochs after which the rate halves."""
 
 
+class Distil(Section, frozen=True):
+    """How a teacher's answers count, if there is one."""
+
+    weight: Share = 0.5
+    """Their share of the loss; the labels have the rest."""
+    temperature: Annotated[float, Meta(ge=1, le=20)] = 2.0
+
+
 class Training(Section, frozen=True):
     """The settings of the loop, whatever it trains."""
 
@@ -64,20 +73,26 @@ class Training(Section, frozen=True):
     stop_after: Count | None = None
     """End the run after this many epochs without a better validation loss."""
     augment: Augment = Augment()
+    prepare: Preprocess = Preprocess()
 
 
 class Recipe(Training, frozen=True):
-    network: str = "mobilenet-v4-small"
+    network: str = "mobilenet-v3-small"
     size: int | tuple[int, int] = 224
     """The input's side, or its width and height."""
     weights: str = "imagenet"
     """`imagenet`, `random`, or a folder that holds the checkpoint."""
+    dense: Annotated[int, Meta(ge=0, le=4096)] = 0
+    """Above 0, the head flattens the features into a dense layer of this width, instead of pooling them."""
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
     smoothing: Annotated[float, Meta(ge=0, lt=1)] = 0.05
     balance: Share = 0.5
     """A photo weighs its rarest label's share to the power of minus this: 0 is off, 1 is fully even."""
     validation: Annotated[float, Meta(gt=0, lt=1)] = 0.15
     """The share held out when the data has no validation part."""
+    folds: Annotated[int, Meta(ge=0, le=20)] = 0
+    """Also cross-validate, over this many folds of the training photos."""
+    distil: Distil = Distil()
     prune: Annotated[float, Meta(ge=0, le=0.9)] | Literal["auto"] = 0.0
     """What `convert` prunes unless told otherwise."""
     crop: str = ""
@@ -87,6 +102,8 @@ class Recipe(Training, frozen=True):
         # Not a Meta bound: msgspec crashes on a union of a bounded number and a tuple.
         if not all(32 <= side <= 2048 for side in self.input_size):
             raise ValueError("`size` must be from 32 to 2048")
+        if self.folds == 1:
+            raise ValueError("`folds` must be 0, or 2 or more")
 
     @property
     def input_size(self) -> Size:

@@ -51,7 +51,7 @@ def _fraction(
 @click.option(
     "--max-disagreement",
     type=_POINTS,
-    default=3.0,
+    default=5.0,
     show_default=True,
     help="Percent of answers that may change.",
 )

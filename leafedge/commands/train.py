@@ -2,38 +2,72 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from leafedge import options
 
+_RUN = click.Path(exists=True, file_okay=False, path_type=Path)
+
 
 @click.command()
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", nargs=-1, required=True, type=options.EXISTING)
 @click.option("--out", required=True, type=Path, metavar="RUN", help="The folder for this run.")
 @click.option("--val", type=options.EXISTING, metavar="DATA", help="Validation photos, if DATA has none.")
-@click.option("--arch", "network", help="The network.  [default: mobilenet-v4-small]")
+@click.option("--recipe", metavar="NAME|FILE", help="A recipe: see `leafedge recipes`.")
+@click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change any key of the recipe, as in augment.blur=0.",
+)
+@click.option("--arch", "network", help="The network.")
 @click.option("--epochs", type=click.IntRange(1, 100_000))
 @options.size
 @click.option("--weights", metavar="imagenet|random|DIR", help="Where the starting weights come from.")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1))
+@click.option(
+    "--teacher", type=_RUN, metavar="RUN", help="Learn from this run's answers as well as the labels."
+)
+@click.option(
+    "--from", "earlier", type=_RUN, metavar="RUN", help="Go on from this run's model, recipe and photos."
+)
+@options.labels(help="The labels to learn: columns of a CSV, or classes.")
+@options.images
+@options.group
 @options.healthy
 @options.crop
 @options.credit
-def train(data: Path, out: Path, val: Path | None, healthy: list[str] | None, **settings: Any) -> None:
+def train(
+    data: tuple[Path, ...],
+    out: Path,
+    val: Path | None,
+    recipe: str | None,
+    changes: tuple[str, ...],
+    teacher: Path | None,
+    earlier: Path | None,
+    healthy: list[str] | None,
+    **given: Any,
+) -> None:
     """Train a network on labelled photos.
 
-    DATA is a folder of class folders, or of train, val and test folders.
+    Each DATA is a folder of class folders, a folder of train, val and test parts, or a CSV.
     Repeat the command to go on with an interrupted run.
     """
     from trainer import train as training
-    from trainer.checkpoint import best_epoch
     from trainer.data.reading import crop_name, training_data
     from trainer.recipe import Recipe
+    from trainer.recipes import load_recipe
+    from trainer.run import Run
+    from trainer.summary import summarise
 
-    given = {key: value for key, value in settings.items() if value is not None}
-    recipe = msgspec.structs.replace(Recipe(crop=crop_name(data)), **given)
-    photos, held = training_data(data, val, share=recipe.validation, seed=recipe.seed)
-    history = training.train(photos, held, recipe, out, healthy=healthy).settings().history
-    best = best_epoch(history)
-    click.echo(f"Kept epoch {best + 1}, with validation accuracy {history[best].val_accuracy:.1%}")
-    click.echo(f"Next: leafedge convert {out} --out model.tflite")
+    reading = {key: given.pop(key) for key in ("labels", "images", "group")}
+    before = Run(earlier) if earlier else None
+    base = before.finished().recipe if before else Recipe(crop=crop_name(data[0]))
+    chosen = load_recipe(
+        recipe, changes, {key: value for key, value in given.items() if value is not None}, base=base
+    )
+    photos, held = training_data(data, val, share=chosen.validation, seed=chosen.seed, **reading)
+    run, model = training.train(
+        photos, held, chosen, out, healthy=healthy, teacher=Run(teacher) if teacher else None, earlier=before
+    )
+    click.echo(summarise(run, model, before))

@@ -24,7 +24,7 @@ def around(middle, *, size=(40, 56), head=None):
     image = keras.Input((*size, 3))
     x = layers.Conv2D(32, 3, 2, "same")(layers.Rescaling(1 / 127.5, -1)(image))
     x = middle(layers.BatchNormalization()(x))
-    head = head or (lambda x: layers.Dense(3, "softmax")(layers.GlobalAveragePooling2D(2)(x)))
+    head = head or (lambda x: layers.Dense(3, "softmax")(layers.GlobalAveragePooling2D()(x)))
     return randomised(keras.Model(image, head(x)))
 
 

@@ -33,5 +33,5 @@ def test_the_budget_is_in_points_but_never_under_two_photos(sizes, losses, expec
 
 
 def test_poor_agreement_fails_even_at_equal_accuracy():
-    assert failed(20, 5, agreement=(970, 1000)) == []
-    assert "match the float model" in failed(20, 5, agreement=(969, 1000))[0]
+    assert failed(20, 5, agreement=(950, 1000)) == []
+    assert "match the float model" in failed(20, 5, agreement=(949, 1000))[0]

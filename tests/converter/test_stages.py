@@ -107,7 +107,7 @@ def test_dead_channels_still_load_under_xnnpack(factors):
 
 def test_pruning_takes_the_channels_that_do_nothing_first():
     graph = lopsided(np.tile([1.0, 0.0], 16))
-    pruned = Pruner(graph, calibrate(graph, IMAGES), IMAGES).pruned(0.1)
+    pruned = Pruner(graph, calibrate(graph, IMAGES), IMAGES).pruned(0.25)
     assert (pruned["made"].channels, pruned["read"].channels) == (16, 32)
     np.testing.assert_allclose(logits(pruned, IMAGES), logits(graph, IMAGES), atol=1e-3)
 

@@ -104,7 +104,7 @@ def test_the_fused_batch_norm_matches_the_plain_one(training, rng):
 
 
 def test_weights_come_from_a_local_folder_and_wrong_ones_are_named(tmp_path):
-    local = checkpoint_folder(EDGE_NETWORKS["mobilenet-v4-small"].checkpoint, "imagenet")
+    local = checkpoint_folder(EDGE_NETWORKS[Recipe().network].checkpoint, "imagenet")
     ours, theirs = (build_network(Recipe(weights=source, size=32), 2) for source in (str(local), "imagenet"))
     assert (ours.get_layer("conv_stem").kernel.numpy() == theirs.get_layer("conv_stem").kernel.numpy()).all()
     with pytest.raises(ModelError, match="hf download"):

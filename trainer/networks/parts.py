@@ -97,14 +97,6 @@ def squeeze_excite(x: Tensor, name: str, reduction: int = 16) -> Tensor:
     return layers.Multiply(name=name)([x, gate])
 
 
-def linear_head(features: Tensor, labels: int, dropout: float, gain: float = 1.0) -> Tensor:
-    """Pooling and one linear layer: the head whose Grad-CAM comes out of the forward pass."""
-    x = layers.Rescaling(gain, name=FEATURES)(features)
-    x = layers.GlobalAveragePooling2D(name=f"{HEAD}_pool")(x)
-    x = layers.Dropout(dropout, name=f"{HEAD}_dropout")(x)
-    return layers.Dense(labels, kernel_initializer="zeros", name=f"{HEAD}_logits")(x)
-
-
 def _set(layer: keras.Layer, weights: list[NDArray]) -> None:
     if [tuple(weight.shape) for weight in layer.weights] != [weight.shape for weight in weights]:
         raise ModelError(

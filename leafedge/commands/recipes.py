@@ -1,0 +1,14 @@
+import click
+
+from trainer.recipes import bundled_recipes, find_recipe
+
+
+@click.command()
+@click.argument("name", required=False)
+def recipes(name: str | None) -> None:
+    """List the bundled recipes, or print one to copy: leafedge recipes beans > mine.yaml"""
+    if name:
+        click.echo(find_recipe(name).read_text("utf-8"), nl=False)
+        return
+    for bundled, path in bundled_recipes().items():
+        click.echo(f"{bundled:26}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")

@@ -1,0 +1,29 @@
+# ResNet-50 with kernel and channel attention on every stage, cross-validated.
+# From "Using a Resnet50 with a Kernel Attention Mechanism for Rice Disease Diagnosis". Values marked "ours" are
+# our choice.
+network: sanet
+size: 224                 # ours
+epochs: 30                # ours
+batch: 32
+folds: 5
+dropout: 0.2              # ours
+weight_decay: 0           # plain Adam
+scaled_steps: false
+smoothing: 0
+schedule:
+  rate: 1.0e-4
+  ramp: 0
+  decay: none
+augment:
+  flips: true
+  rotation: 0
+  zoom_in: 0
+  zoom_out: 0
+  shift: 0
+  exposure: 0
+  white_balance: 0
+  contrast: 0
+  blur: 0
+  sharpen: 0
+  noise: 0
+  jpeg: 0

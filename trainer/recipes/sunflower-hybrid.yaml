@@ -1,0 +1,37 @@
+# A frozen VGG19 under a small dense head, at 150 px, on filtered photos.
+# From "Recognition of Sunflower Diseases Using Hybrid Deep Learning and Its Explainability with AI". Values marked
+# "ours" are our choice. The paper also has vgg16, inception-v3, xception, resnet-152-v2, mobilenet-v1,
+# mobilenet-v2 and densenet-201. Its baseline of three convolutions is `network: cnn` with `freeze: 0`.
+network: vgg19
+size: 150
+freeze: 1
+dense: 128                # ours
+dropout: 0.3              # ours
+epochs: 30                # ours
+batch: 32                 # ours
+validation: 0.2
+weight_decay: 0           # plain Adam
+scaled_steps: false
+smoothing: 0
+schedule:                 # ours
+  rate: 3.0e-4
+  ramp: 0
+  decay: none
+prepare:
+  blur: 3                 # ours
+  denoise: 5              # ours
+  gain: 1                 # with a lift of 0, the paper's values, which change nothing
+  lift: 0
+augment:
+  flips: false
+  rotation: 0
+  zoom_in: 0
+  zoom_out: 0
+  shift: 0
+  exposure: 0
+  white_balance: 0
+  contrast: 0
+  blur: 0
+  sharpen: 0
+  noise: 0
+  jpeg: 0
