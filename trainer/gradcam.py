@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.vision.heatmap import normalise
 from edge.vision.photo import Pixels
 from trainer.backend import keras, tf
-from trainer.tapping import as_grid, find_layer, tapped
+from trainer.tapping import as_grid, find_layer, last_maps, outputs_of
 
 _BATCH = 8
 
@@ -17,16 +18,35 @@ def grad_cam(
     model: keras.Model, images: Pixels, labels: Sequence[int], layer: str | None = None
 ) -> NDArray[np.float32]:
     """For each image, a grid from 0 to 1 of the evidence for its label."""
-    tap, maps = find_layer(model, layer), []
+    return np.stack([normalise(grid) for grid in signed_cam(model, images, labels, layer)])
+
+
+def signed_cam(
+    model: keras.Model, images: Pixels, labels: Sequence[int], layer: str | None = None
+) -> list[NDArray[np.float32]]:
+    """Grad-CAM before its last step, so with the evidence against the label still in it."""
+    taps, maps = [find_layer(model, layer)] if layer else last_maps(model), []
+    size = images.shape[1:3]
     for start in range(0, len(images), _BATCH):
-        seen: list[tf.Tensor] = []
-        with tapped(tap, seen.append), tf.GradientTape() as tape:
+        with tf.GradientTape() as tape:
             batch = tf.cast(images[start : start + _BATCH], tf.float32)
             tape.watch(batch)
-            scores = tf.gather(
-                model(batch, training=False), list(labels[start : start + _BATCH]), batch_dims=1
-            )
-        gradients = tape.gradient(scores, seen[-1], unconnected_gradients="zero")
-        features, gradients = (as_grid(values, *images.shape[1:3]) for values in (seen[-1], gradients))
-        maps += list(tf.reduce_sum(features * tf.reduce_mean(gradients, (1, 2), keepdims=True), -1).numpy())
-    return np.stack([normalise(grid) for grid in maps])
+            outputs, logits = outputs_of(model, taps, batch)
+            scores = tf.gather(logits, list(labels[start : start + _BATCH]), batch_dims=1)
+        gradients = tape.gradient(scores, outputs, unconnected_gradients="zero")
+        weighted = [
+            tf.einsum("nyxc,nc->nyx", as_grid(output, *size), tf.reduce_mean(as_grid(slope, *size), (1, 2)))
+            for output, slope in zip(outputs, gradients, strict=True)
+        ]
+        maps += [summed_grids(grids) for grids in zip(*map(np.asarray, weighted), strict=True)]
+    return maps
+
+
+def summed_grids(grids: Sequence[NDArray[np.float32]]) -> NDArray[np.float32]:
+    """Grids over one photo added up on the finest of them, each keeping its total."""
+    finest = max(grids, key=np.size)
+    total = np.zeros_like(finest)
+    for grid in grids:
+        spread = cv2.resize(grid, finest.shape[::-1]) * (grid.size / finest.size)
+        total += spread + (grid.sum() - spread.sum()) / finest.size
+    return total
