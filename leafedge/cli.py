@@ -16,6 +16,7 @@ COMMANDS = {
     "recipes": "List or print the training recipes.",
     "convert": "Turn a trained network into a verified int8 model.",
     "evaluate": "Measure a model on labelled photos.",
+    "explain": "Show why a trained network answers as it does.",
     "run": "Run the field device's daemon.",
     "hub": "Serve the phone page.",
 }
@@ -24,10 +25,13 @@ _TRAIN_EXTRA = {
     "jinja2",
     "keras",
     "keras_hub",
+    "lime",
     "matplotlib",
     "rich",
     "safetensors",
     "scipy",
+    "shap",
+    "skimage",
     "sklearn",
     "tensorflow",
 }
@@ -65,9 +69,7 @@ class _Commands(click.Group):
             ) from None
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="leafedge")
 def main() -> None:
     """Plant-disease diagnosis for Raspberry Pi and Jetson field devices."""
