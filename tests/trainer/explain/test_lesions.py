@@ -1,0 +1,69 @@
+"""The image methods on a trained network, with drawn leaves whose lesions are known."""
+
+import numpy as np
+import pytest
+
+from benchmarks.explanations import peak_finders
+from edge.cameras.drawing import DISEASES, draw_leaf
+from edge.vision.diagnosis import WHOLE_PHOTO
+from edge.vision.heatmap import find_peak
+from edge.vision.resize import resize
+from trainer.explain.integrated_gradients import integrated_gradients
+from trainer.explain.network import Network
+from trainer.explain.regions import lime_regions
+from trainer.predict import input_size
+
+PLACES = [(0.25, 0.3), (0.75, 0.7)]
+
+
+@pytest.fixture(scope="module")
+def network(run):
+    return Network.of_run(run)
+
+
+@pytest.fixture(scope="module")
+def finders(network):
+    return peak_finders(network)
+
+
+@pytest.fixture(scope="module")
+def cases(network):
+    found = []
+    for number, place in enumerate(PLACES):
+        disease = DISEASES[number % 2]
+        leaf = draw_leaf(np.random.default_rng(number), [disease], size=(224, 168), at=place)
+        found.append((leaf, resize(leaf.pixels, input_size(network.model)), network.task.labels.index(disease)))
+    return found
+
+
+def distance(leaf, peak):
+    """From the peak to the nearest lesion, as a share of the side."""
+    lesions = np.argwhere(leaf.lesions)[:, ::-1] / leaf.lesions.shape[::-1]
+    return np.linalg.norm(lesions - peak, axis=1).min()
+
+
+@pytest.mark.parametrize("method", ["Grad-CAM", "SHAP"])
+def test_a_coarse_map_peaks_within_a_cell_of_the_lesion(method, finders, cases):
+    for leaf, image, label in cases:
+        assert distance(leaf, finders[method](image, label)) < 0.15
+
+
+def test_integrated_gradients_peak_on_the_lesion_and_sum_to_the_change(network, cases):
+    for leaf, image, label in cases:
+        shares = integrated_gradients(network, image, label)
+        assert distance(leaf, find_peak(shares.heat, WHOLE_PHOTO)) < 0.03
+        assert shares.change > 1
+        assert shares.values.sum() == pytest.approx(shares.change, rel=0.05)
+
+
+def test_limes_strongest_region_holds_a_lesion(network, cases):
+    for leaf, image, label in cases:
+        (regions,) = lime_regions(network, image, [label], samples=200)
+        assert distance(leaf, regions.peak) < 0.06
+
+
+def test_lime_repeats_with_its_seed(network, cases):
+    _, image, label = cases[0]
+    first, again, other = (lime_regions(network, image, [label], seed=at, samples=20)[0] for at in (1, 1, 2))
+    assert np.array_equal(first.weights, again.weights)
+    assert not np.array_equal(first.weights, other.weights)
