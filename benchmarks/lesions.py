@@ -1,4 +1,4 @@
-"""Whether a heat map's peak lands on a lesion, on photos with masks (`NAME.jpg`, and `NAME_mask.png` with red lesions)."""
+"""Whether a heat map's peak lands on a lesion, on photos `NAME.jpg` with red lesions in `NAME_mask.png`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +20,7 @@ class Masked:
 
     def hit(self, spot: tuple[float, float]) -> bool:
         height, width = self.distance.shape
-        return bool(
-            self.distance[min(int(spot[1] * height), height - 1), min(int(spot[0] * width), width - 1)]
-            <= NEAR
-        )
+        return bool(self.distance[min(int(spot[1] * height), height - 1), min(int(spot[0] * width), width - 1)] <= NEAR)
 
 
 def masked_photos(folder: Path, *, half: int) -> list[Masked]:
@@ -34,8 +31,6 @@ def masked_photos(folder: Path, *, half: int) -> list[Masked]:
         lesion = (mask[..., 0] > 127) & (mask[..., 1] < 128)
         if lesion.any():
             found.append(
-                Masked(
-                    photo, cv2.distanceTransform((~lesion).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-                )
+                Masked(photo, cv2.distanceTransform((~lesion).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
             )
     return found

@@ -5,9 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 
-def interleaved(
-    jobs: dict[str, Callable[[], object]], *, rounds: int = 30, repeats: int = 10
-) -> dict[str, float]:
+def interleaved(jobs: dict[str, Callable[[], object]], *, rounds: int = 30, repeats: int = 10) -> dict[str, float]:
     """Each job's median milliseconds. They take turns, so that a busy moment slows all of them alike."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):

@@ -12,8 +12,7 @@ from benchmarks.measuring import print_table
 def answers(python: str, model: str, photos: Path) -> list[dict]:
     command = [python, "-m", "leafedge", "diagnose", str(photos), "--model", model, "--json"]
     return [
-        json.loads(line)
-        for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+        json.loads(line) for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     ]
 
 
@@ -31,13 +30,9 @@ def main() -> None:
                 strict=True,
             )
         )
-        same = sum(
-            (ours["status"], ours["labels"]) == (theirs["status"], theirs["labels"]) for ours, theirs in pairs
-        )
+        same = sum((ours["status"], ours["labels"]) == (theirs["status"], theirs["labels"]) for ours, theirs in pairs)
         apart = max(
-            abs(score - theirs["scores"][label])
-            for ours, theirs in pairs
-            for label, score in ours["scores"].items()
+            abs(score - theirs["scores"][label]) for ours, theirs in pairs for label, score in ours["scores"].items()
         )
         rows.append((Path(model).stem, f"{same} of {len(pairs)}", f"{apart:.3f}"))
     print_table(("Model", "Same answer", "Largest difference in a score"), rows)

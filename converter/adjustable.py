@@ -47,15 +47,11 @@ class Adjustable(keras.Model):
     def _weights_of(self, node: Node) -> tuple[tf.Tensor, tf.Tensor]:
         source, made = self._parts.statistics[node.inputs[0]], self._parts.statistics[node.name]
         spread = np.maximum(source.deviation, 0.1 * np.median(source.deviation) + 1e-6)
-        unit = (
-            (node.kernel != 0) * made.deviation / node.per_input(spread) / np.sqrt(node.kernel[..., 0].size)
-        )
+        unit = (node.kernel != 0) * made.deviation / node.per_input(spread) / np.sqrt(node.kernel[..., 0].size)
         kernel_change, bias_change = self._changes[node.name]
         change = kernel_change * _single(unit)
         drift = tf.reduce_sum(change * _single(node.per_input(source.mean)), (0, 1, 2))
-        return change + _single(node.kernel), bias_change * _single(made.deviation) - drift + _single(
-            node.bias
-        )
+        return change + _single(node.kernel), bias_change * _single(made.deviation) - drift + _single(node.bias)
 
     def _step(self, node: Node, inputs: Sequence[tf.Tensor]) -> tf.Tensor:
         weights = self._weights_of(node) if node.name in self._changes else None

@@ -27,9 +27,7 @@ def worst_rounded(graph: Graph, scales: Scales, weights: dict[str, Weights], ima
             bias = ints.bias * ints.steps * scales[node.inputs[0]].step
             rounded = tf.cast(ints.kernel * ints.steps, tf.float32), tf.cast(bias, tf.float32)
         made = apply(node, [values[name] for name in node.inputs], rounded)
-        error = (
-            tf.quantization.fake_quant_with_min_max_args(made, *scales[node.name].limits) - values[node.name]
-        )
+        error = tf.quantization.fake_quant_with_min_max_args(made, *scales[node.name].limits) - values[node.name]
         return float(tf.norm(tf.reduce_sum(gradients[node.name] * error, (1, 2, 3))))
 
     nodes = (node for node in graph.nodes.values() if node.name != INPUT)
@@ -38,10 +36,6 @@ def worst_rounded(graph: Graph, scales: Scales, weights: dict[str, Weights], ima
 
 def most_pruned(graph: Graph, original: Graph) -> list[str]:
     """The convolutions that lost the largest share of their channels."""
-    narrowed = [
-        node for node in graph.weighted if node.op == "conv" and node.channels < original[node.name].channels
-    ]
+    narrowed = [node for node in graph.weighted if node.op == "conv" and node.channels < original[node.name].channels]
     narrowed.sort(key=lambda node: node.channels / original[node.name].channels)
-    return [
-        f"{node.name} ({node.channels} of {original[node.name].channels} left)" for node in narrowed[:_NAMED]
-    ]
+    return [f"{node.name} ({node.channels} of {original[node.name].channels} left)" for node in narrowed[:_NAMED]]

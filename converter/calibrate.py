@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from converter.execute import tensors
+from converter.execute import BATCH, tensors
 from converter.graph import GATE, Floats, Graph
 from edge.vision.photo import Pixels
 from trainer.backend import tf
-
-BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -22,15 +20,15 @@ class Channels:
     highs: Floats
     mean: Floats
     deviation: Floats
+    between_photos: Floats
+    """The deviation of the photos' means."""
 
     @property
     def reach(self) -> Floats:
         return np.asarray(np.maximum(self.highs.max(axis=0), -self.lows.min(axis=0)))
 
     def divided(self, factors: Floats) -> "Channels":
-        return Channels(
-            self.lows / factors, self.highs / factors, self.mean / factors, self.deviation / factors
-        )
+        return Channels(*(values / factors for values in vars(self).values()))
 
 
 Statistics = dict[str, Channels]
@@ -47,7 +45,9 @@ def calibrate(graph: Graph, images: Pixels) -> Statistics:
         lows, highs, means, squares = np.concatenate(batches, axis=1)
         mean = means.mean(axis=0, dtype=np.float64)
         deviation = np.sqrt(np.maximum(squares.mean(axis=0, dtype=np.float64) - mean**2, 0))
-        statistics[name] = Channels(np.maximum(lows, _ignored_below(graph, name)), highs, mean, deviation)
+        statistics[name] = Channels(
+            np.maximum(lows, _ignored_below(graph, name)), highs, mean, deviation, means.std(axis=0)
+        )
     return statistics
 
 
@@ -55,10 +55,7 @@ def _ignored_below(graph: Graph, name: str) -> Floats | float:
     """A hard-swish gives zero for all that is below -3, so its input need not spend any range there."""
     match graph.readers[name]:
         case [gate, product] if (
-            gate.pointwise
-            and gate.clip == GATE
-            and product.op == "mul"
-            and product.inputs == (name, gate.name)
+            gate.pointwise and gate.clip == GATE and product.op == "mul" and product.inputs == (name, gate.name)
         ) and (gate.kernel > 0).all():
             return np.asarray(-gate.bias / gate.kernel.ravel())
     return -np.inf

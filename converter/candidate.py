@@ -1,17 +1,15 @@
 """One try at an int8 model: the stages from a float graph to a verified file, in order."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from converter.blame import most_pruned, worst_rounded
-from converter.calibrate import calibrate
+from converter.calibrate import Statistics, calibrate
 from converter.equalise import equalise
 from converter.flatbuffer import to_flatbuffer
 from converter.gate import Budget
-from converter.geometry import heatmap_extent
 from converter.graph import Graph
 from converter.prune import Pruner
 from converter.quantize import Scales, Weights, choose_scales, round_weights
@@ -33,6 +31,7 @@ _CLOSE_ENOUGH = 0.985
 @dataclass(frozen=True)
 class Candidate:
     graph: Graph
+    statistics: Statistics
     scales: Scales
     weights: dict[str, Weights]
     file: ModelFile
@@ -43,9 +42,7 @@ class Candidate:
 class Workshop:
     """Makes candidates from one source, sharing the work that they have in common."""
 
-    def __init__(
-        self, source: Source, budget: Budget, *, sparsity: float, epochs: int | None, fine_tune: bool
-    ) -> None:
+    def __init__(self, source: Source, budget: Budget, *, sparsity: float, epochs: int | None, fine_tune: bool) -> None:
         self._source, self._budget = source, budget
         self._sparsity, self._epochs, self._fine_tune = sparsity, epochs, fine_tune
         self._training = source.train.sample(AGREEMENT_PHOTOS)
@@ -67,7 +64,7 @@ class Workshop:
 
         graph, statistics = equalise(graph, statistics)
         scales = choose_scales(graph, statistics)
-        rounded = self._finished(graph, scales, round_weights(graph, scales, statistics), fine_tuned=False)
+        rounded = self._finished(graph, statistics, scales, fine_tuned=False)
         # What pruning loses, a little more training will not bring back; what rounding loses, it may.
         close = prune or self._sparsity or rounded.verification.agreement.share >= _CLOSE_ENOUGH
         if not self._fine_tune or (close and not rounded.verification.failures):
@@ -75,10 +72,11 @@ class Workshop:
 
         say("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
         graph = recover(graph, statistics, self._source, epochs=self._epochs, scales=scales)
-        tuned = self._finished(graph, scales, round_weights(graph, scales, None), fine_tuned=True)
-        return max(
-            rounded, tuned, key=lambda it: (not it.verification.failures, it.verification.agreement.right)
-        )
+        tuned = self._finished(graph, statistics, scales, fine_tuned=True)
+        return max(rounded, tuned, key=lambda it: (not it.verification.failures, it.verification.agreement.right))
+
+    def verify(self, file: ModelFile) -> Verification:
+        return verify(file, self._source, self._training, self._budget)
 
     def worst_layers(self, candidate: Candidate) -> list[str]:
         return most_pruned(candidate.graph, self._source.graph) or worst_rounded(
@@ -89,22 +87,18 @@ class Workshop:
     def _pruner(self) -> Pruner:
         return Pruner(self._source.graph, self._statistics, self._images)
 
-    def _finished(
-        self, graph: Graph, scales: Scales, weights: dict[str, Weights], *, fine_tuned: bool
-    ) -> Candidate:
-        source, network = self._source, to_flatbuffer(graph, scales, weights)
+    def _finished(self, graph: Graph, statistics: Statistics, scales: Scales, *, fine_tuned: bool) -> Candidate:
+        # Fine-tuning has already trained the biases against the rounded kernels.
+        weights = round_weights(graph, scales, None if fine_tuned else statistics)
         card = ModelCard(
-            name=f"{source.crop}-{hashlib.sha256(network).hexdigest()[:8]}",
-            crop=source.crop,
-            task=source.task,
+            name=self._source.crop,
+            crop=self._source.crop,
+            task=self._source.task,
             input_size=graph.input_size,
-            heatmap_extent=heatmap_extent(graph, self._images),
-            network=source.network,
-            pruned=round(1 - graph.multiply_adds / source.graph.multiply_adds, 3),
+            network=self._source.network,
+            pruned=round(1 - graph.multiply_adds / self._source.graph.multiply_adds, 3),
             sparsity=self._sparsity,
-            credit=source.credit,
+            credit=self._source.credit,
         )
-        file = ModelFile(network, card)
-        return Candidate(
-            graph, scales, weights, file, verify(file, source, self._training, self._budget), fine_tuned
-        )
+        file = ModelFile(to_flatbuffer(graph, scales, weights), card)
+        return Candidate(graph, statistics, scales, weights, file, self.verify(file), fine_tuned)

@@ -27,7 +27,5 @@ def tie_channels(graph: Graph, carried: Callable[[Node], Sequence[str]]) -> tupl
             sources = [own[name] for name in carried(node) if graph[name].channels == node.channels]
         pairs += [np.stack([own[node.name], source]) for source in sources]
     links = np.concatenate(pairs, axis=1)
-    count, ids = connected_components(
-        coo_array((np.ones(links.shape[1]), links), (ends[-1],) * 2), directed=False
-    )
+    count, ids = connected_components(coo_array((np.ones(links.shape[1]), links), (ends[-1],) * 2), directed=False)
     return {name: ids[channels] for name, channels in own.items()}, count

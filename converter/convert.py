@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +10,7 @@ import msgspec
 
 from converter import edgetpu
 from converter.candidate import Candidate, Workshop
+from converter.equip import equip, read_frames
 from converter.gate import Budget, Comparison
 from converter.report import Report
 from converter.source import Source
@@ -17,13 +18,13 @@ from converter.verify import compare
 from edge.files import replacing
 from edge.vision.card import Measured
 from edge.vision.diagnoser import Diagnoser
-from edge.vision.model_file import ModelFile
 from edge.vision.runtime import HEATMAPS
 from trainer.data.dataset import Dataset
 from trainer.data.keeping import readable
 from trainer.data.overlap import shares_photos
 from trainer.progress import say
 
+_DEFAULT_BUDGET = Budget()
 AUTO_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 
@@ -34,7 +35,11 @@ class Options:
     sparsity: float = 0.0
     epochs: int | None = None
     fine_tune: bool = True
-    budget: Budget = field(default_factory=Budget)
+    budget: Budget = _DEFAULT_BUDGET
+    field: Path | None = None
+    """Unlabelled frames of the crop, from the camera that will use the model."""
+    background: Path | None = None
+    """Pictures that are not the crop."""
     force: bool = False
     edgetpu: bool = False
     edgetpu_partial: bool = False
@@ -49,11 +54,16 @@ def convert(
     """
     notes = edgetpu.check_graph(source.graph, partial=options.edgetpu_partial) if options.edgetpu else []
     test = test and readable(test).relabelled(source.task.labels)
+    frames, background = read_frames(options.field), read_frames(options.background)
     workshop = Workshop(
         source, options.budget, sparsity=options.sparsity, epochs=options.epochs, fine_tune=options.fine_tune
     )
     prune = source.prune if options.prune is None else options.prune
     candidate = _most_pruned(workshop) if prune == "auto" else workshop.candidate(prune)
+    if options.force or not (doubts or candidate.verification.failures):
+        say("Fitting the checks")
+        file = equip(candidate, source, field=frames, background=background)
+        candidate = replace(candidate, file=file, verification=workshop.verify(file))
     failures = [*doubts, *candidate.verification.failures]
     accepted = options.force or not failures
 
@@ -64,20 +74,16 @@ def convert(
         card, measured=_measured(tested or candidate.verification.validation, untouched, failures)
     )
     compiled = (
-        edgetpu.compile_network(network, partial=options.edgetpu_partial)
-        if options.edgetpu and accepted
-        else None
+        edgetpu.compile_network(network, partial=options.edgetpu_partial) if options.edgetpu and accepted else None
     )
-    content = ModelFile(network, card, compiled.network if compiled else None).to_bytes()
+    content = replace(candidate.file, card=card, edgetpu=compiled.network if compiled else b"").to_bytes()
     if accepted:
         with replacing(out) as draft:
             draft.write_bytes(content)
 
     heatmaps = HEATMAPS in candidate.graph.outputs
     if not heatmaps:
-        notes.append(
-            "this model has no heat map: that needs a head of global average pooling and one dense layer"
-        )
+        notes.append("this model has no heat map: that needs a head of global average pooling and one dense layer")
     if not untouched:
         notes.append(
             "some test photos are also training or validation photos, so their accuracy flatters"
@@ -132,8 +138,7 @@ def _advice(candidate: Candidate, options: Options) -> list[str]:
         "prune less, or let --prune auto find how much": card.pruned,
         "lower --sparsity": card.sparsity,
         "leave out --no-fine-tune": lossy and not options.fine_tune,
-        "recover for longer with a larger --epochs": lossy
-        and (card.pruned or card.sparsity or options.fine_tune),
+        "recover for longer with a larger --epochs": lossy and (card.pruned or card.sparsity or options.fine_tune),
         "train for longer: a model that is unsure of many photos changes its answers easily": lossy,
         "train with --arch mobilenet-v2, which rounds best": lossy
         and not card.pruned

@@ -45,9 +45,7 @@ def check_graph(graph: Graph, *, partial: bool) -> list[str]:
     if any(node.op == "mul" and graph[node.inputs[1]].shape != node.shape for node in graph.nodes.values()):
         doubts.append("squeeze-and-excite gates have failed on some Edge TPU compilers")
     if sum(node.kernel.size for node in graph.weighted) > _CACHE_BYTES:
-        doubts.append(
-            "the weights exceed the Edge TPU's 7.7 MiB cache, so some are sent again for each picture"
-        )
+        doubts.append("the weights exceed the Edge TPU's 7.7 MiB cache, so some are sent again for each picture")
     return doubts
 
 
@@ -73,18 +71,12 @@ def compile_network(network: bytes, *, partial: bool) -> Compiled:
         compiled = Compiled(
             result.read_bytes(),
             mapped=sum(count for _, count, status in rows if status == _MAPPED),
-            unmapped={
-                f"{operator}: {status}": count for operator, count, status in rows if status != _MAPPED
-            },
+            unmapped={f"{operator}: {status}": count for operator, count, status in rows if status != _MAPPED},
         )
     # The compiler reports success even when it has mapped nothing.
-    reasons = (
-        "; ".join(f"{count} {reason}" for reason, count in compiled.unmapped.items()) or "its log is empty"
-    )
+    reasons = "; ".join(f"{count} {reason}" for reason, count in compiled.unmapped.items()) or "its log is empty"
     if not compiled.mapped:
         raise ModelError(f"{COMPILER} mapped no operator to the Edge TPU ({reasons})")
     if compiled.unmapped and not partial:
-        raise ModelError(
-            f"{COMPILER} left part of the network on the CPU ({reasons}); --edgetpu-partial accepts that"
-        )
+        raise ModelError(f"{COMPILER} left part of the network on the CPU ({reasons}); --edgetpu-partial accepts that")
     return compiled

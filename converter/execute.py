@@ -4,23 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from converter.graph import NO_CLIP, NO_PADDING, RELU, RELU6, Graph, Node, same_padding
+from converter.graph import NO_CLIP, NO_PADDING, RELU, RELU6, Floats, Graph, Node, same_padding
+from edge.vision.photo import Pixels
 from edge.vision.runtime import INPUT
 from trainer.backend import tf
 
+BATCH = 8
 Step = Callable[[Node, Sequence[tf.Tensor]], tf.Tensor]
 
 
-def apply(
-    node: Node, inputs: Sequence[tf.Tensor], weights: tuple[tf.Tensor, tf.Tensor] | None = None
-) -> tf.Tensor:
+def apply(node: Node, inputs: Sequence[tf.Tensor], weights: tuple[tf.Tensor, tf.Tensor] | None = None) -> tf.Tensor:
     """One node's output. `weights` stand in for its kernel and bias."""
     x = inputs[0]
     match node.op:
         case "conv" | "depthwise":
-            x = _convolve(
-                node, x, *(weights or (node.kernel.astype(np.float32), node.bias.astype(np.float32)))
-            )
+            x = _convolve(node, x, *(weights or (node.kernel.astype(np.float32), node.bias.astype(np.float32))))
         case "add":
             x = x + inputs[1]
         case "mul":
@@ -28,9 +26,7 @@ def apply(
         case "mean":
             x = tf.reduce_mean(x, (1, 2), keepdims=True)
         case "max_pool":
-            x = tf.nn.max_pool2d(
-                x, node.window, node.stride, "VALID" if node.padding == NO_PADDING else "SAME"
-            )
+            x = tf.nn.max_pool2d(x, node.window, node.stride, "VALID" if node.padding == NO_PADDING else "SAME")
         case "concat":
             x = tf.concat(inputs, axis=-1)
         case "pad":
@@ -64,6 +60,12 @@ def tensors(graph: Graph, images: tf.Tensor, step: Step = apply) -> Iterator[tup
 
 def outputs(graph: Graph, images: tf.Tensor, step: Step = apply) -> dict[str, tf.Tensor]:
     return {node.name: value for node, value in tensors(graph, images, step) if node.name in graph.outputs}
+
+
+def collect(graph: Graph, images: Pixels, name: str) -> Floats:
+    """One tensor for every image. The graph is run no further than that."""
+    batches = (tensors(graph, images[start : start + BATCH]) for start in range(0, len(images), BATCH))
+    return np.concatenate([next(value for node, value in batch if node.name == name) for batch in batches])
 
 
 def _convolve(node: Node, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from converter.graph import NO_PADDING, RELU6, Graph, Node, Padding, same_padding
 from converter.quantize import Scale, Scales, Weights
-from edge.vision.runtime import INPUT, LOGITS
+from edge.vision.runtime import INPUT, LOGITS, POOLED
 
 _INT8_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "QUANTIZE": 1, "RESHAPE": 1}
 """Every other operator took int8 in its second version."""
@@ -26,8 +26,9 @@ def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Weights]) -> 
     image = writer.tensor(f"{INPUT}_uint8", graph[INPUT].shape, Scale(1.0, 0), np.uint8)
     for node in graph.nodes.values():
         writer.node(node, image)
-    outputs = {name: writer.made[name] for name in graph.outputs}
-    outputs[LOGITS] = writer.flattened(graph[LOGITS])
+    outputs = {
+        name: writer.flattened(graph[name]) if name in (LOGITS, POOLED) else writer.made[name] for name in graph.outputs
+    }
     signature = schema.SignatureDefT(
         signatureKey="serving_default",
         inputs=[schema.TensorMapT(name=INPUT, tensorIndex=image)],
@@ -147,9 +148,7 @@ class _Writer:
 
     def tensor(self, name: str, shape: tuple[int, ...], scale: Scale, dtype: type = np.int8) -> int:
         quantization = _quantization([scale.step], scale.zero_point)
-        self.tensors.append(
-            schema.TensorT(shape=[1, *shape], type=_type(dtype), name=name, quantization=quantization)
-        )
+        self.tensors.append(schema.TensorT(shape=[1, *shape], type=_type(dtype), name=name, quantization=quantization))
         return len(self.tensors) - 1
 
     def constant(self, values: ArrayLike, dtype: type = np.int32, quantization: Any = None) -> int:
@@ -177,9 +176,7 @@ class _Writer:
 
 def _activation(node: Node) -> int:
     functions = schema.ActivationFunctionType
-    return int(
-        functions.RELU6 if node.clip == RELU6 else functions.RELU if node.clip[0] == 0 else functions.NONE
-    )
+    return int(functions.RELU6 if node.clip == RELU6 else functions.RELU if node.clip[0] == 0 else functions.NONE)
 
 
 def _quantization(steps: ArrayLike, zero_point: int, axis: int = 0) -> Any:
@@ -194,6 +191,4 @@ def _type(dtype: type) -> int:
 
 def _code(name: str) -> Any:
     code = getattr(schema.BuiltinOperator, name)
-    return schema.OperatorCodeT(
-        deprecatedBuiltinCode=code, builtinCode=code, version=_INT8_VERSIONS.get(name, 2)
-    )
+    return schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code, version=_INT8_VERSIONS.get(name, 2))

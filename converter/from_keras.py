@@ -22,10 +22,11 @@ from converter.graph import (
     Node,
     Op,
     Pair,
+    concatenated,
     same_padding,
 )
 from edge.errors import ModelError
-from edge.vision.runtime import HEATMAPS, INPUT, LOGITS
+from edge.vision.runtime import INPUT, LOGITS, OUTPUTS
 from trainer.backend import keras
 from trainer.predict import input_size
 
@@ -56,7 +57,7 @@ class _Reader:
         self.softmax: Node | None = None
 
     def add(self, node: Node) -> Node:
-        while node.name in self.nodes or node.name in (LOGITS, HEATMAPS):
+        while node.name in self.nodes or node.name in OUTPUTS:
             node = replace(node, name=f"{node.name}_")
         self.nodes[node.name] = node
         return node
@@ -113,12 +114,8 @@ class _Reader:
                 deviation = np.maximum(np.sqrt(np.ravel(layer.variance)), keras.config.epsilon())
                 return self.affine(name, x, 1 / deviation, -np.ravel(layer.mean) / deviation)
             case "ReLU" | "LeakyReLU" if layer.negative_slope and getattr(layer, "max_value", None) is None:
-                return self.add(
-                    Node(name, "leaky_relu", (x.name,), x.shape, slope=float(layer.negative_slope))
-                )
-            case "ReLU" if (
-                not layer.threshold and not layer.negative_slope and layer.max_value in (None, 1, 6)
-            ):
+                return self.add(Node(name, "leaky_relu", (x.name,), x.shape, slope=float(layer.negative_slope)))
+            case "ReLU" if not layer.threshold and not layer.negative_slope and layer.max_value in (None, 1, 6):
                 return self.affine(name, x, clip=(0.0, float(layer.max_value or math.inf)))
             case "Softmax":
                 return self.activation(name, x, "softmax")
@@ -130,39 +127,27 @@ class _Reader:
             case "GlobalMaxPooling2D":
                 return self.sliding(Node(name, "max_pool", (x.name,), x.shape, window=x.shape[:2]), "valid")
             case "MaxPooling2D":
-                pool = Node(
-                    name, "max_pool", (x.name,), x.shape, window=layer.pool_size, stride=layer.strides
-                )
+                pool = Node(name, "max_pool", (x.name,), x.shape, window=layer.pool_size, stride=layer.strides)
                 return self.sliding(pool, layer.padding)
             case "AveragePooling2D":
                 kernel = np.full((*layer.pool_size, 1, x.channels), 1 / math.prod(layer.pool_size))
                 node = self.weighted(name, "depthwise", x, kernel, 0, layer.strides, layer.padding)
-                return (
-                    node if node.padding == NO_PADDING else None
-                )  # Keras leaves padding out of the average.
+                return node if node.padding == NO_PADDING else None  # Keras leaves padding out of the average.
             case "Concatenate" if layer.axis in (-1, 3):
-                shape = (x.shape[0], x.shape[1], sum(part.channels for part in operands))
-                return self.add(Node(name, "concat", tuple(part.name for part in operands), shape))
+                return [self.add(node) for node in concatenated(name, operands)][-1]
             case "Add" | "Multiply" | "Subtract" | "Divide" | "TrueDivide":
                 return self.arithmetic(kind, name, operands)
         return None
 
     def convolution(self, kind: str, layer: Any, x: Node) -> Node | None:
-        if (
-            layer.dilation_rate != (1, 1)
-            or max(getattr(layer, "groups", 1), getattr(layer, "depth_multiplier", 1)) > 1
-        ):
+        if layer.dilation_rate != (1, 1) or max(getattr(layer, "groups", 1), getattr(layer, "depth_multiplier", 1)) > 1:
             return None
         name, sliding = layer.name, (layer.strides, layer.padding)
         if kind == "Conv2D":
             return self.weighted(name, "conv", x, layer.kernel.numpy(), _bias(layer), *sliding)
         if kind == "DepthwiseConv2D":
-            return self.weighted(
-                name, "depthwise", x, layer.kernel.numpy().swapaxes(2, 3), _bias(layer), *sliding
-            )
-        x = self.weighted(
-            f"{name}_dw", "depthwise", x, layer.depthwise_kernel.numpy().swapaxes(2, 3), 0, *sliding
-        )
+            return self.weighted(name, "depthwise", x, layer.kernel.numpy().swapaxes(2, 3), _bias(layer), *sliding)
+        x = self.weighted(f"{name}_dw", "depthwise", x, layer.depthwise_kernel.numpy().swapaxes(2, 3), 0, *sliding)
         return self.weighted(name, "conv", x, layer.pointwise_kernel.numpy(), _bias(layer))
 
     def arithmetic(self, kind: str, name: str, operands: list[Any]) -> Node | None:
@@ -170,16 +155,10 @@ class _Reader:
         if not isinstance(others[0], Node):
             constant = np.ravel(others[0]).astype(np.float64)
             if kind in ("Add", "Multiply"):
-                return (
-                    self.affine(name, x, offset=constant) if kind == "Add" else self.affine(name, x, constant)
-                )
+                return self.affine(name, x, offset=constant) if kind == "Add" else self.affine(name, x, constant)
             if x is not operands[0]:
                 return None
-            return (
-                self.affine(name, x, offset=-constant)
-                if kind == "Subtract"
-                else self.affine(name, x, 1 / constant)
-            )
+            return self.affine(name, x, offset=-constant) if kind == "Subtract" else self.affine(name, x, 1 / constant)
         if kind not in ("Add", "Multiply"):
             return None
         for other in others:
@@ -205,9 +184,7 @@ class _Reader:
             case "hard_sigmoid":
                 return self.affine(f"{name}_gate", x, 1 / 6, 0.5, GATE)
             case "hard_silu" | "silu":
-                return self.combined(
-                    name, "mul", x, self.activation(name, x, function.replace("silu", "sigmoid"))
-                )
+                return self.combined(name, "mul", x, self.activation(name, x, function.replace("silu", "sigmoid")))
         raise UnsupportedError(f"layer {name} uses {function}, which has no int8 form that XNNPACK runs")
 
     def affine(
@@ -235,17 +212,14 @@ class _Reader:
         rows, columns, _, outputs = kernel.shape
         bias = np.broadcast_to(np.ravel(bias), outputs).astype(np.float64)
         shape = (x.shape[0], x.shape[1], outputs)
-        node = Node(
-            name, op, (x.name,), shape, kernel.astype(np.float64), bias, (rows, columns), stride, clip=clip
-        )
+        node = Node(name, op, (x.name,), shape, kernel.astype(np.float64), bias, (rows, columns), stride, clip=clip)
         return self.sliding(node, padding)
 
     def sliding(self, node: Node, padding: str) -> Node:
         """Add a node that still has its input's height and width, with those that its window leaves."""
         sides = same_padding(node.shape, node.window, node.stride) if padding == "same" else NO_PADDING
         rows, columns = (
-            (node.shape[axis] + sum(sides[axis]) - node.window[axis]) // node.stride[axis] + 1
-            for axis in (0, 1)
+            (node.shape[axis] + sum(sides[axis]) - node.window[axis]) // node.stride[axis] + 1 for axis in (0, 1)
         )
         return self.add(replace(node, shape=(rows, columns, node.channels), padding=sides))
 

@@ -32,9 +32,7 @@ class Comparison:
         """The labels whose recall fell, with it before and after, worst first."""
         after = self.after.recalls
         fallen = [
-            (label, was, after[label])
-            for label, was in self.before.recalls.items()
-            if was.right > after[label].right
+            (label, was, after[label]) for label, was in self.before.recalls.items() if was.right > after[label].right
         ]
         return sorted(fallen, key=lambda row: row[2].share - row[1].share)
 
@@ -46,13 +44,9 @@ def failures(validation: Comparison, agreement: Count, budget: Budget) -> list[s
         found.append(f"accuracy fell from {before} to {after}; the budget is {_points(budget.overall)}")
     for label, before, after in validation.recall_losses():
         if _over(before, after, budget.recall):
-            found.append(
-                f"recall of {label} fell from {before} to {after}; the budget is {_points(budget.recall)}"
-            )
+            found.append(f"recall of {label} fell from {before} to {after}; the budget is {_points(budget.recall)}")
     if _over(Count(agreement.total, agreement.total), agreement, budget.disagreement):
-        found.append(
-            f"only {agreement} of answers match the float model's; {1 - budget.disagreement:.0%} must"
-        )
+        found.append(f"only {agreement} of answers match the float model's; {1 - budget.disagreement:.0%} must")
     return found
 
 

@@ -8,8 +8,7 @@ middle, and any shift between the two maps is twice the grid's offset.
 import numpy as np
 from scipy.signal import fftconvolve
 
-from converter.calibrate import BATCH
-from converter.execute import outputs
+from converter.execute import collect
 from converter.graph import Floats, Graph
 from edge.vision.diagnosis import WHOLE_PHOTO, Extent
 from edge.vision.heatmap import find_peak
@@ -19,24 +18,18 @@ from edge.vision.runtime import HEATMAPS, INPUT
 _PHOTOS = 96
 
 
-def heatmap_extent(graph: Graph, images: Pixels) -> Extent:
-    if HEATMAPS not in graph.nodes:
+def heatmap_extent(graph: Graph, images: Pixels, output: str = HEATMAPS) -> Extent:
+    if output not in graph.nodes:
         return WHOLE_PHOTO
-    node, cell = graph[HEATMAPS], 1 / np.array(graph[INPUT].shape[:2])
-    while node.inputs:
-        node, cell = graph[node.inputs[0]], cell * node.stride
-    grid = np.array(graph[HEATMAPS].shape[:2])
-    middle = 0.5 - _offset(_maps(graph, images[:_PHOTOS]), _maps(graph, images[:_PHOTOS, ::-1, ::-1])) * cell
+    cell, grid = np.divide(graph.stride(output), graph[INPUT].shape[:2]), np.array(graph[output].shape[:2])
+    upright, turned = (collect(graph, batch, output) for batch in (images[:_PHOTOS], images[:_PHOTOS, ::-1, ::-1]))
+    middle = 0.5 - _offset(_centred(upright), _centred(turned)) * cell
     (top, left), (bottom, right) = np.round([middle - grid * cell / 2, middle + grid * cell / 2], 4).tolist()
     return left, top, right, bottom
 
 
-def _maps(graph: Graph, images: Pixels) -> Floats:
-    batches = (images[start : start + BATCH] for start in range(0, len(images), BATCH))
-    maps = np.concatenate([outputs(graph, batch)[HEATMAPS] for batch in batches])
-    maps -= maps.mean(
-        axis=0
-    )  # What all photos share comes from the borders, and does not turn with the photo.
+def _centred(maps: Floats) -> Floats:
+    maps -= maps.mean(axis=0)  # What all photos share comes from the borders, and does not turn with the photo.
     return np.asarray(maps - maps.mean(axis=(1, 2), keepdims=True))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.vision.photo import Size
-from edge.vision.runtime import HEATMAPS, INPUT, LOGITS
+from edge.vision.runtime import INPUT, OUTPUTS
 
 Op = Literal[
     "input",
@@ -87,7 +87,7 @@ class Node:
 
 
 class Graph:
-    """Nodes in running order, from the one named `image` to `logits` and, if there are any, `heatmaps`."""
+    """Nodes in running order, from the one named `image` to `logits` and any other outputs."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes = {node.name: node for node in nodes}
@@ -105,7 +105,7 @@ class Graph:
 
     @property
     def outputs(self) -> list[str]:
-        return [name for name in (LOGITS, HEATMAPS) if name in self.nodes]
+        return [name for name in OUTPUTS if name in self.nodes]
 
     @property
     def weighted(self) -> list[Node]:
@@ -119,8 +119,15 @@ class Graph:
     def multiply_adds(self) -> int:
         return sum(node.kernel.size * node.cells for node in self.weighted)
 
+    def stride(self, name: str) -> Pair:
+        """How many pixels apart a tensor's cells are, down and across."""
+        node, down, across = self[name], 1, 1
+        while node.inputs:
+            node, down, across = self[node.inputs[0]], down * node.stride[0], across * node.stride[1]
+        return down, across
+
     def updated(self, nodes: Iterable[Node]) -> "Graph":
-        """The graph with these in place of the nodes of the same names."""
+        """The graph with these in place of the nodes of the same names; new ones go last."""
         return Graph([*self.nodes.values(), *nodes])
 
     def bypassed(self, name: str) -> "Graph":
@@ -133,6 +140,14 @@ class Graph:
     def renamed(self, old: str, new: str) -> "Graph":
         nodes = (_reading(node, old, new) for node in self.nodes.values())
         return Graph(replace(node, name=new) if node.name == old else node for node in nodes)
+
+
+def concatenated(name: str, parts: Sequence[Node]) -> list[Node]:
+    """The nodes that join `parts`, ending in the one called `name`. XNNPACK joins at most four at once."""
+    earlier = concatenated(f"{name}/start", parts[:-3]) if len(parts) > 4 else []
+    parts = [earlier[-1], *parts[-3:]] if earlier else parts
+    shape = (*parts[0].shape[:2], sum(part.channels for part in parts))
+    return [*earlier, Node(name, "concat", tuple(part.name for part in parts), shape)]
 
 
 def same_padding(shape: tuple[int, ...], window: Pair, stride: Pair) -> Padding:

@@ -41,6 +41,7 @@ def from_keras_file(
     data: Path,
     *,
     val: Path | None = None,
+    images: Path | None = None,
     input_range: str | None = None,
     labels: Sequence[str] | None = None,
     healthy: Sequence[str] | None = None,
@@ -51,7 +52,7 @@ def from_keras_file(
     `labels` are in the order of the model's outputs; the data's own order is the default.
     """
     input_range = input_range or "0,255"
-    train, held = training_data(data, val, share=_HELD_OUT, seed=0)
+    train, held = training_data(data, val, share=_HELD_OUT, seed=0, images=images)
     train, held = (readable(part).relabelled(labels or train.labels) for part in (train, held))
     model, task = _with_fixed_size(load_keras(path), size), task_for(train, healthy)
     try:
@@ -72,9 +73,7 @@ def from_keras_file(
         if name != input_range and skill < 1 - _CLEARLY_BETTER:
             other = _with_a_logit_each(rewrite(from_keras(model, scale=scale, offset=offset)), task)
             if _skill(graph_predictor(other)(trial.photos), trial, task) > skill + _CLEARLY_BETTER:
-                doubts.append(
-                    f"the input range looks wrong: the model does far better with --input-range={name}"
-                )
+                doubts.append(f"the input range looks wrong: the model does far better with --input-range={name}")
     chance = 0.5 if task.multi_label else 1 / len(task.labels)
     if skill < chance + _CLEARLY_BETTER:
         doubts.insert(
@@ -95,9 +94,7 @@ def _with_fixed_size(model: keras.Model, size: tuple[int, int] | None) -> keras.
             raise ModelError(f"the model only takes {shape[2]}x{shape[1]} pictures; leave --size out")
         return model
     if size is None:
-        raise ModelError(
-            "the model takes pictures of any size; give the one it was trained on, as in --size 224"
-        )
+        raise ModelError("the model takes pictures of any size; give the one it was trained on, as in --size 224")
     return keras.Sequential([keras.Input((size[1], size[0], 3)), model], name=model.name)
 
 
@@ -129,6 +126,4 @@ def _skill(logits: NDArray, photos: Dataset, task: Task) -> float:
 def _best_order(logits: NDArray, photos: Dataset, task: Task) -> NDArray[np.intp]:
     """For each output, the label that it follows most closely."""
     scores = tally_logits(logits, photos.targets, task).scores
-    return np.asarray(
-        linear_sum_assignment((scores - scores.mean(axis=0)).T @ photos.targets, maximize=True)[1]
-    )
+    return np.asarray(linear_sum_assignment((scores - scores.mean(axis=0)).T @ photos.targets, maximize=True)[1])

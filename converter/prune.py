@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from converter.calibrate import BATCH, Statistics
+from converter.calibrate import Statistics
 from converter.channels import ChannelIds, tie_channels
-from converter.execute import tensors
+from converter.execute import BATCH, tensors
 from converter.graph import Floats, Graph, Node
 from converter.refit import refit
 from edge.vision.photo import Pixels
@@ -52,8 +52,7 @@ class Pruner:
         ranked = [ids[np.argsort(-self._worth[ids])] for ids in members]
         widths = np.array([len(ids) for ids in ranked])
         floors = [
-            width if group in self._fixed else max(_FEWEST, width * _LEAST_SHARE)
-            for group, width in enumerate(widths)
+            width if group in self._fixed else max(_FEWEST, width * _LEAST_SHARE) for group, width in enumerate(widths)
         ]
         nodes = self._graph.weighted
         is_conv = np.array([node.op == "conv" for node in nodes])
@@ -101,9 +100,7 @@ def _worth(graph: Graph, statistics: Statistics, images: Pixels, ids: ChannelIds
             batch = tf.cast(images[start : start + BATCH], tf.float32)
             tape.watch(batch)
             values = {node.name: value for node, value in tensors(graph, batch)}
-            output = values[
-                graph.outputs[-1]
-            ]  # The heat maps if there are any: they hold more than the logits.
+            output = values[graph.outputs[-1]]  # The heat maps if there are any: they hold more than the logits.
             probe = tf.reduce_sum(output * rng.choice([-1.0, 1.0], output.shape).astype(np.float32))
         for name, gradient in zip(read, tape.gradient(probe, [values[name] for name in read]), strict=True):
             change = tf.reduce_sum(gradient * (values[name] - statistics[name].mean), (1, 2))

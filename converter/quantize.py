@@ -87,8 +87,6 @@ def _range(graph: Graph, node: Node, statistics: Statistics) -> tuple[float, flo
         return GATE
     channels = statistics[node.name]
     lows, highs = channels.lows.min(axis=1), channels.highs.max(axis=1)
-    if (
-        node.name in graph.outputs or node.cells == 1
-    ):  # A clipped heat map would have a flat top, and no peak.
+    if node.name in graph.outputs or node.cells == 1:  # A clipped heat map would have a flat top, and no peak.
         return float(lows.min()) * _HEADROOM, float(highs.max()) * _HEADROOM
     return float(np.quantile(lows, _CLIPPED_PHOTOS)), float(np.quantile(highs, 1 - _CLIPPED_PHOTOS))

@@ -19,7 +19,7 @@ from trainer.recipe import Schedule, Training
 
 _MAP_WEIGHT = 0.1
 _BATCH = 16
-_FLOAT_RATE, _INT8_RATE = 0.01, 0.001
+_FLOAT_RATE, _INT8_RATE = 0.005, 0.001
 _FLOAT_PHOTOS, _INT8_PHOTOS = 12_000, 2_500
 """About how many photos a recovery looks at, unless its epochs are given."""
 
@@ -38,7 +38,7 @@ def recover(
     )
     student = Adjustable(graph, statistics, scales)
     title = "Fine-tuning" if scales else "Recovering"
-    fit(student, _Imitation(student, source), source.train, graph.input_size, how, title=title)
+    fit(student, _Imitation(student, source), source.train, source.task, graph.input_size, how, title=title)
     return student.adjusted()
 
 
@@ -47,9 +47,7 @@ class _Imitation:
 
     def __init__(self, student: Adjustable, source: Source) -> None:
         self._student, self._source = student, source
-        self._predict = predictor(
-            lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size
-        )
+        self._predict = predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         ours, theirs = self._student(images), outputs(self._source.graph, images)

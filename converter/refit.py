@@ -46,9 +46,7 @@ def _samples(x: tf.Tensor) -> NDArray[np.float64]:
     return rows[np.random.default_rng(0).permutation(len(rows))[:_MOST_SAMPLES]].astype(np.float64)
 
 
-def _regressed(
-    node: Node, original: Node, kept: dict[str, NDArray[np.intp]], new: NDArray, old: NDArray
-) -> Node:
+def _regressed(node: Node, original: Node, kept: dict[str, NDArray[np.intp]], new: NDArray, old: NDArray) -> Node:
     new_mean, old_mean = new.mean(axis=0), old.mean(axis=0)
     new -= new_mean
     covariance, joint = new.T @ new, new.T @ old
@@ -60,6 +58,4 @@ def _regressed(
     joint[np.arange(channels), kept[node.inputs[0]]] += ridge
     mixing = np.linalg.solve(covariance + np.diag(ridge), joint)
     kernel = original.kernel[..., kept[node.name]]
-    return replace(
-        node, kernel=mixing @ kernel, bias=node.bias + node.response(kernel, old_mean - new_mean @ mixing)
-    )
+    return replace(node, kernel=mixing @ kernel, bias=node.bias + node.response(kernel, old_mean - new_mean @ mixing))

@@ -58,10 +58,7 @@ class Report:
         before, after = verified.validation.before, verified.validation.after
         measure = "accuracy per label" if card.task.multi_label else "accuracy"
         rows = [("", "float", "int8"), (f"Validation {measure}", str(before.overall), str(after.overall))]
-        rows += [
-            (f"  recall of {label}", str(was), str(after.recalls[label]))
-            for label, was in before.recalls.items()
-        ]
+        rows += [(f"  recall of {label}", str(was), str(after.recalls[label])) for label, was in before.recalls.items()]
         if self.test:
             rows.append((f"Test {measure}", str(self.test.before.overall), str(self.test.after.overall)))
         coverage = verified.coverage
@@ -90,8 +87,7 @@ class Report:
         failed = [f"  - {failure}" for failure in self.failures]
         if self.file:
             return [
-                f"Wrote {self.file}"
-                + (", though it failed these checks, as its card records:" * bool(failed)),
+                f"Wrote {self.file}" + (", though it failed these checks, as its card records:" * bool(failed)),
                 *failed,
             ]
         blamed = {"Labels that lose most": self._worst_labels(), "Layers that lose most": self.worst_layers}

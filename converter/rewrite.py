@@ -61,9 +61,7 @@ def _into_readers(graph: Graph, node: Node) -> Graph | None:
     readers = graph.readers[node.name]
     if not (node.pointwise and node.clip == NO_CLIP and readers):
         return None
-    if not all(
-        reader.weighted and (reader.padding == NO_PADDING or not node.bias.any()) for reader in readers
-    ):
+    if not all(reader.weighted and (reader.padding == NO_PADDING or not node.bias.any()) for reader in readers):
         return None
     return graph.updated(
         replace(

@@ -90,9 +90,7 @@ def device_graph(
     if graph[LOGITS].cells > 1:
         raise UnsupportedError("it does not end in one score for each label")
     (images,) = plain_batches(photos[:4], graph.input_size)
-    theirs = np.reshape(
-        model((images * scale + offset).astype(np.float32), training=False), (len(images), -1)
-    )
+    theirs = np.reshape(model((images * scale + offset).astype(np.float32), training=False), (len(images), -1))
     ours = outputs(graph, images)[LOGITS][:, 0, 0]
     endings = (ours, keras.ops.softmax(ours), keras.ops.sigmoid(ours))
     if not any(np.allclose(ending, theirs, rtol=0.01, atol=0.01) for ending in endings):

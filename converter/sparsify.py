@@ -14,9 +14,7 @@ _FEWEST_WEIGHTS = 4096
 def sparsify(graph: Graph, statistics: Statistics, share: float) -> Graph:
     """Zero `share` of the weights of each output channel of every large convolution."""
     large = (node for node in graph.weighted if node.op == "conv" and node.kernel.size >= _FEWEST_WEIGHTS)
-    return graph.updated(
-        _thinned(node, statistics, share) for node in large if node.name not in graph.outputs
-    )
+    return graph.updated(_thinned(node, statistics, share) for node in large if node.name not in graph.outputs)
 
 
 def _thinned(node: Node, statistics: Statistics, share: float) -> Node:

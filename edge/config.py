@@ -9,7 +9,9 @@ from msgspec import Meta
 from edge.errors import ConfigError
 from edge.mqtt.topics import DEVICE_NAME
 from edge.settings import SettingsFile, suggest
+from edge.vision.diagnosis import WHOLE_PHOTO, Extent
 from edge.vision.model_file import DEFAULT_MODEL, bundled_names
+from edge.vision.scan import Scan
 
 SIMULATED_MODEL = "simulated"
 Folder = Annotated[Path, Meta(description="the path of a folder")]
@@ -50,10 +52,19 @@ class SimulatedConfig(msgspec.Struct, frozen=True, kw_only=True, tag="simulated"
 CameraConfig = FolderConfig | SimulatedConfig
 
 
+class ScanConfig(msgspec.Struct, frozen=True, kw_only=True):
+    leaf_size: float | None = None
+    region: Annotated[Extent, Meta(description="four fractions, like [0, 0.3, 1, 1]")] = WHOLE_PHOTO
+
+    def __post_init__(self) -> None:
+        try:
+            Scan(self.leaf_size, self.region)
+        except ConfigError as error:
+            raise ValueError(f"scan: {error}") from None
+
+
 class HubConfig(msgspec.Struct, frozen=True, kw_only=True):
-    mqtt: Annotated[MqttConfig, Meta(description="a section like {host: 127.0.0.1, port: 1883}")] = (
-        MqttConfig()
-    )
+    mqtt: Annotated[MqttConfig, Meta(description="a section like {host: 127.0.0.1, port: 1883}")] = MqttConfig()
     hub: Annotated[PageConfig, Meta(description="a section like {port: 8080}")] = PageConfig()
 
 
@@ -71,8 +82,15 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
         float, Meta(ge=0, le=86400, description="a number of seconds from 0 to 86400, like 300 or 0.5")
     ] = 300.0
     state_dir: Folder = Path("state")
+    scan: Annotated[bool | ScanConfig, Meta(description="true, false or a section like {leaf_size: 0.3}")] = False
     outbox_mb: Annotated[int, Meta(ge=5, description="a whole number of megabytes, 5 or more")] = 500
     threads: Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")] = 1
+
+    @property
+    def scanning(self) -> Scan | None:
+        if isinstance(self.scan, ScanConfig):
+            return Scan(self.scan.leaf_size, self.scan.region)
+        return Scan() if self.scan else None
 
 
 def load_device_config(path: Path) -> DeviceConfig:

@@ -45,9 +45,7 @@ class Daemon:
     def stop(self) -> None:
         self._stops.put(True)
 
-    def run(
-        self, *, count: int | None = None, on_diagnosis: Callable[[Diagnosis], None] | None = None
-    ) -> int:
+    def run(self, *, count: int | None = None, on_diagnosis: Callable[[Diagnosis], None] | None = None) -> int:
         """Return the number of pictures taken. With `count`, end there, or when the camera runs out."""
         config = self._config
         with closing(Outbox(config.state_dir, budget=config.outbox_mb * 10**6)) as outbox:
@@ -74,7 +72,9 @@ class Daemon:
 
     def _store(self, frame: Frame, camera: Camera, outbox: Outbox) -> Diagnosis:
         now = time.time()
-        diagnosis = self._diagnoser.diagnose(frame.file or frame.pixels, source=frame.source)
+        diagnosis = self._diagnoser.diagnose(
+            frame.file or frame.pixels, source=frame.source, scan=self._config.scanning
+        )
         payloads = encode_payloads(
             diagnosis,
             frame.pixels,

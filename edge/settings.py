@@ -88,18 +88,16 @@ class SettingsFile:
         sections = [kind for kind in get_args(bare) or [bare] if hasattr(kind, "__struct_fields__")]
         if sections and isinstance(node, yaml.MappingNode):
             return self._section(node, sections, f"{key}.", base)
-        if isinstance(node, yaml.SequenceNode) and all(
-            isinstance(item, yaml.ScalarNode) for item in node.value
-        ):
+        if isinstance(node, yaml.SequenceNode) and all(isinstance(item, yaml.ScalarNode) for item in node.value):
             with suppress(msgspec.ValidationError):
                 return msgspec.convert([item.value for item in node.value], annotation, strict=False)
         found = "a list" if isinstance(node, yaml.SequenceNode) else "a section"
         if isinstance(node, yaml.ScalarNode):
             found = repr(node.value[:80]) if node.value else "empty"
-            if node.value and node.value.isprintable() and not sections:
+            if node.value and node.value.isprintable():
                 if bare is Path:
                     return self.locate(node.value)
-                for choice in _choices(annotation):
+                for choice in _choices(annotation) if not sections else set(_choices(bare)) - set(sections):
                     with suppress(msgspec.ValidationError):
                         return msgspec.convert(node.value, choice, strict=False)
         raise self._mistake(node, f"{key} is {found}; it must be {_description(annotation)}")

@@ -59,9 +59,7 @@ async def run_demo(
             )
         )
         try:
-            address = await stack.enter_async_context(
-                serving(HubConfig(mqtt=mqtt, hub=PageConfig(port=port)))
-            )
+            address = await stack.enter_async_context(serving(HubConfig(mqtt=mqtt, hub=PageConfig(port=port))))
         except PortError:
             address = await stack.enter_async_context(serving(HubConfig(mqtt=mqtt, hub=PageConfig(port=0))))
         on_ready(address, mqtt)
@@ -81,9 +79,7 @@ async def _broker() -> AsyncIterator[MqttConfig]:
     )
     await broker.start()
     # The socket is opened here because amqtt cannot say which free port it was given.
-    server = await asyncio.start_server(
-        partial(broker.stream_connected, listener_name="default"), _LOOPBACK, 0
-    )
+    server = await asyncio.start_server(partial(broker.stream_connected, listener_name="default"), _LOOPBACK, 0)
     try:
         yield MqttConfig(host=_LOOPBACK, port=server.sockets[0].getsockname()[1], protocol="3.1.1")
     finally:

@@ -31,7 +31,7 @@ def comment_of(jpeg):
 
 def verdict(status, *labels):
     """A diagnosis with no heat map, for code that only passes one on."""
-    return Diagnosis(None, "model", status, list(labels), 0.9, {}, None, None)
+    return Diagnosis(None, "model", "bean", status, list(labels), 0.9, {}, "", None, {})
 
 
 def diagnosis_message(identifier, time, status="healthy", *labels, **more):
@@ -50,9 +50,7 @@ def store(outbox, *, photo=b"photo", padding="", receipt=None):
 def running_daemon(folder, port, **settings):
     """A daemon in a thread, watching `folder`/photos with the model for drawn leaves."""
     defaults = {"camera": FolderConfig(path=folder / "photos"), "interval": 0, "model": "simulated"}
-    config = DeviceConfig(
-        device="bed-1", state_dir=folder / "state", mqtt=MqttConfig(port=port), **defaults | settings
-    )
+    config = DeviceConfig(device="bed-1", state_dir=folder / "state", mqtt=MqttConfig(port=port), **defaults | settings)
     daemon = Daemon(config)
     with ThreadPoolExecutor(1) as pool:
         ended = pool.submit(daemon.run)

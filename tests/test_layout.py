@@ -18,19 +18,13 @@ def test_imports_point_one_way(package):
     for path in (ROOT / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                names = (
-                    [node.module] if isinstance(node, ast.ImportFrom) else [one.name for one in node.names]
-                )
+                names = [node.module] if isinstance(node, ast.ImportFrom) else [one.name for one in node.names]
                 assert not {name.split(".")[0] for name in names} & FORBIDDEN[package], path
 
 
 def without(modules, *arguments):
-    program = (
-        f"import sys; sys.modules.update(dict.fromkeys({modules})); from leafedge.cli import main; main()"
-    )
-    return subprocess.run(
-        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, cwd=ROOT
-    )
+    program = f"import sys; sys.modules.update(dict.fromkeys({modules})); from leafedge.cli import main; main()"
+    return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, cwd=ROOT)
 
 
 TRAIN_EXTRA = ["tensorflow", "keras", "sklearn", "scipy", "rich", "matplotlib"]

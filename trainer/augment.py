@@ -1,20 +1,33 @@
 """Random changes to a training photo, like those that a field camera makes."""
 
+from collections.abc import Callable
+
 import cv2
+import msgspec
 import numpy as np
 
 from edge.vision.photo import Pixels, Size, encode_jpeg, read_photo
 from edge.vision.resize import resize
+from trainer.canopy import canopy
 from trainer.recipe import Augment
 
 _GAMMA = 2.2
 _LEVELS = np.arange(256, dtype=np.float32)[:, None] / 255
 _MOST_TILT = 20
+_ASIDE, _FROM_AFAR = 0.3, 0.4
 
 
-def augmented(pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator) -> Pixels:
-    """The photo at the network's input size, moved, lit and degraded at random."""
-    pixels = _moved(pixels, size, how, rng)
+def augmented(
+    pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator, neighbour: Callable[[], Pixels] | None = None
+) -> Pixels:
+    """The photo at the network's input size, moved, lit and degraded at random.
+
+    `neighbour` fetches a photo with no disease that this one lacks.
+    """
+    if neighbour and rng.random() < how.neighbours:
+        pixels = _among(pixels, neighbour, size, how, rng)
+    else:
+        pixels = _moved(pixels, size, how, rng)
     # Triangular draws: most frames are lit nearly right, and a few are far off.
     stops, red, blue, contrast = rng.triangular(-1, 0, 1, 4) * 1.3 * _reach(how)
     pixels = relit(pixels, stops=stops, gains=(1 + red, 1, 1 + blue), contrast=1 + contrast)
@@ -43,11 +56,27 @@ def with_noise(pixels: Pixels, deviation: float, rng: np.random.Generator) -> Pi
     return np.asarray(cv2.add(pixels, noise, dtype=cv2.CV_8U))
 
 
+def _among(
+    pixels: Pixels, neighbour: Callable[[], Pixels], size: Size, how: Augment, rng: np.random.Generator
+) -> Pixels:
+    """The photo pushed aside by a neighbour, as in a scan's tile; or from afar, as a few leaves of many."""
+    if rng.random() < _FROM_AFAR:
+        columns = int(rng.integers(2, 5))
+        own = int(rng.integers(1, columns + 1))
+        others = [neighbour() for _ in range(4)]
+        leaves = [pixels] * own + [others[at % 4] for at in range(columns * min(columns, 3) - own)]
+        cell = (3 * size[0] // 2 // columns, 3 * size[1] // 2 // min(columns, 3))
+        return resize(canopy([leaves[at] for at in rng.permutation(len(leaves))], columns, cell, rng), size)
+    aside = msgspec.structs.replace(how, shift=max(how.shift, _ASIDE), zoom_in=0.0, zoom_out=how.zoom_out + _ASIDE)
+    behind = _moved(neighbour(), size, msgspec.structs.replace(how, shift=0.5), rng)
+    return _moved(pixels, size, aside, rng, onto=behind)
+
+
 def _reach(how: Augment) -> np.ndarray:
     return np.array([how.exposure, how.white_balance, how.white_balance, how.contrast])
 
 
-def _moved(pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator) -> Pixels:
+def _moved(pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator, onto: Pixels | None = None) -> Pixels:
     """Warp in fractions of the frame, so that a photo fills the input just as it does on the device."""
     width, height = size
     if pixels.shape[1] >= 2 * width or pixels.shape[0] >= 2 * height:
@@ -56,9 +85,9 @@ def _moved(pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator) -
     quarter = 90 if width == height else 180
     turns = quarter * round(degrees / quarter)
     angle = np.radians(turns + (degrees - turns) * min(1, _MOST_TILT / min(quarter / 2, how.rotation or 1)))
-    span = np.exp(
-        rng.uniform(np.log(1 - how.zoom_in), np.log(1 + how.zoom_out), 2) @ [[0.8, 0.2], [0.2, 0.8]]
-    )
+    span = np.exp(rng.uniform(np.log(1 - how.zoom_in), np.log(1 + how.zoom_out), 2) @ [[0.8, 0.2], [0.2, 0.8]])
+    stretch = (1 + how.stretch) ** rng.triangular(0, 0, 1)
+    span *= rng.permutation([stretch**0.65, stretch**-0.35])  # Mostly by taking in more, which cuts off no lesion.
     mirror = rng.choice([-1, 1], 2) if how.flips else np.ones(2)
     source, target = np.array(pixels.shape[1::-1], float), np.array(size, float)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
@@ -66,4 +95,5 @@ def _moved(pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator) -
     middle = (source - 1) / 2 + source * rng.uniform(-how.shift, how.shift, 2)
     back = np.column_stack([linear, middle - linear @ (target - 1) / 2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(pixels, back, size, flags=flags, borderMode=cv2.BORDER_REFLECT))
+    border = cv2.BORDER_REFLECT if onto is None else cv2.BORDER_TRANSPARENT
+    return np.asarray(cv2.warpAffine(pixels, back, size, onto, flags, border))

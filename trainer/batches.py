@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.parallel import ahead
+from edge.vision.card import Task
 from edge.vision.photo import Pixels, Size, read_photo
 from edge.vision.resize import read_input
 from trainer.augment import augmented
@@ -33,7 +34,7 @@ def steps_per_epoch(photos: int, batch: int) -> int:
 
 
 def training_batches(
-    dataset: Dataset, size: Size, how: Training, epoch: int, *, replicas: int = 1, mine: slice = slice(None)
+    dataset: Dataset, task: Task, size: Size, how: Training, epoch: int, *, replicas: int = 1, mine: slice = slice(None)
 ) -> Iterator[tuple[Pixels, NDArray[np.intp]]]:
     """One epoch of augmented photos with their rows, the same for the same seed on every machine.
 
@@ -42,20 +43,20 @@ def training_batches(
     batch = how.batch * replicas
     steps = steps_per_epoch(len(dataset), batch)
     rng = np.random.default_rng([how.seed, epoch])
+    healthy = np.flatnonzero(~dataset.targets[:, task.diseases].any(axis=1))
     passes = -(-steps * batch // len(dataset))
     rows = np.concatenate([rng.permutation(len(dataset)) for _ in range(passes)])
 
+    def photo(row: int) -> Pixels:
+        return read_photo(dataset.photos[row], at_least=max(size))
+
+    def example(place: int) -> Pixels:
+        draws = np.random.default_rng([how.seed, epoch, place])
+        neighbour = (lambda: photo(draws.choice(healthy))) if len(healthy) else None
+        return how.prepare(augmented(photo(rows[place]), size, how.augment, draws, neighbour))
+
     def load(step: int) -> tuple[Pixels, NDArray[np.intp]]:
         places = np.arange(step * batch, (step + 1) * batch)[mine]
-        images = [
-            augmented(
-                read_photo(dataset.photos[rows[place]], at_least=max(size)),
-                size,
-                how.augment,
-                np.random.default_rng([how.seed, epoch, place]),
-            )
-            for place in places
-        ]
-        return np.stack([how.prepare(image) for image in images]), rows[places]
+        return np.stack([example(place) for place in places]), rows[places]
 
     return ahead(load, range(steps))

@@ -15,11 +15,9 @@ from edge.errors import DataError, PhotoError
 from edge.vision.card import Task
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import WHOLE_PHOTO, Extent
-from edge.vision.heatmap import normalise
 from edge.vision.many import diagnose_paths
 from edge.vision.model_file import ModelFile, load_model
 from edge.vision.resize import read_input
-from edge.vision.runtime import HEATMAPS
 from trainer.data.dataset import Dataset, label_key
 from trainer.data.healthy import means_healthy
 from trainer.metrics import Tally, tally, tally_logits
@@ -75,9 +73,7 @@ def for_task(photos: Dataset, task: Task, model: str) -> Dataset:
     if task.multi_label and not task.healthy:
         known = set(map(label_key, task.labels))
         kept = [at for at, it in enumerate(photos.labels) if label_key(it) in known or not means_healthy(it)]
-        photos = replace(
-            photos, labels=tuple(photos.labels[at] for at in kept), targets=photos.targets[:, kept]
-        )
+        photos = replace(photos, labels=tuple(photos.labels[at] for at in kept), targets=photos.targets[:, kept])
     elif len(task.healthy) == 1 and label_key(task.healthy[0]) not in map(label_key, photos.labels):
         targets = np.column_stack([photos.targets, ~photos.targets.any(axis=1)])
         photos = replace(photos, labels=photos.labels + task.healthy, targets=targets)
@@ -122,13 +118,10 @@ def _evaluate_run(run: Run, photos: Dataset) -> Evaluation:
 
 def _evaluate_file(file: ModelFile, photos: Dataset) -> Evaluation:
     def heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[NDArray[np.float32] | None]:
-        # A diagnosis holds only the likeliest disease's map, and a missed disease is often not that one.
-        outputs = map(Diagnoser(file).infer, paths)
-        return [
-            normalise(output[HEATMAPS][..., label]) if HEATMAPS in output else None
-            for output, label in zip(outputs, labels, strict=True)
-        ]
+        diagnoses = zip(map(diagnoser.diagnose, paths), labels, strict=True)
+        return [diagnosis.heatmaps.get(file.card.task.labels[label]) for diagnosis, label in diagnoses]
 
+    diagnoser = Diagnoser(file)
     results = list(diagnose_paths(file, photos.photos))
     answers = {row: result for row, result in enumerate(results) if not isinstance(result, PhotoError)}
     if not answers:
@@ -139,6 +132,6 @@ def _evaluate_file(file: ModelFile, photos: Dataset) -> Evaluation:
         photos,
         tally(answers.values(), photos.targets, file.card.task),
         heatmaps,
-        file.card.heatmap_extent,
+        next(iter(answers.values())).heatmap_extent,
         unreadable=tuple(str(result) for result in results if isinstance(result, PhotoError)),
     )

@@ -28,9 +28,7 @@ def fused_norms(model: keras.Model) -> Iterator[None]:
             del layer.call
 
 
-def _call(
-    layer: keras.layers.BatchNormalization, x: tf.Tensor, training: bool | None = None, **_: object
-) -> tf.Tensor:
+def _call(layer: keras.layers.BatchNormalization, x: tf.Tensor, training: bool | None = None, **_: object) -> tf.Tensor:
     gamma, beta = layer.gamma.value, layer.beta.value
     running = (layer.moving_mean, layer.moving_variance)
     if not (training and layer.trainable):

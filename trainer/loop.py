@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import DataError
+from edge.vision.card import Task
 from edge.vision.photo import Size
 from trainer.backend import keras, tf
 from trainer.batches import steps_per_epoch, training_batches
@@ -38,6 +39,7 @@ def fit(
     model: keras.Model,
     objective: Objective,
     photos: Dataset,
+    task: Task,
     size: Size,
     how: Training,
     *,
@@ -56,9 +58,7 @@ def fit(
     state = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else Checkpoint()
     mean, mean_square = agreed(len(state.history), len(state.history) ** 2)
     if not math.isclose(mean**2, mean_square):
-        raise DataError(
-            "the workers stopped at different epochs; copy the first worker's checkpoints to the others"
-        )
+        raise DataError("the workers stopped at different epochs; copy the first worker's checkpoints to the others")
     if state.history:
         say(f"Going on after epoch {len(state.history)}")
         _assign(variables, state.latest)
@@ -73,10 +73,8 @@ def fit(
             _freeze_backbone(model, frozen)
             step = step_for.setdefault(frozen, _training_step(model, objective, optimizer, how.batch, local))
             losses = [past.val_loss for past in state.history]
-            batches = training_batches(photos, size, how, epoch, replicas=replicas, mine=mine)
-            for index, (images, rows) in enumerate(
-                tracked(batches, steps, f"{title} {epoch + 1}/{how.epochs}")
-            ):
+            batches = training_batches(photos, task, size, how, epoch, replicas=replicas, mine=mine)
+            for index, (images, rows) in enumerate(tracked(batches, steps, f"{title} {epoch + 1}/{how.epochs}")):
                 progress = (epoch + (index + 0.5) / steps) / how.epochs
                 rate = learning_rate(how.schedule, progress, losses, replicas=replicas)
                 optimizer.learning_rate.assign(rate)

@@ -205,9 +205,7 @@ def _count(hits: NDArray[np.bool_]) -> Count:
 def _of_label(recall: Count, precision: Count) -> dict[str, Any]:
     figures: dict[str, Any] = {"photos": recall.total}
     for name, count in (("precision", precision), ("recall", recall)):
-        figures[name], figures[f"{name}_interval"] = (
-            (count.share, count.interval) if count.total else (None, None)
-        )
+        figures[name], figures[f"{name}_interval"] = (count.share, count.interval) if count.total else (None, None)
     mentions = recall.total + precision.total
     return figures | {"f1": 2 * recall.right / mentions if mentions else None}
 
@@ -220,8 +218,7 @@ def _headlines(sums: NDArray[np.number]) -> dict[str, NDArray[np.floating]]:
         "accuracy": right / np.maximum(decisions, 1),
         "exact_match": exact / np.maximum(photos, 1),
         "micro_f1": 2 * hits.sum(axis=0) / np.maximum(mentions.sum(axis=0), 1),
-        "macro_f1": (2 * hits / np.maximum(mentions, 1)).sum(axis=0)
-        / np.maximum((mentions > 0).sum(axis=0), 1),
+        "macro_f1": (2 * hits / np.maximum(mentions, 1)).sum(axis=0) / np.maximum((mentions > 0).sum(axis=0), 1),
     }
 
 

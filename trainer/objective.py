@@ -29,9 +29,7 @@ class Supervised:
         if self._advice is not None:
             heat, weight = self._distil.temperature, self._distil.weight
             soft = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.gather(self._advice, rows) / heat)
-            losses = (1 - weight) * losses + weight * heat**2 * cross_entropy(
-                soft, logits / heat, self._multi_label
-            )
+            losses = (1 - weight) * losses + weight * heat**2 * cross_entropy(soft, logits / heat, self._multi_label)
         return losses * tf.gather(self._weights, rows), rightness(targets, logits, self._multi_label)
 
     def validate(self) -> tuple[float, float]:
@@ -40,9 +38,7 @@ class Supervised:
         return float(np.mean(losses)), float(np.mean(rightness(targets, logits, self._multi_label)))
 
 
-def cross_entropy(
-    targets: tf.Tensor, logits: tf.Tensor, multi_label: bool, smoothing: float = 0
-) -> tf.Tensor:
+def cross_entropy(targets: tf.Tensor, logits: tf.Tensor, multi_label: bool, smoothing: float = 0) -> tf.Tensor:
     """Each photo's loss; when multi-label, the mean over labels."""
     loss = keras.losses.binary_crossentropy if multi_label else keras.losses.categorical_crossentropy
     return loss(targets, logits, from_logits=True, label_smoothing=smoothing)

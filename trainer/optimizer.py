@@ -24,9 +24,7 @@ class ScaledAdamW(keras.optimizers.AdamW):
         self._shares = tuple(_share(variable) if how.scaled_steps else 1.0 for variable in variables)
 
     def update_step(self, gradient: tf.Tensor, variable: keras.Variable, learning_rate: tf.Tensor) -> None:
-        super().update_step(
-            gradient, variable, learning_rate * self._shares[self._get_variable_index(variable)]
-        )
+        super().update_step(gradient, variable, learning_rate * self._shares[self._get_variable_index(variable)])
 
 
 def _share(variable: keras.Variable) -> float:

@@ -16,7 +16,5 @@ def say(line: str) -> None:
 
 def tracked(items: Iterable[_Item], total: int, title: str) -> Iterator[_Item]:
     """Show a bar while the items go by, on a terminal only."""
-    with Progress(
-        console=_console, transient=True, disable=not _console.is_terminal, redirect_stdout=False
-    ) as bar:
+    with Progress(console=_console, transient=True, disable=not _console.is_terminal, redirect_stdout=False) as bar:
         yield from bar.track(items, total=total, description=title)

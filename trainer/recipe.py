@@ -24,6 +24,10 @@ class Augment(Section, frozen=True):
     zoom_in: Annotated[float, Meta(ge=0, lt=1)] = 0.15
     zoom_out: Annotated[float, Meta(ge=0, le=2)] = 0.25
     shift: Share = 0.06
+    stretch: Annotated[float, Meta(ge=0, le=3)] = 0.8
+    """How much wider or taller than the photo a frame may be: 0.8 takes in 16:9."""
+    neighbours: Share = 0.3
+    """How often the photo is set among healthy ones, as a mounted camera would see it."""
     exposure: Annotated[float, Meta(ge=0, le=4)] = 1.0
     """Stops either way."""
     white_balance: Annotated[float, Meta(ge=0, lt=1)] = 0.15

@@ -22,9 +22,7 @@ def with_earlier_photos(earlier: Run, photos: Dataset, val: Dataset) -> tuple[Da
     new_val = without_copies(val, [old_train, old_val])
     new_train = without_copies(photos, [old_val])
     kept_train = without_copies(old_train, [new_train]) if new_train else old_train
-    no_photos = replace(
-        old_train, photos=(), targets=old_train.targets[:0]
-    )  # Keeps the labels in their order.
+    no_photos = replace(old_train, photos=(), targets=old_train.targets[:0])  # Keeps the labels in their order.
     return (
         joined([no_photos, *filter(None, (kept_train, new_train))]),
         joined([old_val, *filter(None, [new_val])]),
@@ -32,9 +30,7 @@ def with_earlier_photos(earlier: Run, photos: Dataset, val: Dataset) -> tuple[Da
 
 
 def original_sources(earlier: Run) -> dict[Path, str]:
-    return {
-        earlier.folder / kept.file: kept.source for kept in (*earlier.kept("train"), *earlier.kept("val"))
-    }
+    return {earlier.folder / kept.file: kept.source for kept in (*earlier.kept("train"), *earlier.kept("val"))}
 
 
 def inherit_weights(model: keras.Model, earlier: Run) -> None:
@@ -42,9 +38,7 @@ def inherit_weights(model: keras.Model, earlier: Run) -> None:
     old = load_keras(earlier.model).get_weights()
     new = model.get_weights()
     if [weights.shape[:-1] for weights in old] != [weights.shape[:-1] for weights in new]:
-        raise ConfigError(
-            f"--from needs the network of {earlier.folder}; to change it, use --teacher instead"
-        )
+        raise ConfigError(f"--from needs the network of {earlier.folder}; to change it, use --teacher instead")
     for ours, theirs in zip(new, old, strict=True):
         np.atleast_1d(ours)[..., : np.atleast_1d(theirs).shape[-1]] = theirs
     model.set_weights(new)

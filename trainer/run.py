@@ -68,9 +68,7 @@ class Run:
 
     def settings(self) -> Settings:
         if (version := self._read("run.json", _Version).format) > FORMAT:
-            raise ModelError(
-                f"{self.folder}: has format {version}, newer than this leafedge; upgrade leafedge"
-            )
+            raise ModelError(f"{self.folder}: has format {version}, newer than this leafedge; upgrade leafedge")
         return self._read("run.json", Settings)
 
     def finished(self) -> Settings:
@@ -109,16 +107,11 @@ class Run:
     def photos(self, part: Part) -> Dataset:
         task, kept = self.settings().task, self.kept(part)
         targets = np.array([[label in photo.labels for label in task.labels] for photo in kept])
-        return Dataset(
-            tuple(self.folder / photo.file for photo in kept), task.labels, targets, task.multi_label
-        )
+        return Dataset(tuple(self.folder / photo.file for photo in kept), task.labels, targets, task.multi_label)
 
     def originals(self, part: Part) -> Dataset:
         """The photos at their full size, where they still are."""
-        paths = (
-            kept.source if Path(kept.source).is_file() else self.folder / kept.file
-            for kept in self.kept(part)
-        )
+        paths = (kept.source if Path(kept.source).is_file() else self.folder / kept.file for kept in self.kept(part))
         return replace(self.photos(part), photos=tuple(map(Path, paths)))
 
     def save_photos(self, kept: dict[Part, list[KeptPhoto]]) -> None:

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from trainer.recipe import Schedule
 
 
-def learning_rate(
-    schedule: Schedule, progress: float, losses: Sequence[float], *, replicas: int = 1
-) -> float:
+def learning_rate(schedule: Schedule, progress: float, losses: Sequence[float], *, replicas: int = 1) -> float:
     """The rate at `progress` from 0 to 1, given the validation loss of each epoch so far."""
     peak = schedule.rate * replicas
     if progress < schedule.ramp:

@@ -20,9 +20,7 @@ def summarise(run: Run, model: keras.Model, earlier: Run | None = None) -> str:
             f"Over {len(folds)} folds: mean {statistics.mean(folds):.1%}, deviation {statistics.stdev(folds):.1%}"
         )
     if earlier:
-        before, after = (
-            evaluate(str(one.folder), earlier.photos("val")).tally.overall for one in (earlier, run)
-        )
+        before, after = (evaluate(str(one.folder), earlier.photos("val")).tally.overall for one in (earlier, run))
         lines.append(f"On the earlier run's validation photos: {before} before, {after} now")
     lines.append(f"Report: {write_run_report(run, model)}")
     if settings.recipe.network in EDGE_NETWORKS:

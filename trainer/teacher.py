@@ -17,9 +17,7 @@ def teacher_columns(teacher: Run, task: Task) -> list[int]:
     taught = teacher.finished().task
     keys = [label_key(label) for label in taught.labels]
     if missing := [label for label in task.labels if label_key(label) not in keys]:
-        raise DataError(
-            f"the teacher {teacher.folder} does not know {', '.join(missing)}; train it on these photos"
-        )
+        raise DataError(f"the teacher {teacher.folder} does not know {', '.join(missing)}; train it on these photos")
     if taught.multi_label != task.multi_label:
         raise DataError(f"only one of the teacher {teacher.folder} and these photos is multi-label")
     return [keys.index(label_key(label)) for label in task.labels]

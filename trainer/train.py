@@ -76,9 +76,7 @@ def train(
         fold = lessons.new_network()
         title = f"Fold {number}/{recipe.folds}, epoch"
         hints = None if advice is None else advice[inner]
-        _, logits = lessons.give(
-            fold, kept.take(inner), kept.take(held), hints, run.checkpoint(number), title
-        )
+        _, logits = lessons.give(fold, kept.take(inner), kept.take(held), hints, run.checkpoint(number), title)
         accuracies.append(tally_logits(logits, kept.targets[held], settings.task).accuracy)
 
     say(f"Training {recipe.network} on {len(kept)} photos, validating on {len(val)}")
@@ -121,7 +119,7 @@ class _Lessons:
         objective = Supervised(model, photos, val, recipe, advice)
         with choose_strategy().scope():
             history = fit(
-                model, objective, photos, recipe.input_size, recipe, checkpoint=checkpoint, title=title
+                model, objective, photos, self.task, recipe.input_size, recipe, checkpoint=checkpoint, title=title
             )
         return history, objective.predict(val.photos)
 
@@ -133,9 +131,7 @@ def _advice(teacher: Run, run: Run, task: Task) -> NDArray[np.float32]:
     return teacher_logits(teacher, run.originals("train"), task)
 
 
-def _fold_rows(
-    run: Run, given: Dataset, recipe: Recipe, sources: dict[Path, str]
-) -> list[tuple[list[int], list[int]]]:
+def _fold_rows(run: Run, given: Dataset, recipe: Recipe, sources: dict[Path, str]) -> list[tuple[list[int], list[int]]]:
     """Folds are cut on the photos as given, which still have their groups and their cameras' times."""
     if not recipe.folds:
         return []
@@ -159,9 +155,7 @@ def _digest(*parts: Dataset) -> str:
 
 
 def _keep(run: Run, part: Part, photos: Dataset, recipe: Recipe, sources: dict[Path, str]) -> list[KeptPhoto]:
-    originals, copies = keep_photos(
-        photos, run.folder / "photos" / part, recipe.input_size, exact=part == "val"
-    )
+    originals, copies = keep_photos(photos, run.folder / "photos" / part, recipe.input_size, exact=part == "val")
     return [
         KeptPhoto(
             copy.relative_to(run.folder).as_posix(),

@@ -85,9 +85,7 @@ def _ground(rng: np.random.Generator, size: Size) -> Pixels:
     return (clods[..., None] * soil).clip(0, 255).astype(np.uint8)
 
 
-def _blade(
-    canvas: Pixels, rng: np.random.Generator, middle: NDArray, length: float, *, shade: float
-) -> Pixels:
+def _blade(canvas: Pixels, rng: np.random.Generator, middle: NDArray, length: float, *, shade: float) -> Pixels:
     """Paint one pointed leaf with its veins, `length` from middle to tip, and return its mask."""
     angle = rng.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * length
@@ -123,9 +121,7 @@ def _rust(canvas: Pixels, lesions: Pixels, rng: np.random.Generator, centre: NDA
         cv2.circle(lesions, (x, y), 2 * radius, (1,), -1)
 
 
-def _angular(
-    canvas: Pixels, lesions: Pixels, rng: np.random.Generator, centre: NDArray, length: float
-) -> None:
+def _angular(canvas: Pixels, lesions: Pixels, rng: np.random.Generator, centre: NDArray, length: float) -> None:
     """Larger grey-brown patches with straight sides."""
     for _ in range(rng.integers(3, 6)):
         angles = np.arange(4) * np.pi / 2 + rng.uniform(0, np.pi) + rng.uniform(-0.4, 0.4, 4)

@@ -36,6 +36,8 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     hotspot: tuple[float, float] | None = None
     reason: Text | None = None
+    crop: Text | None = None
+    affected: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     source: Text | None = None
     simulated: bool = False
 

@@ -110,9 +110,7 @@ async def serving(config: HubConfig) -> AsyncIterator[str]:
             await web.TCPSite(runner, config.hub.host, config.hub.port).start()
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
-            raise PortError(
-                f"hub.port: cannot listen on {config.hub.port} ({reason}); choose another"
-            ) from None
+            raise PortError(f"hub.port: cannot listen on {config.hub.port} ({reason}); choose another") from None
         host, port = runner.addresses[0][:2]
         with Subscriber(config.mqtt, fleet, lambda: loop.call_soon_threadsafe(site.refresh)):
             yield f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

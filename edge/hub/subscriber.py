@@ -65,9 +65,7 @@ class Subscriber:
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         try:
-            self._fleet.receive(
-                message.topic, bytes(message.payload), retained=message.retain, now=time.time()
-            )
+            self._fleet.receive(message.topic, bytes(message.payload), retained=message.retain, now=time.time())
         except Exception as error:  # One that escaped would end paho's thread for good.
             if time.monotonic() - self._complained_at > _QUIET:
                 self._complained_at = time.monotonic()

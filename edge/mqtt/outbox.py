@@ -129,8 +129,7 @@ class Outbox:
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version > FORMAT:
                 raise OutboxError(
-                    f"{self.path}: has format {version}, and this leafedge reads up to {FORMAT}; "
-                    "upgrade leafedge"
+                    f"{self.path}: has format {version}, and this leafedge reads up to {FORMAT}; upgrade leafedge"
                 )
             if version == 0:
                 for table in _TABLES:
@@ -141,15 +140,11 @@ class Outbox:
             self.standing = msgspec.json.decode(standing, type=Standing)
             newest = db.execute("SELECT * FROM newest").fetchone()
             self.newest = Newest(*newest) if newest else None
-            self.queued, self._bytes = db.execute(
-                "SELECT count(*), total(length(payload)) FROM unsent"
-            ).fetchone()
+            self.queued, self._bytes = db.execute("SELECT count(*), total(length(payload)) FROM unsent").fetchone()
             self._drop_photos()  # The budget may be smaller than it was.
 
     def _enqueue(self, kind: Queued, sequence: int, payload: bytes) -> None:
-        if self._db.execute(
-            "INSERT OR IGNORE INTO unsent VALUES (?, ?, ?)", (kind, sequence, payload)
-        ).rowcount:
+        if self._db.execute("INSERT OR IGNORE INTO unsent VALUES (?, ?, ?)", (kind, sequence, payload)).rowcount:
             self.queued += 1
             self._bytes += len(payload)
 

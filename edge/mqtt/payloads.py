@@ -3,13 +3,18 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
+import cv2
 import msgspec
+import numpy as np
 
 from edge.cameras.camera import FRAME_SIDE
 from edge.vision.diagnosis import Diagnosis
+from edge.vision.heatmap import Grid, normalise
 from edge.vision.overlay import draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg
 from edge.vision.resize import shrink
+
+_GRID_SIDE = 14
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ def encode_payloads(
         "device": device,
         "time": timestamp(time),
         "simulated": simulated,
-        "heatmap": None if heatmap is None else heatmap.astype(float).round(2).tolist(),
+        "heatmap": None if heatmap is None else _coarse(heatmap),
         "heatmap_extent": None if heatmap is None else [round(side, 4) for side in diagnosis.heatmap_extent],
     }
     photo = shrink(pixels, FRAME_SIDE)
@@ -41,6 +46,13 @@ def encode_payloads(
         photo=encode_jpeg(photo, comment=identifier.encode()),
         image=encode_jpeg(draw_overlay(photo, diagnosis), quality=80, comment=identifier.encode()),
     )
+
+
+def _coarse(heatmap: Grid) -> list[list[float]]:
+    scale = min(1, _GRID_SIDE / max(heatmap.shape))
+    size = [max(1, round(side * scale)) for side in heatmap.shape[::-1]]
+    grid = normalise(np.asarray(cv2.resize(heatmap, size, interpolation=cv2.INTER_AREA)))
+    return list(grid.astype(float).round(2).tolist())
 
 
 def timestamp(time: float) -> str:

@@ -1,5 +1,6 @@
 """The card that travels inside a model file: all that a device needs to know beside the network."""
 
+import math
 from typing import Annotated
 
 import msgspec
@@ -35,6 +36,23 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
         return [index for index, label in enumerate(self.labels) if label not in self.healthy]
 
 
+class Checks(msgspec.Struct, frozen=True, kw_only=True):
+    """Past these limits a picture is declined. The defaults decline nothing; `convert` fits them."""
+
+    fewest_pixels: int = 0
+    darkest: float = 0.0
+    brightest: float = 255.0
+    softest: float = 0.0
+    least_confidence: float = 0.0
+    tile_handicap: float = 0.0
+    tile_tail: float = 0.0
+    tile_ceiling: float = 100.0
+
+    def handicap(self, tiles: int) -> float:
+        """How far a scan of this many leaf tiles lowers each disease's calibrated logit."""
+        return min(max(self.tile_handicap + self.tile_tail * math.log(tiles), 0), self.tile_ceiling)
+
+
 class Measured(msgspec.Struct, frozen=True, kw_only=True):
     """How the int8 file and its float model did on the same validation photos."""
 
@@ -55,6 +73,9 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     task: Task
     input_size: Size
     heatmap_extent: Extent = WHOLE_PHOTO
+    lesion_extent: Extent | None = None
+    """The same for the finer map of lesions, if the network makes one."""
+    checks: Checks = Checks()
     network: str
     pruned: float = 0.0
     sparsity: float = 0.0

@@ -1,19 +1,20 @@
 """Photo in, Diagnosis out."""
 
 import os
-import threading
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge.errors import ModelError, PhotoError
-from edge.vision.diagnosis import Diagnosis
-from edge.vision.heatmap import find_peak, normalise
+from edge.errors import PhotoError
+from edge.vision.diagnosis import WHOLE_PHOTO, Diagnosis, Status
+from edge.vision.heatmap import Heatmaps, find_peak
 from edge.vision.model_file import DEFAULT_MODEL, ModelFile, load_model
-from edge.vision.photo import Pixels
-from edge.vision.resize import read_input, resize
-from edge.vision.runtime import HEATMAPS, LOGITS, Runtime
-from edge.vision.verdict import judge
+from edge.vision.network import Network
+from edge.vision.photo import Pixels, read_photo
+from edge.vision.quality import find_fault
+from edge.vision.runtime import LOGITS, Outputs
+from edge.vision.scan import Scan, scan_frame
+from edge.vision.verdict import Finding, judge
 
 Photo = str | os.PathLike[str] | bytes | Pixels
 
@@ -24,50 +25,64 @@ class Diagnoser:
     Threads may share one, and then take turns; give each its own to use several cores.
     """
 
-    def __init__(
-        self, model: str | os.PathLike[str] | ModelFile = DEFAULT_MODEL, *, threads: int = 1
-    ) -> None:
-        file = model if isinstance(model, ModelFile) else load_model(model)
-        self.card = file.card
-        self.runtime = Runtime(file.network, threads=threads)
-        self._turn = threading.Lock()
-        expected = (self.card.input_size, (len(self.card.task.labels),))
-        if (self.runtime.input_size, self.runtime.shapes.get(LOGITS)) != expected:
-            raise ModelError(f"{self.card.name}: its card belongs to another network; convert it again")
+    def __init__(self, model: str | os.PathLike[str] | ModelFile = DEFAULT_MODEL, *, threads: int = 1) -> None:
+        self.network = Network(model if isinstance(model, ModelFile) else load_model(model), threads=threads)
+        self.card, self.runtime = self.network.card, self.network.runtime
 
-    def diagnose(self, photo: Photo, *, source: str | None = None) -> Diagnosis:
+    def diagnose(self, photo: Photo, *, source: str | None = None, scan: Scan | None = None) -> Diagnosis:
         """Diagnose a photo file, its bytes, or a `uint8` RGB array shaped (height, width, 3).
 
-        `source` names the picture in the result, and defaults to the file's path.
-        Raises `PhotoError` if it cannot be read.
+        `source` names the picture in the result, and defaults to the file's path. With `scan`, a frame of many
+        leaves is covered with tiles. Raises `PhotoError` if the photo cannot be read.
         """
         if source is None and isinstance(photo, str | os.PathLike):
             source = os.fsencode(photo).decode(errors="replace")
-        outputs = self.infer(photo)
-        verdict = judge(outputs[LOGITS], self.card.task)
-        evidence = outputs[HEATMAPS][..., verdict.suspect] if HEATMAPS in outputs else None
+        side = max(self.card.input_size)
+        if scan:
+            finding = scan_frame(self.network, _pixels(photo, scan.pixels_needed(side)), scan)
+        else:
+            finding = self._whole(_pixels(photo, side))
+        verdict, evidence, labels = finding.verdict, finding.evidence, self.card.task.labels
+        status = finding.declined or verdict.status
         return Diagnosis(
             source=source,
             model=self.card.name,
-            status=verdict.status,
-            labels=verdict.labels,
+            crop=self.card.crop,
+            status=status,
+            labels=verdict.labels if status == "diseased" else [],
             confidence=verdict.confidence,
             scores=verdict.scores,
-            hotspot=None if evidence is None else find_peak(evidence, self.card.heatmap_extent),
-            heatmap=None if evidence is None else normalise(evidence),
-            heatmap_extent=self.card.heatmap_extent,
+            suspect=labels[verdict.suspect],
+            hotspot=find_peak(evidence(verdict.suspect), finding.extent) if evidence else None,
+            heatmaps=Heatmaps(labels, evidence) if evidence else {},
+            heatmap_extent=finding.extent,
+            reason=finding.reason,
+            tiles=finding.tiles,
         )
 
-    def infer(self, photo: Photo) -> dict[str, NDArray[np.float32]]:
+    def infer(self, photo: Photo) -> Outputs:
         """The network's raw outputs for a photo, by name."""
-        size = self.card.input_size
-        pixels = read_input(photo, size) if isinstance(photo, str | os.PathLike | bytes) else _checked(photo)
-        with self._turn:
-            resize(pixels, size, out=self.runtime.input())
-            return self.runtime.run()
+        return self.network.look(_pixels(photo, max(self.card.input_size))).outputs
+
+    def _whole(self, pixels: Pixels) -> Finding:
+        network, checks, mapper = self.network, self.card.checks, self.network.mapper
+        look = network.look(pixels)
+        verdict = judge(look.outputs[LOGITS], self.card.task)
+        reason = find_fault(look.quality, pixels.shape[0] * pixels.shape[1], checks)
+        declined: Status | None = None
+        if reason:
+            declined = "poor_image"
+        elif network.is_strange(look):
+            declined = "no_leaf"
+        elif verdict.confidence < checks.least_confidence:
+            declined = "unsure"
+        evidence = partial(mapper.evidence, look.outputs) if mapper else None
+        return Finding(verdict, declined, reason, evidence, mapper.extent if mapper else WHOLE_PHOTO)
 
 
-def _checked(photo: Pixels) -> Pixels:
+def _pixels(photo: Photo, at_least: int) -> Pixels:
+    if isinstance(photo, str | os.PathLike | bytes):
+        return read_photo(photo, at_least=at_least)
     pixels = np.asarray(photo)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.size == 0:
         raise PhotoError(

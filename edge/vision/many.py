@@ -14,13 +14,19 @@ from edge.vision.diagnosis import Diagnosis
 from edge.vision.model_file import ModelFile
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import encode_jpeg, find_photos, read_photo
+from edge.vision.scan import Scan
 
 _OVERLAY_SUFFIX = ".heatmap.jpg"
 _Item = TypeVar("_Item")
 
 
 def diagnose_paths(
-    model: ModelFile, paths: Iterable[Path], *, threads: int | None = None, heatmaps: Path | None = None
+    model: ModelFile,
+    paths: Iterable[Path],
+    *,
+    threads: int | None = None,
+    heatmaps: Path | None = None,
+    scan: Scan | None = None,
 ) -> Iterator[Diagnosis | PhotoError]:
     """Diagnose photos and folders of them. An unreadable photo gives its error, and the rest go on.
 
@@ -31,7 +37,7 @@ def diagnose_paths(
         photo, name = job
         if photo.is_dir():
             raise PhotoError(f"{photo}: no photos in this folder")
-        diagnosis = diagnoser.diagnose(photo)
+        diagnosis = diagnoser.diagnose(photo, scan=scan)
         if heatmaps:
             overlay = draw_overlay(read_photo(photo, at_least=OVERLAY_SIDE // 2), diagnosis)
             (heatmaps / name).parent.mkdir(parents=True, exist_ok=True)

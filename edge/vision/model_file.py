@@ -18,7 +18,8 @@ from edge.vision.card import FORMAT, ModelCard
 BUNDLED = Path(__file__).parent.parent / "models"
 DEFAULT_MODEL = "beans"
 MAX_BYTES = 256 << 20
-_CARD, _LABELS, _CHECKSUM, _EDGETPU = "card.json", "labels.txt", "network.crc32", "edgetpu.tflite"
+_CARD, _LABELS, _CHECKSUM = "card.json", "labels.txt", "network.crc32"
+_FAMILIARITY, _EDGETPU = "familiarity.npy", "edgetpu.tflite"
 
 
 class _Version(msgspec.Struct):
@@ -30,7 +31,9 @@ class ModelFile:
     network: bytes = field(repr=False)
     """The flatbuffer for the CPU."""
     card: ModelCard
-    edgetpu: bytes | None = field(default=None, repr=False)
+    familiarity: bytes = field(default=b"", repr=False)
+    """What the crop looks like to the network."""
+    edgetpu: bytes = field(default=b"", repr=False)
     """The same network compiled for an Edge TPU, if it was."""
 
     def to_bytes(self) -> bytes:
@@ -38,9 +41,9 @@ class ModelFile:
             _CARD: msgspec.json.format(msgspec.json.encode(self.card)),
             _LABELS: "".join(f"{label}\n" for label in self.card.task.labels).encode(),
             _CHECKSUM: _checksum(self.network),
+            _FAMILIARITY: self.familiarity,
+            _EDGETPU: self.edgetpu,
         }
-        if self.edgetpu:
-            members[_EDGETPU] = self.edgetpu
         packed = io.BytesIO(self.network)
         with zipfile.ZipFile(packed, "a") as archive:
             for name, content in members.items():
@@ -59,7 +62,7 @@ class ModelFile:
                 network = content[: archive.infolist()[0].header_offset]
                 if archive.read(_CHECKSUM) != _checksum(network):
                     raise ValueError("its checksum is wrong")
-                return cls(network, card, archive.read(_EDGETPU) if _EDGETPU in archive.namelist() else None)
+                return cls(network, card, archive.read(_FAMILIARITY), archive.read(_EDGETPU))
         except (zipfile.BadZipFile, KeyError):
             raise ModelError(
                 f"{name}: has no readable leafedge card, so it is cut short or was made by another tool; "
@@ -89,9 +92,7 @@ def load_model(model: str | os.PathLike[str]) -> ModelFile:
 def _decode_card(text: bytes, name: str) -> ModelCard:
     version = msgspec.json.decode(text, type=_Version).format
     if version > FORMAT:
-        raise ModelError(
-            f"{name}: has format {version}, and this leafedge reads up to {FORMAT}; upgrade leafedge"
-        )
+        raise ModelError(f"{name}: has format {version}, and this leafedge reads up to {FORMAT}; upgrade leafedge")
     return msgspec.json.decode(text, type=ModelCard)
 
 

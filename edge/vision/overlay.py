@@ -1,46 +1,83 @@
-"""Painting a diagnosis's heat map on its photo."""
+"""Painting heat maps on a photo."""
+
+from collections.abc import Mapping
+from itertools import cycle
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
-from edge.vision.diagnosis import Diagnosis
+from edge.vision.diagnosis import Diagnosis, Extent
+from edge.vision.heatmap import Grid, find_peak
 from edge.vision.photo import Pixels
 from edge.vision.resize import shrink
 
 OVERLAY_SIDE = 800
-_MARK = (255, 0, 200)  # No leaf is magenta, and its blue sets it apart for red-green colour-blind eyes.
-_EDGE, _CORE = 110, 200
-_LIGHT = np.interp(np.arange(256), [30, _EDGE], [150, 255]).astype(np.uint8)
+_MARKS = ((255, 0, 200), (0, 200, 255), (20, 20, 20), (255, 225, 0))
+"""None is a leaf's colour, and they differ in lightness or in blue, which colour-blind eyes tell apart."""
+_WHITE = (255, 255, 255)
+_EDGE = 90
+_LIGHT = np.interp(np.arange(256), [25, _EDGE], [155, 255]).astype(np.uint8)
 
 
 def draw_overlay(pixels: Pixels, diagnosis: Diagnosis, *, longest: int = OVERLAY_SIDE) -> Pixels:
-    """The photo, at most `longest` pixels a side, with the diseased area outlined and the rest dimmed.
+    """The photo, at most `longest` pixels a side, with each disease that was found marked on it.
 
-    Only a `diseased` picture is marked: every heat map has a peak, even that of a healthy leaf.
+    Nothing else is marked: every heat map has a peak, even that of a healthy leaf.
     """
-    picture = shrink(pixels, longest)
-    if diagnosis.status != "diseased" or diagnosis.heatmap is None:
+    found = {label: diagnosis.heatmaps[label] for label in diagnosis.labels if label in diagnosis.heatmaps}
+    return paint(shrink(pixels, longest), found, diagnosis.heatmap_extent)
+
+
+def paint(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent) -> Pixels:
+    """Outline each label's area and dim the rest: a tint would hide the colours that a lesion is judged by."""
+    if not heatmaps:
         return picture
-    height, width = picture.shape[:2]
-    rows, columns = diagnosis.heatmap.shape
-    left, top, right, bottom = diagnosis.heatmap_extent
+    heats = [_spread(grid, extent, picture.shape[1], picture.shape[0]) for grid in heatmaps.values()]
+    hottest = np.maximum.reduce(heats)
+    marked = cv2.multiply(picture, cv2.cvtColor(cv2.LUT(hottest, _LIGHT), cv2.COLOR_GRAY2RGB), scale=1 / 255)
+    pen = max(1, max(picture.shape[:2]) // 350)
+    for heat, colour in zip(heats, cycle(_MARKS)):
+        area = (heat >= _EDGE) & (heat == hottest)
+        outlines, _ = cv2.findContours(area.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(marked, outlines, -1, _WHITE, 2 * pen + 1, cv2.LINE_AA)
+        cv2.drawContours(marked, outlines, -1, colour, pen, cv2.LINE_AA)
+    return _named(np.asarray(marked), heatmaps, extent) if len(heats) > 1 else np.asarray(marked)
+
+
+def _spread(grid: Grid, extent: Extent, width: int, height: int) -> Pixels:
+    """The grid at the picture's size. Each hot cell is widened, so that an outline goes round its lesion."""
+    rows, columns = grid.shape
+    left, top, right, bottom = extent
     across, down = (right - left) * width / columns, (bottom - top) * height / rows
-    placement = np.array(
-        [[across, 0, left * width + (across - 1) / 2], [0, down, top * height + (down - 1) / 2]]
-    )
-    grid = (diagnosis.heatmap * 255).astype(np.uint8)
-    heat = cv2.warpAffine(
-        grid, placement, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-    )
-    heat = cv2.blur(heat, (int(across / 2) | 1, int(down / 2) | 1))
-    # A tint would hide the colours that the farmer judges a lesion by, so the rest is dimmed instead.
-    marked = cv2.multiply(picture, cv2.cvtColor(cv2.LUT(heat, _LIGHT), cv2.COLOR_GRAY2RGB), scale=1 / 255)
-    pen = max(1, max(width, height) // 300)
-    for level, colour, breadth in (
-        (_EDGE, (255, 255, 255), 2 * pen + 1),
-        (_EDGE, _MARK, pen + 1),
-        (_CORE, _MARK, 1),
-    ):
-        outlines, _ = cv2.findContours((heat >= level).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(marked, outlines, -1, colour, breadth, cv2.LINE_AA)
-    return np.asarray(marked)
+    placement = np.array([[across, 0, left * width + (across - 1) / 2], [0, down, top * height + (down - 1) / 2]])
+    heat = cv2.warpAffine((grid * 255).astype(np.uint8), placement, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    heat[: max(0, int((top * height) - down))] = heat[int(bottom * height + down) :] = 0
+    heat[:, : max(0, int(left * width - across))] = heat[:, int(right * width + across) :] = 0
+    reach = max(width, height) // 70 | 1
+    return np.asarray(cv2.blur(cv2.dilate(heat, np.ones((reach, reach), np.uint8)), (reach, reach)))
+
+
+def _named(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent) -> Pixels:
+    """Number each label's peak and list the numbers, so that colour is never the only sign."""
+    image = Image.fromarray(picture)
+    side = max(11, max(image.size) // 36)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(side)
+    for number, ((label, grid), colour) in enumerate(zip(heatmaps.items(), cycle(_MARKS)), 1):
+        rivals = np.maximum.reduce([other for name, other in heatmaps.items() if name != label])
+        x, y = np.multiply(find_peak(grid - rivals, extent), image.size)
+        line = (side, number * side * 1.5 - side / 2)
+        ink = _WHITE if sum(colour) < 255 else (0, 0, 0)
+        for middle in (line, (min(max(x, side), image.width - side), max(y - 1.8 * side, side))):
+            pen.circle(middle, side * 0.65, colour, _WHITE, 2)
+            pen.text(middle, str(number), ink, font, "mm")
+        pen.text(
+            (2 * side, line[1]),
+            label.replace("_", " "),
+            _WHITE,
+            font,
+            "lm",
+            stroke_width=2,
+            stroke_fill=(0, 0, 0),
+        )
+    return np.asarray(image)

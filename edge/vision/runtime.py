@@ -16,7 +16,9 @@ try:
 except ImportError:  # 32-bit systems and the known Coral pairing have only its older name.
     from tflite_runtime.interpreter import Interpreter
 
-INPUT, LOGITS, HEATMAPS = "image", "logits", "heatmaps"
+INPUT = "image"
+OUTPUTS = LOGITS, HEATMAPS, LESIONS, POOLED = "logits", "heatmaps", "lesions", "pooled"
+Outputs = dict[str, NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,7 @@ class Runtime:
         self.shapes = {name: tuple(int(n) for n in detail["shape"][1:]) for name, detail in outputs.items()}
         self._input = self._interpreter.tensor(image["index"])
         self._outputs = {
-            name: (self._interpreter.tensor(detail["index"]), _real_values(detail))
-            for name, detail in outputs.items()
+            name: (self._interpreter.tensor(detail["index"]), _real_values(detail)) for name, detail in outputs.items()
         }
 
     def input(self) -> Pixels:
@@ -61,7 +62,7 @@ class Runtime:
         pixels: Pixels = self._input()[0]
         return pixels
 
-    def run(self) -> dict[str, NDArray[np.float32]]:
+    def run(self) -> Outputs:
         """Each output by its name, as real values and without the batch axis."""
         self._interpreter.invoke()
         return {name: real.take(view()[0].view(np.uint8)) for name, (view, real) in self._outputs.items()}

@@ -1,22 +1,34 @@
 """From a network's logits to what is said. Training, conversion and the device all judge here."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.vision.card import Task
-from edge.vision.diagnosis import Status
+from edge.vision.diagnosis import Extent, Reason, Status, Tiles
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     status: Status
     labels: list[str]
     confidence: float
     scores: dict[str, float]
     suspect: int
     """The index of the most likely disease, found or not."""
+
+
+class Finding(NamedTuple):
+    """A verdict on a whole picture, with any reason not to give it, and where it comes from."""
+
+    verdict: Verdict
+    declined: Status | None
+    reason: Reason | None
+    evidence: Callable[[int], NDArray[np.float32]] | None
+    """From a label's index to its heat map, on no fixed scale."""
+    extent: Extent
+    tiles: Tiles | None = None
 
 
 def to_scores(logits: NDArray[np.floating], task: Task) -> NDArray[np.floating]:

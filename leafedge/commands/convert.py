@@ -11,9 +11,7 @@ from leafedge import options
 _POINTS = click.FloatRange(0, 100)
 
 
-def _fraction(
-    context: click.Context, option: click.Parameter, text: str | None
-) -> float | Literal["auto"] | None:
+def _fraction(context: click.Context, option: click.Parameter, text: str | None) -> float | Literal["auto"] | None:
     if text is None:
         return None
     return "auto" if text.lower() == "auto" else click.FloatRange(0, 0.9)(text, option, context)
@@ -21,9 +19,7 @@ def _fraction(
 
 @click.command()
 @click.argument("network", type=options.EXISTING, metavar="RUN_OR_KERAS_FILE")
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .tflite to write."
-)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .tflite to write.")
 @click.option(
     "--prune",
     callback=_fraction,
@@ -36,15 +32,11 @@ def _fraction(
     default=0.0,
     help="Zero this share of the weights, only for a smaller download.",
 )
-@click.option(
-    "--epochs", type=click.IntRange(1), help="Epochs of recovery after pruning, and of fine-tuning."
-)
+@click.option("--epochs", type=click.IntRange(1), help="Epochs of recovery after pruning, and of fine-tuning.")
 @click.option(
     "--fine-tune/--no-fine-tune", default=True, help="Fine-tune if rounding to int8 changes too many answers."
 )
-@click.option(
-    "--max-loss", type=_POINTS, default=1.0, show_default=True, help="Points of accuracy that may be lost."
-)
+@click.option("--max-loss", type=_POINTS, default=1.0, show_default=True, help="Points of accuracy that may be lost.")
 @click.option(
     "--max-recall-loss", type=_POINTS, default=5.0, show_default=True, help="The same for any label's recall."
 )
@@ -63,16 +55,25 @@ def _fraction(
     help="Untouched photos to report on. They decide nothing.",
 )
 @click.option("--edgetpu", is_flag=True, help="Also compile for a Coral Edge TPU, into the same file.")
+@click.option("--edgetpu-partial", is_flag=True, help="The same, accepting that some operators stay on the CPU.")
 @click.option(
-    "--edgetpu-partial", is_flag=True, help="The same, accepting that some operators stay on the CPU."
+    "--field",
+    type=options.EXISTING,
+    metavar="DIR",
+    help="Unlabelled frames of the crop from your camera, for the no_leaf check to accept.",
+)
+@click.option(
+    "--background",
+    type=options.EXISTING,
+    metavar="DIR",
+    help="Pictures without the crop, for the no_leaf check to decline.",
 )
 @options.crop
+@options.images
 @options.credit
 @options.as_json
 @click.option("--data", type=options.EXISTING, help="For a .keras file: its labelled photos.")
-@click.option(
-    "--val", type=options.EXISTING, metavar="DATA", help="For a .keras file: its validation photos."
-)
+@click.option("--val", type=options.EXISTING, metavar="DATA", help="For a .keras file: its validation photos.")
 @options.labels(help="For a .keras file: its labels, in the order of its outputs.  [default: sorted]")
 @click.option(
     "--input-range",
@@ -81,16 +82,14 @@ def _fraction(
 )
 @options.size
 @options.healthy
-def convert(network: Path, out: Path, test: Path | None, as_json: bool, **given: Any) -> None:
+def convert(network: Path, out: Path, test: Path | None, images: Path | None, as_json: bool, **given: Any) -> None:
     """Turn a training run, or your own .keras model, into a verified int8 model.
 
     Nothing is written, and the exit status is 1, if the file loses too much against the float model.
     """
     own = {key: given.pop(key) for key in ("data", "val", "labels", "input_range", "size", "healthy")}
     if network.is_dir() and (misplaced := [key for key, value in own.items() if value]):
-        raise click.UsageError(
-            f"--{misplaced[0].replace('_', '-')} is for a .keras file; a run brings its own"
-        )
+        raise click.UsageError(f"--{misplaced[0].replace('_', '-')} is for a .keras file; a run brings its own")
     if not network.is_dir() and not own["data"]:
         raise click.UsageError("give a run's folder, or a .keras file with its labelled photos: --data DATA")
     if out.suffix.lower() != ".tflite":
@@ -102,17 +101,15 @@ def convert(network: Path, out: Path, test: Path | None, as_json: bool, **given:
     from converter.source import from_run
     from trainer.data.reading import read_part
 
-    source, doubts = (from_run(network), []) if network.is_dir() else from_keras_file(network, **own)
-    source = replace(
-        source, crop=given.pop("crop") or source.crop, credit=given.pop("credit") or source.credit
-    )
+    source, doubts = (from_run(network), []) if network.is_dir() else from_keras_file(network, images=images, **own)
+    source = replace(source, crop=given.pop("crop") or source.crop, credit=given.pop("credit") or source.credit)
     budget = Budget(*(given.pop(key) / 100 for key in ("max_loss", "max_recall_loss", "max_disagreement")))
     given["edgetpu"] |= given["edgetpu_partial"]
     report = conversion.convert(
         source,
         out,
         conversion.Options(budget=budget, **given),
-        test=read_part(test, "test") if test else None,
+        test=read_part(test, "test", images=images, known=source.task.labels) if test else None,
         doubts=doubts,
     )
     click.echo(json.dumps(report.to_dict()) if as_json else report)

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from edge.config import MqttConfig, PageConfig
-from edge.standing import in_words
 from edge.vision.diagnosis import Diagnosis
 from leafedge.demo import run_demo
 from leafedge.service import log_to_terminal, stop_event
@@ -15,9 +14,7 @@ from leafedge.service import log_to_terminal, stop_event
 @click.argument("photos", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--model", help="A bundled name or a .tflite file.  [default: beans; simulated with no PHOTOS]")
 @click.option("--count", type=click.IntRange(1), metavar="N", help="Stop after N pictures.")
-@click.option(
-    "--interval", type=click.FloatRange(0, 86400), default=3.0, show_default=True, help="Seconds a picture."
-)
+@click.option("--interval", type=click.FloatRange(0, 86400), default=3.0, show_default=True, help="Seconds a picture.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -54,6 +51,4 @@ def demo(photos: Path | None, model: str | None, count: int | None, interval: fl
 
 
 def _show(diagnosis: Diagnosis) -> None:
-    found = f": {in_words(diagnosis.labels)}" if diagnosis.labels else ""
-    sure = f" ({diagnosis.confidence:.0%})" if diagnosis.status in ("healthy", "diseased") else ""
-    click.echo(f"{diagnosis.source}  {diagnosis.status}{found}{sure}")
+    click.echo(f"{diagnosis.source}  {diagnosis}")

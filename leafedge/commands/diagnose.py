@@ -5,29 +5,52 @@ from pathlib import Path
 import click
 
 from edge.errors import PhotoError
+from edge.vision.diagnosis import WHOLE_PHOTO, Extent
 from edge.vision.many import diagnose_paths
 from edge.vision.model_file import DEFAULT_MODEL, load_model
+from edge.vision.scan import Scan
+
+
+def _region(_context: click.Context, _option: click.Parameter, text: str | None) -> Extent | None:
+    if text is None:
+        return None
+    try:
+        left, top, right, bottom = map(float, text.split(","))
+    except ValueError:
+        raise click.BadParameter("give four fractions, like 0,0.3,1,1") from None
+    return left, top, right, bottom
 
 
 @click.command()
 @click.argument("photos", nargs=-1, required=True, type=Path, metavar="PHOTO_OR_FOLDER...")
-@click.option(
-    "--model", default=DEFAULT_MODEL, show_default=True, help="A bundled model's name, or a .tflite file."
-)
+@click.option("--model", default=DEFAULT_MODEL, show_default=True, help="A bundled model's name, or a .tflite file.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--heatmaps", type=click.Path(file_okay=False, path_type=Path), help="Save marked photos here.")
+@click.option("--scan", is_flag=True, help="Cover a frame of many leaves with tiles.")
 @click.option(
-    "--threads", type=click.IntRange(1, 64), help="Photos to work on at once.  [default: every core]"
+    "--leaf-size",
+    type=float,
+    help="Scan for leaves of this share of the shorter side.  [default: worked out]",
 )
+@click.option("--region", callback=_region, metavar="LEFT,TOP,RIGHT,BOTTOM", help="Scan only this part, in fractions.")
+@click.option("--threads", type=click.IntRange(1, 64), help="Photos to work on at once.  [default: every core]")
 def diagnose(
-    photos: tuple[Path, ...], model: str, as_json: bool, heatmaps: Path | None, threads: int | None
+    photos: tuple[Path, ...],
+    model: str,
+    as_json: bool,
+    heatmaps: Path | None,
+    scan: bool,
+    leaf_size: float | None,
+    region: Extent | None,
+    threads: int | None,
 ) -> None:
     """Diagnose photos, and those in folders and their subfolders.
 
-    An unreadable photo is named and the rest go on; the exit status is then 1.
+    An unreadable photo is named and the rest go on; the exit status is then 1. Declining a photo is an answer.
     """
+    how = Scan(leaf_size, region or WHOLE_PHOTO) if scan or region or leaf_size is not None else None
     failed = False
-    for result in diagnose_paths(load_model(model), photos, threads=threads, heatmaps=heatmaps):
+    for result in diagnose_paths(load_model(model), photos, threads=threads, heatmaps=heatmaps, scan=how):
         if isinstance(result, PhotoError):
             failed = True
             click.echo(f"Error: {result}", err=True)

@@ -5,8 +5,6 @@ import click
 
 from leafedge import options
 
-_RUN = click.Path(exists=True, file_okay=False, path_type=Path)
-
 
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=options.EXISTING)
@@ -26,10 +24,17 @@ _RUN = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--weights", metavar="imagenet|random|DIR", help="Where the starting weights come from.")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1))
 @click.option(
-    "--teacher", type=_RUN, metavar="RUN", help="Learn from this run's answers as well as the labels."
+    "--teacher",
+    type=options.FOLDER,
+    metavar="RUN",
+    help="Learn from this run's answers as well as the labels.",
 )
 @click.option(
-    "--from", "earlier", type=_RUN, metavar="RUN", help="Go on from this run's model, recipe and photos."
+    "--from",
+    "earlier",
+    type=options.FOLDER,
+    metavar="RUN",
+    help="Go on from this run's model, recipe and photos.",
 )
 @options.labels(help="The labels to learn: columns of a CSV, or classes.")
 @options.images
@@ -63,9 +68,7 @@ def train(
     reading = {key: given.pop(key) for key in ("labels", "images", "group")}
     before = Run(earlier) if earlier else None
     base = before.finished().recipe if before else Recipe(crop=crop_name(data[0]))
-    chosen = load_recipe(
-        recipe, changes, {key: value for key, value in given.items() if value is not None}, base=base
-    )
+    chosen = load_recipe(recipe, changes, {key: value for key, value in given.items() if value is not None}, base=base)
     photos, held = training_data(data, val, share=chosen.validation, seed=chosen.seed, **reading)
     run, model = training.train(
         photos, held, chosen, out, healthy=healthy, teacher=Run(teacher) if teacher else None, earlier=before

@@ -46,14 +46,13 @@ def dense_block(x):
 
 MIDDLES = {
     "residual": lambda x: layers.ReLU()(x + conv(conv(x, 64, activation="relu"))),
-    "relu6_depthwise": lambda x: conv(
-        layers.ReLU(6)(layers.DepthwiseConv2D(5, 2, "same")(layers.ReLU(6)(x)))
-    ),
+    "relu6_depthwise": lambda x: conv(layers.ReLU(6)(layers.DepthwiseConv2D(5, 2, "same")(layers.ReLU(6)(x)))),
     "hard_swish": lambda x: conv(layers.Activation("hard_swish")(conv(x, 64))),
     "swish": lambda x: conv(x, activation="swish"),
     "hard_sigmoid_gate": lambda x: gated(x, layers.Activation("hard_sigmoid")),
     "spelled_out_gate": lambda x: gated(x, lambda gate: layers.ReLU(6.0)(gate + 3.0) * (1 / 6)),
     "spatial_gate": lambda x: conv(x * conv(x, 1, activation="sigmoid")),
+    "many_branches": lambda x: conv(layers.Concatenate()([conv(x, 24, activation="relu") for _ in range(6)])),
     "dense_block": dense_block,
     "padded_pool": lambda x: layers.MaxPooling2D(3, 2)(layers.ZeroPadding2D(1)(layers.ReLU()(x))),
     "same_pool": lambda x: layers.MaxPooling2D(3, 2, "same")(x),

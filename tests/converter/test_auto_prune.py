@@ -11,9 +11,7 @@ def test_auto_finds_the_most_that_passes_in_a_few_tries(limit):
 
     def candidate(fraction):
         tried.append(fraction)
-        return SimpleNamespace(
-            fraction=fraction, verification=SimpleNamespace(failures=["lost"] * (fraction > limit))
-        )
+        return SimpleNamespace(fraction=fraction, verification=SimpleNamespace(failures=["lost"] * (fraction > limit)))
 
     assert _most_pruned(SimpleNamespace(candidate=candidate)).fraction == limit
     assert len(set(tried) - {0}) == 3

@@ -79,7 +79,4 @@ def test_operator_rules_are_checked_before_compiling(maps, middle, size, cause):
 
 def test_a_missing_compiler_is_named(run, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert (
-        "on the PATH"
-        in leafedge("convert", run, "--out", tmp_path / "m.tflite", "--edgetpu", status=1).stderr
-    )
+    assert "on the PATH" in leafedge("convert", run, "--out", tmp_path / "m.tflite", "--edgetpu", status=1).stderr

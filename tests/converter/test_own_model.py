@@ -41,9 +41,7 @@ def by_colour(path, *, pool=layers.GlobalAveragePooling2D, size=32, head=None):
 
 def convert(model, data, *options, status=0):
     out = model.with_suffix(".tflite")
-    result = leafedge(
-        "convert", model, "--data", data, "--out", out, "--no-fine-tune", *options, status=status
-    )
+    result = leafedge("convert", model, "--data", data, "--out", out, "--no-fine-tune", *options, status=status)
     assert out.exists() == (status == 0)
     return result
 
@@ -79,9 +77,7 @@ def test_one_sigmoid_stands_for_the_second_of_two_labels(data, tmp_path):
         (two / label).symlink_to(data / label)
     model = by_colour(tmp_path / "m.keras", head=np.array([[2.0], [-2.0], [0.0]]))
     assert json.loads(convert(model, two, *RIGHT[2:], "--json").stdout)["validation"]["int8"]["accuracy"] == 1
-    assert (
-        "1 outputs" in convert(by_colour(tmp_path / "n.keras", head=np.ones((3, 1))), data, status=1).stderr
-    )
+    assert "1 outputs" in convert(by_colour(tmp_path / "n.keras", head=np.ones((3, 1))), data, status=1).stderr
 
 
 def test_a_model_of_free_size_needs_one(data, tmp_path):

@@ -75,9 +75,7 @@ def test_an_adjustable_graph_starts_as_its_graph_and_ends_as_it_was_trained(case
     np.testing.assert_allclose(adjustable(IMAGES)["logits"][:, 0, 0], logits(graph, IMAGES), atol=1e-5)
     for variable in adjustable.trainable_variables:
         variable.assign(rng.normal(0, 0.1, variable.shape))
-    np.testing.assert_allclose(
-        adjustable(IMAGES)["logits"][:, 0, 0], logits(adjustable.adjusted(), IMAGES), atol=1e-4
-    )
+    np.testing.assert_allclose(adjustable(IMAGES)["logits"][:, 0, 0], logits(adjustable.adjusted(), IMAGES), atol=1e-4)
 
 
 def lopsided(factors):
@@ -93,8 +91,7 @@ def test_equalising_rescues_channels_of_very_different_ranges():
     graph = lopsided(np.geomspace(1, 1000, 32))
     statistics, expected = calibrate(graph, IMAGES), logits(graph, IMAGES)
     plain, even = (
-        np.abs(in_int8(*both)[0] - expected).mean()
-        for both in ((graph, statistics), equalise(graph, statistics))
+        np.abs(in_int8(*both)[0] - expected).mean() for both in ((graph, statistics), equalise(graph, statistics))
     )
     assert even < plain / 10
 

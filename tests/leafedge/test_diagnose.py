@@ -9,9 +9,7 @@ def test_json_has_a_line_for_each_photo_in_order(drawn):
     lines = leafedge("diagnose", drawn / "train", "--model", "simulated", "--json").stdout.splitlines()
     answers = [json.loads(line) for line in lines]
     assert [answer["source"] for answer in answers] == [str(photo) for photo in find_photos(drawn / "train")]
-    assert {"schema", "source", "model", "status", "labels", "confidence", "scores", "hotspot"} <= set(
-        answers[0]
-    )
+    assert {"schema", "source", "model", "status", "labels", "confidence", "scores", "hotspot"} <= set(answers[0])
     alone = leafedge("diagnose", drawn / "train", "--model", "simulated", "--json", "--threads", 1)
     assert alone.stdout.splitlines() == lines
 
@@ -20,13 +18,9 @@ def test_an_unreadable_photo_is_named_and_the_rest_go_on(drawn, tmp_path):
     (tmp_path / "a.jpg").write_bytes(b"no photo")
     shutil.copy(drawn / "test/bean_rust/0000.jpg", tmp_path / "b.jpg")
     (tmp_path / "empty").mkdir()
-    result = leafedge(
-        "diagnose", tmp_path, tmp_path / "gone.jpg", tmp_path / "empty", "--model", "simulated", status=1
-    )
+    result = leafedge("diagnose", tmp_path, tmp_path / "gone.jpg", tmp_path / "empty", "--model", "simulated", status=1)
     assert "b.jpg: diseased: bean_rust" in result.stdout
-    assert all(
-        cause in result.stderr for cause in ("a.jpg: not a photo", "gone.jpg: No such", "empty: no photos")
-    )
+    assert all(cause in result.stderr for cause in ("a.jpg: not a photo", "gone.jpg: No such", "empty: no photos"))
 
 
 def test_overlays_overwrite_neither_photos_nor_each_other(drawn, tmp_path):

@@ -87,10 +87,7 @@ def test_models_are_set_side_by_side_with_the_same_figures_everywhere(drawn, tmp
 def test_an_unreadable_photo_is_named_and_a_mislabelled_one_is_shown(drawn, tmp_path):
     shutil.copytree(drawn / "test/bean_rust", tmp_path / "data/healthy")
     (tmp_path / "data/healthy/cut.jpg").write_bytes(b"no photo")
-    assert (
-        "cut.jpg"
-        in leafedge("evaluate", "simulated", tmp_path / "data", "--report", tmp_path, status=1).stderr
-    )
+    assert "cut.jpg" in leafedge("evaluate", "simulated", tmp_path / "data", "--report", tmp_path, status=1).stderr
     written = json.loads((tmp_path / "report.json").read_text())
     assert (written["photos"], len(written["unreadable"])) == (10, 1)
     worst = written["mistakes"][0]

@@ -62,9 +62,7 @@ def test_channel_statistics_are_those_of_the_pixels(tmp_path):
 
 
 def test_report_stands_alone_keeps_text_as_text_and_needs_no_tensorflow(faulty, tmp_path):
-    program = (
-        "import sys; sys.modules.update(tensorflow=None, keras=None); from leafedge.cli import main; main()"
-    )
+    program = "import sys; sys.modules.update(tensorflow=None, keras=None); from leafedge.cli import main; main()"
     command = [sys.executable, "-c", program, "inspect", faulty, "--json", "--report", tmp_path]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     page = (tmp_path / "inspect.html").read_text()

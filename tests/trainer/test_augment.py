@@ -19,6 +19,6 @@ def test_with_nothing_on_training_sees_what_the_device_sees(size, rng):
 
 @pytest.mark.parametrize("change", Augment.__struct_fields__)
 def test_each_change_does_something(change, rng):
-    pixels = draw_leaf(rng, size=(64, 64)).pixels
+    pixels = draw_leaf(rng, size=(224, 224)).pixels
     how = msgspec.structs.replace(NOTHING, **{change: 30 if change == "rotation" else 0.9})
-    assert any((augmented(pixels, (64, 64), how, rng) != pixels).mean() > 0.1 for _ in range(4))
+    assert any((augmented(pixels, (224, 224), how, rng, lambda: 255 - pixels) != pixels).mean() > 0.1 for _ in range(4))

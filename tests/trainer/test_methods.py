@@ -34,9 +34,7 @@ def test_freezing_trains_only_the_head(drawn, tmp_path):
         for n in (1, 2)
     )
     short, long = (load_keras(run.model).get_weights() for run in runs)
-    assert [bool((one == other).all()) for one, other in zip(short, long, strict=True)] == [True] * 6 + [
-        False
-    ] * 2
+    assert [bool((one == other).all()) for one, other in zip(short, long, strict=True)] == [True] * 6 + [False] * 2
 
 
 def test_a_run_stops_when_it_no_longer_improves(drawn, tmp_path):
@@ -53,9 +51,7 @@ def test_folds_are_each_trained_and_summed_up(drawn, tmp_path):
 def test_rare_labels_and_healthy_rows_weigh_more():
     targets = np.array([[1, 0]] * 16 + [[1, 1]] + [[0, 0]] * 4, bool)
     weights = photo_weights(targets, 1.0)
-    assert (weights.mean(), weights[16] / weights[0], weights[17] / weights[0]) == pytest.approx(
-        (1, 17, 17 / 4)
-    )
+    assert (weights.mean(), weights[16] / weights[0], weights[17] / weights[0]) == pytest.approx((1, 17, 17 / 4))
 
 
 def test_a_student_follows_its_teacher_rather_than_swapped_labels(run, drawn, tmp_path):
@@ -65,9 +61,7 @@ def test_a_student_follows_its_teacher_rather_than_swapped_labels(run, drawn, tm
     (tmp_path / "val").mkdir()
     for name in ("healthy", "bean_rust"):
         (tmp_path / "val" / name).symlink_to(drawn / "val" / name)
-    leafedge(
-        "train", tmp_path / "swapped", "--out", tmp_path / "student", *options, "--val", tmp_path / "val"
-    )
+    leafedge("train", tmp_path / "swapped", "--out", tmp_path / "student", *options, "--val", tmp_path / "val")
     assert max(epoch.val_accuracy for epoch in Run(tmp_path / "student").finished().history) >= 0.85
 
 
@@ -84,15 +78,10 @@ def test_retraining_keeps_the_split_and_the_weights_and_adds_a_label(run, drawn,
         before, after = ({kept.source for kept in one.kept(part)} for one in (old, new))
         assert before < after
         assert all("anthracnose" in source for source in after - before)
-    was, now = (
-        predictor(load_keras(one.model), (160, 160))(old.photos("val").photos[:8]) for one in (old, new)
-    )
+    was, now = (predictor(load_keras(one.model), (160, 160))(old.photos("val").photos[:8]) for one in (old, new))
     np.testing.assert_allclose(now[:, :3], was, atol=1e-3)
 
 
 def test_converting_a_network_unfit_for_a_device_says_to_distil(drawn, tmp_path):
     run = trained(drawn / "test", tmp_path / "run", "--epochs", 1, "--set", "prepare.edges=true")
-    assert (
-        f"--teacher {run.folder}"
-        in leafedge("convert", run.folder, "--out", tmp_path / "m.tflite", status=1).stderr
-    )
+    assert f"--teacher {run.folder}" in leafedge("convert", run.folder, "--out", tmp_path / "m.tflite", status=1).stderr

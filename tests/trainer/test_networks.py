@@ -43,9 +43,7 @@ def test_a_network_computes_what_its_checkpoint_does_in_pytorch(name):
     model = build_network(Recipe(network=name, size=(128, 96)), 2)
     for layer in model.layers:
         if layer.name.endswith("_se_expand"):
-            layer.bias.assign(
-                np.full(layer.bias.shape, 30.0)
-            )  # Fully open, as if the new gate were not there.
+            layer.bias.assign(np.full(layer.bias.shape, 30.0))  # Fully open, as if the new gate were not there.
     # We pad the photo with black, and PyTorch with the mean colour.
     stem = model.get_layer("stem_pad")
     padded = np.asarray(stem(waves() - IMAGENET_MEAN)) + IMAGENET_MEAN
@@ -93,13 +91,9 @@ def test_the_light_densenet_has_under_two_megabytes_of_weights():
 @pytest.mark.parametrize("training", [True, False])
 def test_the_fused_batch_norm_matches_the_plain_one(training, rng):
     images = rng.normal(3, 2, (8, 16, 16, 4))
-    plain, fused = (
-        keras.Sequential([keras.Input((16, 16, 4)), layers.BatchNormalization()]) for _ in range(2)
-    )
+    plain, fused = (keras.Sequential([keras.Input((16, 16, 4)), layers.BatchNormalization()]) for _ in range(2))
     with fused_norms(fused):
-        np.testing.assert_allclose(
-            fused(images, training=training), plain(images, training=training), atol=1e-4
-        )
+        np.testing.assert_allclose(fused(images, training=training), plain(images, training=training), atol=1e-4)
     np.testing.assert_allclose(fused.get_weights(), plain.get_weights(), atol=1e-4)
 
 

@@ -55,10 +55,7 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(colours, tmp_path, monke
     with monkeypatch.context() as patch:
         patch.setattr(Checkpoint, "save", save_and_stop)
         leafedge(*command, tmp_path / "broken", status=1)
-    assert (
-        "has not ended"
-        in leafedge("convert", tmp_path / "broken", "--out", tmp_path / "m.tflite", status=1).stderr
-    )
+    assert "has not ended" in leafedge("convert", tmp_path / "broken", "--out", tmp_path / "m.tflite", status=1).stderr
     assert "other settings" in leafedge(*command, tmp_path / "broken", "--seed", 5, status=1).stderr
     assert "after epoch 1" in leafedge(*command, tmp_path / "broken").stderr
 
@@ -70,9 +67,7 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(colours, tmp_path, monke
 def test_the_saved_model_is_the_best_epoch(run):
     run = Run(run)
     settings = run.finished()
-    loss, _ = Supervised(
-        load_keras(run.model), run.photos("train"), run.photos("val"), settings.recipe
-    ).validate()
+    loss, _ = Supervised(load_keras(run.model), run.photos("train"), run.photos("val"), settings.recipe).validate()
     assert loss == pytest.approx(settings.history[best_epoch(settings.history)].val_loss, abs=1e-3)
 
 

@@ -43,9 +43,7 @@ class Fingerprint:
         if min(self.detail.std(), other.detail.std()) < _FLAT:
             return 0.0
         ours, theirs = _unit(self.detail), _unit(other.detail)
-        turns = (
-            side[::down, ::across] for side in (theirs, theirs.T) for down in (1, -1) for across in (1, -1)
-        )
+        turns = (side[::down, ::across] for side in (theirs, theirs.T) for down in (1, -1) for across in (1, -1))
         return max(float((ours * turn).sum()) for turn in turns)
 
     def likeness(self, other: "Fingerprint") -> float:

@@ -31,9 +31,7 @@ def class_folders(path: Path) -> list[Path]:
     return [
         folder
         for folder in subfolders(path)
-        if label_key(folder.name) not in PHOTO_FOLDERS
-        and not is_unlabelled(folder.name)
-        and any(find_photos(folder))
+        if label_key(folder.name) not in PHOTO_FOLDERS and not is_unlabelled(folder.name) and any(find_photos(folder))
     ]
 
 
@@ -50,9 +48,7 @@ def strays(path: Path, used: Sequence[Path]) -> list[str]:
     ]
     if loose := loose_photos(path):
         names = listed((photo.name for photo in loose), 3)
-        notes.append(
-            f"{path}: left out {counted(len(loose))} in no class folder ({names}); move them into one"
-        )
+        notes.append(f"{path}: left out {counted(len(loose))} in no class folder ({names}); move them into one")
     return notes
 
 
@@ -63,9 +59,7 @@ def read_folders(where: Path, folders: Sequence[tuple[str, Path]], labels: Seque
     for part, path in folders:
         classes = class_folders(path)
         if len(classes) > MAX_LABELS:
-            raise DataError(
-                f"{path}: over {MAX_LABELS:,} class folders; give a folder with one for each label"
-            )
+            raise DataError(f"{path}: over {MAX_LABELS:,} class folders; give a folder with one for each label")
         if not classes and (part == "train" or len(folders) == 1):
             raise _unlabelled(path)
         notes += strays(path, classes)

@@ -45,9 +45,7 @@ def keep_photos(dataset: Dataset, folder: Path, size: Size, *, exact: bool) -> t
             Image.fromarray(resize(pixels, size)).save(kept := stem.with_suffix(".png"), compress_level=1)
             return kept
         longest = round(max(size) * _ZOOM_ROOM * max(pixels.shape[:2]) / min(pixels.shape[:2]))
-        Image.fromarray(shrink(pixels, longest)).save(
-            kept := stem.with_suffix(".jpg"), quality=95, subsampling=0
-        )
+        Image.fromarray(shrink(pixels, longest)).save(kept := stem.with_suffix(".jpg"), quality=95, subsampling=0)
         return kept
 
     return _each_photo(dataset, keep)

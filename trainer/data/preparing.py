@@ -11,12 +11,8 @@ from trainer.data.overlap import without_copies
 from trainer.data.splitting import hold_out
 
 
-def train_and_val(
-    sets: Sequence[Splits], val: Dataset | None, *, share: float, seed: int
-) -> tuple[Dataset, Dataset]:
-    sides = [
-        (one.train, one.val) if val or one.val else hold_out(one.train, share, seed=seed) for one in sets
-    ]
+def train_and_val(sets: Sequence[Splits], val: Dataset | None, *, share: float, seed: int) -> tuple[Dataset, Dataset]:
+    sides = [(one.train, one.val) if val or one.val else hold_out(one.train, share, seed=seed) for one in sets]
     trained = [train for train, _ in sides]
     held = [val] if val else [own for _, own in sides if own]
     if not held:

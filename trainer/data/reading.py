@@ -121,9 +121,7 @@ def _layout(path: Path, *, table_wanted: bool) -> tuple[_Parts, _Parts, list[str
         # An unpacked archive wraps the set in one more folder.
         tables_below, folders, notes = _layout(holding[0], table_wanted=table_wanted)
         return tables_below, folders, [f"{path}: reading the set in {holding[0].name}", *notes]
-    notes = [
-        f"{table}: not read, as the folders give the labels; give it as DATA to use it" for table in tables
-    ]
+    notes = [f"{table}: not read, as the folders give the labels; give it as DATA to use it" for table in tables]
     return [], divided or [("train", path)], notes
 
 

@@ -80,9 +80,7 @@ def _deal(counts: _Counts, wanted: NDArray[np.floating], seed: int) -> NDArray[n
     return parts
 
 
-def _divided(
-    dataset: Dataset, groups: Sequence[list[int]], held: NDArray[np.bool_]
-) -> tuple[Dataset, Dataset]:
+def _divided(dataset: Dataset, groups: Sequence[list[int]], held: NDArray[np.bool_]) -> tuple[Dataset, Dataset]:
     val = np.zeros(len(dataset), bool)
     val[[row for group in compress(groups, held) for row in group]] = True
     return dataset.take(np.flatnonzero(~val)), dataset.take(np.flatnonzero(val))

@@ -67,9 +67,7 @@ def read_table(path: Path, images: Path | None) -> Table:
         if not found and _is_remark(name, cells):
             skipped.append(line)
         elif cells != header:
-            others = {
-                key: cell for at, (key, cell) in enumerate(zip(keys, cells, strict=True)) if at != column
-            }
+            others = {key: cell for at, (key, cell) in enumerate(zip(keys, cells, strict=True)) if at != column}
             rows.append(Row(place, found[0] if found else finder.expected(name), others))
     headings = {key: name for key, name in zip(keys, names, strict=True) if key != keys[column]}
     return Table(path, headings, tuple(rows), tuple(skipped))
@@ -117,8 +115,7 @@ def _photo_column(path: Path, lines: Sequence[_Line], finder: PhotoFinder) -> tu
     most = max(map(len, found))
     if not most:
         raise DataError(
-            f"{path}: none of the photos that it names are beside it or in images/; "
-            "give their folder with --images DIR"
+            f"{path}: none of the photos that it names are beside it or in images/; give their folder with --images DIR"
         )
 
     def merit(at: int) -> tuple[bool, bool, bool, int]:
@@ -128,9 +125,7 @@ def _photo_column(path: Path, lines: Sequence[_Line], finder: PhotoFinder) -> tu
         return any(map(is_photo_name, found[at])), named, "id" in headings, len(found[at])
 
     column = max((at for at, names in enumerate(found) if 4 * len(names) >= most), key=merit)
-    return column, next(
-        at for at, (_, cells) in enumerate(lines) if cells[column] and finder.find(cells[column])
-    )
+    return column, next(at for at, (_, cells) in enumerate(lines) if cells[column] and finder.find(cells[column]))
 
 
 def _header_line(lines: Sequence[_Line], column: int, first: int) -> int | None:
@@ -173,6 +168,4 @@ def _is_remark(name: str, cells: Sequence[str]) -> bool:
     """Whether a row whose photo is not there is a total or a comment, and so no missing photo."""
     if is_photo_name(name):
         return False
-    return (
-        not name or bool(_SUMMARY.fullmatch(name.casefold())) or (" " in name and sum(map(bool, cells)) == 1)
-    )
+    return not name or bool(_SUMMARY.fullmatch(name.casefold())) or (" " in name and sum(map(bool, cells)) == 1)

@@ -55,15 +55,11 @@ def read_tables(
         whole = only_classes(where, whole, chosen.classes)
         usable &= whole.targets.any(axis=1)
     if not usable.any():
-        raise DataError(
-            f"{where}: no photo has a label; fill in {listed(one.name for one in chosen.columns)}"
-        )
+        raise DataError(f"{where}: no photo has a label; fill in {listed(one.name for one in chosen.columns)}")
     one_each = len(whole.labels) > 1 or not chosen.flags
     whole = replace(whole, multi_label=not (one_each and (whole.targets[usable].sum(axis=1) == 1).all()))
     placed = np.array(parts)
-    return Splits.of(
-        {part: whole.take(np.flatnonzero(usable & (placed == part))) for part in set(parts)}, notes
-    )
+    return Splits.of({part: whole.take(np.flatnonzero(usable & (placed == part))) for part in set(parts)}, notes)
 
 
 def _part_column(rows: Sequence[Row]) -> str | None:
@@ -74,9 +70,7 @@ def _part_column(rows: Sequence[Row]) -> str | None:
     return None
 
 
-def _left_out_columns(
-    where: Path, headings: dict[str, str], rows: Sequence[Row], chosen: LabelColumns
-) -> list[str]:
+def _left_out_columns(where: Path, headings: dict[str, str], rows: Sequence[Row], chosen: LabelColumns) -> list[str]:
     used = {column.key: column.name for column in chosen.columns}
     others = [
         name
@@ -110,9 +104,7 @@ def _from_names(where: Path, rows: Sequence[Row], chosen: LabelColumns, known: S
     found = [meaning[row.cells[column.key]] for row in rows]
     names = spellings(label for labels in found for label in labels)
     if len(names) > MAX_LABELS:
-        raise DataError(
-            f"{where}: {column.name} holds over {MAX_LABELS:,} labels; choose another column with --labels"
-        )
+        raise DataError(f"{where}: {column.name} holds over {MAX_LABELS:,} labels; choose another column with --labels")
     order = {key: at for at, key in enumerate(names)}
     targets = np.zeros((len(rows), len(names)), bool)
     for target, labels in zip(targets, found, strict=True):
@@ -120,9 +112,7 @@ def _from_names(where: Path, rows: Sequence[Row], chosen: LabelColumns, known: S
     return Dataset(tuple(row.photo for row in rows), tuple(names.values()), targets)
 
 
-def _labelled(
-    where: Path, whole: Dataset, rows: Sequence[Row], chosen: LabelColumns, notes: list[str]
-) -> np.ndarray:
+def _labelled(where: Path, whole: Dataset, rows: Sequence[Row], chosen: LabelColumns, notes: list[str]) -> np.ndarray:
     """All zeros mean healthy, unless the set has a label for that. An empty label cell never does."""
     labelled = np.asarray(whole.targets.any(axis=1))
     has_healthy = any(map(means_healthy, whole.labels))
@@ -140,9 +130,7 @@ def _labelled(
     return labelled
 
 
-def _first_mentions(
-    whole: Dataset, rows: Sequence[Row], parts: Sequence[str], notes: list[str]
-) -> np.ndarray:
+def _first_mentions(whole: Dataset, rows: Sequence[Row], parts: Sequence[str], notes: list[str]) -> np.ndarray:
     """Rows that only repeat another are dropped. Those that disagree stay, for `inspect` to show."""
     seen: dict[tuple[str, Path], set[bytes]] = defaultdict(set)
     first, repeats, disputes = np.ones(len(rows), bool), [], []

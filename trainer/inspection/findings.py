@@ -112,9 +112,7 @@ class Findings:
                 for label, row in zip(labels, self.co_occurrence().tolist(), strict=True)
             },
             "channels": self.channels(range(len(photos))),
-            "channels_by_label": {
-                name: self.channels(rows) for name, rows in self.classes().items() if len(rows)
-            },
+            "channels_by_label": {name: self.channels(rows) for name, rows in self.classes().items() if len(rows)},
             "sizes": self.sizes(),
             "too_small": dict(self.too_small),
             "unreadable": self.unreadable,
@@ -171,9 +169,7 @@ def inspect(
         question=question,
         copies=copies,
         bursts=bursts,
-        conflicts=tuple(
-            pair for pair in found.copies if photos.labels_of(pair[0]) != photos.labels_of(pair[1])
-        ),
+        conflicts=tuple(pair for pair in found.copies if photos.labels_of(pair[0]) != photos.labels_of(pair[1])),
         leaks=tuple(
             Leak(kind, members)
             for kind, groups in together.items()
@@ -185,9 +181,7 @@ def inspect(
 
 
 def _classes(photos: Dataset) -> dict[str, NDArray[np.intp]]:
-    classes = {
-        label: np.flatnonzero(rows) for label, rows in zip(photos.labels, photos.targets.T, strict=True)
-    }
+    classes = {label: np.flatnonzero(rows) for label, rows in zip(photos.labels, photos.targets.T, strict=True)}
     bare = np.flatnonzero(~photos.targets.any(axis=1))
     return classes | ({NO_LABEL: bare} if len(bare) else {})
 

@@ -30,12 +30,8 @@ def write_report(findings: Findings, folder: Path) -> Path:
     sections = {
         "Summary": _summary(findings),
         "Labels": _labels(findings),
-        "Conflicting labels": _pairs(
-            findings, findings.conflicts, "Each pair is one picture, labelled twice."
-        ),
-        "Leaks": _pairs(
-            findings, _leaking_pairs(findings), "Each pair belongs together, but spans two parts."
-        ),
+        "Conflicting labels": _pairs(findings, findings.conflicts, "Each pair is one picture, labelled twice."),
+        "Leaks": _pairs(findings, _leaking_pairs(findings), "Each pair belongs together, but spans two parts."),
         "Unreadable": _unreadable(findings),
         "Colour": _colour(findings),
         "Samples": _samples(findings),
@@ -53,9 +49,7 @@ def _summary(findings: Findings) -> Iterator[Block]:
         yield Headline("Imbalance", f"{imbalance:.1f} to 1", "largest class to smallest")
     yield Headline("Sets of copies", f"{len(findings.copies):,}", "resized or flipped ones too")
     yield Headline("Likely bursts", f"{len(findings.bursts):,}", "re-shots of one leaf")
-    yield from [Text(problem, warning=True) for problem, _ in problems(findings)] or [
-        Text("No problems found.")
-    ]
+    yield from [Text(problem, warning=True) for problem, _ in problems(findings)] or [Text("No problems found.")]
     yield from map(Text, findings.notes)
 
 
@@ -100,9 +94,7 @@ def _leaking_pairs(findings: Findings) -> list[tuple[int, int]]:
 
 def _pairs(findings: Findings, pairs: Sequence[tuple[int, int]], meaning: str) -> Iterator[Block]:
     if pairs:
-        cut = (
-            f" These are the first {_MOST_PAIRS}; inspect.json lists all." if len(pairs) > _MOST_PAIRS else ""
-        )
+        cut = f" These are the first {_MOST_PAIRS}; inspect.json lists all." if len(pairs) > _MOST_PAIRS else ""
         yield Text(meaning + cut)
         yield Sheet([_photo(findings, row) for pair in pairs[:_MOST_PAIRS] for row in pair])
 
@@ -151,9 +143,7 @@ def _augmentation(findings: Findings) -> Iterator[Block]:
     yield Text("A photo, then some of the ways in which the default recipe shows it to the network.")
     for row in rng.permutation(len(findings.photos))[:3]:
         original = _photo(findings, row)
-        changed = (
-            augmented(original.pixels, recipe.input_size, recipe.augment, rng) for _ in range(_ROW - 1)
-        )
+        changed = (augmented(original.pixels, recipe.input_size, recipe.augment, rng) for _ in range(_ROW - 1))
         yield Sheet([original, *(Photo(pixels, "augmented") for pixels in changed)])
 
 

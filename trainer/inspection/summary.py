@@ -101,9 +101,7 @@ def _facts(findings: Findings) -> Iterator[str]:
     if pairs:
         yield "Together: " + listed((f"{labels[a]} + {labels[b]} {together[a, b]:,}" for a, b in pairs), 3)
     channels = findings.channels(range(len(findings.photos)))
-    yield "Colour: " + listed(
-        f"{name} {one['mean']:.0f} ± {one['deviation']:.0f}" for name, one in channels.items()
-    )
+    yield "Colour: " + listed(f"{name} {one['mean']:.0f} ± {one['deviation']:.0f}" for name, one in channels.items())
     yield "Commonest sizes: " + listed(f"{size} ({count:,})" for size, count in findings.sizes().items())
     yield f"Sets of copies: {len(findings.copies):,}"
     yield f"Likely bursts of one leaf: {len(findings.bursts):,}"

@@ -28,7 +28,7 @@ def build_network(recipe: Recipe, labels: int, *, multi_label: bool = False) -> 
     if len(names) == 1:
         maps = _feature_maps(recipe.network, sources[0], image)
         return keras.Model(image, _head(maps, labels, recipe), name=recipe.network)
-    members = []
+    members: list[Tensor] = []
     for name, source in zip(names, sources, strict=True):
         # Each backbone is a model of its own, since two may use the same names for their layers.
         inner, suffix = keras.Input(image.shape[1:]), f"_{len(members) + 1}"

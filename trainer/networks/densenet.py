@@ -54,9 +54,7 @@ class DenseNet:
         return layers.Concatenate(name=name.removeprefix("features.").replace(".", "_"))([x, y])
 
     def _entering(self, build: Builder, block: int) -> NDArray[np.intp]:
-        names = [
-            f"features.denseblock{block}.denselayer{index + 1}" for index in range(self.depths[block - 1])
-        ]
+        names = [f"features.denseblock{block}.denselayer{index + 1}" for index in range(self.depths[block - 1])]
         readers = [(f"{name}.norm1", f"{name}.conv1") for name in names]
         return _strongest(build, readers, _FULL_WIDTHS[block - 1], self.widths[block - 1])
 

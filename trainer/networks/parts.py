@@ -52,9 +52,7 @@ class Builder:
         if stride > 1:  # PyTorch pads both sides alike, which Keras' `same` does not at a stride.
             x, padding = layers.ZeroPadding2D(kernel // 2, name=f"{_plain(name)}_pad")(x), "valid"
         options = {"strides": stride, "padding": padding, "use_bias": bias, "name": _plain(name)}
-        layer = (
-            layers.Conv2D(width, kernel, **options) if width else layers.DepthwiseConv2D(kernel, **options)
-        )
+        layer = layers.Conv2D(width, kernel, **options) if width else layers.DepthwiseConv2D(kernel, **options)
         return self._started(layer, x, name, inputs, outputs)
 
     def norm(self, x: Tensor, name: str, activation: str | None, *, channels: Channels = ALL) -> Tensor:
@@ -70,9 +68,7 @@ class Builder:
             raise ModelError(f"the weights have no {name}, so they belong to another network")
         return self.checkpoint[name]
 
-    def _started(
-        self, layer: keras.Layer, x: Tensor, name: str, inputs: Channels, outputs: Channels
-    ) -> Tensor:
+    def _started(self, layer: keras.Layer, x: Tensor, name: str, inputs: Channels, outputs: Channels) -> Tensor:
         x = layer(x)
         if self.checkpoint:
             axes = (2, 3, 0, 1) if isinstance(layer, layers.DepthwiseConv2D) else (2, 3, 1, 0)
@@ -99,9 +95,7 @@ def squeeze_excite(x: Tensor, name: str, reduction: int = 16) -> Tensor:
 
 def _set(layer: keras.Layer, weights: list[NDArray]) -> None:
     if [tuple(weight.shape) for weight in layer.weights] != [weight.shape for weight in weights]:
-        raise ModelError(
-            f"the weights of {layer.name} have the wrong shape, so they belong to another network"
-        )
+        raise ModelError(f"the weights of {layer.name} have the wrong shape, so they belong to another network")
     layer.set_weights(weights)
 
 

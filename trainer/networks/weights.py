@@ -27,9 +27,7 @@ def checkpoint_folder(repository: str, source: str, files: Sequence[str] = (WEIG
     for folder in (Path(source, repository), Path(source, Path(repository).name), Path(source)):
         if all((folder / name).is_file() for name in files):
             return folder
-    raise ModelError(
-        f"{source}: no {' and '.join(files)}; run `hf download {repository} --local-dir {source}`"
-    )
+    raise ModelError(f"{source}: no {' and '.join(files)}; run `hf download {repository} --local-dir {source}`")
 
 
 def load_checkpoint(repository: str, source: str) -> dict[str, NDArray] | None:

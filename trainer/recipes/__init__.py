@@ -40,7 +40,5 @@ def load_recipe(
         if not equals:
             raise ConfigError(f"--set {change}: write KEY=VALUE, as in augment.blur=0")
         nested = "".join(f"\n{' ' * depth}{part}:" for depth, part in enumerate(key.strip().split(".")))
-        recipe = SettingsFile(Path(f"--set {key}"), f"{nested.lstrip()} {value}".encode()).read(
-            Recipe, recipe
-        )
+        recipe = SettingsFile(Path(f"--set {key}"), f"{nested.lstrip()} {value}".encode()).read(Recipe, recipe)
     return msgspec.structs.replace(recipe, **values or {})

@@ -24,6 +24,8 @@ augment:
   zoom_in: 0.15
   zoom_out: 0.15
   shift: 0.15
+  stretch: 0
+  neighbours: 0
   exposure: 0
   white_balance: 0
   contrast: 0

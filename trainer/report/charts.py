@@ -26,9 +26,7 @@ def confusion_chart(counts: Sequence[Sequence[int]], labels: Sequence[str]) -> C
         axes.pcolormesh(np.ma.masked_equal(shares, 0), cmap="Greens", vmin=-0.15, vmax=1, edgecolors="white")
         for row, column in np.argwhere(matrix) if sparse else np.ndindex(matrix.shape):
             colour = "white" if shares[row, column] > 0.6 else "black"
-            axes.text(
-                column + 0.5, row + 0.5, str(matrix[row, column]), ha="center", va="center", color=colour
-            )
+            axes.text(column + 0.5, row + 0.5, str(matrix[row, column]), ha="center", va="center", color=colour)
         axes.set_xticks(np.arange(len(said)) + 0.5, said, rotation=40, ha="right", rotation_mode="anchor")
         axes.set_yticks(np.arange(len(labels)) + 0.5, labels)
         axes.set(xlabel="Said", ylabel="Labelled", aspect="equal")
@@ -43,9 +41,7 @@ def confusion_chart(counts: Sequence[Sequence[int]], labels: Sequence[str]) -> C
 
 def roc_charts(labels: dict[str, Figures]) -> list[Chart]:
     """The weakest labels come first, a few to a chart so that the lines can be told apart."""
-    rated = sorted(
-        (label for label in labels if labels[label]["roc"]), key=lambda label: labels[label]["auc"]
-    )
+    rated = sorted((label for label in labels if labels[label]["roc"]), key=lambda label: labels[label]["auc"])
 
     def chart(group: Sequence[str]) -> Chart:
         def draw(axes: Axes) -> None:
@@ -67,9 +63,7 @@ def reliability_chart(bins: Sequence[Figures], multi_label: bool) -> Chart:
         axes.plot(scores, shares, "o", markersize=5)
         for it in bins:
             place = it["score"], it["interval"][0]
-            axes.annotate(
-                str(it["total"]), place, (0, -9), textcoords="offset points", ha="center", fontsize=7
-            )
+            axes.annotate(str(it["total"]), place, (0, -9), textcoords="offset points", ha="center", fontsize=7)
         _unit_square(axes, *(("Score", "Share present") if multi_label else ("Top score", "Share right")))
         axes.set_ylim(bottom=-0.08)
 

@@ -90,9 +90,7 @@ def _averages(tally: Tally) -> dict[str, Figures]:
     for name, row in averages.items() if len(mentioned) else ():
         options = {"labels": mentioned, "average": name, "zero_division": 0}
         precision, recall, f1, _ = metrics.precision_recall_fscore_support(truth, found, **options)
-        row.update(
-            precision=precision, recall=recall, f1=f1, jaccard=metrics.jaccard_score(truth, found, **options)
-        )
+        row.update(precision=precision, recall=recall, f1=f1, jaccard=metrics.jaccard_score(truth, found, **options))
     return averages
 
 

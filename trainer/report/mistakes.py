@@ -7,8 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.vision.diagnosis import Diagnosis, Extent
-from edge.vision.overlay import draw_overlay
+from edge.vision.overlay import paint
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import shrink
 from trainer.evaluate import Evaluation
@@ -59,7 +58,9 @@ def worst_mistakes(evaluation: Evaluation, sources: Sequence[str]) -> list[Mista
                 truth=labels[tally.truth[row]].tolist(),
                 said=labels[tally.found[row]].tolist(),
                 marked=marked,
-                picture=_painted(pixels, heatmap, evaluation.heatmap_extent) if marked else pixels,
+                picture=pixels
+                if heatmap is None or not marked
+                else paint(pixels, {"": heatmap}, evaluation.heatmap_extent),
             )
         )
     return mistakes
@@ -80,19 +81,3 @@ def _worst(tally: Tally) -> list[tuple[Kind, int, int]]:
         rows = np.argsort(-ranked.max(axis=1), kind="stable")[:MOST].tolist()
         worst += [(kind, row, int(ranked[row].argmax())) for row in rows if ranked[row].max() >= 0]
     return worst
-
-
-def _painted(pixels: Pixels, heatmap: NDArray[np.float32] | None, extent: Extent) -> Pixels:
-    # Only a diseased picture gets marked, and a missed disease must be too.
-    as_if_found = Diagnosis(
-        source=None,
-        model="",
-        status="diseased",
-        labels=[],
-        confidence=0,
-        scores={},
-        hotspot=None,
-        heatmap=heatmap,
-        heatmap_extent=extent,
-    )
-    return draw_overlay(pixels, as_if_found)

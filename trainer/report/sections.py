@@ -32,9 +32,7 @@ def model_sections(evaluation: Evaluation, figures: Figures, mistakes: Sequence[
         Section("Scores", _scores(figures)),
         Section("Worst mistakes", _mistakes(evaluation.tally, mistakes)),
     ]
-    return (
-        [*sections, Section("Training", _training(figures["training"]))] if figures["training"] else sections
-    )
+    return [*sections, Section("Training", _training(figures["training"]))] if figures["training"] else sections
 
 
 def comparison_section(summary: Summary, figures: Sequence[Figures]) -> Section:
@@ -44,9 +42,7 @@ def comparison_section(summary: Summary, figures: Sequence[Figures]) -> Section:
         for caution in evaluation.cautions
     ]
     tables = summary.comparison()
-    runs = {
-        f"Model {at}": _flat(it["training"]["recipe"]) for at, it in enumerate(figures, 1) if it["training"]
-    }
+    runs = {f"Model {at}": _flat(it["training"]["recipe"]) for at, it in enumerate(figures, 1) if it["training"]}
     keys = dict.fromkeys(key for recipe in runs.values() for key in recipe)
     settings = [[key, *(recipe.get(key, UNDEFINED) for recipe in runs.values())] for key in keys]
     if differing := [row for row in settings if len(set(row[1:])) > 1]:
@@ -59,9 +55,7 @@ def _results(evaluation: Evaluation, figures: Figures) -> list[Block]:
     if evaluation.unreadable:
         count, first = len(evaluation.unreadable), evaluation.unreadable[0]
         blocks.append(Text(f"Unreadable photos left out: {count}. The first is {first}", warning=True))
-    blocks += [
-        Headline(name, value, span and f"{span} (95%)") for name, value, span in headlines(evaluation.tally)
-    ]
+    blocks += [Headline(name, value, span and f"{span} (95%)") for name, value, span in headlines(evaluation.tally)]
     blocks += [Headline(name, decimal(figures[key])) for key, name in _OVERALL.items()]
     if figures["multi_label"]:
         nothing = 1 - evaluation.tally.truth.mean()
@@ -73,9 +67,7 @@ def _results(evaluation: Evaluation, figures: Figures) -> list[Block]:
         )
     else:
         blocks.append(Text("A photo's answer is its top score, even if its status declines to say so."))
-    averages = [
-        [name.title(), *(decimal(row[key]) for key in _AVERAGED)] for name, row in figures["averages"].items()
-    ]
+    averages = [[name.title(), *(decimal(row[key]) for key in _AVERAGED)] for name, row in figures["averages"].items()]
     return [
         *blocks,
         Table(["Average", *_AVERAGED.values()], averages),
@@ -86,12 +78,9 @@ def _results(evaluation: Evaluation, figures: Figures) -> list[Block]:
 def _labels(tally: Tally, figures: Figures) -> list[Block]:
     table, labels = label_table(tally), figures["labels"]
     rows = [
-        [*row, *(decimal(own[key]) for key in _OF_LABEL)]
-        for row, own in zip(table.rows, labels.values(), strict=True)
+        [*row, *(decimal(own[key]) for key in _OF_LABEL)] for row, own in zip(table.rows, labels.values(), strict=True)
     ]
-    table = Table(
-        [*table.header, *_OF_LABEL.values()], rows, f"{table.caption} Each label is set against the rest."
-    )
+    table = Table([*table.header, *_OF_LABEL.values()], rows, f"{table.caption} Each label is set against the rest.")
     if not figures["multi_label"]:
         return [table, confusion_chart(figures["confusion"], list(labels))]
     confusions = [
@@ -130,9 +119,7 @@ def _mistakes(tally: Tally, mistakes: Sequence[Mistake]) -> list[Block]:
         "The outline shows what spoke most for that label, however weakly. "
         "Check the photo's own label too: sure mistakes are where wrong labels turn up."
     )
-    sheets = [
-        Sheet([_photo(it) for it in mistakes if it.kind == kind], title) for kind, title in _KINDS.items()
-    ]
+    sheets = [Sheet([_photo(it) for it in mistakes if it.kind == kind], title) for kind, title in _KINDS.items()]
     return [introduction, *(sheet for sheet in sheets if sheet.photos)]
 
 

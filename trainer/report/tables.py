@@ -55,9 +55,7 @@ def label_table(tally: Tally) -> Table:
         ]
         for label, recall in tally.recalls.items()
     ]
-    return Table(
-        ["Label", "Recall", "Precision", "F1"], rows, "Brackets hold the count and its 95% interval."
-    )
+    return Table(["Label", "Recall", "Precision", "F1"], rows, "Brackets hold the count and its 95% interval.")
 
 
 def side_by_side(tallies: Mapping[str, Tally], differences: Sequence[Difference]) -> list[Table]:
@@ -89,9 +87,7 @@ def side_by_side(tallies: Mapping[str, Tally], differences: Sequence[Difference]
     per_label = " A multi-label model's accuracy is per label." * ("exact_match" in shown)
     return [
         Table(["Model", *names], results, f"Brackets hold 95% intervals.{per_label}"),
-        Table(
-            ["Difference", *names], changes, "Intervals come from resampling the same photos for both models."
-        ),
+        Table(["Difference", *names], changes, "Intervals come from resampling the same photos for both models."),
         Table(
             ["Paired test", "Photos better", "Photos worse", "p", "Verdict"],
             tests,
@@ -123,6 +119,4 @@ def _p_value(value: float) -> str:
 def _verdict(difference: Difference) -> str:
     if difference.p_value >= _SIGNIFICANT:
         return "within chance"
-    return (
-        f"{'better' if difference.better > difference.worse else 'worse'} on more photos than chance explains"
-    )
+    return f"{'better' if difference.better > difference.worse else 'worse'} on more photos than chance explains"

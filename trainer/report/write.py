@@ -36,9 +36,7 @@ def write_run_report(run: Run, model: "keras.Model | None" = None) -> Path:
 
 def write_report(summary: Summary, folder: Path, *, sources: Sequence[str] | None = None) -> Path:
     """Write `report.html`, which is returned, and `report.json`. `sources` names photos that are copies."""
-    sources = sources or [
-        os.fsencode(photo).decode(errors="replace") for photo in summary.first.photos.photos
-    ]
+    sources = sources or [os.fsencode(photo).decode(errors="replace") for photo in summary.first.photos.photos]
     several = len(summary.evaluations) > 1
     figures: list[Figures] = []
     sections: list[Section] = []
@@ -51,9 +49,7 @@ def write_report(summary: Summary, folder: Path, *, sources: Sequence[str] | Non
         }
         figures.append(own)
         for section in model_sections(evaluation, own, mistakes):
-            sections.append(
-                replace(section, title=f"Model {number}: {section.title.lower()}") if several else section
-            )
+            sections.append(replace(section, title=f"Model {number}: {section.title.lower()}") if several else section)
     if several:
         title, sections = (
             f"{len(figures)} models side by side",

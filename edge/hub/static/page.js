@@ -46,16 +46,18 @@ function standing(device) {
 
 function verdict(diagnosis, pictured, current) {
   if (!diagnosis) return ["Waiting for the first picture", ""];
-  const { status, labels, confidence, hotspot, reason } = diagnosis;
+  const { status, labels, confidence, hotspot, reason, crop, affected } = diagnosis;
   if (status in DECLINED) {
-    const [words, advice] = DECLINED[status];
+    const [words, hint] = DECLINED[status];
+    const advice = crop ? `${hint} This device knows ${inWords(crop)} leaves.` : hint;
     return [words, reason ? `${capitalise(inWords(reason)).replace(/\.$/, "")}. ${advice}` : advice];
   }
   // Never 100%: no model has earned it.
   const sure = confidence === null ? "" : `${Math.min(99, Math.round(confidence * 100))}% sure.`;
   if (status === "healthy") return [current ? "This leaf looks healthy" : "No disease seen at that time", sure];
+  const spread = affected ? ` About ${Math.max(1, Math.round(affected * 100))}% of the leaves in view.` : "";
   const where = pictured && hotspot ? " The outline marks the area." : "";
-  return [capitalise(labels.map(inWords).join(" and ") || "a disease"), sure + where];
+  return [capitalise(labels.map(inWords).join(" and ") || "a disease"), sure + spread + where];
 }
 
 function trouble({ health }) {

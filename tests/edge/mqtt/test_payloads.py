@@ -10,9 +10,7 @@ from tests.device import comment_of, verdict
 
 def test_pure_noise_without_a_heat_map_fits_the_limits():
     noise = np.random.default_rng(0).integers(0, 2, (FRAME_SIDE, FRAME_SIDE, 3), np.uint8) * np.uint8(255)
-    payloads = encode_payloads(
-        verdict("poor_image"), noise, identifier="a-1", device="d", time=0, simulated=False
-    )
+    payloads = encode_payloads(verdict("poor_image"), noise, identifier="a-1", device="d", time=0, simulated=False)
     assert len(payloads.photo) < 1_990_000 and len(payloads.image) < MAX_IMAGE_BYTES
     assert comment_of(payloads.photo) == comment_of(payloads.image) == "a-1"
     message = json.loads(payloads.diagnosis)

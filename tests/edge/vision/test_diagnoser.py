@@ -22,6 +22,7 @@ def test_the_peak_and_the_overlay_follow_a_lesion_into_each_corner(diagnoser, si
     diagnosis = diagnoser.diagnose(pixels)
     assert diagnosis.labels == [disease]
     assert diagnosis.hotspot == pytest.approx(corner, abs=0.11)
+    assert diagnosis.heatmap.max() == 1
     light = draw_overlay(np.full_like(pixels, 200), diagnosis, longest=1280)[..., 2]
     assert light[int(corner[1] * size[1]), int(corner[0] * size[0])] >= 200
     assert light[int((1 - corner[1]) * size[1]), int((1 - corner[0]) * size[0])] < 150

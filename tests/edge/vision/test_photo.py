@@ -44,9 +44,7 @@ def test_read_turns_a_photo_upright(kind, orientation):
     assert (
         difference(
             read_photo(
-                saved(stored, kind, exif=exif, quality=95)
-                if kind != "TIFF"
-                else saved(stored, kind, exif=exif)
+                saved(stored, kind, exif=exif, quality=95) if kind != "TIFF" else saved(stored, kind, exif=exif)
             ),
             LEAF,
         )

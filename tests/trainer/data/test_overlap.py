@@ -47,9 +47,7 @@ def test_exif_times_lower_the_bar_for_a_reshot(tmp_path):
 
 
 def test_blank_pictures_match_nothing(tmp_path):
-    blanks = [
-        save(tmp_path / f"{level}.png", np.full((60, 80, 3), level, np.uint8)) for level in (0, 90, 255)
-    ]
+    blanks = [save(tmp_path / f"{level}.png", np.full((60, 80, 3), level, np.uint8)) for level in (0, 90, 255)]
     found = found_in([*write(tmp_path, "leaf.jpg"), *blanks])
     assert (found.copies, found.reshots) == ((), ())
 

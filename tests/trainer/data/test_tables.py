@@ -199,7 +199,5 @@ def test_other_encodings_and_huge_files_are_refused(folder, read, monkeypatch):
 
 def test_reading_needs_no_training_library():
     program = "import sys, trainer.data.reading; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert not {"rich", "scipy", "sklearn", "pandas", "tensorflow", "matplotlib"} & set(loaded.split())

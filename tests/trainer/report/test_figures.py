@@ -52,9 +52,7 @@ def test_multi_label_figures_match_counting(rng, labels):
     assert first["confusion"][1] == [(present & ~said).sum(), (present & said).sum()]
     assert first["auc"] == pytest.approx((scores[present, :1] > scores[~present, 0]).mean())
     assert figures["matthews"] == pytest.approx(np.corrcoef(truth.ravel(), found.ravel())[0, 1])
-    assert figures["averages"]["micro"]["jaccard"] == pytest.approx(
-        (truth & found).sum() / (truth | found).sum()
-    )
+    assert figures["averages"]["micro"]["jaccard"] == pytest.approx((truth & found).sum() / (truth | found).sum())
     assert figures["averages"]["macro"]["f1"] == pytest.approx(figures["macro_f1"])
     assert figures["calibration"]["error"] < 0.03
 

@@ -32,9 +32,7 @@ def evaluation(leaf, task, truth, answers):
     """Its heat map for each label is that label's cell of a row."""
     cells = np.eye(len(task.labels), dtype=np.float32)
     photos = Dataset((leaf,) * len(truth), task.labels, cells[truth] > 0)
-    return Evaluation(
-        "m", photos, tally(answers, photos.targets, task), lambda _, labels: cells[labels, None]
-    )
+    return Evaluation("m", photos, tally(answers, photos.targets, task), lambda _, labels: cells[labels, None])
 
 
 def test_the_surest_mistakes_come_first_with_the_map_of_the_wrong_label(leaf):

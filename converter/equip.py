@@ -1,0 +1,90 @@
+"""Giving the chosen int8 network all that it needs in the field: more outputs, and its fitted limits."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from converter.calibrate import calibrate
+from converter.candidate import Candidate
+from converter.declining import fit_checks
+from converter.flatbuffer import to_flatbuffer
+from converter.geometry import heatmap_extent
+from converter.lesions import lesion_node
+from converter.pooling import pooling_nodes
+from converter.quantize import choose_scales, round_weights
+from converter.scanning import fit_scan
+from converter.scenes import fit_familiarity
+from converter.source import Source
+from edge.errors import DataError
+from edge.vision.card import Task
+from edge.vision.model_file import ModelFile
+from edge.vision.network import Network
+from edge.vision.photo import Pixels, find_photos, read_photo
+from edge.vision.resize import shrink
+from edge.vision.runtime import LESIONS, LOGITS
+from trainer.batches import plain_batches
+from trainer.calibration import calibrated
+from trainer.data.dataset import Dataset
+from trainer.data.keeping import readable
+from trainer.data.reading import read_data
+
+_TRAIN_PHOTOS, _VAL_PHOTOS, _PROBE_PHOTOS, _RANGE_PHOTOS = 900, 400, 400, 96
+_MOST_FRAMES, _FRAME_SIDE = 200, 1280
+
+
+def read_frames(folder: Path | None) -> list[Pixels]:
+    """An even spread of the pictures in a folder, or of those that a CSV lists."""
+    if folder is None:
+        return []
+    photos = read_data(folder).train.photos if folder.is_file() else tuple(find_photos(folder))
+    if not photos:
+        raise DataError(f"{folder}: no photos in this folder")
+    photos = photos[:: -(-len(photos) // _MOST_FRAMES)]
+    usable = readable(Dataset(photos, (), np.empty((len(photos), 0), bool))).photos
+    return [shrink(read_photo(photo, at_least=_FRAME_SIDE // 2), _FRAME_SIDE) for photo in usable]
+
+
+def equip(candidate: Candidate, source: Source, *, field: Sequence[Pixels], background: Sequence[Pixels]) -> ModelFile:
+    """The logits stay exactly the candidate's, since nothing that leads to them is touched."""
+    train, val = source.train.sample(_TRAIN_PHOTOS), source.val.sample(_VAL_PHOTOS)
+    images, val_images = (
+        np.concatenate(list(plain_batches(part.photos, source.graph.input_size))) for part in (train, val)
+    )
+    file = _with_outputs(candidate, images, _diseased(train, source.task))
+
+    network = Network(file)
+    batches = plain_batches(source.val.photos, source.graph.input_size)
+    logits = np.stack([network.look(image).outputs[LOGITS] for batch in batches for image in batch])
+    task = calibrated(source.task, logits, source.val.targets)
+    file = _with_card(file, task=task, checks=fit_checks(list(val_images), logits, task, field))
+    familiarity = fit_familiarity(Network(file), list(images), list(val_images), field, background)
+    file = replace(file, familiarity=familiarity.to_bytes())
+    digest = hashlib.sha256(file.network + file.familiarity).hexdigest()[:8]
+    checks = fit_scan(Network(file), list(val_images), _diseased(val, task))
+    return _with_card(file, checks=checks, name=f"{source.crop}-{digest}")
+
+
+def _with_outputs(candidate: Candidate, images: Pixels, diseased: NDArray[np.bool_]) -> ModelFile:
+    lesions = lesion_node(candidate.graph, images[:_PROBE_PHOTOS], diseased[:_PROBE_PHOTOS])
+    graph = candidate.graph.updated([*filter(None, [lesions]), *pooling_nodes(candidate.graph, candidate.statistics)])
+    statistics = calibrate(graph, images[:_RANGE_PHOTOS])
+    scales = choose_scales(graph, statistics) | candidate.scales
+    network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics) | candidate.weights)
+    return _with_card(
+        replace(candidate.file, network=network),
+        heatmap_extent=heatmap_extent(graph, images),
+        lesion_extent=heatmap_extent(graph, images, LESIONS) if lesions else None,
+    )
+
+
+def _diseased(photos: Dataset, task: Task) -> NDArray[np.bool_]:
+    return np.asarray(photos.targets[:, task.diseases].any(axis=1))
+
+
+def _with_card(file: ModelFile, **changes: object) -> ModelFile:
+    return replace(file, card=msgspec.structs.replace(file.card, **changes))

@@ -1,0 +1,58 @@
+"""Fitting how clearly one tile must show a disease, so that a scan's many tiles do not multiply false alarms."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from edge.vision.card import Checks, Task
+from edge.vision.network import Network
+from edge.vision.photo import Pixels
+from edge.vision.runtime import LOGITS
+from edge.vision.scan import survey
+from trainer.canopy import canopy
+
+_FRAMES, _COLUMNS, _ROWS = 30, 4, 3
+_FEWEST_PHOTOS = 5
+
+
+def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_]) -> Checks:
+    """Scan canopies of healthy validation leaves, and the same with one diseased leaf.
+
+    The line goes above every healthy canopy but the worst, and halfway to the diseased ones if there is room.
+    """
+    checks, rng = network.card.checks, np.random.default_rng(0)
+    well, ill = np.flatnonzero(~diseased), np.flatnonzero(diseased)
+    if min(len(well), len(ill)) < _FEWEST_PHOTOS:  # Nothing to fit on: each tile's odds are shared among them all.
+        return msgspec.structs.replace(checks, tile_tail=1.0)
+
+    def margins(sick: int) -> NDArray[np.floating]:
+        chosen = rng.permutation([*rng.choice(well, _COLUMNS * _ROWS - sick), *rng.choice(ill, sick)])
+        frame = canopy([val[at] for at in chosen], _COLUMNS, network.card.input_size, rng)
+        found = survey(network, frame, rng.uniform(0.95, 1.25) / _ROWS)
+        looks = [found.looks[at] for at in found.leaves] or found.looks
+        return _margins(np.stack([look.outputs[LOGITS] for look in looks]), network.card.task)
+
+    healthy, mixed = ([margins(sick) for _ in range(_FRAMES)] for sick in (0, 1))
+    alarm = np.quantile([frame.max() for frame in healthy], 0.95)
+    faintest = np.quantile([frame.max() for frame in mixed], 0.1)
+    tiles = np.concatenate(healthy)
+    knee = np.quantile(tiles, 0.95)
+    tail = float((tiles[tiles >= knee] - knee).mean())  # If it is exponential, the worst of n grows as tail * ln(n).
+    line = max(alarm, (alarm + faintest) / 2)
+    handicap = line - tail * math.log(len(tiles) / _FRAMES)
+    ceiling = float(max(line, faintest))  # Logits level off, so an ever higher line would end up finding nothing.
+    return msgspec.structs.replace(
+        checks, tile_handicap=round(float(handicap), 3), tile_tail=round(tail, 3), tile_ceiling=round(ceiling, 3)
+    )
+
+
+def _margins(logits: NDArray[np.float32], task: Task) -> NDArray[np.floating]:
+    """For each tile, the handicap at which it would just stop counting as diseased."""
+    scaled = logits / task.temperature
+    if task.multi_label:
+        return np.asarray((scaled - logit(task.thresholds))[:, task.diseases].max(axis=1))
+    return np.asarray(scaled[:, task.diseases].max(axis=1) - np.delete(scaled, task.diseases, axis=1).max(axis=1))
