@@ -15,7 +15,9 @@ from trainer.augment import relit
 
 _STOPS, _BLUR = 1.5, 1.5
 """The exposure, and the blur in pixels at 224, that nearly all validation photos must still pass."""
-_UNSURE, _LEAST_SURE, _SURE_ENOUGH = 0.02, 0.55, 0.8
+_UNSURE = 0.02
+_UNSURE_BELOW = {False: (0.55, 0.8), True: (0.0, 0.5)}
+"""Its bounds, by whether the task is multi-label: there, each label's own threshold already weighs the doubt."""
 
 
 def fit_checks(val: Sequence[Pixels], logits: NDArray[np.float32], task: Task, field: Sequence[Pixels]) -> Checks:
@@ -34,5 +36,5 @@ def fit_checks(val: Sequence[Pixels], logits: NDArray[np.float32], task: Task, f
         darkest=round(max(float(darkest), 8), 1),
         brightest=round(min(float(brightest), 250), 1),
         softest=round(float(softest), 4),
-        least_confidence=round(min(max(confidence, 0 if task.multi_label else _LEAST_SURE), _SURE_ENOUGH), 3),
+        least_confidence=round(float(np.clip(confidence, *_UNSURE_BELOW[task.multi_label])), 3),
     )

@@ -37,8 +37,8 @@ def lesion_node(graph: Graph, images: Pixels, diseased: NDArray[np.bool_]) -> No
     logits = cells @ weights
     if roc_auc_score(diseased, logsumexp(logits, axis=1)) < _LEAST_AUC:
         return None
-    # Zero is put where half of the healthy photos have no cell above it.
-    bias = -np.median(logits[~diseased].max(axis=1)) - (mean / spread) @ weights
+    # Zero is put above all but a few of the healthy photos' cells.
+    bias = -np.quantile(logits[~diseased], 0.98) - (mean / spread) @ weights
     kernel = (weights / spread).astype(np.float64).reshape(1, 1, -1, 1)
     return Node(LESIONS, "conv", (tap.name,), (*tap.shape[:2], 1), kernel, np.array([bias], np.float64), clip=RELU)
 

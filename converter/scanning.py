@@ -12,17 +12,17 @@ from edge.vision.card import Checks, Task
 from edge.vision.network import Network
 from edge.vision.photo import Pixels
 from edge.vision.runtime import LOGITS
-from edge.vision.scan import survey
+from edge.vision.scan import likeliest_leaf_size, survey
 from trainer.canopy import canopy
 
-_FRAMES, _COLUMNS, _ROWS = 30, 4, 3
+_FRAMES, _COLUMNS, _ROWS = 24, 4, 3
 _FEWEST_PHOTOS = 5
 
 
 def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_]) -> Checks:
     """Scan canopies of healthy validation leaves, and the same with one diseased leaf.
 
-    The line goes above every healthy canopy but the worst, and halfway to the diseased ones if there is room.
+    The line goes above every healthy canopy but the worst, and most of the way to the diseased ones if there is room.
     """
     checks, rng = network.card.checks, np.random.default_rng(0)
     well, ill = np.flatnonzero(~diseased), np.flatnonzero(diseased)
@@ -32,7 +32,7 @@ def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_
     def margins(sick: int) -> NDArray[np.floating]:
         chosen = rng.permutation([*rng.choice(well, _COLUMNS * _ROWS - sick), *rng.choice(ill, sick)])
         frame = canopy([val[at] for at in chosen], _COLUMNS, network.card.input_size, rng)
-        found = survey(network, frame, rng.uniform(0.95, 1.25) / _ROWS)
+        found = survey(network, frame, likeliest_leaf_size(network, frame))
         looks = [found.looks[at] for at in found.leaves] or found.looks
         return _margins(np.stack([look.outputs[LOGITS] for look in looks]), network.card.task)
 
@@ -42,7 +42,7 @@ def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_
     tiles = np.concatenate(healthy)
     knee = np.quantile(tiles, 0.95)
     tail = float((tiles[tiles >= knee] - knee).mean())  # If it is exponential, the worst of n grows as tail * ln(n).
-    line = max(alarm, (alarm + faintest) / 2)
+    line = max(alarm, alarm + 0.6 * (faintest - alarm))
     handicap = line - tail * math.log(len(tiles) / _FRAMES)
     ceiling = float(max(line, faintest))  # Logits level off, so an ever higher line would end up finding nothing.
     return msgspec.structs.replace(

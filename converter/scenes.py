@@ -6,7 +6,7 @@ from itertools import chain, cycle, islice
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from converter.views import CAMERA_CHANGES, impostor, window
+from converter.views import CAMERA_CHANGES, impostor, pulled_back, window
 from edge.errors import DataError
 from edge.vision.familiarity import Familiarity, Features, distance
 from edge.vision.network import Network
@@ -43,7 +43,7 @@ def fit_familiarity(
     reframed = (window(image, 0.75, views.rng) for image in val)
     close = views.features(views.varied((window(image, 0.7, views.rng) for image in cycle(train)), count))
     checked = views.features(chain(val, changed, reframed))
-    wide = views.features(views.canopies(list(views.varied(train, count // 4)), count // 2))
+    wide = views.features(views.canopies(list(views.varied(train, count // 4)), count * 2 // 3))
     impostors = views.features(views.varied((impostor(image, views.rng) for image in cycle(train)), count // 2))
     others = [impostors]
     if background:
@@ -79,11 +79,11 @@ class _Views:
         return (augmented(image, self._size, Augment(), self.rng) for image in islice(cycle(images), count))
 
     def canopies(self, leaves: Sequence[Pixels], count: int) -> Iterator[Pixels]:
-        """From part of one leaf to nine leaves."""
+        """From part of one leaf to nine leaves, and single leaves from further away."""
         for view in range(count):
             if view % 10 == 0:
                 frame = canopy([leaves[at] for at in self.rng.integers(len(leaves), size=9)], 3, self._size, self.rng)
-            yield window(frame, 0.28, self.rng)
+            yield window(frame, 0.28, self.rng) if view % 3 else pulled_back(leaves[view // 3 % len(leaves)], self.rng)
 
     def with_parts(self, frames: Sequence[Pixels]) -> Iterator[Pixels]:
         """Without end: each whole frame, and a part of it such as a scan sees."""

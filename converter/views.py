@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from edge.vision.photo import Pixels, encode_jpeg, read_photo
+from edge.vision.resize import resize
 from trainer.augment import relit, with_noise
 
 _WIDEST = 16 / 9
@@ -29,6 +30,15 @@ def window(frame: Pixels, smallest: float, rng: np.random.Generator) -> Pixels:
     height, width = (shares * frame.shape[:2]).astype(int).clip(1)
     y, x = (rng.integers(whole - part + 1) for whole, part in zip(frame.shape, (height, width), strict=False))
     return frame[y : y + height, x : x + width]
+
+
+def pulled_back(leaf: Pixels, rng: np.random.Generator) -> Pixels:
+    """The photo from up to twice as far, with its own background drawn out around it and unevenly lit."""
+    height, width = leaf.shape[:2]
+    spare = (np.array([height, height, width, width]) * rng.uniform(0.1, 0.5) * rng.uniform(0.5, 1.5, 4)).astype(int)
+    framed = resize(np.asarray(cv2.copyMakeBorder(leaf, *spare.tolist(), cv2.BORDER_REPLICATE)), (width, height))
+    light = cv2.resize(rng.uniform(0.6, 1.1, (3, 3)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.convertScaleAbs(framed * light[..., None]))
 
 
 def impostor(leaf: Pixels, rng: np.random.Generator) -> Pixels:

@@ -21,7 +21,7 @@ def drawn(tmp_path_factory):
     """A data set with train, val and test folders."""
     folder = tmp_path_factory.mktemp("data") / "drawn"
     for seed, (part, count) in enumerate({"train": 100, "val": 20, "test": 10}.items()):
-        write_class_folders(folder / part, per_class=count, seed=seed, side=192)
+        write_class_folders(folder / part, per_class=count, seed=seed, side=300)
     return folder
 
 

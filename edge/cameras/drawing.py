@@ -57,18 +57,18 @@ def draw_leaf(
     return DrawnLeaf(lit.clip(0, 255).astype(np.uint8), spots, lesions > 0)
 
 
-def write_class_folders(folder: Path, *, per_class: int, seed: int, side: int = 256) -> None:
-    """A data set of drawn leaves in mixed shapes, half of them with the lesions far off centre."""
+def write_class_folders(folder: Path, *, per_class: int, seed: int, side: int = 480) -> None:
+    """A data set of drawn leaves in mixed shapes and sizes, half of them with the lesions far off centre."""
     rng = np.random.default_rng(seed)
     for label in (HEALTHY, *DISEASES):
         (folder / label).mkdir(parents=True)
         for number in range(per_class):
-            stretch = rng.uniform(0.75, 1.35)
+            stretch, scale = rng.uniform(0.75, 1.35), side * rng.uniform(0.45, 1.55)
             x, y = rng.uniform(0.1, 0.9, 2)
             leaf = draw_leaf(
                 rng,
                 [] if label == HEALTHY else [label],
-                size=(round(side * stretch), round(side / stretch)),
+                size=(round(scale * stretch), round(scale / stretch)),
                 at=(x, y) if number % 2 else None,
             )
             (folder / label / f"{number:04}.jpg").write_bytes(encode_jpeg(leaf.pixels))

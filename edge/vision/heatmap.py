@@ -34,9 +34,9 @@ class Mapper:
             return logits
         floor = _ANY_LABEL * max(float(logits.max()), 1.0)
         coarse = np.maximum(logits, 0) + np.float32(floor)
-        return np.asarray(
-            self._down.dot(coarse).dot(self._across) * (outputs[LESIONS][..., 0] + np.float32(_NO_LESION))
-        )
+        # The root keeps one glaring lesion from hiding all the others.
+        sharpening = np.sqrt(outputs[LESIONS][..., 0] + np.float32(_NO_LESION))
+        return np.asarray(self._down.dot(coarse).dot(self._across) * sharpening)
 
 
 class Heatmaps(Mapping[str, Grid]):

@@ -28,7 +28,7 @@ SMALLEST_LEAF = 0.05
 _MOST_ENLARGEMENT = 1.5
 _PROBES = ((0.5, 0.5), (0.2, 0.25), (0.8, 0.25), (0.2, 0.75), (0.8, 0.75), (0.35, 0.05), (0.65, 0.95))
 _CLOSE_UP = 0.65
-_CLOSER = 0.72
+_CLOSER = 0.92
 """The most familiar view takes in a little more than one leaf, and small lesions need a closer one."""
 _TILE_SLACK = 1.25
 """A tile cuts through leaves at random, so it may look a little stranger than a photo."""
@@ -67,7 +67,7 @@ class Survey:
 
 def scan_frame(network: Network, frame: Pixels, scan: Scan) -> Finding:
     frame, region = _cropped(frame, scan.region)
-    leaf_size = scan.leaf_size or _likeliest_leaf_size(network, frame)
+    leaf_size = scan.leaf_size or likeliest_leaf_size(network, frame)
     found = survey(network, frame, leaf_size)
     task, checks, looks, leaves = network.card.task, network.card.checks, found.looks, found.leaves
     judged = leaves or list(range(len(looks)))
@@ -119,7 +119,7 @@ def _cropped(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
     return frame[top:bottom, left:right], (left / width, top / height, right / width, bottom / height)
 
 
-def _likeliest_leaf_size(network: Network, frame: Pixels) -> float:
+def likeliest_leaf_size(network: Network, frame: Pixels) -> float:
     """The size at which a few tiles look most like the close-ups that the model learnt from."""
     size, familiarity = network.card.input_size, network.familiarity
     smallest = min(size) / _MOST_ENLARGEMENT / min(frame.shape[:2])

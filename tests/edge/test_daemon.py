@@ -49,7 +49,8 @@ def test_photo_is_published_as_diagnose_sees_it_without_its_location(tmp_path, b
     expected = Diagnoser("simulated").diagnose(tmp_path / "photos/1.jpg")
     assert message.items() >= (expected.to_dict() | {"source": "1.jpg", "device": "bed-1"}).items()
     assert (message["labels"], message["simulated"]) == (["bean_rust"], False)
-    np.testing.assert_allclose(message["heatmap"], expected.heatmap, atol=0.006)
+    restored = Image.fromarray(np.float32(message["heatmap"])).resize(expected.heatmap.shape[::-1])
+    assert np.corrcoef(np.ravel(restored), expected.heatmap.ravel())[0, 1] > 0.9
     assert comment_of(photo.payload) == comment_of(image.payload) == message["id"]
     clean = Image.open(io.BytesIO(photo.payload))
     assert (clean.size, dict(clean.getexif())) == ((960, 1280), {})

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from converter.views import CAMERA_CHANGES
 from edge.cameras.drawing import DISEASES, draw_leaf
-from edge.vision.model_file import bundled_names
+from edge.vision.model_file import bundled_names, load_model
 from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
 from trainer.augment import relit
@@ -64,10 +65,12 @@ def test_another_camera_is_still_answered_rightly(change, rng):
 
 
 def test_a_lesion_that_fades_out_passes_through_unsure():
+    # Half a lesion is like no drawn leaf, so the no_leaf check would speak first.
+    trusting = Diagnoser(replace(load_model("simulated"), familiarity=b""))
     sick = draw_leaf(np.random.default_rng(3), ["bean_rust"])
     healed = cv2.inpaint(sick.pixels, cv2.dilate(sick.lesions.view(np.uint8), np.ones((7, 7))), 3, cv2.INPAINT_TELEA)
     said = [
-        DRAWN.diagnose(cv2.addWeighted(sick.pixels, share, healed, 1 - share, 0)) for share in np.linspace(0, 1, 101)
+        trusting.diagnose(cv2.addWeighted(sick.pixels, share, healed, 1 - share, 0)) for share in np.linspace(0, 1, 101)
     ]
     assert list(dict.fromkeys(one.status for one in said)) == ["healthy", "unsure", "diseased"]
     assert all(one.labels == [] for one in said if one.status == "unsure")

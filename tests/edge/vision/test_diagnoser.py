@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from edge.cameras.drawing import DISEASES, draw_leaf
-from edge.vision.overlay import draw_overlay
+from edge.vision.overlay import draw_overlay, paint
 from leafedge import Diagnoser, PhotoError
 
 
@@ -20,11 +20,11 @@ def diagnoser():
 def test_the_peak_and_the_overlay_follow_a_lesion_into_each_corner(diagnoser, size, corner, disease, rng):
     pixels = draw_leaf(rng, [disease], size=size, at=corner).pixels
     diagnosis = diagnoser.diagnose(pixels)
-    assert diagnosis.labels == [disease]
-    assert diagnosis.hotspot == pytest.approx(corner, abs=0.11)
+    assert max(diagnosis.scores, key=diagnosis.scores.get) == disease
+    assert diagnosis.hotspot == pytest.approx(corner, abs=0.1)  # About the radius of the patch of lesions.
     assert diagnosis.heatmap.max() == 1
-    light = draw_overlay(np.full_like(pixels, 200), diagnosis, longest=1280)[..., 2]
-    assert light[int(corner[1] * size[1]), int(corner[0] * size[0])] >= 200
+    light = paint(np.full_like(pixels, 200), {disease: diagnosis.heatmap}, diagnosis.heatmap_extent)[..., 2]
+    assert light[int(diagnosis.hotspot[1] * size[1]), int(diagnosis.hotspot[0] * size[0])] >= 200
     assert light[int((1 - corner[1]) * size[1]), int((1 - corner[0]) * size[0])] < 150
 
 

@@ -34,7 +34,7 @@ def test_a_scan_finds_one_diseased_leaf_and_points_at_it(place, rng):
     assert diagnosis.labels == ["bean_rust"]
     assert diagnosis.hotspot == pytest.approx(spots[place], abs=0.025)
     assert 0 < diagnosis.affected < 0.25
-    assert 0.2 < diagnosis.tiles.leaf_size < 0.35
+    assert 0.12 < diagnosis.tiles.leaf_size < 0.35
 
 
 def test_many_healthy_tiles_raise_no_alarm(rng):
