@@ -110,7 +110,10 @@ def main() -> None:
     photos = joined([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
-        results = [measure(Run(run), photos, folder / f"{run.name}.tflite") for run in arguments.runs]
+        results = []
+        for run in arguments.runs:
+            results.append(measure(Run(run), photos, folder / f"{run.name}.tflite"))
+            print(*results[-1], file=sys.stderr, flush=True)
     header = (
         "Network",
         f"Right of {len(photos)}: float / stock / ours",

@@ -30,6 +30,7 @@ def fit_checks(val: Sequence[Pixels], logits: NDArray[np.float32], task: Task, f
     softest = np.quantile([measure(np.asarray(cv2.GaussianBlur(image, (0, 0), blur))).sharpness for image in val], 0.1)
     if by_day := [seen for frame in field if (seen := measure(resize(frame, size))).brightness >= darkest]:
         softest = min(softest, 0.9 * np.quantile([seen.sharpness for seen in by_day], 0.25))
+        brightest = max(brightest, 1.2 * np.quantile([seen.brightness for seen in by_day], 0.75))
     softest = min(softest, 0.9 * min(measure(image).sharpness for image in val))
     return Checks(
         fewest_pixels=size[0] * size[1] // 8,

@@ -4,6 +4,8 @@ Early layers cannot tell one plant from another. The last has learnt to see only
 and gives a boot much the same features as a leaf. The layers just before it do best.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from converter.calibrate import Statistics
@@ -25,6 +27,8 @@ def pooling_nodes(graph: Graph, statistics: Statistics) -> list[Node]:
             mean,
             Node(f"{tap.name}/standard", "depthwise", (mean.name,), shape, kernel, -seen.mean / spread),
         ]
+    if len(nodes) == 2:
+        return [nodes[0], replace(nodes[1], name=POOLED)]
     return [*nodes, *concatenated(POOLED, nodes[1::2])]
 
 

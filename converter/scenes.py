@@ -55,7 +55,7 @@ def fit_familiarity(
     if field:
         usable = [frame for frame in field if views.is_usable(frame)]
         if len(usable) < _FEWEST_FRAMES:
-            raise DataError(f"--field needs at least {_FEWEST_FRAMES} frames that are neither dark nor blurred")
+            raise DataError(f"--field needs at least {_FEWEST_FRAMES} frames that are not dark, blurred or too small")
         fitted = views.features(views.varied(views.with_parts(usable[::2]), count))
         held = views.features(islice(views.with_parts(usable[1::2]), _LIMIT_VIEWS))
         scenes.append(_scene(fitted, others, held, _KEPT, len(usable)))

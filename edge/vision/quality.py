@@ -22,9 +22,9 @@ class Quality(NamedTuple):
 
 
 def measure(image: Pixels) -> Quality:
-    """Every eighth row of the network's input says enough, in a few microseconds."""
-    rows, below = image[:-_FAR:_FAR], image[1 : 1 - _FAR : _FAR]
-    down = cv2.norm(rows, below) / (cv2.norm(rows, image[_FAR::_FAR]) + 1)
+    """Every seventh row of the network's input says enough, and does not fall in step with JPEG's blocks."""
+    rows = image[:-_FAR:7]
+    down = cv2.norm(rows, image[1 : 1 - _FAR : 7]) / (cv2.norm(rows, image[_FAR::7]) + 1)
     left = rows[:, :-_FAR]
     across = cv2.norm(left, rows[:, 1 : 1 - _FAR]) / (cv2.norm(left, rows[:, _FAR:]) + 1)
     return Quality(cv2.norm(rows, cv2.NORM_L1) / rows.size, min(down, across))

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from converter import candidate
+from converter.gate import Budget
+from converter.source import from_run
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.model_file import load_model
 from edge.vision.photo import encode_jpeg
@@ -73,19 +75,15 @@ def test_an_interrupted_write_leaves_the_earlier_file(run, tmp_path, monkeypatch
     assert (out.read_bytes(), list(tmp_path.iterdir())) == (b"earlier", [out])
 
 
-def test_fine_tuning_mends_what_rounding_broke(run, tmp_path, monkeypatch):
-    choose = candidate.choose_scales
-
-    def cramped(graph, statistics):
-        scales = choose(graph, statistics)
-        features = graph["heatmaps"].inputs[0]
-        return scales | {features: type(scales[features]).spanning(0, scales[features].limits[1] / 60)}
-
-    monkeypatch.setattr(candidate, "choose_scales", cramped)
-    rounded = convert(run, tmp_path / "m.tflite", "--no-fine-tune", "--force")
-    tuned = convert(run, tmp_path / "m.tflite", "--force")
-    assert tuned["fine_tuned"]
-    assert tuned["agreement"]["right"] > rounded["agreement"]["right"]
+def test_fine_tuning_mends_what_rounding_broke(run, monkeypatch):
+    monkeypatch.setattr(candidate, "equalise", lambda *unchanged: unchanged)  # Which ruins a MobileNetV3.
+    source = from_run(run)
+    rounded, tuned = (
+        candidate.Workshop(source, Budget(), sparsity=0, epochs=2, fine_tune=allowed).candidate(0)
+        for allowed in (False, True)
+    )
+    assert tuned.fine_tuned
+    assert tuned.verification.agreement.share > rounded.verification.agreement.share + 0.1
 
 
 def test_pruning_and_sparsity_shrink_the_file_and_pass_the_gate(run, model, tmp_path):
@@ -122,7 +120,7 @@ def test_field_frames_are_accepted_and_background_pictures_declined(run, model, 
 
     def declined(path, draw):
         diagnoser = Diagnoser(path)
-        return sum(diagnoser.diagnose(draw()).status == "no_leaf" for _ in range(20))
+        return sum(diagnoser.diagnose(draw()).status in ("no_leaf", "poor_image") for _ in range(20))
 
     assert declined(tmp_path / "m.tflite", behind_a_net) <= 2 < 15 <= declined(model, behind_a_net)
     assert declined(tmp_path / "m.tflite", weed) >= declined(model, weed) + 5

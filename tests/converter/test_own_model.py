@@ -56,7 +56,7 @@ def test_a_model_converts_with_a_heat_map_if_its_head_allows(data, tmp_path, poo
     text = convert(by_colour(tmp_path / "m.keras", pool=pool), data, *RIGHT).stdout
     assert ("no heat map" in text) != mapped
     diagnosis = Diagnoser(tmp_path / "m.tflite").diagnose(data / "blight/0.jpg")
-    assert (diagnosis.labels, diagnosis.heatmap is not None) == (["blight"], mapped)
+    assert (diagnosis.labels, diagnosis.heatmap is not None) == (["blight"], mapped), diagnosis
 
 
 def test_a_wrong_label_order_is_refused_with_the_right_one(data, tmp_path):
@@ -94,10 +94,15 @@ def test_code_in_a_model_file_is_not_loaded(data, tmp_path):
 
 @pytest.mark.parametrize("application", ["MobileNetV3Small", "MobileNetV2", "EfficientNetB0"])
 def test_a_nested_keras_application_is_read_exactly(application):
+    keras.utils.set_random_seed(0)
     base = getattr(keras.applications, application)(input_shape=(64, 64, 3), include_top=False, weights=None)
     tail = [layers.GlobalAveragePooling2D(), layers.Dropout(0.2), layers.Dense(3)]
     model = randomised(keras.Sequential([keras.Input((64, 64, 3)), layers.Rescaling(0.5, -1), base, *tail]))
-    images = pictures(2, (64, 64))
+    images = pictures(8, (64, 64))
+    for layer in base.layers:
+        layer.momentum = 0.0
+    model(images, training=True)  # Settles the batch norms, or random weights would blow the signal up.
+    expected = model(images).numpy()
     made = outputs(rewrite(from_keras(model)), images)
-    np.testing.assert_allclose(made["logits"][:, 0, 0], model(images), rtol=1e-3, atol=1e-3)
-    assert made["heatmaps"].shape == (2, 2, 2, 3)
+    np.testing.assert_allclose(made["logits"][:, 0, 0], expected, atol=1e-3 * np.abs(expected).max())
+    assert made["heatmaps"].shape == (8, 2, 2, 3)
