@@ -13,8 +13,10 @@ from converter.candidate import Candidate, Workshop
 from converter.equip import equip, read_frames
 from converter.gate import Budget, Comparison
 from converter.report import Report
+from converter.scenes import FEWEST_FRAMES
 from converter.source import Source
 from converter.verify import compare
+from edge.errors import DataError
 from edge.files import replacing
 from edge.vision.card import Measured
 from edge.vision.diagnoser import Diagnoser
@@ -55,6 +57,8 @@ def convert(
     notes = edgetpu.check_graph(source.graph, partial=options.edgetpu_partial) if options.edgetpu else []
     test = test and readable(test).relabelled(source.task.labels)
     frames, background = read_frames(options.field), read_frames(options.background)
+    if 0 < len(frames) < FEWEST_FRAMES:
+        raise DataError(f"--field needs at least {FEWEST_FRAMES} frames")
     workshop = Workshop(
         source, options.budget, sparsity=options.sparsity, epochs=options.epochs, fine_tune=options.fine_tune
     )

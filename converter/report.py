@@ -46,6 +46,7 @@ class Report:
             "validation": _compared(verified.validation),
             "test": self.test and _compared(self.test),
             "agreement": verified.agreement.to_dict(),
+            "declined": verified.declined.to_dict(),
             "failures": self.failures,
             "worst_labels": self._worst_labels(),
             "worst_layers": self.worst_layers,
@@ -64,6 +65,7 @@ class Report:
         coverage = verified.coverage
         facts = {
             "Same answer as float": f"{verified.agreement} on training and validation photos",
+            "Declined": verified.declined.total and f"{verified.declined} of validation photos",
             "Pruned": card.pruned and f"{card.pruned:.0%} of the multiply-adds",
             "Size": f"{self.size / 1000:,.0f} KB ({self.compressed_size / 1000:,.0f} KB compressed)",
             "Time": f"{verified.milliseconds:.2f} ms on one thread of this machine",

@@ -26,7 +26,7 @@ _FEW_PHOTOS = 6
 """A limit from n photos is widened by this / n: a few are unlikely to show the whole range."""
 _TILTS = (0.6, 1.2)
 """How much looking like an impostor, and like the background pictures, counts beside the distance itself."""
-_FEWEST_FRAMES = 6
+FEWEST_FRAMES = 6
 
 
 def fit_familiarity(
@@ -54,8 +54,8 @@ def fit_familiarity(
     ]
     if field:
         usable = [frame for frame in field if views.is_usable(frame)]
-        if len(usable) < _FEWEST_FRAMES:
-            raise DataError(f"--field needs at least {_FEWEST_FRAMES} frames that are not dark, blurred or too small")
+        if len(usable) < FEWEST_FRAMES:
+            raise DataError(f"--field needs at least {FEWEST_FRAMES} frames that are not dark, blurred or too small")
         fitted = views.features(views.varied(views.with_parts(usable[::2]), count))
         held = views.features(islice(views.with_parts(usable[1::2]), _LIMIT_VIEWS))
         scenes.append(_scene(fitted, others, held, _KEPT, len(usable)))

@@ -23,6 +23,8 @@ class Verification:
     validation: Comparison
     agreement: Count
     """With the float model, over training and validation photos."""
+    declined: Count
+    """Validation photos that the device would not answer. Accuracy is counted before that."""
     coverage: Coverage
     milliseconds: float
     failures: list[str]
@@ -37,10 +39,11 @@ def verify(file: ModelFile, source: Source, training: Dataset, budget: Budget) -
     coverage = diagnoser.runtime.coverage()
     found = failures(validation, agreement, budget)
     if coverage.partitions != 1 or coverage.left_out not in ((), _INPUT_CAST):
-        found.append(
-            f"XNNPACK runs it in {coverage.partitions} parts, and leaves out {', '.join(sorted(set(coverage.left_out)))}"
-        )
-    return Verification(validation, agreement, coverage, _milliseconds(diagnoser), found)
+        left_out = ", ".join(sorted(set(coverage.left_out)))
+        found.append(f"XNNPACK runs it in {coverage.partitions} parts, and leaves out {left_out}")
+    statuses = [diagnoser.diagnose(photo).status for photo in source.val.photos] if file.familiarity else []
+    declined = Count(sum(status not in ("healthy", "diseased") for status in statuses), len(statuses))
+    return Verification(validation, agreement, declined, coverage, _milliseconds(diagnoser), found)
 
 
 def compare(diagnoser: Diagnoser, source: Source, photos: Dataset) -> Comparison:

@@ -36,7 +36,7 @@ def pulled_back(leaf: Pixels, rng: np.random.Generator) -> Pixels:
     """The photo from up to twice as far, with its own background drawn out around it and unevenly lit."""
     height, width = leaf.shape[:2]
     spare = (np.array([height, height, width, width]) * rng.uniform(0.1, 0.5) * rng.uniform(0.5, 1.5, 4)).astype(int)
-    framed = resize(np.asarray(cv2.copyMakeBorder(leaf, *spare.tolist(), cv2.BORDER_REPLICATE)), (width, height))
+    framed = resize(np.pad(leaf, (*spare.reshape(2, 2), (0, 0)), "edge"), (width, height))
     light = cv2.resize(rng.uniform(0.6, 1.1, (3, 3)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
     return np.asarray(cv2.convertScaleAbs(framed * light[..., None]))
 

@@ -28,7 +28,7 @@ from trainer.networks import build_network
 from trainer.objective import Supervised
 from trainer.progress import say
 from trainer.recipe import Recipe
-from trainer.retrain import inherit_weights, original_sources, with_earlier_photos
+from trainer.retrain import inherit_weights, original_sources
 from trainer.run import KeptPhoto, Part, Run, Settings
 from trainer.teacher import teacher_columns, teacher_logits
 
@@ -46,7 +46,6 @@ def train(
     """Train `recipe` into the folder `out`. The same call again goes on with an interrupted run."""
     run = Run(worker_folder(out))
     if earlier:
-        photos, val = with_earlier_photos(earlier, photos, val)
         healthy = healthy or earlier.finished().task.healthy or ["none"]
     val = val.relabelled(photos.labels)
     settings = Settings(
@@ -102,7 +101,7 @@ class _Lessons:
         with choose_strategy().scope():
             model = build_network(recipe, len(self.task.labels), multi_label=self.task.multi_label)
         if self.earlier:
-            inherit_weights(model, self.earlier)
+            inherit_weights(model, self.task, self.earlier)
         return model
 
     def give(

@@ -67,6 +67,7 @@ def train(
 
     reading = {key: given.pop(key) for key in ("labels", "images", "group")}
     before = Run(earlier) if earlier else None
+    reading["earlier"] = before and (before.photos("train"), before.photos("val"))
     base = before.finished().recipe if before else Recipe(crop=crop_name(data[0]))
     chosen = load_recipe(recipe, changes, {key: value for key, value in given.items() if value is not None}, base=base)
     photos, held = training_data(data, val, share=chosen.validation, seed=chosen.seed, **reading)

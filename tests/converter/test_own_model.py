@@ -6,9 +6,9 @@ import pytest
 from converter.execute import outputs
 from converter.from_keras import from_keras
 from converter.rewrite import rewrite
-from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser
 from tests.cli import leafedge
+from tests.colours import write_colours
 from tests.converter.networks import pictures, randomised
 from trainer.backend import keras
 
@@ -18,13 +18,7 @@ COLOURS = {"rust": (215, 150, 150), "healthy": (150, 215, 150), "blight": (150, 
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("own"), np.random.default_rng(0)
-    for label, colour in COLOURS.items():
-        (folder / label).mkdir()
-        for number in range(20):
-            blotches = rng.integers(-20, 20, (8, 8, 1)).repeat(4, 0).repeat(4, 1)
-            (folder / label / f"{number}.jpg").write_bytes(encode_jpeg((blotches + colour).astype(np.uint8)))
-    return folder
+    return write_colours(tmp_path_factory.mktemp("own"), COLOURS, per_class=20, side=32)
 
 
 def by_colour(path, *, pool=layers.GlobalAveragePooling2D, size=32, head=None):

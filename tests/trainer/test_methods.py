@@ -1,10 +1,15 @@
-"""Freezing, stopping, folds, teachers and retraining, on the three-convolution network for speed."""
+"""Freezing, stopping, folds, teachers and retraining, and several labels."""
 
 import shutil
+from itertools import compress
 
 import numpy as np
 import pytest
 
+from edge.cameras.drawing import DISEASES, draw_leaf
+from edge.vision.heatmap import find_peak
+from edge.vision.photo import encode_jpeg
+from leafedge import Diagnoser
 from tests.cli import leafedge
 from trainer.keras_file import load_keras
 from trainer.objective import photo_weights
@@ -85,3 +90,32 @@ def test_retraining_keeps_the_split_and_the_weights_and_adds_a_label(run, drawn,
 def test_converting_a_network_unfit_for_a_device_says_to_distil(drawn, tmp_path):
     run = trained(drawn / "test", tmp_path / "run", "--epochs", 1, "--set", "prepare.edges=true")
     assert f"--teacher {run.folder}" in leafedge("convert", run.folder, "--out", tmp_path / "m.tflite", status=1).stderr
+
+
+def test_several_labels_go_from_a_csv_to_the_device_and_a_corrected_photo_back_into_training(tmp_path, rng):
+    rows = ["photo,angular_leaf_spot,bean_rust"]
+    for number in range(160):
+        present = [number % 2, number // 2 % 2]
+        leaf = draw_leaf(rng, list(compress(DISEASES, present)), size=(200, 200))
+        (tmp_path / f"{number}.jpg").write_bytes(encode_jpeg(leaf.pixels))
+        rows.append(f"{number},{present[0]},{present[1]}")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    leafedge("train", tmp_path / "labels.csv", "--out", tmp_path / "run", "--size", 128, "--epochs", 8)
+    leafedge("convert", tmp_path / "run", "--out", tmp_path / "m.tflite", "--no-fine-tune")
+
+    diagnoser, hits = Diagnoser(tmp_path / "m.tflite"), []
+    for leaf in (draw_leaf(rng, DISEASES, size=(200, 200)) for _ in range(10)):
+        said = diagnoser.diagnose(leaf.pixels)
+        peaks = [find_peak(said.heatmaps[label], said.heatmap_extent) for label in DISEASES]
+        hits.append(
+            set(said.labels) == set(DISEASES) and np.abs(np.subtract(peaks, list(leaf.spots.values()))).max() < 0.2
+        )
+    assert sum(hits) >= 6
+
+    earlier = Run(tmp_path / "run")
+    wrong = next(kept for kept in earlier.kept("train") if kept.labels)
+    (tmp_path / "field/healthy").mkdir(parents=True)
+    corrected = shutil.copy(wrong.source, tmp_path / "field/healthy")
+    leafedge("train", tmp_path / "field", "--from", earlier.folder, "--out", tmp_path / "next", "--epochs", 1)
+    labels = {kept.source: kept.labels for kept in Run(tmp_path / "next").kept("train")}
+    assert (labels[corrected], wrong.source in labels, len(labels)) == ((), False, len(earlier.kept("train")))

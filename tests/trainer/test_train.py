@@ -4,10 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
-from edge.vision.photo import encode_jpeg
 from edge.vision.resize import read_input
 from leafedge import Diagnoser
 from tests.cli import leafedge
+from tests.colours import write_colours
 from trainer.checkpoint import Checkpoint, best_epoch
 from trainer.keras_file import load_keras
 from trainer.objective import Supervised
@@ -19,13 +19,7 @@ QUICK = ("--size", 32, "--healthy", "a")
 
 @pytest.fixture(scope="module")
 def colours(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("colours"), np.random.default_rng(0)
-    for label, colour in COLOURS.items():
-        (folder / label).mkdir()
-        for number in range(12):
-            blotches = rng.integers(-30, 30, (8, 8, 1)).repeat(16, 0).repeat(16, 1)
-            (folder / label / f"{number}.jpg").write_bytes(encode_jpeg((blotches + colour).astype(np.uint8)))
-    return folder
+    return write_colours(tmp_path_factory.mktemp("colours"), COLOURS, per_class=12, side=128)
 
 
 def test_labels_keep_their_names_from_a_moved_run_to_the_device(colours, tmp_path):

@@ -11,10 +11,19 @@ from trainer.data.overlap import without_copies
 from trainer.data.splitting import hold_out
 
 
-def train_and_val(sets: Sequence[Splits], val: Dataset | None, *, share: float, seed: int) -> tuple[Dataset, Dataset]:
+def train_and_val(
+    sets: Sequence[Splits],
+    val: Dataset | None,
+    *,
+    share: float,
+    seed: int,
+    earlier: tuple[Dataset, Dataset] | None = None,
+) -> tuple[Dataset, Dataset]:
     sides = [(one.train, one.val) if val or one.val else hold_out(one.train, share, seed=seed) for one in sets]
     trained = [train for train, _ in sides]
     held = [val] if val else [own for _, own in sides if own]
+    if earlier:
+        trained, held = _after(*earlier, trained, held)
     if not held:
         raise DataError(
             "no photos can be spared for validation, as each label has only one photo, burst or group; "
@@ -29,6 +38,18 @@ def train_and_val(sets: Sequence[Splits], val: Dataset | None, *, share: float, 
     if empty := [label for label, count in train.counts().items() if not count]:
         tell(f"No training photo has the label {listed(empty)}; add some, or choose labels with --labels")
     return train, validation
+
+
+def _after(
+    old_train: Dataset, old_val: Dataset, trained: list[Dataset], held: list[Dataset]
+) -> tuple[list[Dataset], list[Dataset]]:
+    """An earlier run's photos first, each on the side it has always been on. Given again, a photo's new labels win."""
+    fresh = [without_copies(part, [old_train, old_val]) for part in held]
+    unseen = {photo for part in fresh if part for photo in part.photos}
+    seen = [part.take([row for row, photo in enumerate(part.photos) if photo not in unseen]) for part in held]
+    new = [kept for part in (*trained, *seen) if part and (kept := without_copies(part, [old_val]))]
+    still = without_copies(old_train, new) if new else old_train
+    return [still or old_train.take([]), *new], [old_val, *filter(None, fresh)]
 
 
 def _healthy_by_zeros(part: Dataset) -> bool:

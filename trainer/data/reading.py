@@ -70,10 +70,11 @@ def training_data(
     labels: Sequence[str] | None = None,
     images: Path | None = None,
     group: str | None = None,
+    earlier: tuple[Dataset, Dataset] | None = None,
 ) -> tuple[Dataset, Dataset]:
     """Photos to train on and to validate on: those of `val`, else each set's own, else `share` held out.
 
-    Training photos that are copies of validation photos are left out.
+    Training photos that are copies of validation photos are left out. `earlier` is another run's two parts.
     """
     from trainer.data.preparing import train_and_val  # Splitting needs the [train] extra.
 
@@ -84,7 +85,7 @@ def training_data(
             raise DataError(f"{path}: no photos to train on, only {' and '.join(splits.parts())} photos")
     known = joined([splits.train for splits in sets]).labels
     held = read_part(val, "val", labels=labels, images=images, known=known) if val else None
-    return train_and_val(sets, held, share=share, seed=seed)
+    return train_and_val(sets, held, share=share, seed=seed, earlier=earlier)
 
 
 def crop_name(data: Path) -> str:
