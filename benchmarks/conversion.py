@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import interleaved, print_table, print_targets
-from benchmarks.stock import loaded, stock_file, top_labels
+from benchmarks.stock import loaded, stock_file, top_labels, without_normalising
 from edge.vision.runtime import coverage
 from trainer.data.dataset import Dataset, joined
 from trainer.data.reading import read_part
@@ -42,8 +42,8 @@ def convert(run: Run, out: Path, *options: str) -> tuple[dict, float, float]:
 
 
 def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[tuple[str, object, bool]]]:
-    name, model = run.finished().recipe.network, load_keras(run.model)
-    report, seconds, gigabytes = convert(run, out)
+    name, model = run.finished().recipe.network, without_normalising(load_keras(run.model))
+    report = convert(run, out)[0]
     if not report["written"]:
         sys.exit(f"{name} was refused: {report['failures']}")
     files = {
@@ -62,7 +62,7 @@ def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[tu
 
     targets = [
         (f"{name}: loses at most 1 point", f"{lost:.1f}", lost <= 1),
-        (f"{name}: at least 98.5% of answers the same", f"{same['ours']:.1%}", same["ours"] >= 0.985),
+        (f"{name}: at least 98.5% of answers the same", f"{same['ours']:.2%}", same["ours"] >= 0.985),
         (
             f"{name}: one partition, faster than float",
             f"{ms['float'] / ms['ours']:.1f}x",
@@ -78,11 +78,7 @@ def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[tu
             )
         )
     if "mobilenet" in name:
-        cost = (
-            convert(run, out.with_stem("rounded"), "--no-fine-tune")[1:]
-            if report["fine_tuned"]
-            else (seconds, gigabytes)
-        )
+        cost = convert(run, out.with_stem("rounded"), "--no-fine-tune")[1:]
         targets.append(
             (
                 f"{name}: converts in 60 s and 3 GB",

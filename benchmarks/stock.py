@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from edge.quiet import muted_stderr
 from edge.vision.resize import read_input
 from trainer.backend import keras, tf
+from trainer.networks.parts import IMAGENET_DEVIATION, IMAGENET_MEAN
 from trainer.predict import input_size
 
 
@@ -31,12 +32,22 @@ def stock_file(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes:
         return converter.convert()
 
 
+def without_normalising(model: keras.Model) -> keras.Model:
+    """One of our edge networks with its normalisation folded into the stem, so that stock files do not pay for it."""
+    first = model.layers.index(model.get_layer("normalise"))
+    stem, norm = model.layers[first + 1 : first + 3]
+    kernel = stem.kernel.numpy() / IMAGENET_DEVIATION[:, None]
+    stem.kernel.assign(kernel)
+    norm.moving_mean.assign_add((kernel * IMAGENET_MEAN[:, None]).sum(axis=(0, 1, 2)))
+    return keras.models.clone_model(
+        model, clone_function=lambda it: keras.layers.Identity() if it.name == "normalise" else it
+    )
+
+
 def stock_mobilenet_v2(calibration: Sequence[Path], labels: int) -> bytes:
     """`keras.applications`' network, for timing only: its weights are random, which costs int8 the same."""
     base = keras.applications.MobileNetV2((224, 224, 3), include_top=False, pooling="avg", weights=None)
-    model = keras.Sequential(
-        [keras.Input((224, 224, 3)), keras.layers.Rescaling(1 / 127.5, -1), base, keras.layers.Dense(labels)]
-    )
+    model = keras.Sequential([keras.Input((224, 224, 3)), base, keras.layers.Dense(labels)])
     images = np.stack([read_input(photo, (224, 224)) for photo in calibration[:8]]).astype(np.float32)
     for layer in base.layers:  # Untrained batch norms would let the signal die away, which XNNPACK refuses.
         if isinstance(layer, keras.layers.BatchNormalization):

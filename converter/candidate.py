@@ -24,7 +24,7 @@ from trainer.progress import say
 
 CALIBRATION_PHOTOS = 200
 AGREEMENT_PHOTOS = 1000
-_CLOSE_ENOUGH = 0.985
+_CLOSE_ENOUGH = 0.99
 """Below this share of answers the same as the float model's, rounding is worth a fine-tuning."""
 
 
