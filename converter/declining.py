@@ -16,7 +16,7 @@ from trainer.augment import relit
 _STOPS, _BLUR = 1.5, 1.5
 """The exposure, and the blur in pixels at 224, that nearly all validation photos must still pass."""
 _UNSURE = 0.02
-_UNSURE_BELOW = {False: (0.55, 0.8), True: (0.0, 0.5)}
+_UNSURE_BELOW = {False: (0.55, 0.65), True: (0.0, 0.5)}
 """Its bounds, by whether the task is multi-label: there, each label's own threshold already weighs the doubt."""
 
 

@@ -11,8 +11,7 @@ from scipy.special import logit
 from edge.vision.card import Checks, Task
 from edge.vision.network import Network
 from edge.vision.photo import Pixels
-from edge.vision.runtime import LOGITS
-from edge.vision.scan import likeliest_leaf_size, survey
+from edge.vision.scan import corroborated, likeliest_leaf_size, survey
 from trainer.canopy import canopy
 
 _FRAMES, _COLUMNS, _ROWS = 24, 4, 3
@@ -33,8 +32,7 @@ def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_
         chosen = rng.permutation([*rng.choice(well, _COLUMNS * _ROWS - sick), *rng.choice(ill, sick)])
         frame = canopy([val[at] for at in chosen], _COLUMNS, network.card.input_size, rng)
         found = survey(network, frame, likeliest_leaf_size(network, frame))
-        looks = [found.looks[at] for at in found.leaves] or found.looks
-        return _margins(np.stack([look.outputs[LOGITS] for look in looks]), network.card.task)
+        return _margins(corroborated(found, network.card.task), network.card.task)
 
     healthy, mixed = ([margins(sick) for _ in range(_FRAMES)] for sick in (0, 1))
     alarm = np.quantile([frame.max() for frame in healthy], 0.95)

@@ -56,8 +56,8 @@ class Familiarity:
 
 
 def distance(features: Features, mean: Features, scale: Features, directions: Features) -> float:
-    """The squared Mahalanobis distance, which counts for more on the side of other plants."""
+    """The squared Mahalanobis distance, which counts for more on the side of other plants, and no less opposite."""
     offset = (features - mean) * scale
     along = directions.dot(offset)
     axes = along[1:]
-    return float(offset.dot(offset) - axes.dot(axes)) * math.exp(min(float(along[0]), 50.0))
+    return float(offset.dot(offset) - axes.dot(axes)) * math.exp(min(max(float(along[0]), 0.0), 50.0))

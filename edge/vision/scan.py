@@ -64,15 +64,21 @@ class Survey:
     faults: list[Reason | None]
     leaves: list[int]
 
+    @property
+    def judged(self) -> list[int]:
+        """Even a frame that is declined has scores."""
+        return self.leaves or list(range(len(self.looks)))
+
 
 def scan_frame(network: Network, frame: Pixels, scan: Scan) -> Finding:
     frame, region = _cropped(frame, scan.region)
     leaf_size = scan.leaf_size or likeliest_leaf_size(network, frame)
     found = survey(network, frame, leaf_size)
     task, checks, looks, leaves = network.card.task, network.card.checks, found.looks, found.leaves
-    judged = leaves or list(range(len(looks)))
-    handicap = checks.handicap(len(judged)) if len(looks) > 1 else 0.0
-    verdicts = {tile: judge(handicapped(looks[tile].outputs[LOGITS], task, handicap), task) for tile in judged}
+    logits = corroborated(found, task)
+    handicap = checks.handicap(len(logits)) if len(looks) > 1 else 0.0
+    logits[:, task.diseases] -= handicap * task.temperature
+    verdicts = {tile: judge(row, task) for tile, row in zip(found.judged, logits, strict=True)}
     verdict = _combined(list(verdicts.values()), task)
 
     declined: Status | None = None
@@ -105,11 +111,23 @@ def survey(network: Network, frame: Pixels, leaf_size: float) -> Survey:
     return Survey(tiling, looks, faults, leaves)
 
 
-def handicapped(logits: NDArray[np.float32], task: Task, handicap: float) -> NDArray[np.float32]:
-    """Every tile is one more chance of a false alarm, so each must show a disease that much more clearly."""
-    lowered = logits.copy()
-    lowered[..., task.diseases] -= handicap * task.temperature
-    return lowered
+def corroborated(found: Survey, task: Task) -> NDArray[np.float32]:
+    """The judged tiles' logits, with each disease's lowered halfway to the best of the tiles that overlap it.
+
+    A lesion shows in several tiles. A false alarm more often comes from how one tile happens to cut a leaf.
+    """
+    logits = np.stack([found.looks[tile].outputs[LOGITS] for tile in found.judged])
+    if len(logits) == 1:
+        return logits
+    if not task.multi_label:  # Only differences count in a softmax, so measure every tile from its healthy logit.
+        logits -= (np.delete(logits, task.diseases, axis=1) if task.healthy else logits).max(axis=1, keepdims=True)
+    corners, own = np.array(found.tiling.corners)[found.judged] * found.tiling.cell, logits[:, task.diseases]
+    for row, corner in enumerate(corners):
+        overlapping = (np.abs(corners - corner) < found.tiling.size).all(axis=1)
+        overlapping[row] = False
+        if overlapping.any():
+            logits[row, task.diseases] = np.minimum(own[row], (own[row] + own[overlapping].max(axis=0)) / 2)
+    return logits
 
 
 def _cropped(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
