@@ -11,7 +11,7 @@ from benchmarks.measuring import print_table
 TRIALS = (
     ("agrix-senet", "beans", "--size 128 --epochs 2"),
     ("multilabel-efficientnet", "coffee", "--size 192x96 --epochs 3 --set freeze=0.34"),
-    ("multilabel-vit", "coffee", "--size 128x64 --epochs 1"),
+    ("multilabel-vit", "coffee", "--size 128x64 --epochs 2 --set freeze=1 --set schedule.rate=0.003"),
     ("sunflower-hybrid", "beans", "--size 64 --epochs 2 --weights random"),
     ("sunflower-hybrid", "beans", "--size 150 --epochs 2 --arch mobilenet-v2"),
     ("xception-densenet", "beans", "--size 96 --epochs 2 --weights random+imagenet"),

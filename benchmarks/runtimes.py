@@ -1,19 +1,28 @@
-"""Whether model files give the same answers in another Python environment, such as one with tflite-runtime."""
+"""Whether model files give the same answers in another Python environment, such as one with tflite-runtime.
+
+Both get the very same input pixels, since versions of OpenCV round a resize differently.
+"""
 
 import argparse
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from benchmarks.measuring import print_table
+from edge.vision.model_file import load_model
+from edge.vision.photo import find_photos
+from edge.vision.resize import read_input
 
 
-def answers(python: str, model: str, photos: Path) -> list[dict]:
-    command = [python, "-m", "leafedge", "diagnose", str(photos), "--model", model, "--json"]
-    return [
-        json.loads(line) for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
-    ]
+def scores(python: str, model: str, folder: str) -> np.ndarray:
+    command = [python, "-m", "leafedge", "diagnose", folder, "--model", model, "--json"]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    return np.array([list(json.loads(line)["scores"].values()) for line in lines])
 
 
 def main() -> None:
@@ -24,18 +33,14 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for model in arguments.models:
-        pairs = list(
-            zip(
-                *(answers(python, model, arguments.photos) for python in (sys.executable, arguments.python)),
-                strict=True,
-            )
-        )
-        same = sum((ours["status"], ours["labels"]) == (theirs["status"], theirs["labels"]) for ours, theirs in pairs)
-        apart = max(
-            abs(score - theirs["scores"][label]) for ours, theirs in pairs for label, score in ours["scores"].items()
-        )
-        rows.append((Path(model).stem, f"{same} of {len(pairs)}", f"{apart:.3f}"))
-    print_table(("Model", "Same answer", "Largest difference in a score"), rows)
+        size = load_model(model).card.input_size
+        with tempfile.TemporaryDirectory() as folder:
+            for number, photo in enumerate(find_photos(arguments.photos)):
+                Image.fromarray(read_input(photo, size)).save(Path(folder, f"{number}.bmp"))
+            ours, theirs = (scores(python, model, folder) for python in (sys.executable, arguments.python))
+        same = (ours.argmax(axis=1) == theirs.argmax(axis=1)).sum()
+        rows.append((Path(model).stem, f"{same} of {len(ours)}", f"{np.abs(ours - theirs).max():.3f}"))
+    print_table(("Model", "Same top label", "Largest difference in a score"), rows)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ _FEWEST_PHOTOS = 5
 def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_]) -> Checks:
     """Scan canopies of healthy validation leaves, and the same with one diseased leaf.
 
-    The line goes above every healthy canopy but the worst, and most of the way to the diseased ones if there is room.
+    The line goes clear of the healthy canopies, since other healthy leaves will look worse than these few,
+    and most of the way to the diseased ones if there is room.
     """
     checks, rng = network.card.checks, np.random.default_rng(0)
     well, ill = np.flatnonzero(~diseased), np.flatnonzero(diseased)
@@ -40,7 +41,7 @@ def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_
     tiles = np.concatenate(healthy)
     knee = np.quantile(tiles, 0.95)
     tail = float((tiles[tiles >= knee] - knee).mean())  # If it is exponential, the worst of n grows as tail * ln(n).
-    line = max(alarm, alarm + 0.6 * (faintest - alarm))
+    line = max(alarm + tail, alarm + 0.6 * (faintest - alarm))
     handicap = line - tail * math.log(len(tiles) / _FRAMES)
     ceiling = float(max(line, faintest))  # Logits level off, so an ever higher line would end up finding nothing.
     return msgspec.structs.replace(

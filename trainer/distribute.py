@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge.errors import ConfigError
 from edge.quiet import muted_stderr
-from trainer.backend import tf
+from trainer.backend import keras, tf
 
 
 @cache
@@ -39,3 +39,15 @@ def agreed(*values: float) -> list[float]:
     strategy = tf.distribute.get_strategy()
     everyone = strategy.run(lambda: tf.constant(values, tf.float64))
     return list(strategy.reduce("MEAN", everyone, axis=None).numpy().tolist())
+
+
+def pool_statistics(model: keras.Model) -> None:
+    """Each replica's batch norms have seen only its own photos: give them all the mean."""
+    strategy = tf.distribute.get_strategy()
+    running = [variable for variable in model.non_trainable_variables if variable.name.startswith("moving_")]
+    if strategy.num_replicas_in_sync == 1 or not running:
+        return
+    everyone = strategy.run(lambda: tf.concat([variable.value for variable in running], 0))
+    means = tf.split(strategy.reduce("MEAN", everyone, axis=None), [variable.shape[0] for variable in running])
+    for variable, mean in zip(running, means, strict=True):
+        variable.assign(mean)

@@ -16,7 +16,7 @@ from trainer.backend import keras, tf
 from trainer.batches import steps_per_epoch, training_batches
 from trainer.checkpoint import Checkpoint, Epoch, best_epoch
 from trainer.data.dataset import Dataset
-from trainer.distribute import agreed, local_replicas
+from trainer.distribute import agreed, local_replicas, pool_statistics
 from trainer.fused_norm import fused_norms
 from trainer.networks.parts import HEAD
 from trainer.optimizer import ScaledAdamW
@@ -82,6 +82,7 @@ def fit(
             loss, accuracy = (totals / steps).tolist()
             if not math.isfinite(loss):
                 raise DataError(f"the loss ran away in epoch {epoch + 1}; lower schedule.rate")
+            pool_statistics(model)
             val_loss, val_accuracy = agreed(*objective.validate())
             done = Epoch(loss, accuracy, val_loss, val_accuracy, rate, time.perf_counter() - started)
             state.history.append(done)

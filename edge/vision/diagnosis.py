@@ -69,7 +69,7 @@ class Diagnosis:
         if self.status in ("healthy", "diseased"):
             found = f": {', '.join(self.labels)}" if self.labels else ""
             spread = f", {self.tiles.affected} of {self.tiles.leaf} leaf tiles" if self.tiles else ""
-            return f"{self.status}{found} ({self.confidence:.0%}{spread})"
+            return f"{self.status}{found} ({min(self.confidence, 0.99):.0%}{spread})"  # No model has earned 100%.
         reason = f": {self.reason.replace('_', ' ')}" if self.reason else ""
         return f"{self.status}{reason} (this model knows {self.crop} leaves)"
 

@@ -27,9 +27,9 @@ LEAF_SIZES = (1.0, 0.7, 0.48, 0.33, 0.23, 0.16)
 SMALLEST_LEAF = 0.05
 _MOST_ENLARGEMENT = 1.5
 _PROBES = ((0.5, 0.5), (0.2, 0.25), (0.8, 0.25), (0.2, 0.75), (0.8, 0.75), (0.35, 0.05), (0.65, 0.95))
-_CLOSE_UP = 0.65
-_CLOSER = 0.92
-"""The most familiar view takes in a little more than one leaf, and small lesions need a closer one."""
+_CLOSE_UP = 0.55
+_WIDER = 1.2
+"""A tile smaller than a leaf magnifies every blemish into a false alarm, so err on the large side."""
 _TILE_SLACK = 1.25
 """A tile cuts through leaves at random, so it may look a little stranger than a photo."""
 _FEWEST_LEAF_TILES = 0.1
@@ -155,7 +155,7 @@ def likeliest_leaf_size(network: Network, frame: Pixels) -> float:
         )
     weights = np.maximum(list(strangeness.values()), 1e-3) ** -4.0  # A soft minimum, as a few tiles are a noisy sample.
     likeliest = math.exp(np.average(np.log(list(strangeness)), weights=weights))
-    return 1.0 if likeliest >= _CLOSE_UP else _CLOSER * likeliest
+    return 1.0 if likeliest >= _CLOSE_UP else _WIDER * likeliest
 
 
 def _combined(verdicts: Sequence[Verdict], task: Task) -> Verdict:

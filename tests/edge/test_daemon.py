@@ -49,8 +49,8 @@ def test_photo_is_published_as_diagnose_sees_it_without_its_location(tmp_path, b
     expected = Diagnoser("simulated").diagnose(tmp_path / "photos/1.jpg")
     assert message.items() >= (expected.to_dict() | {"source": "1.jpg", "device": "bed-1"}).items()
     assert (message["labels"], message["simulated"]) == (["bean_rust"], False)
-    restored = Image.fromarray(np.float32(message["heatmap"])).resize(expected.heatmap.shape[::-1])
-    assert np.corrcoef(np.ravel(restored), expected.heatmap.ravel())[0, 1] > 0.9
+    coarse = Image.fromarray(expected.heatmap).resize((14, 14), Image.Resampling.BOX)
+    assert np.corrcoef(np.ravel(message["heatmap"]), np.ravel(coarse))[0, 1] > 0.9
     assert comment_of(photo.payload) == comment_of(image.payload) == message["id"]
     clean = Image.open(io.BytesIO(photo.payload))
     assert (clean.size, dict(clean.getexif())) == ((960, 1280), {})

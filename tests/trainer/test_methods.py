@@ -100,7 +100,7 @@ def test_several_labels_go_from_a_csv_to_the_device_and_a_corrected_photo_back_i
         (tmp_path / f"{number}.jpg").write_bytes(encode_jpeg(leaf.pixels))
         rows.append(f"{number},{present[0]},{present[1]}")
     (tmp_path / "labels.csv").write_text("\n".join(rows))
-    leafedge("train", tmp_path / "labels.csv", "--out", tmp_path / "run", "--size", 128, "--epochs", 8)
+    leafedge("train", tmp_path / "labels.csv", "--out", tmp_path / "run", "--size", 128, "--epochs", 16)
     leafedge("convert", tmp_path / "run", "--out", tmp_path / "m.tflite", "--no-fine-tune")
 
     diagnoser, hits = Diagnoser(tmp_path / "m.tflite"), []

@@ -57,10 +57,8 @@ def test_a_network_saves_prunes_and_exports_at_an_odd_size(name, tmp_path, rng):
     images = np.stack([draw_leaf(rng, DISEASES[: n % 3], size=(100, 75)).pixels for n in range(16)])
     head = model.get_layer("head_logits")
     head.kernel.assign(rng.normal(0, 0.03, head.kernel.shape))
-    for layer in model.layers:
-        layer.momentum = 0.0
     with fused_norms(model):
-        trained = model(images, training=True)  # Settles the batch norms on these pictures.
+        trained = model(images, training=True)
     assert trained.shape == (16, 4)
     model.save(tmp_path / "model.keras")
     expected = model(images).numpy()

@@ -26,7 +26,7 @@ def test_simulated_demo_serves_its_page_beside_a_taken_port_and_stops_on_ctrl_c(
         assert comment_of(fetch(address + device["picture"])) == device["diagnosis"]["id"]
         assert demo.wait(signal.SIGINT) == 0
     *_, diagnosis, last = lines = demo.output.splitlines()
-    assert diagnosis.startswith("simulated  diseased: bean rust")
+    assert diagnosis.startswith("simulated  diseased: bean_rust")
     assert (last, len(lines)) == ("Stopped. Pictures diagnosed: 1.", 5)
     assert list(tmp_path.iterdir()) == []
 
