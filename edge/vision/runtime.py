@@ -65,7 +65,7 @@ class Runtime:
     def run(self) -> Outputs:
         """Each output by its name, as real values and without the batch axis."""
         self._interpreter.invoke()
-        return {name: real.take(view()[0].view(np.uint8)) for name, (view, real) in self._outputs.items()}
+        return {name: real.take(view()[0]) for name, (view, real) in self._outputs.items()}
 
     def coverage(self) -> Coverage:
         return coverage(self._interpreter)
@@ -89,7 +89,7 @@ def coverage(interpreter: Any) -> Coverage:
 
 
 def _real_values(detail: dict[str, Any]) -> NDArray[np.float32]:
-    """What each of the 256 bytes of a quantized output stands for."""
+    """What each value of a quantized output stands for. A negative one indexes from the end."""
     scale, zero_point = detail["quantization"]
     steps = np.arange(256, dtype=np.uint8).view(detail["dtype"]).astype(np.float32)
     return np.asarray((steps - zero_point) * scale, np.float32)
