@@ -65,7 +65,10 @@ def equip(candidate: Candidate, source: Source, *, field: Sequence[Pixels], back
     familiarity = fit_familiarity(Network(file), list(images), list(val_images), field, background)
     file = replace(file, familiarity=familiarity.to_bytes())
     digest = hashlib.sha256(file.network + file.familiarity).hexdigest()[:8]
-    checks = fit_scan(Network(file), list(val_images), _diseased(val, task))
+    # False alarms come from rare healthy photos, of which validation has too few. The training ones count too,
+    # since the network has not been taught the odd corners of them that tiles cut out.
+    well = [*images[~_diseased(train, task)], *val_images[~_diseased(val, task)]]
+    checks = fit_scan(Network(file), well, list(val_images[_diseased(val, task)]))
     return _with_card(file, checks=checks, name=f"{source.crop}-{digest}")
 
 

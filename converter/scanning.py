@@ -14,35 +14,34 @@ from edge.vision.photo import Pixels
 from edge.vision.scan import corroborated, likeliest_leaf_size, survey
 from trainer.canopy import canopy
 
-_FRAMES, _COLUMNS, _ROWS = 24, 4, 3
+_FRAMES, _COLUMNS, _ROWS = 20, 4, 3
 _FEWEST_PHOTOS = 5
 
 
-def fit_scan(network: Network, val: Sequence[Pixels], diseased: NDArray[np.bool_]) -> Checks:
-    """Scan canopies of healthy validation leaves, and the same with one diseased leaf.
+def fit_scan(network: Network, well: Sequence[Pixels], ill: Sequence[Pixels]) -> Checks:
+    """Scan canopies of healthy leaves, and the same with one diseased leaf.
 
     The line goes clear of the healthy canopies, since other healthy leaves will look worse than these few,
     and most of the way to the diseased ones if there is room.
     """
     checks, rng = network.card.checks, np.random.default_rng(0)
-    well, ill = np.flatnonzero(~diseased), np.flatnonzero(diseased)
     if min(len(well), len(ill)) < _FEWEST_PHOTOS:  # Nothing to fit on: each tile's odds are shared among them all.
         return msgspec.structs.replace(checks, tile_tail=1.0)
 
     def margins(sick: int) -> NDArray[np.floating]:
-        chosen = rng.permutation([*rng.choice(well, _COLUMNS * _ROWS - sick), *rng.choice(ill, sick)])
-        frame = canopy([val[at] for at in chosen], _COLUMNS, network.card.input_size, rng)
+        leaves = [pool[rng.integers(len(pool))] for pool in [well] * (_COLUMNS * _ROWS - sick) + [ill] * sick]
+        frame = canopy([leaves[at] for at in rng.permutation(len(leaves))], _COLUMNS, network.card.input_size, rng)
         found = survey(network, frame, likeliest_leaf_size(network, frame))
         return _margins(corroborated(found, network.card.task), network.card.task)
 
-    healthy, mixed = ([margins(sick) for _ in range(_FRAMES)] for sick in (0, 1))
+    healthy, mixed = ([margins(sick) for _ in range(frames)] for sick, frames in ((0, 2 * _FRAMES), (1, _FRAMES)))
     alarm = np.quantile([frame.max() for frame in healthy], 0.95)
     faintest = np.quantile([frame.max() for frame in mixed], 0.1)
     tiles = np.concatenate(healthy)
     knee = np.quantile(tiles, 0.95)
     tail = float((tiles[tiles >= knee] - knee).mean())  # If it is exponential, the worst of n grows as tail * ln(n).
     line = max(alarm + tail, alarm + 0.6 * (faintest - alarm))
-    handicap = line - tail * math.log(len(tiles) / _FRAMES)
+    handicap = line - tail * math.log(len(tiles) / len(healthy))
     ceiling = float(max(line, faintest))  # Logits level off, so an ever higher line would end up finding nothing.
     return msgspec.structs.replace(
         checks, tile_handicap=round(float(handicap), 3), tile_tail=round(tail, 3), tile_ceiling=round(ceiling, 3)
