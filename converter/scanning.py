@@ -29,7 +29,7 @@ def fit_scan(network: Network, well: Sequence[Pixels], ill: Sequence[Pixels]) ->
         return msgspec.structs.replace(checks, tile_tail=1.0)
 
     def margins(sick: int) -> NDArray[np.floating]:
-        leaves = [pool[rng.integers(len(pool))] for pool in [well] * (_COLUMNS * _ROWS - sick) + [ill] * sick]
+        leaves = [pool[int(rng.integers(len(pool)))] for pool in [well] * (_COLUMNS * _ROWS - sick) + [ill] * sick]
         frame = canopy([leaves[at] for at in rng.permutation(len(leaves))], _COLUMNS, network.card.input_size, rng)
         found = survey(network, frame, likeliest_leaf_size(network, frame))
         return _margins(corroborated(found, network.card.task), network.card.task)
