@@ -21,7 +21,6 @@ from converter.scanning import fit_scan
 from converter.scenes import fit_familiarity
 from converter.source import Source
 from edge.errors import DataError
-from edge.vision.card import Task
 from edge.vision.model_file import ModelFile
 from edge.vision.network import Network
 from edge.vision.photo import Pixels, find_photos, read_photo
@@ -55,7 +54,7 @@ def equip(candidate: Candidate, source: Source, *, field: Sequence[Pixels], back
     images, val_images = (
         np.concatenate(list(plain_batches(part.photos, source.graph.input_size))) for part in (train, val)
     )
-    file = _with_outputs(candidate, images, _diseased(train, source.task))
+    file = _with_outputs(candidate, images, train.diseased(source.task))
 
     network = Network(file)
     batches = plain_batches(source.val.photos, source.graph.input_size)
@@ -67,8 +66,8 @@ def equip(candidate: Candidate, source: Source, *, field: Sequence[Pixels], back
     digest = hashlib.sha256(file.network + file.familiarity).hexdigest()[:8]
     # False alarms come from rare healthy photos, of which validation has too few. The training ones count too,
     # since the network has not been taught the odd corners of them that tiles cut out.
-    well = [*images[~_diseased(train, task)], *val_images[~_diseased(val, task)]]
-    checks = fit_scan(Network(file), well, list(val_images[_diseased(val, task)]))
+    well = [*images[~train.diseased(task)], *val_images[~val.diseased(task)]]
+    checks = fit_scan(Network(file), well, list(val_images[val.diseased(task)]))
     return _with_card(file, checks=checks, name=f"{source.crop}-{digest}")
 
 
@@ -83,10 +82,6 @@ def _with_outputs(candidate: Candidate, images: Pixels, diseased: NDArray[np.boo
         heatmap_extent=heatmap_extent(graph, images),
         lesion_extent=heatmap_extent(graph, images, LESIONS) if lesions else None,
     )
-
-
-def _diseased(photos: Dataset, task: Task) -> NDArray[np.bool_]:
-    return np.asarray(photos.targets[:, task.diseases].any(axis=1))
 
 
 def _with_card(file: ModelFile, **changes: object) -> ModelFile:

@@ -43,7 +43,7 @@ def training_batches(
     batch = how.batch * replicas
     steps = steps_per_epoch(len(dataset), batch)
     rng = np.random.default_rng([how.seed, epoch])
-    healthy = np.flatnonzero(~dataset.targets[:, task.diseases].any(axis=1))
+    healthy = np.flatnonzero(~dataset.diseased(task))
     passes = -(-steps * batch // len(dataset))
     rows = np.concatenate([rng.permutation(len(dataset)) for _ in range(passes)])
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import DataError
+from edge.vision.card import Task
 
 _PARTS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -33,6 +34,10 @@ class Dataset:
 
     def counts(self) -> dict[str, int]:
         return dict(zip(self.labels, self.targets.sum(axis=0).tolist(), strict=True))
+
+    def diseased(self, task: Task) -> NDArray[np.bool_]:
+        """Whether each photo shows any disease."""
+        return np.asarray(self.targets[:, task.diseases].any(axis=1))
 
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> "Dataset":
         return replace(
