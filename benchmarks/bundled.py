@@ -10,7 +10,7 @@ from benchmarks.stock import loaded, stock_run, top_labels
 from edge.timing import interleaved
 from edge.vision.model_file import BUNDLED
 from edge.vision.runtime import coverage
-from trainer.data.dataset import joined
+from trainer.data.dataset import concatenate_datasets
 from trainer.data.reading import read_part
 from trainer.evaluate import evaluate
 from trainer.metrics import Count
@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("baseline", type=Path, help="a mobilenet-v2 run of the same recipe")
     parser.add_argument("--model", type=Path, default=BUNDLED / "beans.tflite")
     arguments = parser.parse_args()
-    photos = joined([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
+    photos = concatenate_datasets([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
     files = {STOCK: stock_run(Run(arguments.baseline)), OURS: arguments.model.read_bytes()}
     hits = top_labels(loaded(files[STOCK]), photos.photos) == photos.targets.argmax(axis=1)
     right = {STOCK: Count(int(hits.sum()), len(hits)), OURS: evaluate(str(arguments.model), photos).tally.overall}

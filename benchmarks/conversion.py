@@ -15,7 +15,7 @@ from benchmarks.measuring import print_table, print_targets
 from benchmarks.stock import loaded, stock_file, top_labels, without_normalising
 from edge.timing import interleaved
 from edge.vision.runtime import coverage
-from trainer.data.dataset import Dataset, joined
+from trainer.data.dataset import Dataset, concatenate_datasets
 from trainer.data.reading import read_part
 from trainer.keras_file import load_keras
 from trainer.run import Run
@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("runs", type=Path, nargs="+")
     parser.add_argument("--keep", type=Path, help="a folder to keep the converted files in")
     arguments = parser.parse_args()
-    photos = joined([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
+    photos = concatenate_datasets([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         results = []

@@ -12,7 +12,7 @@ from edge.vision.heatmap import find_peak
 from edge.vision.photo import Pixels
 from edge.vision.verdict import judge
 from trainer.explain.integrated_gradients import integrated_gradients
-from trainer.explain.network import Network
+from trainer.explain.network import ExplainedNetwork
 from trainer.explain.regions import lime_regions
 from trainer.explain.shapley import Shap
 from trainer.gradcam import signed_cam
@@ -21,7 +21,7 @@ from trainer.metrics import Count
 Point = tuple[float, float]
 
 
-def peak_finders(network: Network) -> dict[str, Callable[[Pixels, int], Point | None]]:
+def peak_finders(network: ExplainedNetwork) -> dict[str, Callable[[Pixels, int], Point | None]]:
     """Each gives the peak for an image and a label, or None if the method has no map on this network."""
     shap = Shap(network)
 
@@ -52,7 +52,7 @@ def main() -> None:
     if count := min(arguments.photos or 0, len(masked)):
         masked = [masked[at * len(masked) // count] for at in range(count)]
 
-    network = Network.of_run(arguments.run)
+    network = ExplainedNetwork.of_run(arguments.run)
     images = [network.read(one.photo) for one in masked]
     # The likeliest disease, found or not, as for a diagnosis's hotspot.
     labels = [judge(network.logits(image[None])[0], network.task).suspect for image in images]

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.field import mosaic
 from benchmarks.measuring import print_table, print_targets
-from edge.standing import DAY, Rules, Standing
+from edge.standing import DAY, AlertRules, CropState
 from edge.vision.photo import find_photos, read_photo
 from leafedge import Diagnoser, Scan
 from tests.season import lit
@@ -19,14 +19,14 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=10)
     parser.add_argument("--interval", type=float, default=900)
     arguments = parser.parse_args()
-    diagnoser, rules, rows = Diagnoser("beans"), Rules(interval=arguments.interval), []
+    diagnoser, rules, rows = Diagnoser("beans"), AlertRules(interval=arguments.interval), []
     photos = list(find_photos(arguments.leaves))
     well = [photo for photo in photos if photo.parent.name == "healthy"]
     ill = [photo for photo in photos if photo not in well]
     for seed in range(arguments.scenes):
         rng = np.random.default_rng(seed)
         leaves, added = [read_photo(photo) for photo in rng.choice(well, 12, replace=False)], rng.choice(ill)
-        standing, weeks = Standing(), []
+        standing, weeks = CropState(), []
         for week in range(2):
             if week:
                 leaves[rng.integers(12)] = read_photo(added)

@@ -12,7 +12,7 @@ from converter.quantize import Scales
 from trainer.backend import keras, tf
 
 
-class Adjustable(keras.Model):
+class TrainableGraph(keras.Model):
     """Learns a change to each weight. Weights that are zero stay so, which keeps a sparse graph sparse.
 
     The batch norms are folded away by now, and equalisation has left channels on any scale. So each change is

@@ -12,7 +12,7 @@ from trainer.backend import tf
 
 
 @dataclass(frozen=True)
-class Channels:
+class ChannelStatistics:
     """One tensor's statistics, a column a channel."""
 
     lows: Floats
@@ -27,11 +27,11 @@ class Channels:
     def reach(self) -> Floats:
         return np.asarray(np.maximum(self.highs.max(axis=0), -self.lows.min(axis=0)))
 
-    def divided(self, factors: Floats) -> "Channels":
-        return Channels(*(values / factors for values in vars(self).values()))
+    def divided(self, factors: Floats) -> "ChannelStatistics":
+        return ChannelStatistics(*(values / factors for values in vars(self).values()))
 
 
-Statistics = dict[str, Channels]
+Statistics = dict[str, ChannelStatistics]
 
 
 def calibrate(graph: Graph, images: Pixels) -> Statistics:
@@ -45,7 +45,7 @@ def calibrate(graph: Graph, images: Pixels) -> Statistics:
         lows, highs, means, squares = np.concatenate(batches, axis=1)
         mean = means.mean(axis=0, dtype=np.float64)
         deviation = np.sqrt(np.maximum(squares.mean(axis=0, dtype=np.float64) - mean**2, 0))
-        statistics[name] = Channels(
+        statistics[name] = ChannelStatistics(
             np.maximum(lows, _ignored_below(graph, name)), highs, mean, deviation, means.std(axis=0)
         )
     return statistics

@@ -10,19 +10,19 @@ import msgspec
 
 from converter import edgetpu
 from converter.candidate import Candidate, Workshop
-from converter.equip import equip, read_frames
+from converter.equip import add_checks, read_frames
 from converter.gate import Budget, Comparison
-from converter.report import Report
+from converter.report import ConversionReport
 from converter.scenes import FEWEST_FRAMES
 from converter.source import Source
 from converter.verify import compare
 from edge.errors import DataError
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.vision.card import Measured
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.runtime import HEATMAPS
 from trainer.data.dataset import Dataset
-from trainer.data.keeping import readable
+from trainer.data.keeping import drop_unreadable
 from trainer.data.overlap import shares_photos
 from trainer.progress import say
 
@@ -31,7 +31,7 @@ AUTO_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ConvertOptions:
     prune: float | Literal["auto"] | None = None
     """None takes the recipe's."""
     sparsity: float = 0.0
@@ -48,14 +48,14 @@ class Options:
 
 
 def convert(
-    source: Source, out: Path, options: Options, *, test: Dataset | None = None, doubts: Sequence[str] = ()
-) -> Report:
+    source: Source, out: Path, options: ConvertOptions, *, test: Dataset | None = None, doubts: Sequence[str] = ()
+) -> ConversionReport:
     """Write `out` only if the file passes, or `force` is set. `test` photos are reported and decide nothing.
 
     `doubts` about the source count as failed checks.
     """
     notes = edgetpu.check_graph(source.graph, partial=options.edgetpu_partial) if options.edgetpu else []
-    test = test and readable(test).relabelled(source.task.labels)
+    test = test and drop_unreadable(test).relabelled(source.task.labels)
     frames, background = read_frames(options.field), read_frames(options.background)
     if 0 < len(frames) < FEWEST_FRAMES:
         raise DataError(f"--field needs at least {FEWEST_FRAMES} frames")
@@ -66,7 +66,7 @@ def convert(
     candidate = _most_pruned(workshop) if prune == "auto" else workshop.candidate(prune)
     if options.force or not (doubts or candidate.verification.failures):
         say("Fitting the checks")
-        file = equip(candidate, source, field=frames, background=background)
+        file = add_checks(candidate, source, field=frames, background=background)
         candidate = replace(candidate, file=file, verification=workshop.verify(file))
     failures = [*doubts, *candidate.verification.failures]
     accepted = options.force or not failures
@@ -82,7 +82,7 @@ def convert(
     )
     content = replace(candidate.file, card=card, edgetpu=compiled.network if compiled else b"").to_bytes()
     if accepted:
-        with replacing(out) as draft:
+        with atomic_write(out) as draft:
             draft.write_bytes(content)
 
     heatmaps = HEATMAPS in candidate.graph.outputs
@@ -94,7 +94,7 @@ def convert(
             if test
             else "validation photos also guide training, so their accuracy can flatter; --test measures on others"
         )
-    return Report(
+    return ConversionReport(
         file=out if accepted else None,
         card=card,
         size=len(content),
@@ -135,7 +135,7 @@ def _measured(comparison: Comparison, untouched: bool, failures: Sequence[str]) 
     )
 
 
-def _advice(candidate: Candidate, options: Options) -> list[str]:
+def _advice(candidate: Candidate, options: ConvertOptions) -> list[str]:
     card, lossy = candidate.file.card, bool(candidate.verification.failures)
     steps = {
         "check --labels and --input-range against the code that trained the model": not lossy,

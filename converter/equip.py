@@ -22,14 +22,14 @@ from converter.scenes import fit_familiarity
 from converter.source import Source
 from edge.errors import DataError
 from edge.vision.model_file import ModelFile
-from edge.vision.network import Network
+from edge.vision.network import Model
 from edge.vision.photo import Pixels, find_photos, read_photo
 from edge.vision.resize import shrink
 from edge.vision.runtime import LESIONS, LOGITS
 from trainer.batches import plain_batches
-from trainer.calibration import calibrated
+from trainer.calibration import calibrate_task
 from trainer.data.dataset import Dataset
-from trainer.data.keeping import readable
+from trainer.data.keeping import drop_unreadable
 from trainer.data.reading import read_data
 
 _TRAIN_PHOTOS, _VAL_PHOTOS, _PROBE_PHOTOS, _RANGE_PHOTOS = 900, 400, 400, 96
@@ -44,11 +44,13 @@ def read_frames(folder: Path | None) -> list[Pixels]:
     if not photos:
         raise DataError(f"{folder}: no photos in this folder")
     photos = photos[:: -(-len(photos) // _MOST_FRAMES)]
-    usable = readable(Dataset(photos, (), np.empty((len(photos), 0), bool))).photos
+    usable = drop_unreadable(Dataset(photos, (), np.empty((len(photos), 0), bool))).photos
     return [shrink(read_photo(photo, at_least=_FRAME_SIDE // 2), _FRAME_SIDE) for photo in usable]
 
 
-def equip(candidate: Candidate, source: Source, *, field: Sequence[Pixels], background: Sequence[Pixels]) -> ModelFile:
+def add_checks(
+    candidate: Candidate, source: Source, *, field: Sequence[Pixels], background: Sequence[Pixels]
+) -> ModelFile:
     """The logits stay exactly the candidate's, since nothing that leads to them is touched."""
     train, val = source.train.sample(_TRAIN_PHOTOS), source.val.sample(_VAL_PHOTOS)
     images, val_images = (
@@ -56,18 +58,18 @@ def equip(candidate: Candidate, source: Source, *, field: Sequence[Pixels], back
     )
     file = _with_outputs(candidate, images, train.diseased(source.task))
 
-    network = Network(file)
+    network = Model(file)
     batches = plain_batches(source.val.photos, source.graph.input_size)
     logits = np.stack([network.look(image).outputs[LOGITS] for batch in batches for image in batch])
-    task = calibrated(source.task, logits, source.val.targets)
+    task = calibrate_task(source.task, logits, source.val.targets)
     file = _with_card(file, task=task, checks=fit_checks(list(val_images), logits, task, field))
-    familiarity = fit_familiarity(Network(file), list(images), list(val_images), field, background)
+    familiarity = fit_familiarity(Model(file), list(images), list(val_images), field, background)
     file = replace(file, familiarity=familiarity.to_bytes())
     digest = hashlib.sha256(file.network + file.familiarity).hexdigest()[:8]
     # False alarms come from rare healthy photos, of which validation has too few. The training ones count too,
     # since the network has not been taught the odd corners of them that tiles cut out.
     well = [*images[~train.diseased(task)], *val_images[~val.diseased(task)]]
-    checks = fit_scan(Network(file), well, list(val_images[val.diseased(task)]))
+    checks = fit_scan(Model(file), well, list(val_images[val.diseased(task)]))
     return _with_card(file, checks=checks, name=f"{source.crop}-{digest}")
 
 

@@ -16,10 +16,10 @@ from edge.errors import DataError, ModelError
 from edge.vision.card import Task
 from edge.vision.runtime import HEATMAPS, LOGITS
 from trainer.backend import keras
-from trainer.calibration import calibrated
+from trainer.calibration import calibrate_task
 from trainer.data.dataset import Dataset
 from trainer.data.healthy import task_for
-from trainer.data.keeping import readable
+from trainer.data.keeping import drop_unreadable
 from trainer.data.reading import crop_name, training_data
 from trainer.keras_file import load_keras
 from trainer.metrics import tally_logits
@@ -53,7 +53,7 @@ def from_keras_file(
     """
     input_range = input_range or "0,255"
     train, held = training_data(data, val, share=_HELD_OUT, seed=0, images=images)
-    train, held = (readable(part).relabelled(labels or train.labels) for part in (train, held))
+    train, held = (drop_unreadable(part).relabelled(labels or train.labels) for part in (train, held))
     model, task = _with_fixed_size(load_keras(path), size), task_for(train, healthy)
     try:
         graph = _with_a_logit_each(device_graph(model, held.photos, *INPUT_RANGES[input_range]), task)
@@ -81,7 +81,7 @@ def from_keras_file(
             f"the float model is at chance level ({skill:.0%}, where guessing gives {chance:.0%}), "
             "which is how a wrong label order (--labels) or input range (--input-range) shows",
         )
-    task = calibrated(task, graph_predictor(graph)(held.photos), held.targets)
+    task = calibrate_task(task, graph_predictor(graph)(held.photos), held.targets)
     return Source(graph, task, train, held, network=model.name, crop=crop_name(data)), doubts
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from converter.adjustable import Adjustable
+from converter.adjustable import TrainableGraph
 from converter.calibrate import Statistics
 from converter.execute import outputs
 from converter.graph import Graph
@@ -36,7 +36,7 @@ def recover(
         weight_decay=0,
         augment=source.augment,
     )
-    student = Adjustable(graph, statistics, scales)
+    student = TrainableGraph(graph, statistics, scales)
     title = "Fine-tuning" if scales else "Recovering"
     fit(student, _Imitation(student, source), source.train, source.task, graph.input_size, how, title=title)
     return student.adjusted()
@@ -45,7 +45,7 @@ def recover(
 class _Imitation:
     """Match the logits and the heat maps: the maps say far more of each photo, and must stay on the lesions."""
 
-    def __init__(self, student: Adjustable, source: Source) -> None:
+    def __init__(self, student: TrainableGraph, source: Source) -> None:
         self._student, self._source = student, source
         self._predict = predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size)
 

@@ -13,7 +13,7 @@ from edge.vision.card import ModelCard
 
 
 @dataclass(frozen=True)
-class Report:
+class ConversionReport:
     file: Path | None
     """None if the model was refused."""
     card: ModelCard

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from edge.vision.card import Checks, Task
-from edge.vision.network import Network
+from edge.vision.network import Model
 from edge.vision.photo import Pixels
-from edge.vision.scan import corroborated, likeliest_leaf_size, survey
-from trainer.canopy import canopy
+from edge.vision.scan import corroborated_logits, estimate_leaf_size, infer_tiles
+from trainer.canopy import make_mosaic
 
 _FRAMES, _COLUMNS, _ROWS = 20, 4, 3
 _FEWEST_PHOTOS = 5
 
 
-def fit_scan(network: Network, well: Sequence[Pixels], ill: Sequence[Pixels]) -> Checks:
+def fit_scan(network: Model, well: Sequence[Pixels], ill: Sequence[Pixels]) -> Checks:
     """Scan canopies of healthy leaves, and the same with one diseased leaf.
 
     The line goes clear of the healthy canopies, since other healthy leaves will look worse than these few,
@@ -30,9 +30,9 @@ def fit_scan(network: Network, well: Sequence[Pixels], ill: Sequence[Pixels]) ->
 
     def margins(sick: int) -> NDArray[np.floating]:
         leaves = [pool[int(rng.integers(len(pool)))] for pool in [well] * (_COLUMNS * _ROWS - sick) + [ill] * sick]
-        frame = canopy([leaves[at] for at in rng.permutation(len(leaves))], _COLUMNS, network.card.input_size, rng)
-        found = survey(network, frame, likeliest_leaf_size(network, frame))
-        return _margins(corroborated(found, network.card.task), network.card.task)
+        frame = make_mosaic([leaves[at] for at in rng.permutation(len(leaves))], _COLUMNS, network.card.input_size, rng)
+        found = infer_tiles(network, frame, estimate_leaf_size(network, frame))
+        return _margins(corroborated_logits(found, network.card.task), network.card.task)
 
     healthy, mixed = ([margins(sick) for _ in range(frames)] for sick, frames in ((0, 2 * _FRAMES), (1, _FRAMES)))
     alarm = np.quantile([frame.max() for frame in healthy], 0.95)

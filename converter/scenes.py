@@ -8,14 +8,14 @@ from sklearn.linear_model import LogisticRegression
 
 from converter.views import CAMERA_CHANGES, impostor, pulled_back, window
 from edge.errors import DataError
-from edge.vision.familiarity import Familiarity, Features, distance
-from edge.vision.network import Network
+from edge.vision.familiarity import Features, OodDetector, distance
+from edge.vision.network import Model
 from edge.vision.photo import Pixels
-from edge.vision.quality import find_fault, measure
+from edge.vision.quality import find_quality_fault, measure_quality
 from edge.vision.resize import resize
 from edge.vision.runtime import POOLED
-from trainer.augment import augmented
-from trainer.canopy import canopy
+from trainer.augment import augment_photo
+from trainer.canopy import make_mosaic
 from trainer.recipe import Augment
 
 _FIT_VIEWS, _LIMIT_VIEWS = 900, 240
@@ -30,12 +30,12 @@ FEWEST_FRAMES = 6
 
 
 def fit_familiarity(
-    network: Network,
+    network: Model,
     train: Sequence[Pixels],
     val: Sequence[Pixels],
     field: Sequence[Pixels],
     background: Sequence[Pixels],
-) -> Familiarity:
+) -> OodDetector:
     """Scenes for close-ups, for views of a canopy, and for the frames of `field`; `background` is never the crop."""
     views = _Views(network)
     count = min(_FIT_VIEWS, 4 * len(train))
@@ -64,11 +64,11 @@ def fit_familiarity(
     if background:
         veto = _line(np.concatenate([close, wide]), others[-1])
         veto[-1] -= max(0, np.quantile(checked @ veto[:-1] + veto[-1], 0.995))  # The crop itself is spared first.
-    return Familiarity(np.stack(scenes), veto)
+    return OodDetector(np.stack(scenes), veto)
 
 
 class _Views:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Model) -> None:
         self._network, self._size = network, network.card.input_size
         self.rng = np.random.default_rng(0)
 
@@ -76,13 +76,15 @@ class _Views:
         return np.stack([self._network.look(view).outputs[POOLED] for view in views])
 
     def varied(self, images: Iterable[Pixels], count: int) -> Iterator[Pixels]:
-        return (augmented(image, self._size, Augment(), self.rng) for image in islice(cycle(images), count))
+        return (augment_photo(image, self._size, Augment(), self.rng) for image in islice(cycle(images), count))
 
     def canopies(self, leaves: Sequence[Pixels], count: int) -> Iterator[Pixels]:
         """From part of one leaf to nine leaves, and single leaves from further away."""
         for view in range(count):
             if view % 10 == 0:
-                frame = canopy([leaves[at] for at in self.rng.integers(len(leaves), size=9)], 3, self._size, self.rng)
+                frame = make_mosaic(
+                    [leaves[at] for at in self.rng.integers(len(leaves), size=9)], 3, self._size, self.rng
+                )
             yield window(frame, 0.28, self.rng) if view % 3 else pulled_back(leaves[view // 3 % len(leaves)], self.rng)
 
     def with_parts(self, frames: Sequence[Pixels]) -> Iterator[Pixels]:
@@ -91,8 +93,8 @@ class _Views:
             yield from (frame, window(frame, 0.2, self.rng))
 
     def is_usable(self, frame: Pixels) -> bool:
-        quality = measure(resize(frame, self._size))
-        return find_fault(quality, frame.shape[0] * frame.shape[1], self._network.card.checks) is None
+        quality = measure_quality(resize(frame, self._size))
+        return find_quality_fault(quality, frame.shape[0] * frame.shape[1], self._network.card.checks) is None
 
 
 def _scene(fitted: Features, others: Sequence[Features], checked: Features, kept: float, photos: int) -> Features:

@@ -7,17 +7,17 @@ import numpy as np
 
 from edge.vision.photo import Pixels, encode_jpeg, read_photo
 from edge.vision.resize import resize
-from trainer.augment import relit, with_noise
+from trainer.augment import add_noise, relight
 
 _WIDEST = 16 / 9
 Change = Callable[[Pixels, np.random.Generator], Pixels]
 
 CAMERA_CHANGES: dict[str, Change] = {
-    "warm": lambda pixels, _: relit(pixels, gains=(1.15, 1, 0.85)),
-    "cold": lambda pixels, _: relit(pixels, gains=(0.85, 1, 1.15)),
-    "one stop over": lambda pixels, _: relit(pixels, stops=1),
-    "one stop under": lambda pixels, _: relit(pixels, stops=-1),
-    "noise": lambda pixels, rng: with_noise(pixels, 8, rng),
+    "warm": lambda pixels, _: relight(pixels, gains=(1.15, 1, 0.85)),
+    "cold": lambda pixels, _: relight(pixels, gains=(0.85, 1, 1.15)),
+    "one stop over": lambda pixels, _: relight(pixels, stops=1),
+    "one stop under": lambda pixels, _: relight(pixels, stops=-1),
+    "noise": lambda pixels, rng: add_noise(pixels, 8, rng),
     "JPEG 50": lambda pixels, _: read_photo(encode_jpeg(pixels, quality=50)),
 }
 """A model must go on answering through each of these."""

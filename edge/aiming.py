@@ -5,7 +5,7 @@ from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.overlay import draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg
-from edge.vision.scan import Scan, likeliest_leaf_size
+from edge.vision.scan import Scan, estimate_leaf_size
 
 _PREVIEW_SIDE = 640
 
@@ -16,7 +16,7 @@ def aim(diagnoser: Diagnoser, pixels: Pixels, scan: Scan | None) -> Reply:
     if diagnosis.tiles:
         leaf_size = diagnosis.tiles.leaf_size
     elif diagnosis.status != "poor_image":
-        leaf_size = round(likeliest_leaf_size(network, pixels), 3)
+        leaf_size = round(estimate_leaf_size(network, pixels), 3)
     sharpness = round(network.look(pixels).quality.sharpness / softest, 2) if softest else None
     return Reply(ok=True, verdict=preview(diagnosis, pixels), sharpness=sharpness, leaf_size=leaf_size)
 

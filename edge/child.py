@@ -21,13 +21,13 @@ _MAX_MESSAGE = 1 << 16
 _LEAN = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
 
 
-class Message(NamedTuple):
+class IpcMessage(NamedTuple):
     fields: dict[str, Any]
     payload: Any
     """A writable buffer, or None."""
 
 
-class Link:
+class IpcChannel:
     """Both calls raise EOFError once the other side has gone."""
 
     def __init__(self, end: socket.socket) -> None:
@@ -43,10 +43,10 @@ class Link:
                 raise EOFError from None
 
     @overload
-    def receive(self) -> Message: ...
+    def receive(self) -> IpcMessage: ...
     @overload
-    def receive(self, timeout: float | None) -> Message | None: ...
-    def receive(self, timeout: float | None = None) -> Message | None:
+    def receive(self, timeout: float | None) -> IpcMessage | None: ...
+    def receive(self, timeout: float | None = None) -> IpcMessage | None:
         self._end.settimeout(timeout)
         try:
             text, files, _, _ = socket.recv_fds(self._end, _MAX_MESSAGE, 1)
@@ -57,20 +57,20 @@ class Link:
         if not text:
             raise EOFError
         if not files:
-            return Message(json.loads(text), None)
+            return IpcMessage(json.loads(text), None)
         with os.fdopen(files[0], "r+b") as file:
-            return Message(json.loads(text), mmap.mmap(file.fileno(), 0))
+            return IpcMessage(json.loads(text), mmap.mmap(file.fileno(), 0))
 
     def close(self) -> None:
         self._end.close()
 
 
-class Child:
+class ChildProcess:
     """Runs a module that calls `join_parent`. What it prints is dropped: drivers print URLs with their passwords."""
 
     def __init__(self, module: str) -> None:
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self.link = Link(ours)
+        self.link = IpcChannel(ours)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", module, str(theirs.fileno())],
@@ -111,7 +111,7 @@ class Child:
             self.ended(0.5)
 
 
-def join_parent() -> Link:
+def join_parent() -> IpcChannel:
     """The child's end of the link. From here on the child dies when its parent does."""
     # Nothing is ever written to standard input, so its only event is the parent's death. The kernel then sends the
     # signal, which works in a hung driver too. PR_SET_PDEATHSIG would fire when the starting *thread* ends.
@@ -120,4 +120,4 @@ def join_parent() -> Link:
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd sends it to every process of the service.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash that repeats would wear the SD card.
-    return Link(socket.socket(fileno=int(sys.argv[1])))
+    return IpcChannel(socket.socket(fileno=int(sys.argv[1])))

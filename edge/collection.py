@@ -13,12 +13,12 @@ from edge.board import DISK_RESERVE, free_bytes
 from edge.cameras.camera import FRAME_SIDE
 from edge.config import DeviceConfig
 from edge.errors import PhotoError
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.mqtt.messages import Reply
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels, Size, encode_jpeg, is_photo_name, read_photo
 from edge.vision.resize import shrink
-from edge.vision.scan import cropped
+from edge.vision.scan import crop_to_region
 from edge.vision.tiling import tile_shape
 
 _PARTS = ("frames", "tiles")
@@ -45,11 +45,11 @@ class Collection:
         stem = f"{datetime.fromtimestamp(now, timezone.utc):%Y%m%d-%H%M%S}-{name}"
         pictures = {f"frames/{stem}-{diagnosis.status}.jpg": pixels}
         if (scan := config.scanning) and diagnosis.tiles and diagnosis.tiles.total > 1:
-            tiles = _tiles(cropped(pixels, scan.region)[0], tile, diagnosis.tiles.leaf_size)
+            tiles = _tiles(crop_to_region(pixels, scan.region)[0], tile, diagnosis.tiles.leaf_size)
             pictures |= {f"tiles/{stem}-tile{number:02}.jpg": one for number, one in enumerate(tiles, 1)}
         try:
             for place, picture in pictures.items():
-                with replacing(self.folder / place) as draft:
+                with atomic_write(self.folder / place) as draft:
                     self._bytes += draft.write_bytes(encode_jpeg(picture, quality=_QUALITY))
             self.fault = None
         except OSError as error:

@@ -8,17 +8,17 @@ from contextlib import ExitStack, closing, suppress
 from edge.cameras.opening import open_camera
 from edge.clock import Clock
 from edge.config import DeviceConfig
-from edge.desk import Desk
-from edge.lookout import Lookout
+from edge.desk import CommandHandler
+from edge.lookout import CaptureLoop
 from edge.mqtt.connection import Incoming
 from edge.mqtt.outbox import Outbox
 from edge.mqtt.publisher import Publisher
 from edge.mqtt.topics import topic
 from edge.notify import Watchdog
-from edge.outfit import Outfit
-from edge.status import Status
+from edge.outfit import Deployment
+from edge.status import HealthReporter
 from edge.vision.diagnosis import Diagnosis
-from edge.watch import Watch
+from edge.watch import DiagnosisRecorder
 
 _MOST_UNREAD, _PATIENCE = 8, 10.0
 """Past this many unread messages the network thread waits, for up to this many seconds, so that none pile up."""
@@ -43,16 +43,16 @@ class Daemon:
         commands = topic(config.device, "command", "")
         with ExitStack() as stack:
             outbox = stack.enter_context(closing(Outbox(config.state_dir, budget=config.outbox_mb * 10**6)))
-            outfit = stack.enter_context(closing(Outfit(config)))
+            outfit = stack.enter_context(closing(Deployment(config)))
             camera = stack.enter_context(closing(open_camera(config.camera, outbox.is_done)))
             outbox.droppable = camera.live
             watch, publisher = (
-                Watch(outfit, outbox, clock),
+                DiagnosisRecorder(outfit, outbox, clock),
                 Publisher(config.device, config.mqtt, outbox, self._receive),
             )
-            desk = Desk(outfit, outbox, watch, camera, clock, publisher.reply)
-            lookout = Lookout(outfit, outbox, watch, camera, desk, clock)
-            status = Status(outfit, outbox, watch, lookout, clock)
+            desk = CommandHandler(outfit, outbox, watch, camera, clock, publisher.reply)
+            lookout = CaptureLoop(outfit, outbox, watch, camera, desk, clock)
+            status = HealthReporter(outfit, outbox, watch, lookout, clock)
 
             def publish() -> None:
                 publisher.update(status.retained(publisher.refused), outfit.updates.subscriptions | {f"{commands}+"})

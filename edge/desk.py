@@ -12,15 +12,15 @@ from edge.aiming import aim
 from edge.cameras.camera import Camera, Frame
 from edge.clock import Clock
 from edge.ignoring import painted_out
-from edge.mqtt.commands import Gate, Refusal
+from edge.mqtt.commands import CommandFilter, CommandRefusedError
 from edge.mqtt.connection import Incoming
 from edge.mqtt.messages import MAX_RESEND, Aim, Collected, Command, Diagnose, Ignore, Photo, Reply, Resend
 from edge.mqtt.outbox import Outbox
 from edge.mqtt.topics import MAX_PACKET, split_id
-from edge.outfit import Outfit
+from edge.outfit import Deployment
 from edge.plant import diagnose_plant
 from edge.vision.diagnoser import Diagnoser
-from edge.watch import Watch
+from edge.watch import DiagnosisRecorder
 
 log = logging.getLogger(__name__)
 
@@ -34,20 +34,20 @@ class _Waiting(NamedTuple):
     deadline: float
 
 
-class Desk:
+class CommandHandler:
     """`capture` and `aim` wait here for a frame, so that a slow camera holds up no other answer."""
 
     def __init__(
         self,
-        outfit: Outfit,
+        outfit: Deployment,
         outbox: Outbox,
-        watch: Watch,
+        watch: DiagnosisRecorder,
         camera: Camera,
         clock: Clock,
         send: Callable[[str, bytes], None],
     ) -> None:
         self._outfit, self._outbox, self._watch, self._camera, self._send = outfit, outbox, watch, camera, send
-        self._gate = Gate(clock, outbox.notes.requests)
+        self._gate = CommandFilter(clock, outbox.notes.requests)
         self._captures: list[_Waiting] = []
         self._aims: list[_Waiting] = []
         self._complained_at = -math.inf
@@ -69,7 +69,7 @@ class Desk:
         try:
             if (command := self._gate.admit(message)) and (reply := self._answer(command)):
                 self._reply(command.request, reply)
-        except Refusal as refusal:
+        except CommandRefusedError as refusal:
             if time.monotonic() - self._complained_at > _QUIET:
                 self._complained_at = time.monotonic()
                 log.warning("refused a command: %r", str(refusal))

@@ -5,12 +5,12 @@ import math
 from edge.board import read_board
 from edge.cameras.camera import Camera
 from edge.clock import Clock
-from edge.desk import Desk
+from edge.desk import CommandHandler
 from edge.mqtt.outbox import Outbox
-from edge.outfit import Outfit
-from edge.schedule import Schedule, is_daylight
+from edge.outfit import Deployment
+from edge.schedule import CaptureSchedule, is_daylight
 from edge.vision.diagnosis import Diagnosis
-from edge.watch import Watch
+from edge.watch import DiagnosisRecorder
 
 TICK = 0.5
 """Seconds between checks for a new photo or a change of health."""
@@ -18,10 +18,18 @@ _FRAME_TICK = 0.02
 _FEEL_EVERY = 10.0
 
 
-class Lookout:
-    def __init__(self, outfit: Outfit, outbox: Outbox, watch: Watch, camera: Camera, desk: Desk, clock: Clock) -> None:
+class CaptureLoop:
+    def __init__(
+        self,
+        outfit: Deployment,
+        outbox: Outbox,
+        watch: DiagnosisRecorder,
+        camera: Camera,
+        desk: CommandHandler,
+        clock: Clock,
+    ) -> None:
         self._outfit, self._outbox, self._watch, self._desk, self._clock = outfit, outbox, watch, desk, clock
-        self.camera, self.schedule = camera, Schedule()
+        self.camera, self.schedule = camera, CaptureSchedule()
         self.rest = 0.0
         """Seconds until it is worth looking again."""
         self._felt_at = -math.inf

@@ -11,18 +11,18 @@ from edge.delegates import Engine, open_engine
 from edge.errors import ConfigError, ModelError
 from edge.mqtt.discovery import discovery
 from edge.sentences import Sentences
-from edge.standing import Rules
-from edge.updates.updates import Updates
+from edge.standing import AlertRules
+from edge.updates.updates import UpdateReceiver
 
 log = logging.getLogger(__name__)
 
 
-class Outfit:
+class Deployment:
     """`engine` is None while the device has no model that works."""
 
     def __init__(self, config: DeviceConfig) -> None:
         self.simulated = isinstance(config.camera, SimulatedConfig)
-        self.updates = Updates(config)
+        self.updates = UpdateReceiver(config)
         self.engine: Engine | None = None
         self._loaded: object = None
         self._faults: dict[str, str | None] = {}
@@ -44,7 +44,7 @@ class Outfit:
 
     def _adopt(self) -> None:
         self.config = config = self.updates.config
-        self.rules = Rules(config.alerts.confirm, config.alerts.clear, config.interval)
+        self.rules = AlertRules(config.alerts.confirm, config.alerts.clear, config.interval)
         self._load_model()
         try:
             overrides, self._faults["advice"] = read_advice(config.advice) if config.advice else Overrides(), None

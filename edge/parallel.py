@@ -16,7 +16,7 @@ def cores() -> int:
     return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
 
-def ahead(
+def prefetch_map(
     job: Callable[[_Item], _Result], items: Iterable[_Item], *, workers: int | None = None, chunk: int = 1
 ) -> Iterator[_Result]:
     """`map` on several threads, in order, and never more than a few results ahead of the reader.

@@ -10,7 +10,7 @@ _COOLER = 5.0
 """Degrees under `hot` at which the usual pace returns."""
 
 
-class Schedule:
+class CaptureSchedule:
     """`now` is always on the monotonic clock."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from edge.advice import Adviser, Language, Overrides
-from edge.standing import Change, Rules, Standing
+from edge.standing import AlertEvent, AlertRules, CropState
 
 MAX_SUMMARY = 255  # The most that Home Assistant shows as a state.
 Failure = Literal["camera_failed", "model_failed"]
@@ -18,7 +18,7 @@ class Sentences:
         self.language, self._crop, self._simulated = language, crop, simulated
         self._adviser = Adviser(language, overrides)
 
-    def summary(self, standing: Standing, now: float, rules: Rules, failure: Failure | None = None) -> str:
+    def summary(self, standing: CropState, now: float, rules: AlertRules, failure: Failure | None = None) -> str:
         """Dated by the last usable picture."""
         say, clauses = self.language.say, []
         if standing.confirmed:
@@ -35,7 +35,7 @@ class Sentences:
             clauses.append(say("no_picture_since"))
         return self._dated(clauses, standing.last_usable or now, with_time=standing.last_usable is not None)
 
-    def alert(self, change: Change, now: float) -> str:
+    def alert(self, change: AlertEvent, now: float) -> str:
         return self._dated([self.language.say(change.event, diseases=self.listed(change.labels))], now, with_time=True)
 
     def listed(self, labels: Iterable[str]) -> str:

@@ -18,7 +18,7 @@ _SPREAD = (0.1, 0.25)
 """The affected share must double, and so grow by at least the first of these; the second is always enough."""
 
 
-class Rules(NamedTuple):
+class AlertRules(NamedTuple):
     confirm: int = 3
     clear: int = 5
     interval: float = 300.0
@@ -34,12 +34,12 @@ class Rules(NamedTuple):
         return max(self.clear, int(min(sightings / 2, most)))
 
 
-class Change(NamedTuple):
+class AlertEvent(NamedTuple):
     event: Event
     labels: tuple[str, ...] = ()
 
 
-class Standing(msgspec.Struct, frozen=True, kw_only=True):
+class CropState(msgspec.Struct, frozen=True, kw_only=True):
     """Times are seconds since 1970, because they must outlive a restart."""
 
     suspected: dict[str, float] = {}
@@ -57,47 +57,47 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     """When the wait for a usable picture began, by the clock as it is set now."""
     blind: bool = False
 
-    def after(self, diagnosis: Diagnosis, now: float, rules: Rules) -> tuple["Standing", list[Change]]:
+    def after(self, diagnosis: Diagnosis, now: float, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
         """A declined picture neither confirms nor clears, so night never hides a disease."""
         if diagnosis.status not in ("healthy", "diseased"):
             return self, []
         seen = replace(self, last_usable=now, waiting_since=now, blind=False)
         return seen._after_disease(diagnosis, rules) if diagnosis.labels else seen._after_health(now, rules)
 
-    def at(self, now: float, rules: Rules) -> tuple["Standing", list[Change]]:
+    def at(self, now: float, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
         """What the passing of time alone changes."""
         if self.waiting_since is None:
             return replace(self, waiting_since=now), []
         if not self.blind and now - self.waiting_since > rules.patience:
-            return replace(self, blind=True), [Change("blind")]
+            return replace(self, blind=True), [AlertEvent("blind")]
         return self, []
 
     @property
     def diseases(self) -> list[str]:
         return list(self.confirmed)
 
-    def is_fresh(self, then: float | None, now: float, rules: Rules) -> bool:
+    def is_fresh(self, then: float | None, now: float, rules: AlertRules) -> bool:
         # Either way, because a clock that was set back says nothing about how old the picture is.
         return then is not None and not self.blind and abs(now - then) <= rules.patience
 
-    def state(self, now: float, rules: Rules, *, failed: bool = False) -> State:
+    def state(self, now: float, rules: AlertRules, *, failed: bool = False) -> State:
         if self.confirmed:
             return "diseased"  # A camera that goes blind has not cured anything.
         if failed or not self.is_fresh(self.last_healthy, now, rules) or sum(self.suspected.values()) > 1:
             return "unknown"
         return "healthy"
 
-    def _after_health(self, now: float, rules: Rules) -> tuple["Standing", list[Change]]:
+    def _after_health(self, now: float, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
         suspected, run, wider = _lowered(self.suspected, 1), self.healthy_run + 1, max(self.wider - 1, 0)
         standing = replace(self, suspected=suspected, healthy_run=run, wider=wider, last_healthy=now)
         if self.confirmed and run < rules.clearing(max(self.confirmed.values())):
             return standing, []
-        changes = [Change("cleared", tuple(self.confirmed))] if self.confirmed else []
+        changes = [AlertEvent("cleared", tuple(self.confirmed))] if self.confirmed else []
         return replace(
             standing, confirmed={}, healthy_run=0, wider=0, affected=self.affected * bool(suspected)
         ), changes
 
-    def _after_disease(self, diagnosis: Diagnosis, rules: Rules) -> tuple["Standing", list[Change]]:
+    def _after_disease(self, diagnosis: Diagnosis, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
         shown, affected = diagnosis.labels, diagnosis.affected or 0.0
         # A few tiles of a known outbreak often get another disease's name, so a runner-up to it must keep showing.
         weight = _OTHER_DISEASE if shown[0] in self.confirmed else 1
@@ -113,12 +113,12 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
         )
         if new or not confirmed:
             told = replace(standing, affected=max(self.affected, affected), wider=0)
-            return told, [Change("confirmed", new)] if new else []
+            return told, [AlertEvent("confirmed", new)] if new else []
         grown = affected - self.affected >= min(max(self.affected, _SPREAD[0]), _SPREAD[1])
         wider = self.wider + 1 if grown else max(self.wider - 1, 0)
         if wider < rules.confirm:
             return replace(standing, wider=wider), []
-        return replace(standing, affected=affected, wider=0), [Change("spreading", tuple(confirmed))]
+        return replace(standing, affected=affected, wider=0), [AlertEvent("spreading", tuple(confirmed))]
 
 
 def _lowered(counts: dict[str, float], by: float) -> dict[str, float]:

@@ -10,22 +10,24 @@ import msgspec
 from edge import __version__
 from edge.board import read_board
 from edge.clock import Clock
-from edge.lookout import Lookout
+from edge.lookout import CaptureLoop
 from edge.mqtt.outbox import Outbox
 from edge.mqtt.payloads import timestamp
 from edge.mqtt.topics import HEARTBEAT
-from edge.outfit import Outfit
+from edge.outfit import Deployment
 from edge.sentences import Failure
 from edge.vision.diagnosis import SCHEMA
-from edge.watch import Watch
+from edge.watch import DiagnosisRecorder
 
 log = logging.getLogger(__name__)
 
 _HEALTH_REST = 0.5
 
 
-class Status:
-    def __init__(self, outfit: Outfit, outbox: Outbox, watch: Watch, lookout: Lookout, clock: Clock) -> None:
+class HealthReporter:
+    def __init__(
+        self, outfit: Deployment, outbox: Outbox, watch: DiagnosisRecorder, lookout: CaptureLoop, clock: Clock
+    ) -> None:
         self._outfit, self._outbox, self._watch, self._lookout, self._clock = outfit, outbox, watch, lookout, clock
         self._health: dict[str, Any] = {}
         self._health_at = -math.inf

@@ -16,14 +16,14 @@ from edge.cameras.camera import FRAME_SIDE
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.delegates import open_engine
 from edge.delegates.engine import Delegate
-from edge.mqtt.entries import Entry, Message, Newest, Notes
+from edge.mqtt.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.mqtt.outbox import Outbox
 from edge.mqtt.payloads import encode_payloads
 from edge.parallel import cores
 from edge.vision.model_file import ModelFile
 from edge.vision.overlay import OVERLAY_SIDE, paint
 from edge.vision.photo import Size, encode_jpeg, read_photo
-from edge.vision.quality import measure
+from edge.vision.quality import measure_quality
 from edge.vision.resize import resize, shrink
 
 _WORTH_A_THREAD = 0.85
@@ -73,18 +73,21 @@ def time_stages(model: ModelFile, photo: Path | None, *, delegate: Delegate, fol
             grids = {} if diagnosis.heatmap is None else {diagnosis.suspect: diagnosis.heatmap}
             return paint(shrink(clean, OVERLAY_SIDE), grids, diagnosis.heatmap_extent)
 
-        def entry(notes: Notes) -> Entry:
+        def entry(notes: DeviceState) -> OutboxEntry:
             name = notes.id(notes.diagnoses + 1)
-            messages = Message("diagnosis", name, payloads.diagnosis), Message("photo", name, payloads.photo)
-            newest = Newest(name, payloads.diagnosis, payloads.image)
-            return Entry(replace(notes, diagnoses=notes.diagnoses + 1), messages, newest)
+            messages = (
+                QueuedMessage("diagnosis", name, payloads.diagnosis),
+                QueuedMessage("photo", name, payloads.photo),
+            )
+            newest = NewestDiagnosis(name, payloads.diagnosis, payloads.image)
+            return OutboxEntry(replace(notes, diagnoses=notes.diagnoses + 1), messages, newest)
 
         marked = shrink(clean, OVERLAY_SIDE)
         jobs: dict[str, Callable[[], object]] = {
             "decode": partial(read_photo, file, at_least=max(size)),
             "resize": partial(resize, pixels, size),
             "inference": diagnoser.runtime.run,
-            "checks": lambda: diagnoser.conclude(look._replace(quality=measure(image)), pixels),
+            "checks": lambda: diagnoser.conclude(look._replace(quality=measure_quality(image)), pixels),
             "overlay": overlay,
             "encode": lambda: (encode_jpeg(shrink(pixels, FRAME_SIDE)), encode_jpeg(marked)),
             "store": partial(outbox.write, entry),

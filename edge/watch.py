@@ -12,12 +12,12 @@ from edge.cameras.camera import Frame
 from edge.clock import Clock
 from edge.collection import Collection
 from edge.ignoring import painted_out
-from edge.mqtt.entries import Entry, Message, Newest, Notes
+from edge.mqtt.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.mqtt.messages import Alert, Spot
 from edge.mqtt.outbox import Outbox
 from edge.mqtt.payloads import encode_payloads, timestamp
-from edge.outfit import Outfit
-from edge.standing import Change, Standing
+from edge.outfit import Deployment
+from edge.standing import AlertEvent, CropState
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 
@@ -27,8 +27,8 @@ _GRACE = 600.0
 _JUMP_SHOWN = 3600.0
 
 
-class Watch:
-    def __init__(self, outfit: Outfit, outbox: Outbox, clock: Clock) -> None:
+class DiagnosisRecorder:
+    def __init__(self, outfit: Deployment, outbox: Outbox, clock: Clock) -> None:
         self._outfit, self._outbox, self._clock = outfit, outbox, clock
         self.collection = Collection(outfit.config.state_dir)
         self._jumped: tuple[float, float] | None = None
@@ -51,7 +51,7 @@ class Watch:
         seen = painted_out(frame.pixels, spots) if spots else frame.file or frame.pixels
         diagnosis = diagnoser.diagnose(seen, source=frame.source, scan=config.scanning)
 
-        def build(notes: Notes) -> Entry:
+        def build(notes: DeviceState) -> OutboxEntry:
             identifier = notes.id(notes.diagnoses + 1)
             stamp = self._stamp() | {"time": timestamp(now)}
             payloads = encode_payloads(diagnosis, frame.pixels, identifier, stamp)
@@ -59,11 +59,11 @@ class Watch:
             notes = replace(_having_run(notes, requests), diagnoses=notes.diagnoses + 1)
             entry = self._entry(notes, standing, changes, diagnosis=identifier, affected=diagnosis.affected)
             messages = (
-                Message("diagnosis", identifier, payloads.diagnosis),
-                Message("photo", identifier, payloads.photo),
+                QueuedMessage("diagnosis", identifier, payloads.diagnosis),
+                QueuedMessage("photo", identifier, payloads.photo),
             )
-            newest = Newest(identifier, payloads.diagnosis, payloads.image)
-            return Entry(entry.notes, entry.messages + messages, newest, frame.receipt)
+            newest = NewestDiagnosis(identifier, payloads.diagnosis, payloads.image)
+            return OutboxEntry(entry.notes, entry.messages + messages, newest, frame.receipt)
 
         notes = self._outbox.write(build).notes
         identifier = notes.id(notes.diagnoses)
@@ -72,7 +72,7 @@ class Watch:
         return identifier, diagnosis
 
     def ignore(self, spots: tuple[Spot, ...], requests: Sequence[str]) -> None:
-        self._outbox.write(lambda notes: Entry(replace(_having_run(notes, requests), ignored=spots)))
+        self._outbox.write(lambda notes: OutboxEntry(replace(_having_run(notes, requests), ignored=spots)))
 
     def tick(self) -> None:
         """Notice what the passing of time changes."""
@@ -91,11 +91,13 @@ class Watch:
             }
             self._note(replace(standing, **moved))
 
-    def _note(self, standing: Standing, changes: Sequence[Change] = ()) -> None:
+    def _note(self, standing: CropState, changes: Sequence[AlertEvent] = ()) -> None:
         if standing != self._outbox.notes.standing:
             self._outbox.write(lambda notes: self._entry(notes, standing, changes))
 
-    def _entry(self, notes: Notes, standing: Standing, changes: Sequence[Change], **cause: Any) -> Entry:
+    def _entry(
+        self, notes: DeviceState, standing: CropState, changes: Sequence[AlertEvent], **cause: Any
+    ) -> OutboxEntry:
         now, alerts = self._clock.time(), []
         for sequence, change in enumerate(changes, notes.alerts + 1):
             alert = Alert(
@@ -106,13 +108,13 @@ class Watch:
                 message=self._outfit.sentences.alert(change, now),
                 **self._stamp() | cause,
             )
-            alerts.append(Message("alert", alert.id, msgspec.json.encode(alert)))
-        return Entry(replace(notes, standing=standing, alerts=notes.alerts + len(alerts)), tuple(alerts))
+            alerts.append(QueuedMessage("alert", alert.id, msgspec.json.encode(alert)))
+        return OutboxEntry(replace(notes, standing=standing, alerts=notes.alerts + len(alerts)), tuple(alerts))
 
     def _stamp(self) -> dict[str, Any]:
         outfit = self._outfit
         return {"device": outfit.config.device, "clock": clock_state(self._clock), "simulated": outfit.simulated}
 
 
-def _having_run(notes: Notes, requests: Sequence[str]) -> Notes:
+def _having_run(notes: DeviceState, requests: Sequence[str]) -> DeviceState:
     return replace(notes, requests=(*notes.requests, *requests)[-_REQUESTS_KEPT:])

@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from edge.files import replacing
+from edge.files import atomic_write
 from firmware_cfg.plan import SECRETS, Entry, Plan, without_block
 from firmware_cfg.record import RECORD, Record, Written
 
@@ -59,7 +59,7 @@ def apply_changes(plan: Plan, changes: list[Change], record: Record) -> None:
 
 
 def write_file(file: Path, content: bytes, mode: int) -> None:
-    with replacing(file) as draft:
+    with atomic_write(file) as draft:
         draft.touch(0o600, exist_ok=False)
         draft.write_bytes(content)
         draft.chmod(mode)

@@ -24,7 +24,7 @@ _ROLES = {"main": "runs its own broker", "joined": "has joined another", "guest"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ProvisionOptions:
     """None leaves a choice as it is. `leafedge provision --help` says what each means."""
 
     board: str | None = None
@@ -45,7 +45,7 @@ class Options:
     join: Path | None = None
 
 
-def choose_setup(plan: Plan, options: Options, before: Setup | None, bundle: Bundle | None) -> Setup:
+def choose_setup(plan: Plan, options: ProvisionOptions, before: Setup | None, bundle: Bundle | None) -> Setup:
     role: Role = "joined" if bundle else "guest" if options.broker else "main"
     if (before and bundle and before.role != "joined") or (before and options.broker and before.role == "main"):
         raise ConfigError(f"this board {_ROLES[before.role]}; run `leafedge provision --undo --purge` first")
@@ -72,7 +72,7 @@ def choose_setup(plan: Plan, options: Options, before: Setup | None, bundle: Bun
     return setup
 
 
-def plan_options(plan: Plan, options: Options) -> dict[str, Any]:
+def plan_options(plan: Plan, options: ProvisionOptions) -> dict[str, Any]:
     """Plan the files that options bring, and return their keys for the config."""
     keys: dict[str, Any] = {key: getattr(options, key) for key in ("device", "name", "model", "language")}
     if options.camera is not None:
@@ -91,7 +91,7 @@ def plan_options(plan: Plan, options: Options) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _check_fit(options: Options, role: Role) -> None:
+def _check_fit(options: ProvisionOptions, role: Role) -> None:
     unfit = {
         "main": ("username", "password_file"),
         "joined": ("device", "hub_only", "access_point", "country", "username", "password_file"),
@@ -104,7 +104,7 @@ def _check_fit(options: Options, role: Role) -> None:
         raise ConfigError("--username and --password-file go together; pass both")
 
 
-def _network(options: Options, before: Network | None) -> Network | None:
+def _network(options: ProvisionOptions, before: Network | None) -> Network | None:
     ssid = before.ssid if before and options.access_point is None else options.access_point
     if options.country and not ssid:
         raise ConfigError("--country goes with --access-point; pass both")

@@ -17,7 +17,7 @@ from firmware_cfg.changes import Change, apply_changes, find_changes
 from firmware_cfg.configs import Edits, check_keys, plan_device_config, plan_hub_configs
 from firmware_cfg.keys import plan_keys
 from firmware_cfg.next_steps import next_steps
-from firmware_cfg.options import Options, choose_setup, plan_options
+from firmware_cfg.options import ProvisionOptions, choose_setup, plan_options
 from firmware_cfg.plan import ETC, SECRETS, Plan
 from firmware_cfg.record import RECORD, Record, Setup, read_record
 from firmware_cfg.services import USERS, plan_services
@@ -33,7 +33,7 @@ class Outcome:
     """What the owner should know or do next."""
 
 
-def provision(root: Path, options: Options, *, dry_run: bool = False) -> Outcome:
+def provision(root: Path, options: ProvisionOptions, *, dry_run: bool = False) -> Outcome:
     plan = Plan(root)
     record = read_record(plan)
     bundle = read_bundle(options.join) if options.join else None

@@ -20,7 +20,7 @@ from edge.clock import Clock
 from edge.config import DeviceConfig
 from edge.daemon import Daemon
 from edge.mqtt.config import MqttConfig
-from edge.mqtt.entries import Entry, Message, Newest
+from edge.mqtt.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.mqtt.messages import Reply
 from edge.mqtt.payloads import timestamp
 from edge.vision.diagnosis import Diagnosis
@@ -51,9 +51,9 @@ def store(outbox, *, photo=b"photo", padding="", receipt=None, **changes):
     def build(notes):
         identifier = notes.id(notes.diagnoses + 1)
         diagnosis = json.dumps({"id": identifier, "padding": padding}).encode()
-        messages = Message("diagnosis", identifier, diagnosis), Message("photo", identifier, photo)
+        messages = QueuedMessage("diagnosis", identifier, diagnosis), QueuedMessage("photo", identifier, photo)
         notes = replace(notes, diagnoses=notes.diagnoses + 1, **changes)
-        return Entry(notes, messages, Newest(identifier, diagnosis, identifier.encode()), receipt)
+        return OutboxEntry(notes, messages, NewestDiagnosis(identifier, diagnosis, identifier.encode()), receipt)
 
     return outbox.write(build).newest.id
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from edge.cameras.camera import Frame
 from edge.mqtt.outbox import Outbox
-from edge.outfit import Outfit
+from edge.outfit import Deployment
 from edge.standing import DAY
-from edge.watch import Watch
+from edge.watch import DiagnosisRecorder
 from tests.device import SteppedClock
 
 
@@ -34,8 +34,8 @@ def watching(config):
     """Yields the outbox, and a function that lets one interval pass and then takes the given picture."""
     clock = SteppedClock()
     outbox = Outbox(config.state_dir, budget=config.outbox_mb * 10**6)
-    with closing(outbox), closing(Outfit(config)) as outfit:
-        watch = Watch(outfit, outbox, clock)
+    with closing(outbox), closing(Deployment(config)) as outfit:
+        watch = DiagnosisRecorder(outfit, outbox, clock)
 
         def take(pixels):
             clock.passed += config.interval

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.vision.photo import Pixels, Size, encode_jpeg, read_photo
 from edge.vision.resize import resize
-from trainer.canopy import canopy
+from trainer.canopy import make_mosaic
 from trainer.recipe import Augment
 
 _GAMMA = 2.2
@@ -17,7 +17,7 @@ _MOST_TILT = 20
 _ASIDE, _FROM_AFAR = 0.3, 0.4
 
 
-def augmented(
+def augment_photo(
     pixels: Pixels, size: Size, how: Augment, rng: np.random.Generator, neighbour: Callable[[], Pixels] | None = None
 ) -> Pixels:
     """The photo at the network's input size, moved, lit and degraded at random.
@@ -30,20 +30,20 @@ def augmented(
         pixels = _moved(pixels, size, how, rng)
     # Triangular draws: most frames are lit nearly right, and a few are far off.
     stops, red, blue, contrast = rng.triangular(-1, 0, 1, 4) * 1.3 * _reach(how)
-    pixels = relit(pixels, stops=stops, gains=(1 + red, 1, 1 + blue), contrast=1 + contrast)
+    pixels = relight(pixels, stops=stops, gains=(1 + red, 1, 1 + blue), contrast=1 + contrast)
     if rng.random() < how.blur:
         pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.4, 1.3) * max(size) / 224))
     elif rng.random() < how.sharpen:
         amount = rng.uniform(0.3, 1)
         pixels = np.asarray(cv2.addWeighted(pixels, 1 + amount, cv2.blur(pixels, (3, 3)), -amount, 0))
     if rng.random() < how.noise:
-        pixels = with_noise(pixels, rng.uniform(2, 10), rng)
+        pixels = add_noise(pixels, rng.uniform(2, 10), rng)
     if rng.random() < how.jpeg:
         pixels = read_photo(encode_jpeg(pixels, quality=int(rng.integers(40, 90))))
     return pixels
 
 
-def relit(
+def relight(
     pixels: Pixels, *, stops: float = 0, gains: tuple[float, float, float] = (1, 1, 1), contrast: float = 1
 ) -> Pixels:
     """Another exposure, white balance (a gain on each stored colour) and contrast."""
@@ -51,7 +51,7 @@ def relit(
     return np.asarray(cv2.LUT(pixels, (curves.clip(0, 1) * 255).round().astype(np.uint8)[None]))
 
 
-def with_noise(pixels: Pixels, deviation: float, rng: np.random.Generator) -> Pixels:
+def add_noise(pixels: Pixels, deviation: float, rng: np.random.Generator) -> Pixels:
     noise = rng.standard_normal(pixels.shape, np.float32) * np.float32(deviation)
     return np.asarray(cv2.add(pixels, noise, dtype=cv2.CV_8U))
 
@@ -66,7 +66,7 @@ def _among(
         others = [neighbour() for _ in range(4)]
         leaves = [pixels] * own + [others[at % 4] for at in range(columns * min(columns, 3) - own)]
         cell = (3 * size[0] // 2 // columns, 3 * size[1] // 2 // min(columns, 3))
-        return resize(canopy([leaves[at] for at in rng.permutation(len(leaves))], columns, cell, rng), size)
+        return resize(make_mosaic([leaves[at] for at in rng.permutation(len(leaves))], columns, cell, rng), size)
     aside = msgspec.structs.replace(how, shift=max(how.shift, _ASIDE), zoom_in=0.0, zoom_out=how.zoom_out + _ASIDE)
     behind = _moved(neighbour(), size, msgspec.structs.replace(how, shift=0.5), rng)
     return _moved(pixels, size, aside, rng, onto=behind)

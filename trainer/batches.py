@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.parallel import ahead
+from edge.parallel import prefetch_map
 from edge.vision.card import Task
 from edge.vision.photo import Pixels, Size, read_photo
 from edge.vision.resize import read_input
-from trainer.augment import augmented
+from trainer.augment import augment_photo
 from trainer.data.dataset import Dataset
 from trainer.preprocess import Preprocess
 from trainer.recipe import Training
@@ -26,7 +26,7 @@ def plain_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _PLA
     def load(start: int) -> Pixels:
         return np.stack([prepare(read_input(photo, size)) for photo in photos[start : start + _BATCH]])
 
-    return ahead(load, range(0, len(photos), _BATCH))
+    return prefetch_map(load, range(0, len(photos), _BATCH))
 
 
 def steps_per_epoch(photos: int, batch: int) -> int:
@@ -53,10 +53,10 @@ def training_batches(
     def example(place: int) -> Pixels:
         draws = np.random.default_rng([how.seed, epoch, place])
         neighbour = (lambda: photo(draws.choice(healthy))) if len(healthy) else None
-        return how.prepare(augmented(photo(rows[place]), size, how.augment, draws, neighbour))
+        return how.prepare(augment_photo(photo(rows[place]), size, how.augment, draws, neighbour))
 
     def load(step: int) -> tuple[Pixels, NDArray[np.intp]]:
         places = np.arange(step * batch, (step + 1) * batch)[mine]
         return np.stack([example(place) for place in places]), rows[places]
 
-    return ahead(load, range(steps))
+    return prefetch_map(load, range(steps))

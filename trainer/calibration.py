@@ -13,7 +13,7 @@ _THRESHOLD_BLUR = 0.08
 _FEWEST_POSITIVES = 10
 
 
-def calibrated(task: Task, logits: NDArray[np.floating], targets: NDArray[np.bool_]) -> Task:
+def calibrate_task(task: Task, logits: NDArray[np.floating], targets: NDArray[np.bool_]) -> Task:
     """The task with the temperature, and if multi-label the thresholds, that suit these photos."""
     candidates = [msgspec.structs.replace(task, temperature=round(float(value), 3)) for value in _TEMPERATURES]
     task = min(candidates, key=lambda candidate: _log_loss(candidate, logits, targets))

@@ -9,7 +9,7 @@ from edge.vision.photo import Pixels, Size
 from edge.vision.resize import resize
 
 
-def canopy(leaves: Sequence[Pixels], columns: int, size: Size, rng: np.random.Generator) -> Pixels:
+def make_mosaic(leaves: Sequence[Pixels], columns: int, size: Size, rng: np.random.Generator) -> Pixels:
     """Close-ups side by side at about `size` each, unevenly, and sometimes with ground between them."""
     cell, rows = np.array(size), -(-len(leaves) // columns)
     extent = cell * (columns, rows)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.files import replacing
+from edge.files import atomic_write
 
 
 class Epoch(msgspec.Struct, frozen=True):
@@ -30,7 +30,7 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         history = np.frombuffer(msgspec.json.encode([len(self.latest), self.history]), np.uint8)
-        with replacing(path) as draft:
+        with atomic_write(path) as draft:
             np.savez(draft, history, *self.latest, *self.best)
 
     @classmethod

@@ -99,9 +99,9 @@ def evaluate_network(run: Run, photos: Dataset, network: "keras.Model | None" = 
 
 
 def _evaluate_run(run: Run, photos: Dataset) -> Evaluation:
-    from trainer.data.keeping import readable
+    from trainer.data.keeping import drop_unreadable
 
-    usable = readable(photos)
+    usable = drop_unreadable(photos)
     lost = sorted(set(photos.photos) - set(usable.photos))
     uses: dict[Part, str] = {"train": "trained this run", "val": "chose this run's checkpoint and thresholds"}
     paths, cautions = [photo.resolve() for photo in usable.photos], []

@@ -30,12 +30,12 @@ class Supervised:
             heat, weight = self._distil.temperature, self._distil.weight
             soft = (tf.sigmoid if self._multi_label else tf.nn.softmax)(tf.gather(self._advice, rows) / heat)
             losses = (1 - weight) * losses + weight * heat**2 * cross_entropy(soft, logits / heat, self._multi_label)
-        return losses * tf.gather(self._weights, rows), rightness(targets, logits, self._multi_label)
+        return losses * tf.gather(self._weights, rows), accuracy(targets, logits, self._multi_label)
 
     def validate(self) -> tuple[float, float]:
         logits, targets = self.predict(self._val.photos), self._val.targets.astype(np.float32)
         losses = cross_entropy(targets, logits, self._multi_label, self._smoothing)
-        return float(np.mean(losses)), float(np.mean(rightness(targets, logits, self._multi_label)))
+        return float(np.mean(losses)), float(np.mean(accuracy(targets, logits, self._multi_label)))
 
 
 def cross_entropy(targets: tf.Tensor, logits: tf.Tensor, multi_label: bool, smoothing: float = 0) -> tf.Tensor:
@@ -44,7 +44,7 @@ def cross_entropy(targets: tf.Tensor, logits: tf.Tensor, multi_label: bool, smoo
     return loss(targets, logits, from_logits=True, label_smoothing=smoothing)
 
 
-def rightness(targets: tf.Tensor, logits: tf.Tensor, multi_label: bool) -> tf.Tensor:
+def accuracy(targets: tf.Tensor, logits: tf.Tensor, multi_label: bool) -> tf.Tensor:
     if multi_label:
         return keras.metrics.binary_accuracy(targets, logits, threshold=0)
     return keras.metrics.categorical_accuracy(targets, logits)

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from edge.errors import DataError, ModelError
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.vision.card import Task
 from trainer.checkpoint import Epoch
 from trainer.data.dataset import Dataset
@@ -126,5 +126,5 @@ class Run:
             raise ModelError(f"{self.folder / name}: damaged ({error})") from None
 
     def _write(self, name: str, content: bytes) -> None:
-        with replacing(self.folder / name) as draft:
+        with atomic_write(self.folder / name) as draft:
             draft.write_bytes(content)

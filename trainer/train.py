@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge import __version__
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.vision.card import Task
 from trainer.backend import keras, tf
-from trainer.calibration import calibrated
+from trainer.calibration import calibrate_task
 from trainer.checkpoint import Epoch
 from trainer.data.dataset import Dataset
 from trainer.data.healthy import task_for
-from trainer.data.keeping import keep_photos
+from trainer.data.keeping import cache_photos
 from trainer.data.overlap import shares_photos
-from trainer.data.splitting import folds
+from trainer.data.splitting import make_folds
 from trainer.distribute import choose_strategy, worker_folder
 from trainer.loop import fit
 from trainer.metrics import tally_logits
@@ -80,10 +80,10 @@ def train(
 
     say(f"Training {recipe.network} on {len(kept)} photos, validating on {len(val)}")
     history, logits = lessons.give(model, kept, val, advice, run.checkpoint(), "Epoch")
-    with replacing(run.model) as draft:
+    with atomic_write(run.model) as draft:
         model.save(draft)
-    task = calibrated(settings.task, logits, val.targets)
-    run.finish(msgspec.structs.replace(settings, task=task, history=tuple(history), folds=tuple(accuracies)))
+    task = calibrate_task(settings.task, logits, val.targets)
+    run.finish(msgspec.structs.replace(settings, task=task, history=tuple(history), make_folds=tuple(accuracies)))
     return run, model
 
 
@@ -139,7 +139,7 @@ def _fold_rows(run: Run, given: Dataset, recipe: Recipe, sources: dict[Path, str
     def rows(part: Dataset) -> list[int]:
         return [row_of[name] for photo in part.photos if (name := _source(photo, sources)) in row_of]
 
-    return [(rows(inner), rows(held)) for inner, held in folds(given, recipe.folds, seed=recipe.seed)]
+    return [(rows(inner), rows(held)) for inner, held in make_folds(given, recipe.folds, seed=recipe.seed)]
 
 
 def _source(photo: Path, sources: dict[Path, str]) -> str:
@@ -154,7 +154,7 @@ def _digest(*parts: Dataset) -> str:
 
 
 def _keep(run: Run, part: Part, photos: Dataset, recipe: Recipe, sources: dict[Path, str]) -> list[KeptPhoto]:
-    originals, copies = keep_photos(photos, run.folder / "photos" / part, recipe.input_size, exact=part == "val")
+    originals, copies = cache_photos(photos, run.folder / "photos" / part, recipe.input_size, exact=part == "val")
     return [
         KeptPhoto(
             copy.relative_to(run.folder).as_posix(),

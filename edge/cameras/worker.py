@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.cameras.drivers.driver import Settings, Shot
-from edge.child import Child, Message
+from edge.child import ChildProcess, IpcMessage
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,9 @@ class Worker:
     def __init__(self, settings: Settings, fix: str, limits: Limits) -> None:
         """`fix` is the advice for a hang or a crash."""
         self._settings, self._fix, self._limits = settings, fix, limits
-        self._child: Child | None = None
-        self._leaving: Child | None = None
-        self._answer: Message | None = None
+        self._child: ChildProcess | None = None
+        self._leaving: ChildProcess | None = None
+        self._answer: IpcMessage | None = None
         self._answer_by: float | None = None
         self._step, self._wanted = 0, False
         self._killed = self._hung_closing = self._closed = False
@@ -83,7 +83,7 @@ class Worker:
         self._answer_by = now + (self._limits.reading if self._child else self._limits.opening)
         try:
             if self._child is None:
-                self._child = Child("edge.cameras.drivers")
+                self._child = ChildProcess("edge.cameras.drivers")
                 self._child.link.send(self._settings)
             self._child.link.send({"step": step})
         except (OSError, EOFError) as error:
@@ -104,7 +104,7 @@ class Worker:
         if self._answer and time.monotonic() - self._answer.fields["taken"] > self._limits.keep:
             self._answer = None
 
-    def _accept(self, answer: Message) -> None:
+    def _accept(self, answer: IpcMessage) -> None:
         if "error" in answer.fields:
             self._fail(answer.fields["error"])
             return

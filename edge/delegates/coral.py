@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.child import Child, Message
+from edge.child import ChildProcess, IpcMessage
 from edge.vision.photo import Pixels
 from edge.vision.runtime import Outputs, Runtime
 
@@ -40,7 +40,7 @@ class Coral:
     def __init__(self, compiled: bytes) -> None:
         self._compiled = compiled
         self._wanted: dict[str, dict[str, Any]] = {}
-        self._child: Child | None = None
+        self._child: ChildProcess | None = None
         self._loaded_by: float | None = None
         self._retry_at, self._pause = math.inf, FIRST_RETRY
         self.ready = False
@@ -87,7 +87,7 @@ class Coral:
     def _start(self) -> None:
         self._retry_at = math.inf
         try:
-            self._child = Child("edge.delegates.coral_process")
+            self._child = ChildProcess("edge.delegates.coral_process")
             self._child.link.send(self._wanted, self._compiled)
             self._loaded_by = time.monotonic() + LOAD_LIMIT
         except (OSError, EOFError) as error:
@@ -104,7 +104,7 @@ class Coral:
         except EOFError:
             self._fail(f"the Coral's driver crashed while loading the model ({self._child.ending()})", _MISMATCH)
 
-    def _answer(self, child: Child, wait: float, usual_fix: str) -> Message | None:
+    def _answer(self, child: ChildProcess, wait: float, usual_fix: str) -> IpcMessage | None:
         answer = child.link.receive(wait)
         if answer and "cause" in answer.fields:
             self._fail(answer.fields["cause"], answer.fields.get("fix", usual_fix))

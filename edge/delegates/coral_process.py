@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.child import Link, join_parent
+from edge.child import IpcChannel, join_parent
 
 try:  # The opposite order to the CPU's: libedgetpu is only known to pair with tflite-runtime.
     from tflite_runtime import interpreter as litert
@@ -44,7 +44,7 @@ def _load(network: bytes) -> Any:
     return interpreter
 
 
-def _serve(link: Link) -> None:
+def _serve(link: IpcChannel) -> None:
     wanted, compiled = link.receive()
     interpreter = _load(bytes(compiled))
     compiled.close()

@@ -30,7 +30,7 @@ _QUIET = 10.0
 _MAX_WAITING = 32
 
 
-class Broker:
+class Subscriber:
     """Connects, and reconnects, inside an `async with` block. Both callbacks run in the event loop."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Broker:
         self._client.on_subscribe = self._on_subscribe
         self._client.on_message = self._on_message
 
-    async def __aenter__(self) -> "Broker":
+    async def __aenter__(self) -> "Subscriber":
         self._client.connect_async(self._config.host, self._config.port, KEEPALIVE)
         self._client.loop_start()
         return self

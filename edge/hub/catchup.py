@@ -12,7 +12,7 @@ from edge.hub.fleet import Device, Fleet
 from edge.hub.gaps import Stream
 from edge.hub.history import History
 from edge.hub.incoming import Message, Reading, salvage
-from edge.hub.intake import Intake, current_streams
+from edge.hub.intake import Ingest, current_streams
 from edge.mqtt.messages import Alert, Command, Reply, Resend
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ _BACKLOG_PAUSE = 2.0
 _FIRST_WAIT, _LONGEST_WAIT = 2.0, 300.0
 
 
-class Catchup:
-    def __init__(self, fleet: Fleet, history: History, intake: Intake, ask: Ask) -> None:
+class Backfill:
+    def __init__(self, fleet: Fleet, history: History, intake: Ingest, ask: Ask) -> None:
         self._fleet, self._history, self._intake, self._ask = fleet, history, intake, ask
         self._failures: dict[Stream, tuple[float, float]] = {}
         """When each stream that failed may be tried again, and how long that wait is."""

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from edge.errors import DataError
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.hub.database import Database
 from edge.hub.history import HISTORY, History
 from edge.hub.labels import LABELS, Label, Labels
@@ -94,7 +94,7 @@ def export_history(state_dir: Path, out: Path, device: str | None = None) -> Non
         if device is not None and not history.readings(device, 1):
             raise DataError(f"the hub has no history of {device!r}; give the name that its config has as `device`")
         _make_folder(out.parent)
-        with replacing(out) as draft, draft.open("wb") as file:
+        with atomic_write(out) as draft, draft.open("wb") as file:
             file.writelines(history_csv(history, Labels(labels), device))
             _hand_over(draft)
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from edge.clock import Clock
 from edge.config import HubConfig
-from edge.hub.broker import Broker
-from edge.hub.catchup import Catchup
+from edge.hub.broker import Subscriber
+from edge.hub.catchup import Backfill
 from edge.hub.config import EVERY_ADDRESS
 from edge.hub.errors import Refusal, StorageError
 from edge.hub.fleet import Device, Fleet
-from edge.hub.intake import Intake
+from edge.hub.intake import Ingest
 from edge.hub.ntfy import Ntfy
 from edge.hub.pictures import Pictures
 from edge.hub.push import Push
@@ -36,9 +36,9 @@ class Hub:
         self.push = config.hub.ntfy and Push(
             Ntfy(config.hub.ntfy), self.fleet, self.wording.default, config.state_dir / "hub" / "push.json"
         )
-        self.intake = Intake(self.fleet, stores.history, self._on_alert)
+        self.intake = Ingest(self.fleet, stores.history, self._on_alert)
         self.pictures = Pictures(self.fleet, stores.history, self.ask)
-        self.broker = Broker(config.mqtt, self.intake.take, self.fleet.set_connected)
+        self.broker = Subscriber(config.mqtt, self.intake.take, self.fleet.set_connected)
         try:
             self.name = config.hub.name or stores.pairing.made_up_name
         except StorageError:  # It was damaged, and has just been replaced.
@@ -104,7 +104,7 @@ async def running_hub(config: HubConfig) -> AsyncIterator[Hub]:
         hub = Hub(config, stack.enter_context(closing(Stores(config.state_dir, disk_mb=config.hub.disk_mb))))
         await stack.enter_async_context(hub.broker)
         stack.push_async_callback(hub.stop)
-        hub.start(Catchup(hub.fleet, hub.stores.history, hub.intake, hub.ask).run())
+        hub.start(Backfill(hub.fleet, hub.stores.history, hub.intake, hub.ask).run())
         if hub.push:
             hub.start(hub.push.run())
         yield hub

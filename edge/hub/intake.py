@@ -22,7 +22,7 @@ from edge.standing import State
 _JSON: dict[str, type] = {"diagnosis": Reading, "health": Health, "alert": Alert, "advice": Overrides}
 
 
-class Intake:
+class Ingest:
     def __init__(self, fleet: Fleet, history: History, on_alert: Callable[[Device, Alert], None]) -> None:
         self._fleet, self._history, self._on_alert = fleet, history, on_alert
         self._remembered: dict[str, object] = {}

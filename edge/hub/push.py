@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from edge.advice import Language
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.hub.fleet import Device, Fleet
 from edge.hub.ntfy import Notice, Ntfy, NtfyError
 from edge.mqtt.messages import Alert
@@ -105,5 +105,5 @@ class Push:
         self._save()
 
     def _save(self) -> None:
-        with suppress(OSError), replacing(self._path) as draft:  # On a full disk, notices still go from memory.
+        with suppress(OSError), atomic_write(self._path) as draft:  # On a full disk, notices still go from memory.
             draft.write_bytes(msgspec.json.encode(self._kept))

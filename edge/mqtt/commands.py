@@ -18,13 +18,13 @@ _BUTTONS = (b"press", b"capture", b"now", b"on", b"1", b"true")
 """What buttons in Home Assistant and in MQTT apps send."""
 
 
-class Refusal(Exception):
+class CommandRefusedError(Exception):
     def __init__(self, request: str | None, reason: str) -> None:
         super().__init__(reason)
         self.request = request
 
 
-class Gate:
+class CommandFilter:
     """`done` are the requests that ran before a restart."""
 
     def __init__(self, clock: Clock, done: Iterable[str]) -> None:
@@ -38,7 +38,7 @@ class Gate:
         if message.retained or not message.payload:  # An empty message is how a retained one is deleted.
             return None
         if len(message.payload) > MAX_PACKET:
-            raise Refusal(None, f"a command may hold up to {MAX_PACKET:,} bytes")
+            raise CommandRefusedError(None, f"a command may hold up to {MAX_PACKET:,} bytes")
         payload = b"{}" if name == "capture" and message.payload.strip().lower() in _BUTTONS else message.payload
         request = _decode(payload, Command, None).request
         if request in self._seen:
@@ -46,14 +46,14 @@ class Gate:
         if request:
             self._seen.append(request)
         if name not in COMMANDS:
-            raise Refusal(request, f"no such command; use one of {', '.join(COMMANDS)}")
+            raise CommandRefusedError(request, f"no such command; use one of {', '.join(COMMANDS)}")
         command = _decode(payload, COMMANDS[name], request)
         # A clock that has not been set cannot tell; but the broker keeps nothing for a device that is away.
         if command.expires and self._clock.synchronized and command.expires.timestamp() < self._clock.time():
-            raise Refusal(request, "the command had expired")
+            raise CommandRefusedError(request, "the command had expired")
         if isinstance(command, Capture | Ignore):
             if len(self._writes) == MOST_WRITES and time.monotonic() - self._writes[0] < 60:
-                raise Refusal(request, f"over {MOST_WRITES} such commands a minute; wait a little")
+                raise CommandRefusedError(request, f"over {MOST_WRITES} such commands a minute; wait a little")
             self._writes.append(time.monotonic())
         return command
 
@@ -62,4 +62,4 @@ def _decode(payload: bytes, kind: type[Command], request: str | None) -> Command
     try:
         return msgspec.json.decode(payload, type=kind)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        raise Refusal(request, f"not a valid command: {error!s:.200}") from None
+        raise CommandRefusedError(request, f"not a valid command: {error!s:.200}") from None

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from edge.mqtt.messages import Spot
-from edge.standing import Standing
+from edge.standing import CropState
 
 Queued = Literal["alert", "diagnosis", "photo"]
 
@@ -16,14 +16,14 @@ def new_epoch() -> str:
     return secrets.token_hex(4)
 
 
-class Notes(msgspec.Struct, frozen=True, kw_only=True):
+class DeviceState(msgspec.Struct, frozen=True, kw_only=True):
     """All that a device remembers across a restart, beside its messages and receipts."""
 
     epoch: str = msgspec.field(default_factory=new_epoch)
     diagnoses: int = 0
     alerts: int = 0
     """How far the two sequences have got in this epoch."""
-    standing: Standing = Standing()
+    standing: CropState = CropState()
     ignored: tuple[Spot, ...] = ()
     requests: tuple[str, ...] = ()
     """The latest commands that changed something."""
@@ -33,29 +33,29 @@ class Notes(msgspec.Struct, frozen=True, kw_only=True):
     def id(self, sequence: int) -> str:
         return f"{self.epoch}-{sequence}"
 
-    def in_new_epoch(self) -> "Notes":
+    def in_new_epoch(self) -> "DeviceState":
         """For when the record of which ids are spent may have been lost."""
         return msgspec.structs.replace(self, epoch=new_epoch(), diagnoses=0, alerts=0)
 
 
-class Message(NamedTuple):
+class QueuedMessage(NamedTuple):
     kind: Queued
     id: str
     payload: bytes
 
 
 @dataclass(frozen=True)
-class Newest:
+class NewestDiagnosis:
     id: str
     diagnosis: bytes
     image: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)
-class Entry:
+class OutboxEntry:
     """It is stored whole or not at all."""
 
-    notes: Notes
-    messages: tuple[Message, ...] = ()
-    newest: Newest | None = None
+    notes: DeviceState
+    messages: tuple[QueuedMessage, ...] = ()
+    newest: NewestDiagnosis | None = None
     receipt: int | None = None

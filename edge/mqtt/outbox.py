@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from edge.board import DISK_RESERVE, free_bytes
 from edge.damage import is_damage
-from edge.mqtt.entries import Entry, Message, Newest, Notes, Queued, new_epoch
-from edge.mqtt.store import OutboxError, Store
+from edge.mqtt.entries import DeviceState, NewestDiagnosis, OutboxEntry, Queued, QueuedMessage, new_epoch
+from edge.mqtt.store import OutboxDatabase, OutboxError
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +42,8 @@ class Outbox:
         self.generation = 0
         """Rises when the places that `unsent` gave no longer hold."""
         self._turn = threading.RLock()
-        self._disk: Store | None = None
-        self._memory: Store | None = None
+        self._disk: OutboxDatabase | None = None
+        self._memory: OutboxDatabase | None = None
         self._damage = self._failure = ""
         self._retry_at, self._high_water = 0.0, _LEAST_ROOM
         try:
@@ -58,11 +58,11 @@ class Outbox:
                 store.close()
 
     @property
-    def notes(self) -> Notes:
+    def notes(self) -> DeviceState:
         return self._store.notes
 
     @property
-    def newest(self) -> Newest | None:
+    def newest(self) -> NewestDiagnosis | None:
         return self._store.newest
 
     @property
@@ -82,10 +82,10 @@ class Outbox:
             return "the disk is nearly full, so the outbox cannot grow; free some space"
         return self._damage or None
 
-    def write(self, build: Callable[[Notes], Entry]) -> Entry:
+    def write(self, build: Callable[[DeviceState], OutboxEntry]) -> OutboxEntry:
         """`build` is called again if the epoch changes on the way."""
 
-        def attempt(store: Store) -> Entry:
+        def attempt(store: OutboxDatabase) -> OutboxEntry:
             if store is self._disk:
                 self._fit_to_disk(store)
             entry = build(store.notes)
@@ -97,7 +97,7 @@ class Outbox:
     def is_done(self, receipt: int) -> bool:
         return self._use(lambda store: store.is_done(receipt))
 
-    def unsent(self, kind: Queued, *, after: int, limit: int) -> list[tuple[int, Message]]:
+    def unsent(self, kind: Queued, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         return self._use(lambda store: store.unsent(kind, after=after, limit=limit))
 
     def held(self, kind: Queued, epoch: str, first: int, last: int, limit: int) -> list[tuple[int, bytes]]:
@@ -127,13 +127,13 @@ class Outbox:
             log.info("the disk takes writes again")
 
     @property
-    def _store(self) -> Store:
+    def _store(self) -> OutboxDatabase:
         with self._turn:
             store = self._memory or self._disk
         assert store
         return store
 
-    def _use(self, job: Callable[[Store], _Result]) -> _Result:
+    def _use(self, job: Callable[[OutboxDatabase], _Result]) -> _Result:
         with self._turn:
             while (store := self._store) is not self._memory:
                 try:
@@ -147,17 +147,17 @@ class Outbox:
                     self._move_to_memory(error)
             return job(store)
 
-    def _fit_to_disk(self, store: Store) -> None:
+    def _fit_to_disk(self, store: OutboxDatabase) -> None:
         """On a crowded disk the file stops growing, and new messages take the pages of old photos."""
         self._high_water = max(self._high_water, min(store.size, store.budget))
         store.budget = min(self._budget, self._high_water + max(free_bytes(self.path.parent) - DISK_RESERVE, 0))
 
-    def _open_disk(self) -> Store:
+    def _open_disk(self) -> OutboxDatabase:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(0o640)
-            store = Store(self.path, self._budget)
+            store = OutboxDatabase(self.path, self._budget)
         except (OSError, sqlite3.Error) as error:
             if getattr(error, "errno", None) in _FAILING_DISK:
                 raise
@@ -181,7 +181,7 @@ class Outbox:
         self._disk = store
         return store
 
-    def _set_aside(self, damaged: Store, error: Exception) -> Store:
+    def _set_aside(self, damaged: OutboxDatabase, error: Exception) -> OutboxDatabase:
         aside = self.path.with_name(f"outbox.damaged-{new_epoch()}.sqlite")
         for suffix in ("-wal", ""):  # The open connection follows its files, so it can still be read.
             if (part := Path(f"{self.path}{suffix}")).exists():
@@ -193,14 +193,14 @@ class Outbox:
         with closing(damaged), closing(self._open_disk()) as fresh:
             self._disk = None
             with suppress(sqlite3.OperationalError):  # With no room for a copy, the standing matters most.
-                fresh.write(Entry(damaged.notes.in_new_epoch()))
+                fresh.write(OutboxEntry(damaged.notes.in_new_epoch()))
                 fresh.absorb(damaged, fresh.notes)
         return self._open_disk()
 
     def _move_to_memory(self, error: Exception) -> None:
         self._failure = str(getattr(error, "strerror", None) or error)
         self._retry_at = time.monotonic() + RETRY
-        memory = Store(None, min(self._budget, MEMORY_BUDGET))
+        memory = OutboxDatabase(None, min(self._budget, MEMORY_BUDGET))
         memory.open()
         if self._disk:
             memory.absorb(self._disk, self._disk.notes.in_new_epoch(), urgent=True)

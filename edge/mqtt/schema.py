@@ -4,8 +4,8 @@ import sqlite3
 
 import msgspec
 
-from edge.mqtt.entries import Notes
-from edge.standing import Standing
+from edge.mqtt.entries import DeviceState
+from edge.standing import CropState
 
 FORMAT = 2
 
@@ -36,11 +36,11 @@ def upgrade(db: sqlite3.Connection, version: int) -> None:
         db.execute("ALTER TABLE unsent RENAME TO unsent_1")
     for table in _TABLES:
         db.execute(table)
-    db.execute("INSERT INTO notes VALUES (?)", (msgspec.json.encode(_from_1(db) if version == 1 else Notes()),))
+    db.execute("INSERT INTO notes VALUES (?)", (msgspec.json.encode(_from_1(db) if version == 1 else DeviceState()),))
     db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
-def _from_1(db: sqlite3.Connection) -> Notes:
+def _from_1(db: sqlite3.Connection) -> DeviceState:
     epoch, dropped, text = db.execute("SELECT * FROM device").fetchone()
     (diagnoses,) = db.execute("SELECT coalesce(max(sequence), 0) FROM newest_1").fetchone()
     db.execute("INSERT INTO newest SELECT ? || '-' || sequence, diagnosis, image FROM newest_1", (epoch,))
@@ -51,11 +51,11 @@ def _from_1(db: sqlite3.Connection) -> Notes:
     for table in ("device", "newest_1", "unsent_1"):
         db.execute(f"DROP TABLE {table}")
     old = msgspec.json.decode(text, type=_Standing1)
-    standing = Standing(
+    standing = CropState(
         suspected={label: pictures for label, pictures in old.sightings.items() if pictures < 2},
         confirmed={label: pictures for label, pictures in old.sightings.items() if pictures >= 2},
         healthy_run=old.healthy_run,
         last_healthy=old.last_healthy,
         last_usable=old.last_usable,
     )
-    return Notes(epoch=epoch, diagnoses=diagnoses, standing=standing, dropped_photos=dropped)
+    return DeviceState(epoch=epoch, diagnoses=diagnoses, standing=standing, dropped_photos=dropped)

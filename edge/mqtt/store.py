@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from edge.errors import LeafedgeError
-from edge.mqtt.entries import Entry, Message, Newest, Notes, Queued
+from edge.mqtt.entries import DeviceState, NewestDiagnosis, OutboxEntry, Queued, QueuedMessage
 from edge.mqtt.schema import FORMAT, upgrade
 from edge.mqtt.topics import split_id
 
@@ -24,7 +24,7 @@ class OutboxError(LeafedgeError):
     """The state folder is in use, forbidden or from a newer leafedge."""
 
 
-class Store:
+class OutboxDatabase:
     """Every method may raise `sqlite3.Error`. With no `path`, it lives in memory.
 
     Past `budget` bytes the oldest photos go first, then diagnoses that have been sent. Unsent ones go last, and
@@ -35,8 +35,8 @@ class Store:
         self.budget = budget
         self._db = sqlite3.connect(path or ":memory:", timeout=0, isolation_level=None, check_same_thread=False)
         self._rows, self._unsent, self._bytes = Counter[str](), Counter[str](), Counter[str]()
-        self.notes = Notes()
-        self.newest: Newest | None = None
+        self.notes = DeviceState()
+        self.newest: NewestDiagnosis | None = None
 
     def open(self) -> None:
         # SQLite then keeps its file lock until it is closed, which is what refuses a second daemon.
@@ -63,7 +63,7 @@ class Store:
     def queued(self) -> int:
         return self._unsent.total()
 
-    def write(self, entry: Entry, *, droppable: bool = False) -> None:
+    def write(self, entry: OutboxEntry, *, droppable: bool = False) -> None:
         with self._transaction(durable=True, droppable=droppable):
             self.notes = entry.notes
             for message in entry.messages:
@@ -78,7 +78,7 @@ class Store:
             for kind, identifier in messages:
                 self._mark_sent(kind, identifier)
 
-    def absorb(self, other: "Store", notes: Notes, *, urgent: bool = False) -> None:
+    def absorb(self, other: "OutboxDatabase", notes: DeviceState, *, urgent: bool = False) -> None:
         """Take in whatever can still be read of another; if `urgent`, only what text waits, to half the budget."""
         with self._transaction(durable=True):
             self.notes = notes
@@ -90,19 +90,19 @@ class Store:
             for _, kind, identifier, payload, unsent in other._readable(query):
                 if urgent and self.size > self.budget / 2:
                     break
-                self._put(Message(kind, identifier, payload), sent=not unsent)
+                self._put(QueuedMessage(kind, identifier, payload), sent=not unsent)
 
     def is_done(self, receipt: int) -> bool:
         return self._db.execute("SELECT 1 FROM done WHERE receipt = ?", (receipt,)).fetchone() is not None
 
-    def unsent(self, kind: Queued, *, after: int, limit: int) -> list[tuple[int, Message]]:
+    def unsent(self, kind: Queued, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         """Oldest first, each with its place, for `after`."""
         rows = self._db.execute(
             "SELECT place, epoch || '-' || sequence, payload FROM unsent JOIN messages USING (kind, place) "
             "WHERE kind = ? AND place > ? ORDER BY place LIMIT ?",
             (kind, after, limit),
         )
-        return [(place, Message(kind, identifier, payload)) for place, identifier, payload in rows]
+        return [(place, QueuedMessage(kind, identifier, payload)) for place, identifier, payload in rows]
 
     def held(self, kind: Queued, epoch: str, first: int, last: int, limit: int) -> list[tuple[int, bytes]]:
         """Sequence numbers and payloads, sent or not."""
@@ -115,10 +115,10 @@ class Store:
     def _load(self) -> None:
         try:
             (text,) = self._db.execute("SELECT CAST(json AS BLOB) FROM notes").fetchone() or (b"",)
-            self.notes = msgspec.json.decode(text, type=Notes)
+            self.notes = msgspec.json.decode(text, type=DeviceState)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise sqlite3.DatabaseError(str(error)) from None
-        self.newest = next((Newest(*row) for row in self._db.execute("SELECT * FROM newest")), None)
+        self.newest = next((NewestDiagnosis(*row) for row in self._db.execute("SELECT * FROM newest")), None)
         sizes = self._db.execute("SELECT kind, count(*), sum(length(payload)) FROM messages GROUP BY kind").fetchall()
         self._rows = Counter({kind: rows for kind, rows, _ in sizes})
         self._bytes = Counter({kind: size + rows * _ROW_BYTES for kind, rows, size in sizes})
@@ -131,7 +131,7 @@ class Store:
                 yield from self._db.execute(f"{query} ORDER BY 1{order}")
                 return
 
-    def _put(self, message: Message, *, sent: bool) -> None:
+    def _put(self, message: QueuedMessage, *, sent: bool) -> None:
         kind, identifier, payload = message
         added = self._db.execute(
             "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?)", (kind, *split_id(identifier), payload)
@@ -150,7 +150,7 @@ class Store:
             (kind, kind, *split_id(identifier)),
         ).rowcount
 
-    def _set_newest(self, newest: Newest) -> None:
+    def _set_newest(self, newest: NewestDiagnosis) -> None:
         self._db.execute("DELETE FROM newest")
         self._db.execute("INSERT INTO newest VALUES (?, ?, ?)", (newest.id, newest.diagnosis, newest.image))
         self.newest = newest

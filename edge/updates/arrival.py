@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from edge.updates.contents import check_text
 from edge.updates.download import Download
 from edge.updates.manifest import MAX_BYTES, Update, UpdateError
-from edge.updates.report import Outcome
+from edge.updates.report import UpdateOutcome
 from edge.updates.store import Store
 from edge.updates.trial import Trial
 
@@ -33,10 +33,12 @@ class Arrival:
         return self._download.topics if self._download else frozenset()
 
     @property
-    def progress(self) -> Outcome:
+    def progress(self) -> UpdateOutcome:
         if self._download and not self._trial:
-            return Outcome.of(self.update, "downloading", f"{self._download.done} of {self.update.manifest.chunks}")
-        return Outcome.of(self.update, "trying")
+            return UpdateOutcome.of(
+                self.update, "downloading", f"{self._download.done} of {self.update.manifest.chunks}"
+            )
+        return UpdateOutcome.of(self.update, "trying")
 
     def receive(self, topic: str, payload: bytes) -> None:
         if self._download:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from edge.updates.manifest import Digest, Manifest, Slot, Version
-from edge.updates.report import Outcome
+from edge.updates.report import UpdateOutcome
 
 FORMAT = 1
 _UNDONE_KEPT = 16
@@ -27,7 +27,7 @@ class Ledger(msgspec.Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1
     kept: tuple[Kept, ...] = ()
     """Oldest first: up to two models, one advice file, and the settings for this device and for the fleet."""
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[UpdateOutcome, ...] = ()
     """The last for each target and slot. Whatever is not newer is a replay."""
     undone: tuple[tuple[Digest, Version], ...] = ()
     """Models that were rolled back, and when. One of them may still lie on the broker under the other target."""
@@ -41,7 +41,7 @@ class Ledger(msgspec.Struct, frozen=True, kw_only=True):
     def in_slot(self, slot: Slot) -> list[Kept]:
         return [kept for kept in self.kept if kept.slot == slot]
 
-    def last(self, target: str, slot: Slot) -> Outcome | None:
+    def last(self, target: str, slot: Slot) -> UpdateOutcome | None:
         return next((one for one in self.outcomes if (one.target, one.slot) == (target, slot)), None)
 
     def overtaken(self, manifest: Manifest) -> str | None:
@@ -54,7 +54,7 @@ class Ledger(msgspec.Struct, frozen=True, kw_only=True):
             return "a newer one is in use"
         return None
 
-    def with_outcome(self, outcome: Outcome) -> "Ledger":
+    def with_outcome(self, outcome: UpdateOutcome) -> "Ledger":
         last = self.last(outcome.target, outcome.slot)
         outcomes = (*(one for one in self.outcomes if one is not last), outcome)
         return replace(self, outcomes=outcomes, trials=() if outcome.slot == "model" else self.trials)

@@ -19,7 +19,7 @@ _IN_FLIGHT = 8
 _QUIET = 0.1
 
 
-class Link:
+class BlockingClient:
     """Use it in `closing`. Every failure is an `UpdateError` that names the broker."""
 
     def __init__(self, config: MqttConfig, on_message: Callable[[str, bytes], None]) -> None:

@@ -9,7 +9,7 @@ from edge.updates.manifest import Digest, Slot, Update, Version
 Status = Literal["downloading", "trying", "postponed", "installed", "rolled_back", "skipped", "refused"]
 
 
-class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+class UpdateOutcome(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     target: str
     slot: Slot
@@ -19,14 +19,14 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     detail: str = ""
 
     @classmethod
-    def of(cls, update: Update, status: Status, detail: str = "") -> "Outcome":
+    def of(cls, update: Update, status: Status, detail: str = "") -> "UpdateOutcome":
         about = update.manifest
         return cls(
             id=update.id, target=about.target, slot=about.slot, version=about.version, status=status, detail=detail
         )
 
 
-class Report(msgspec.Struct, frozen=True, kw_only=True):
+class UpdateReport(msgspec.Struct, frozen=True, kw_only=True):
     key: str | None = None
     """The fingerprint of the key that the device trusts. Without one it takes no updates."""
     model: Digest | None = None
@@ -35,4 +35,4 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     """The keys of its config that shipped values stand in for."""
     interrupted: bool = False
     """The daemon last ended in the middle of an update."""
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[UpdateOutcome, ...] = ()

@@ -10,7 +10,7 @@ from edge.mqtt.config import MqttConfig
 from edge.mqtt.topics import DEVICE_NAME, EVERY_DEVICE
 from edge.updates.contents import check_text
 from edge.updates.keys import SigningKey, fingerprint
-from edge.updates.link import Link
+from edge.updates.link import BlockingClient
 from edge.updates.manifest import LARGEST_CHUNK, MAX_BYTES, SMALLEST_CHUNK, Manifest, Slot, Update, UpdateError, digest
 from edge.updates.results import Result, result_of
 from edge.updates.survey import FILTERS, Survey
@@ -42,7 +42,7 @@ def ship_updates(
     if not re.match(DEVICE_NAME, to):
         raise UpdateError(f"{to!r} is not a device's name; give one like greenhouse-1, or all")
     target, mark, survey = EVERY_DEVICE if to == "all" else to, fingerprint(key.public), Survey(key.public)
-    with closing(Link(mqtt, survey.note)) as link:
+    with closing(BlockingClient(mqtt, survey.note)) as link:
         link.follow(*FILTERS)
         trusted = {report.key for report in survey.reports(target) if report.key}
         if trusted and mark not in trusted:  # It would only displace what the right key has signed.
@@ -74,7 +74,7 @@ def ship_updates(
             link.listen(_LOOK_EVERY)
 
 
-def _send(update: Update, content: bytes, link: Link, survey: Survey) -> None:
+def _send(update: Update, content: bytes, link: BlockingClient, survey: Survey) -> None:
     """The manifest goes last, so that the update before it stays whole if this one is cut short."""
     manifest = update.manifest
     if content:
@@ -89,7 +89,7 @@ def _send(update: Update, content: bytes, link: Link, survey: Survey) -> None:
         raise UpdateError("the broker did not keep the update; use an account that may read and write update topics")
 
 
-def _clear_superseded(update: Update, link: Link, survey: Survey) -> None:
+def _clear_superseded(update: Update, link: BlockingClient, survey: Survey) -> None:
     """A fleet's model or advice also supersedes each device's own. Its settings and its rollback do not."""
     manifest = update.manifest
     fleet_wide = manifest.target == EVERY_DEVICE and manifest.slot != "settings" and not manifest.undoes

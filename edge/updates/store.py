@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.updates.download import PART
 from edge.updates.ledger import FORMAT, Ledger
 from edge.updates.manifest import Slot, UpdateError, digest
@@ -110,5 +110,5 @@ class Store:
 
 
 def write(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_bytes(content)

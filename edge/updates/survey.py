@@ -8,7 +8,7 @@ import msgspec
 
 from edge.mqtt.topics import EVERY_DEVICE, topic
 from edge.updates.manifest import MAX_BYTES, SMALLEST_CHUNK, Manifest, Update, UpdateError, update_topic
-from edge.updates.report import Report
+from edge.updates.report import UpdateReport
 
 FILTERS = (topic("+", "availability"), topic("+", "health"), update_topic("+", "+"), update_topic("+", "+", "+"))
 _BELIEVABLE = 1 << 48
@@ -17,13 +17,13 @@ _MOST_CHUNKS = max(MAX_BYTES.values()) // SMALLEST_CHUNK
 
 
 class _Health(msgspec.Struct):
-    update: Report = Report()
+    update: UpdateReport = UpdateReport()
 
 
 @dataclass
 class Device:
     online: bool = False
-    report: Report | None = None
+    report: UpdateReport | None = None
 
 
 class Survey:
@@ -53,7 +53,7 @@ class Survey:
     def addressed(self, target: str) -> list[str]:
         return sorted(self.devices) if target == EVERY_DEVICE else [target]
 
-    def reports(self, target: str) -> list[Report]:
+    def reports(self, target: str) -> list[UpdateReport]:
         devices = (self.devices.get(name) for name in self.addressed(target))
         return [device.report for device in devices if device and device.report]
 

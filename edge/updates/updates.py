@@ -12,7 +12,7 @@ from edge.updates.arrival import Arrival
 from edge.updates.in_use import InUse
 from edge.updates.keys import fingerprint, read_public_key
 from edge.updates.manifest import MAX_BYTES, Slot, Update, UpdateError, update_id, update_topic
-from edge.updates.report import Outcome, Report
+from edge.updates.report import UpdateOutcome, UpdateReport
 from edge.updates.store import Store
 from edge.vision.model_file import ModelFile
 
@@ -22,7 +22,7 @@ RETRY = 120.0
 """Seconds before a write that failed is tried again."""
 
 
-class Updates:
+class UpdateReceiver:
     """For one thread. Nothing is written before the first `poll`, so a second process may look at one."""
 
     def __init__(self, config: DeviceConfig) -> None:
@@ -44,7 +44,7 @@ class Updates:
         # These three go by a manifest's topic.
         self._unread: dict[str, bytes] = {}
         self._accepted: dict[str, Update] = {}
-        self._setbacks: dict[str, Outcome] = {}
+        self._setbacks: dict[str, UpdateOutcome] = {}
         """What is not for the ledger: a stranger's message must neither wear the card nor raise the version."""
         self._arrivals: dict[Slot, Arrival] = {}
         self._retry_at: dict[Slot, float] = {}
@@ -67,10 +67,10 @@ class Updates:
         return self._in_use.faults | ({"update": self._fault} if self._fault else {})
 
     @property
-    def health(self) -> Report:
+    def health(self) -> UpdateReport:
         ledger = self._store.ledger
         models = ledger.in_slot("model")
-        return Report(
+        return UpdateReport(
             key=fingerprint(self._key) if self._key else None,
             model=models[-1].sha256 if models else None,
             shipped=tuple(sorted({key for kept in ledger.kept for key in kept.keys})),
@@ -125,7 +125,8 @@ class Updates:
                 raise UpdateError("it is older than one that this device has seen; ship it again if it is wanted")
         except UpdateError as error:
             self._set_back(
-                topic, Outcome(id=update_id(payload), target=target, slot=slot, status="refused", detail=str(error))
+                topic,
+                UpdateOutcome(id=update_id(payload), target=target, slot=slot, status="refused", detail=str(error)),
             )
         else:
             self._accepted[topic] = update
@@ -145,11 +146,11 @@ class Updates:
         try:
             outcome = self._take(update)
         except LeafedgeError as error:
-            outcome = Outcome.of(update, "refused", str(error))
+            outcome = UpdateOutcome.of(update, "refused", str(error))
         except OSError as error:
             self._abandon(slot)
             self._retry_at[slot] = time.monotonic() + RETRY
-            self._set_back(update.topic, Outcome.of(update, "postponed", f"{error.strerror}; it is tried again"))
+            self._set_back(update.topic, UpdateOutcome.of(update, "postponed", f"{error.strerror}; it is tried again"))
             return
         if outcome:
             # Held in memory even if it cannot be saved, or a full disk would have a bad model fetched for ever.
@@ -158,22 +159,25 @@ class Updates:
             self._abandon(slot)
             self._announce(outcome)
 
-    def _take(self, update: Update) -> Outcome | None:
+    def _take(self, update: Update) -> UpdateOutcome | None:
         manifest, store, in_use = update.manifest, self._store, self._in_use
         if reason := store.ledger.overtaken(manifest):
-            return Outcome.of(update, "skipped", reason)
+            return UpdateOutcome.of(update, "skipped", reason)
         if manifest.undoes:
             ledger = store.ledger.with_rollback(manifest)
             if ledger.in_slot("model")[-1:] == store.ledger.in_slot("model")[-1:]:
-                outcome = Outcome.of(update, "skipped", "it does not use the model that was rolled back")
+                outcome = UpdateOutcome.of(update, "skipped", "it does not use the model that was rolled back")
             else:
-                outcome = Outcome.of(update, "rolled_back")
+                outcome = UpdateOutcome.of(update, "rolled_back")
         else:
             if manifest.slot not in self._arrivals:
                 self._arrivals[manifest.slot] = Arrival(update, store)
             if (keys := self._arrivals[manifest.slot].advance()) is None:
                 return None
-            ledger, outcome = store.ledger.with_content(manifest, keys, in_use.damaged), Outcome.of(update, "installed")
+            ledger, outcome = (
+                store.ledger.with_content(manifest, keys, in_use.damaged),
+                UpdateOutcome.of(update, "installed"),
+            )
         store.save(ledger.with_outcome(outcome))
         if manifest.slot == "model":
             in_use.choose_model(tried=manifest.sha256)
@@ -186,12 +190,12 @@ class Updates:
             arrival.close()
         self._tidy_at = -math.inf
 
-    def _set_back(self, topic: str, outcome: Outcome) -> None:
+    def _set_back(self, topic: str, outcome: UpdateOutcome) -> None:
         if self._setbacks.get(topic) != outcome:
             self._setbacks[topic] = outcome
             self._announce(outcome)
 
-    def _announce(self, outcome: Outcome) -> None:
+    def _announce(self, outcome: UpdateOutcome) -> None:
         sentence = f"The {outcome.slot} update was {outcome.status.replace('_', ' ')}"
         sentence += f": {outcome.detail}." if outcome.detail else "."
         if outcome.status in ("refused", "postponed"):

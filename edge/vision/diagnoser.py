@@ -9,9 +9,9 @@ from edge.errors import PhotoError
 from edge.vision.diagnosis import WHOLE_PHOTO, Diagnosis, Status
 from edge.vision.heatmap import Heatmaps, find_peak
 from edge.vision.model_file import DEFAULT_MODEL, ModelFile, load_model
-from edge.vision.network import Look, Network
+from edge.vision.network import Inference, Model
 from edge.vision.photo import Pixels, read_photo
-from edge.vision.quality import find_fault
+from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import LOGITS, Outputs, Runtime
 from edge.vision.scan import Scan, scan_frame
 from edge.vision.verdict import Finding, judge
@@ -34,7 +34,7 @@ class Diagnoser:
         runtime: Runtime | None = None,
     ) -> None:
         file = model if isinstance(model, ModelFile) else load_model(model)
-        self.network = Network(file, threads=threads, runtime=runtime)
+        self.network = Model(file, threads=threads, runtime=runtime)
         self.card, self.runtime = self.network.card, self.network.runtime
 
     def diagnose(self, photo: Photo, *, source: str | None = None, scan: Scan | None = None) -> Diagnosis:
@@ -55,11 +55,11 @@ class Diagnoser:
         """The network's raw outputs for a photo, by name."""
         return self.network.look(_pixels(photo, max(self.card.input_size))).outputs
 
-    def conclude(self, look: Look, pixels: Pixels, source: str | None = None) -> Diagnosis:
+    def conclude(self, look: Inference, pixels: Pixels, source: str | None = None) -> Diagnosis:
         """From the network's look at a whole picture to its diagnosis."""
         checks, mapper = self.card.checks, self.network.mapper
         verdict = judge(look.outputs[LOGITS], self.card.task)
-        reason = find_fault(look.quality, pixels.shape[0] * pixels.shape[1], checks)
+        reason = find_quality_fault(look.quality, pixels.shape[0] * pixels.shape[1], checks)
         declined: Status | None = None
         if reason:
             declined = "poor_image"

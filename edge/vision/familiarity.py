@@ -12,7 +12,7 @@ Features = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
-class Familiarity:
+class OodDetector:
     scenes: Features
     """One Gaussian for each kind of view, close-ups first: (scenes, 3 + axes, features).
 
@@ -50,7 +50,7 @@ class Familiarity:
         return packed.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Familiarity":
+    def from_bytes(cls, content: bytes) -> "OodDetector":
         packed = io.BytesIO(content)
         return cls(np.load(packed), np.load(packed))
 

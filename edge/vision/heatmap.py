@@ -17,7 +17,7 @@ _NO_LESION = 0.25
 """And so does Grad-CAM where no lesion is seen, as a lesion logit."""
 
 
-class Mapper:
+class HeatmapBuilder:
     """Grad-CAM says which disease is in which part of the leaf, and the lesion map says exactly where."""
 
     def __init__(self, card: ModelCard, shapes: Mapping[str, tuple[int, ...]]) -> None:

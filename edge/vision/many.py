@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from edge.errors import PhotoError
-from edge.parallel import ahead, cores
+from edge.parallel import cores, prefetch_map
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.model_file import ModelFile
@@ -70,7 +70,7 @@ def _on_every_core(
     workers, first = threads or cores(), list(islice(items, 64))
     if workers == 1 or len(first) == 1:
         return map(attempt, chain(first, items))
-    return ahead(attempt, chain(first, items), workers=workers, chunk=max(1, len(first) // 8))
+    return prefetch_map(attempt, chain(first, items), workers=workers, chunk=max(1, len(first) // 8))
 
 
 def _photos_in(path: Path) -> Iterator[tuple[Path, Path]]:

@@ -4,37 +4,37 @@ import threading
 from typing import NamedTuple
 
 from edge.errors import ModelError
-from edge.vision.familiarity import Familiarity
-from edge.vision.heatmap import Mapper
+from edge.vision.familiarity import OodDetector
+from edge.vision.heatmap import HeatmapBuilder
 from edge.vision.model_file import ModelFile
 from edge.vision.photo import Pixels
-from edge.vision.quality import Quality, measure
+from edge.vision.quality import Quality, measure_quality
 from edge.vision.resize import resize
 from edge.vision.runtime import HEATMAPS, LOGITS, POOLED, Outputs, Runtime
 
 
-class Look(NamedTuple):
+class Inference(NamedTuple):
     outputs: Outputs
     quality: Quality
 
 
-class Network:
+class Model:
     """Threads may share one, and then take turns."""
 
     def __init__(self, file: ModelFile, *, threads: int = 1, runtime: Runtime | None = None) -> None:
         self.card = card = file.card
         self.runtime = runtime = runtime or Runtime(file.network, threads=threads)
-        self.familiarity = Familiarity.from_bytes(file.familiarity) if file.familiarity else None
+        self.familiarity = OodDetector.from_bytes(file.familiarity) if file.familiarity else None
         self._turn = threading.Lock()
         fits = (runtime.input_size, runtime.shapes.get(LOGITS)) == (card.input_size, (len(card.task.labels),))
         if not fits or (self.familiarity and runtime.shapes.get(POOLED) != self.familiarity.scenes.shape[2:]):
             raise ModelError(f"{card.name}: its card belongs to another network; convert it again")
-        self.mapper = Mapper(card, runtime.shapes) if HEATMAPS in runtime.shapes else None
+        self.mapper = HeatmapBuilder(card, runtime.shapes) if HEATMAPS in runtime.shapes else None
 
-    def look(self, pixels: Pixels) -> Look:
+    def look(self, pixels: Pixels) -> Inference:
         with self._turn:
-            quality = measure(resize(pixels, self.card.input_size, out=self.runtime.input()))
-            return Look(self.runtime.run(), quality)
+            quality = measure_quality(resize(pixels, self.card.input_size, out=self.runtime.input()))
+            return Inference(self.runtime.run(), quality)
 
-    def is_strange(self, look: Look, slack: float = 1.0) -> bool:
+    def is_strange(self, look: Inference, slack: float = 1.0) -> bool:
         return bool(self.familiarity and self.familiarity.strangeness(look.outputs[POOLED], slack) > slack)

@@ -21,7 +21,7 @@ class Quality(NamedTuple):
     """
 
 
-def measure(image: Pixels) -> Quality:
+def measure_quality(image: Pixels) -> Quality:
     """Every seventh row of the network's input says enough, and does not fall in step with JPEG's blocks."""
     rows = image[:-_FAR:7]
     down = cv2.norm(rows, image[1 : 1 - _FAR : 7]) / (cv2.norm(rows, image[_FAR::7]) + 1)
@@ -30,7 +30,7 @@ def measure(image: Pixels) -> Quality:
     return Quality(cv2.norm(rows, cv2.NORM_L1) / rows.size, min(down, across))
 
 
-def find_fault(quality: Quality, pixels: int, checks: Checks) -> Reason | None:
+def find_quality_fault(quality: Quality, pixels: int, checks: Checks) -> Reason | None:
     """`pixels` counts those of the picture before it was resized."""
     if pixels < checks.fewest_pixels:
         return "too_small"

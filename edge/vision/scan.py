@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from edge.errors import ConfigError
 from edge.vision.card import Task
 from edge.vision.diagnosis import WHOLE_PHOTO, Extent, Reason, Status, Tiles
-from edge.vision.heatmap import Grid, Mapper
-from edge.vision.network import Look, Network
+from edge.vision.heatmap import Grid, HeatmapBuilder
+from edge.vision.network import Inference, Model
 from edge.vision.photo import Pixels
-from edge.vision.quality import find_fault
+from edge.vision.quality import find_quality_fault
 from edge.vision.resize import shrink
 from edge.vision.runtime import LOGITS, POOLED
 from edge.vision.tiling import Tiling, cover, tile_shape
@@ -56,11 +56,11 @@ class Scan:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ScannedTiles:
     """A frame's tiles, and which of them can be judged."""
 
     tiling: Tiling
-    looks: list[Look]
+    looks: list[Inference]
     faults: list[Reason | None]
     leaves: list[int]
 
@@ -70,12 +70,12 @@ class Survey:
         return self.leaves or list(range(len(self.looks)))
 
 
-def scan_frame(network: Network, frame: Pixels, scan: Scan) -> Finding:
-    frame, region = cropped(frame, scan.region)
-    leaf_size = scan.leaf_size or likeliest_leaf_size(network, frame)
-    found = survey(network, frame, leaf_size)
+def scan_frame(network: Model, frame: Pixels, scan: Scan) -> Finding:
+    frame, region = crop_to_region(frame, scan.region)
+    leaf_size = scan.leaf_size or estimate_leaf_size(network, frame)
+    found = infer_tiles(network, frame, leaf_size)
     task, checks, looks, leaves = network.card.task, network.card.checks, found.looks, found.leaves
-    logits = corroborated(found, task)
+    logits = corroborated_logits(found, task)
     handicap = checks.handicap(len(logits)) if len(looks) > 1 else 0.0
     logits[:, task.diseases] -= handicap * task.temperature
     verdicts = {tile: judge(row, task) for tile, row in zip(found.judged, logits, strict=True)}
@@ -99,19 +99,19 @@ def scan_frame(network: Network, frame: Pixels, scan: Scan) -> Finding:
     return Finding(verdict, declined, reason, evidence, _extent(network.mapper, found.tiling, region), tiles)
 
 
-def survey(network: Network, frame: Pixels, leaf_size: float) -> Survey:
+def infer_tiles(network: Model, frame: Pixels, leaf_size: float) -> ScannedTiles:
     size, mapper = network.card.input_size, network.mapper
     cell = round((mapper.extent[2] - mapper.extent[0]) * size[0] / mapper.shape[1]) if mapper else _CELL
     tiling = cover(frame, size, leaf_size, cell)
     looks = [network.look(tile) for tile in tiling.tiles()]
     pixels = round(math.prod(tile_shape(frame, size, leaf_size)))
-    faults = [find_fault(look.quality, pixels, network.card.checks) for look in looks]
+    faults = [find_quality_fault(look.quality, pixels, network.card.checks) for look in looks]
     slack = _TILE_SLACK if len(looks) > 1 else 1.0
     leaves = [at for at, look in enumerate(looks) if not faults[at] and not network.is_strange(look, slack)]
-    return Survey(tiling, looks, faults, leaves)
+    return ScannedTiles(tiling, looks, faults, leaves)
 
 
-def corroborated(found: Survey, task: Task) -> NDArray[np.float32]:
+def corroborated_logits(found: ScannedTiles, task: Task) -> NDArray[np.float32]:
     """The judged tiles' logits, with each disease's lowered halfway to the best of the tiles that overlap it.
 
     A lesion shows in several tiles. A false alarm more often comes from how one tile happens to cut a leaf.
@@ -130,14 +130,14 @@ def corroborated(found: Survey, task: Task) -> NDArray[np.float32]:
     return logits
 
 
-def cropped(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
+def crop_to_region(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
     height, width = frame.shape[:2]
     left, top = int(region[0] * width), int(region[1] * height)
     right, bottom = math.ceil(region[2] * width), math.ceil(region[3] * height)
     return frame[top:bottom, left:right], (left / width, top / height, right / width, bottom / height)
 
 
-def likeliest_leaf_size(network: Network, frame: Pixels) -> float:
+def estimate_leaf_size(network: Model, frame: Pixels) -> float:
     """The size at which a few tiles look most like the close-ups that the model learnt from."""
     size, familiarity = network.card.input_size, network.familiarity
     smallest = min(size) / _MOST_ENLARGEMENT / min(frame.shape[:2])
@@ -171,7 +171,7 @@ def _combined(verdicts: Sequence[Verdict], task: Task) -> Verdict:
     return Verdict("healthy", [], min(verdict.confidence for verdict in verdicts), scores, suspect)
 
 
-def _stitched(mapper: Mapper, found: Survey, verdicts: dict[int, Verdict], label: int) -> Grid:
+def _stitched(mapper: HeatmapBuilder, found: ScannedTiles, verdicts: dict[int, Verdict], label: int) -> Grid:
     """Each tile's map at the strength of its score, so that healthy tiles paint nothing."""
     rows, columns = mapper.shape
     right, bottom = found.tiling.corners[-1]
@@ -184,7 +184,7 @@ def _stitched(mapper: Mapper, found: Survey, verdicts: dict[int, Verdict], label
     return canvas
 
 
-def _extent(mapper: Mapper, tiling: Tiling, region: Extent) -> Extent:
+def _extent(mapper: HeatmapBuilder, tiling: Tiling, region: Extent) -> Extent:
     """From the start of the first tile's map to the end of the last one's."""
     size, scaled = np.array(tiling.size), np.array(tiling.frame.shape[1::-1])
     first = np.array(mapper.extent[:2]) * size / scaled

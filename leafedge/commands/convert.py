@@ -108,7 +108,7 @@ def convert(network: Path, out: Path, test: Path | None, images: Path | None, as
     report = conversion.convert(
         source,
         out,
-        conversion.Options(budget=budget, **given),
+        conversion.ConvertOptions(budget=budget, **given),
         test=read_part(test, "test", images=images, known=source.task.labels) if test else None,
         doubts=doubts,
     )

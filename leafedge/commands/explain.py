@@ -46,10 +46,10 @@ def explain(
     An unreadable photo is named and the rest go on; the exit status is then 1.
     """
     if list_layers:
-        from trainer.explain.network import Network
+        from trainer.explain.network import ExplainedNetwork
         from trainer.tapping import mapped_layers
 
-        for name, (rows, columns, channels) in mapped_layers(Network.of_run(run).model).items():
+        for name, (rows, columns, channels) in mapped_layers(ExplainedNetwork.of_run(run).model).items():
             click.echo(f"{name:<48} {columns}x{rows}, {channels} channels")
         return
     if not photos:

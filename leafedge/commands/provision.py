@@ -5,7 +5,7 @@ import click
 
 from firmware_cfg import provision as provisioning
 from firmware_cfg.boards import BOARDS, SENSORS
-from firmware_cfg.options import Options
+from firmware_cfg.options import ProvisionOptions
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -50,8 +50,8 @@ def provision(
 
     Run it again at any time: it remembers earlier options, and keeps passwords and your own edits.
     """
-    options = Options(**chosen)
-    if sum((invite is not None, remove is not None, undo, options != Options())) > 1:
+    options = ProvisionOptions(**chosen)
+    if sum((invite is not None, remove is not None, undo, options != ProvisionOptions())) > 1:
         raise click.ClickException("--invite, --remove and --undo take none of the board's options; run them alone")
     if (purge and not undo) or ((out or address) and invite is None):
         raise click.ClickException("--purge goes with --undo, and --out and --address go with --invite")

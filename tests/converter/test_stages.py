@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from converter.adjustable import Adjustable
+from converter.adjustable import TrainableGraph
 from converter.calibrate import calibrate
 from converter.equalise import equalise
 from converter.flatbuffer import to_flatbuffer
@@ -71,7 +71,7 @@ def test_pruning_removes_work_and_keeps_the_result_close(case):
 
 def test_an_adjustable_graph_starts_as_its_graph_and_ends_as_it_was_trained(case, rng):
     _, graph, statistics = case
-    adjustable = Adjustable(graph, statistics)
+    adjustable = TrainableGraph(graph, statistics)
     np.testing.assert_allclose(adjustable(IMAGES)["logits"][:, 0, 0], logits(graph, IMAGES), atol=1e-5)
     for variable in adjustable.trainable_variables:
         variable.assign(rng.normal(0, 0.1, variable.shape))
@@ -123,7 +123,7 @@ def test_pruning_turns_hard_swish_into_relu_and_leaves_other_gates():
 def test_sparsity_survives_training(rng):
     graph = rewrite(from_keras(around(lambda x: conv(x, kernel=3, name="large"))))
     statistics = calibrate(graph, IMAGES)
-    adjustable = Adjustable(sparsify(graph, statistics, 0.6), statistics)
+    adjustable = TrainableGraph(sparsify(graph, statistics, 0.6), statistics)
     for variable in adjustable.trainable_variables:
         variable.assign(rng.normal(0, 0.1, variable.shape))
     assert (adjustable.adjusted()["large"].kernel == 0).mean() == pytest.approx(0.6, abs=0.01)

@@ -4,7 +4,7 @@ import pytest
 
 from edge.cameras.config import SimulatedConfig
 from edge.config import DeviceConfig
-from edge.schedule import Schedule, is_daylight
+from edge.schedule import CaptureSchedule, is_daylight
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ def test_daylight_hours(daylight, hours):
 
 
 def test_lateness_neither_adds_up_nor_causes_a_burst():
-    schedule, config = Schedule(), DeviceConfig(device="a", camera=SimulatedConfig(), interval=10)
+    schedule, config = CaptureSchedule(), DeviceConfig(device="a", camera=SimulatedConfig(), interval=10)
     for now, wait in ((100, 10), (112, 8), (120, 10), (500, 10)):
         schedule.taken(now, config)
         assert schedule.due_in(now, config) == wait

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from edge.advice import Overrides, load_language
 from edge.sentences import Sentences
-from edge.standing import DAY, Rules, Standing
+from edge.standing import DAY, AlertRules, CropState
 from edge.vision.diagnosis import Tiles
 from tests.device import verdict
 
 NOW = 1_800_000_000.0
-RULES = Rules()
+RULES = AlertRules()
 RUST = verdict("diseased", "bean_rust")
 PICTURES = {
     "h": verdict("healthy"),
@@ -25,7 +25,7 @@ PICTURES = {
 
 
 def watched(pictures):
-    standing, events = Standing(), []
+    standing, events = CropState(), []
     for letter in pictures:
         standing, changes = standing.after(PICTURES[letter], NOW, RULES)
         events += [change.event for change in changes]
@@ -99,11 +99,11 @@ def test_blind_camera_ends_healthy_but_hides_no_disease():
 
 def test_one_picture_a_day_is_not_blindness():
     standing, _ = watched("h")
-    assert standing.at(NOW + DAY + 60, Rules(interval=DAY)) == (standing, [])
+    assert standing.at(NOW + DAY + 60, AlertRules(interval=DAY)) == (standing, [])
 
 
 def test_summary_is_dated_marked_short_and_translated():
-    text = summary(Standing(confirmed={"x" * 300: 3}, last_usable=NOW), simulated=True)
+    text = summary(CropState(confirmed={"x" * 300: 3}, last_usable=NOW), simulated=True)
     assert "Jan 2027" in text and "(simulated)" in text and len(text) == 255
     assert "roya" in summary(watched("rrr")[0], language="es")
 

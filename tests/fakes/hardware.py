@@ -8,7 +8,7 @@ import json
 import os
 from pathlib import Path
 
-from edge.files import replacing
+from edge.files import atomic_write
 
 SITE = Path(__file__).with_name("site")
 
@@ -23,7 +23,7 @@ class Hardware:
 
     def set(self, **script):
         """Takes effect at once, in running children too."""
-        with replacing(self._folder / "script") as draft:
+        with atomic_write(self._folder / "script") as draft:
             draft.write_text(json.dumps(script))
 
     def events(self, name):

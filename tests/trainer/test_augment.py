@@ -4,7 +4,7 @@ import pytest
 
 from edge.cameras.drawing import draw_leaf
 from edge.vision.resize import resize
-from trainer.augment import augmented
+from trainer.augment import augment_photo
 from trainer.recipe import Augment
 
 NOTHING = Augment(**dict.fromkeys(Augment.__struct_fields__, 0))
@@ -14,11 +14,13 @@ NOTHING = Augment(**dict.fromkeys(Augment.__struct_fields__, 0))
 def test_with_nothing_on_training_sees_what_the_device_sees(size, rng):
     pixels = draw_leaf(rng, ["bean_rust"], size=(150, 110)).pixels
     pixels[:20] = 255
-    assert np.abs(augmented(pixels, size, NOTHING, rng).astype(int) - resize(pixels, size)).mean() < 0.5
+    assert np.abs(augment_photo(pixels, size, NOTHING, rng).astype(int) - resize(pixels, size)).mean() < 0.5
 
 
 @pytest.mark.parametrize("change", Augment.__struct_fields__)
 def test_each_change_does_something(change, rng):
     pixels = draw_leaf(rng, size=(224, 224)).pixels
     how = msgspec.structs.replace(NOTHING, **{change: 30 if change == "rotation" else 0.9})
-    assert any((augmented(pixels, (224, 224), how, rng, lambda: 255 - pixels) != pixels).mean() > 0.1 for _ in range(4))
+    assert any(
+        (augment_photo(pixels, (224, 224), how, rng, lambda: 255 - pixels) != pixels).mean() > 0.1 for _ in range(4)
+    )

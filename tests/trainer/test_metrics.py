@@ -4,7 +4,7 @@ from sklearn import metrics
 
 from edge.vision.card import Task
 from edge.vision.verdict import to_scores
-from trainer.calibration import calibrated
+from trainer.calibration import calibrate_task
 from trainer.metrics import Count, tally_logits
 
 MULTI = Task(labels=("a", "b", "healthy"), healthy=("healthy",), multi_label=True, thresholds=(0.5,) * 3)
@@ -28,11 +28,11 @@ def test_calibration_undoes_overconfidence(rng):
     task = Task(labels=("a", "b", "c"))
     honest = rng.normal(size=(4000, 3)) * 2
     truth = rng.multinomial(1, to_scores(honest, task)).astype(bool)
-    assert calibrated(task, honest * 3, truth).temperature == pytest.approx(3, rel=0.1)
+    assert calibrate_task(task, honest * 3, truth).temperature == pytest.approx(3, rel=0.1)
 
 
 def test_a_shy_label_gets_a_lower_threshold(rng):
     truth = rng.random((2000, 3)) < 0.3
     logits = np.where(truth, 2.0, -2.0) + rng.normal(size=truth.shape) * 1.5 - [1.5, 0, 0]
-    shy, plain, _ = calibrated(MULTI, logits, truth).thresholds
+    shy, plain, _ = calibrate_task(MULTI, logits, truth).thresholds
     assert shy < 0.35 < plain < 0.65

@@ -106,7 +106,7 @@ def part_named(name: str) -> str | None:
     return _PARTS.get(words[0]) if len(words) == 1 else None
 
 
-def joined(parts: Sequence[Dataset]) -> Dataset:
+def concatenate_datasets(parts: Sequence[Dataset]) -> Dataset:
     """Several sets as one, with the labels of them all."""
     spellings: dict[str, str] = {}
     for part in parts:

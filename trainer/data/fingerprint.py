@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from edge.errors import PhotoError
-from edge.parallel import ahead
+from edge.parallel import prefetch_map
 from edge.vision.photo import Size, open_photo, read_photo
 from edge.vision.resize import resize
 from trainer.progress import tracked
@@ -55,7 +55,7 @@ class Fingerprint:
 
 
 def fingerprints(photos: Sequence[Path]) -> Iterator[Fingerprint | PhotoError]:
-    return tracked(ahead(_fingerprint, photos, chunk=16), len(photos), "Comparing photos")
+    return tracked(prefetch_map(_fingerprint, photos, chunk=16), len(photos), "Comparing photos")
 
 
 def _fingerprint(photo: Path) -> Fingerprint | PhotoError:

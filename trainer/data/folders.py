@@ -8,7 +8,7 @@ import numpy as np
 from edge.errors import DataError
 from edge.vision.photo import find_photos, is_clutter, is_photo_name
 from trainer.data.choosing import MAX_LABELS, only_classes
-from trainer.data.dataset import Dataset, Splits, joined, label_key
+from trainer.data.dataset import Dataset, Splits, concatenate_datasets, label_key
 from trainer.data.locating import PHOTO_FOLDERS
 from trainer.data.naming import is_unlabelled
 from trainer.data.notes import counted, listed
@@ -69,9 +69,9 @@ def read_folders(where: Path, folders: Sequence[tuple[str, Path]], labels: Seque
             found.setdefault(part, []).append(one)
     if not found:
         raise _unlabelled(where)
-    parts = {part: joined(classes) for part, classes in found.items()}
+    parts = {part: concatenate_datasets(classes) for part, classes in found.items()}
     if labels:
-        every = joined(list(parts.values())).labels
+        every = concatenate_datasets(list(parts.values())).labels
         chosen = {name: only_classes(where, part.relabelled(every), labels) for name, part in parts.items()}
         parts = {name: part.take(np.flatnonzero(part.targets.any(axis=1))) for name, part in chosen.items()}
     return Splits.of(parts, notes)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from edge.errors import DataError, PhotoError
-from edge.parallel import ahead
+from edge.parallel import prefetch_map
 from edge.vision.photo import Size, read_photo
 from edge.vision.resize import resize, shrink
 from trainer.data.dataset import Dataset
@@ -17,7 +17,7 @@ from trainer.progress import say, tracked
 _ZOOM_ROOM = 1.5
 
 
-def readable(dataset: Dataset) -> Dataset:
+def drop_unreadable(dataset: Dataset) -> Dataset:
     """The set without the photos that cannot be read, each of which is named."""
 
     def check(row: int) -> Path:
@@ -27,7 +27,7 @@ def readable(dataset: Dataset) -> Dataset:
     return _each_photo(dataset, check)[0]
 
 
-def keep_photos(dataset: Dataset, folder: Path, size: Size, *, exact: bool) -> tuple[Dataset, Dataset]:
+def cache_photos(dataset: Dataset, folder: Path, size: Size, *, exact: bool) -> tuple[Dataset, Dataset]:
     """The readable photos, and copies of them in `folder`. The unreadable ones are named.
 
     An `exact` copy gives a network of this input size the very pixels that the original does. The others
@@ -58,7 +58,7 @@ def _each_photo(dataset: Dataset, job: Callable[[int], Path]) -> tuple[Dataset, 
         except PhotoError as error:
             return error
 
-    results = list(tracked(ahead(attempt, range(len(dataset)), chunk=8), len(dataset), "Reading photos"))
+    results = list(tracked(prefetch_map(attempt, range(len(dataset)), chunk=8), len(dataset), "Reading photos"))
     made = {row: result for row, result in enumerate(results) if isinstance(result, Path)}
     if not made:
         raise DataError(f"none of the photos can be read; the first is {results[0]}")

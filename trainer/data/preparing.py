@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from edge.errors import DataError
-from trainer.data.dataset import Dataset, Splits, joined
+from trainer.data.dataset import Dataset, Splits, concatenate_datasets
 from trainer.data.healthy import means_healthy
 from trainer.data.notes import counted, listed, tell
 from trainer.data.overlap import without_copies
@@ -31,8 +31,8 @@ def train_and_val(
         )
     if any(_healthy_by_zeros(part) for part in trained):
         trained, held = ([_without_healthy(part) for part in parts] for parts in (trained, held))
-    train = joined(trained)
-    validation = joined([train.take([]), *held])  # With the training labels, in their order.
+    train = concatenate_datasets(trained)
+    validation = concatenate_datasets([train.take([]), *held])  # With the training labels, in their order.
     if val or len(sets) > 1 or sets[0].val:
         train = _without_leaks(train, validation)
     if empty := [label for label, count in train.counts().items() if not count]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from edge.errors import DataError
 from edge.vision.photo import find_photos, is_clutter
-from trainer.data.dataset import Dataset, Splits, joined, part_named
+from trainer.data.dataset import Dataset, Splits, concatenate_datasets, part_named
 from trainer.data.folders import class_folders, loose_photos, read_folders, strays, subfolders
 from trainer.data.notes import listed, tell
 from trainer.data.table import read_table
@@ -83,7 +83,7 @@ def training_data(
         sets.append(splits := read_data(path, labels=labels, images=images, group=group))
         if not splits.train:
             raise DataError(f"{path}: no photos to train on, only {' and '.join(splits.parts())} photos")
-    known = joined([splits.train for splits in sets]).labels
+    known = concatenate_datasets([splits.train for splits in sets]).labels
     held = read_part(val, "val", labels=labels, images=images, known=known) if val else None
     return train_and_val(sets, held, share=share, seed=seed, earlier=earlier)
 

@@ -38,7 +38,7 @@ def hold_out(dataset: Dataset, share: float, *, seed: int) -> tuple[Dataset, Dat
     return _divided(dataset, groups, held)
 
 
-def folds(dataset: Dataset, count: int, *, seed: int) -> list[tuple[Dataset, Dataset]]:
+def make_folds(dataset: Dataset, count: int, *, seed: int) -> list[tuple[Dataset, Dataset]]:
     """`count` pairs of training and validation photos. Every readable photo is validated on once."""
     groups, counts = _groups(dataset)
     if not 2 <= count <= len(groups):

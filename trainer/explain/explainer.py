@@ -18,7 +18,7 @@ from trainer.explain.channels import activation_maps, filters
 from trainer.explain.destinations import destinations
 from trainer.explain.integrated_gradients import integrated_gradients
 from trainer.explain.methods import LAYERED, Inapplicable
-from trainer.explain.network import Network
+from trainer.explain.network import ExplainedNetwork
 from trainer.explain.regions import lime_regions
 from trainer.explain.shapley import Shap
 from trainer.explain.sheet import Panel, Sheet
@@ -50,7 +50,7 @@ def explain_photos(
 ) -> Iterator[Written | PhotoError]:
     """Write a sheet for each photo. An unreadable photo gives its error, and the rest go on."""
     paths = destinations(photos, methods, out)
-    explainer = Explainer(Network.of_run(run), methods, labels=labels, layer=layer, seed=seed)
+    explainer = Explainer(ExplainedNetwork.of_run(run), methods, labels=labels, layer=layer, seed=seed)
     for photo, path in zip(photos, paths, strict=True):
         try:
             sheet = explainer.sheet(photo)
@@ -77,7 +77,7 @@ class _Subject:
 class Explainer:
     def __init__(
         self,
-        network: Network,
+        network: ExplainedNetwork,
         methods: Sequence[str],
         *,
         labels: Sequence[str] = (),
@@ -186,7 +186,7 @@ def _label_index(name: str, labels: Sequence[str]) -> int:
     return keys.index(label_key(name))
 
 
-def _check_layer(network: Network, name: str, methods: Sequence[str]) -> None:
+def _check_layer(network: ExplainedNetwork, name: str, methods: Sequence[str]) -> None:
     if not set(methods) & set(LAYERED):
         raise ConfigError(f"--layer is only for {', '.join(LAYERED)}; leave it out")
     layer, layers = find_layer(network.model, name), named_layers(network.model)

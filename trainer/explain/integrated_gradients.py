@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edge.vision.photo import Pixels
-from trainer.explain.network import Floats, Network, blurred
+from trainer.explain.network import ExplainedNetwork, Floats, blurred
 
 STEPS, MOST_STEPS = 50, 450
 TOLERANCE = 0.05
@@ -34,7 +34,7 @@ class PixelShares:
         return np.asarray(cv2.GaussianBlur(support, (0, 0), _SMOOTHING * float(np.sqrt(support.size))))
 
 
-def integrated_gradients(network: Network, image: Pixels, label: int) -> PixelShares:
+def integrated_gradients(network: ExplainedNetwork, image: Pixels, label: int) -> PixelShares:
     """By the midpoint rule. A ReLU network's slope is jagged, so the steps triple while the sum is off."""
     baseline = blurred(image).astype(np.float32)
     detail, slope = image - baseline, np.zeros_like(baseline)

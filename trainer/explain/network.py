@@ -28,14 +28,14 @@ _BLUR = 0.08
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class ExplainedNetwork:
     model: keras.Model
     task: Task
     training_photos: Sequence[Path]
     prepare: Preprocess = field(default_factory=Preprocess)
 
     @classmethod
-    def of_run(cls, folder: Path) -> "Network":
+    def of_run(cls, folder: Path) -> "ExplainedNetwork":
         if folder.suffix in (".tflite", ".keras") and not folder.is_dir():
             raise ModelError(
                 f"{folder}: a model file is not enough to explain; give the run, the folder that `leafedge train` made"

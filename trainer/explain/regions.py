@@ -11,7 +11,7 @@ from skimage.segmentation import quickshift
 
 from edge.vision.photo import Pixels
 from edge.vision.resize import resize
-from trainer.explain.network import Floats, Network, blurred
+from trainer.explain.network import ExplainedNetwork, Floats, blurred
 
 SAMPLES = 1000
 _SEGMENTED_PIXELS = 224 * 224
@@ -35,7 +35,7 @@ class Regions:
 
 
 def lime_regions(
-    network: Network, image: Pixels, labels: Sequence[int], *, seed: int = 0, samples: int = SAMPLES
+    network: ExplainedNetwork, image: Pixels, labels: Sequence[int], *, seed: int = 0, samples: int = SAMPLES
 ) -> list[Regions]:
     """One for each label, all from the same samples. A hidden region shows the blurred photo."""
     fitted = _BatchedLime(network, seed).explain_instance(
@@ -62,7 +62,7 @@ def stretched(segments: NDArray[np.intp], picture: Pixels) -> NDArray[np.intp]:
 class _BatchedLime(LimeImageExplainer):
     """lime's own sampling makes a pass over the image for each hidden region, and always prints a bar."""
 
-    def __init__(self, network: Network, seed: int) -> None:
+    def __init__(self, network: ExplainedNetwork, seed: int) -> None:
         super().__init__(feature_selection="none", random_state=seed)
         self.network = network
 

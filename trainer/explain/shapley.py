@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge.vision.photo import Pixels
 from trainer.backend import keras, tf
-from trainer.explain.network import Floats, Network
+from trainer.explain.network import ExplainedNetwork, Floats
 from trainer.gradcam import summed_grids
 from trainer.networks.parts import HEAD
 from trainer.progress import tracked
@@ -31,7 +31,7 @@ class FeatureShares:
 class Shap:
     """A feature is a channel of a map that the head reads. For a dense head, all its cells go together."""
 
-    def __init__(self, network: Network, *, seed: int = 0) -> None:
+    def __init__(self, network: ExplainedNetwork, *, seed: int = 0) -> None:
         model, photos, self._seed = network.model, network.training_photos, seed
         pools = [layer for layer in model.layers if layer.name.startswith(f"{HEAD}_pool")]
         self._flat = isinstance(pools[0], keras.layers.Flatten)

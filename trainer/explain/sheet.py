@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from edge.files import replacing
+from edge.files import atomic_write
 
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "font.size": 9, "axes.titlesize": 10}
 _PANEL, _NARROWEST, _CAPTIONS = 3.2, 8.0, 0.95
@@ -47,7 +47,7 @@ class Sheet:
                 for axes, panel in zip(strip.subplots(1, len(row), squeeze=False).flat, row, strict=True):
                     axes.set_title(_printable(f"{panel.title}\n{panel.note}"))
                     panel.draw(axes)
-            with replacing(path) as draft:
+            with atomic_write(path) as draft:
                 figure.savefig(draft, dpi=120, bbox_inches="tight")
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from edge.errors import DataError
 from edge.vision.photo import find_photos
-from trainer.data.dataset import Dataset, Splits, joined
+from trainer.data.dataset import Dataset, Splits, concatenate_datasets
 from trainer.data.fingerprint import Fingerprint
 from trainer.data.folders import UnlabelledError
 from trainer.data.grouping import linked, named_together
@@ -139,7 +139,7 @@ def inspect(
     except UnlabelledError as error:
         loose = tuple(find_photos(path))
         splits, question = Splits(Dataset(loose, (), np.zeros((len(loose), 0), bool))), str(error)
-    listed = joined(list(splits.parts().values()))
+    listed = concatenate_datasets(list(splits.parts().values()))
     readable, faults = survey(listed.photos)
     if not readable:
         raise DataError(f"none of the photos can be read; the first is {faults[0]}")

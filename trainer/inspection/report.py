@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import shrink
-from trainer.augment import augmented
+from trainer.augment import augment_photo
 from trainer.data.notes import listed
 from trainer.inspection.findings import CHANNELS, Findings
 from trainer.inspection.summary import caption, count_table, healthy_words, overview, problems
@@ -143,7 +143,7 @@ def _augmentation(findings: Findings) -> Iterator[Block]:
     yield Text("A photo, then some of the ways in which the default recipe shows it to the network.")
     for row in rng.permutation(len(findings.photos))[:3]:
         original = _photo(findings, row)
-        changed = (augmented(original.pixels, recipe.input_size, recipe.augment, rng) for _ in range(_ROW - 1))
+        changed = (augment_photo(original.pixels, recipe.input_size, recipe.augment, rng) for _ in range(_ROW - 1))
         yield Sheet([original, *(Photo(pixels, "augmented") for pixels in changed)])
 
 

@@ -15,7 +15,7 @@ _PATCH = 16
 
 
 @dataclass(frozen=True)
-class Hub:
+class KerasHubBackbone:
     """A checkpoint on the Hugging Face hub, read by keras-hub."""
 
     repository: str
@@ -40,7 +40,7 @@ class Hub:
         return keras_hub.models.Backbone.from_preset(str(folder), load_weights=weights != "random")
 
 
-class Vit(Hub):
+class Vit(KerasHubBackbone):
     def features(self, image: Tensor, weights: str) -> Tensor:
         """The class token, as a map of one cell."""
         if image.shape[1] % _PATCH or image.shape[2] % _PATCH:
@@ -100,14 +100,14 @@ def _caffe(image: Tensor) -> Tensor:
 
 _CONVENTIONS = {"signed": _signed, "caffe": _caffe, "torch": normalised, "raw": lambda image: image}
 
-RESNET_50 = Hub("timm/resnet50.a1_in1k")
-BACKBONES: dict[str, Hub | Application] = {
+RESNET_50 = KerasHubBackbone("timm/resnet50.a1_in1k")
+BACKBONES: dict[str, KerasHubBackbone | Application] = {
     "vit-b16": Vit("google/vit-base-patch16-224"),
-    "efficientnet-b0": Hub("timm/efficientnet_b0.ra_in1k"),
+    "efficientnet-b0": KerasHubBackbone("timm/efficientnet_b0.ra_in1k"),
     "efficientnet-b7": Application("EfficientNetB7", "raw"),
     "resnet-50": RESNET_50,
     "resnet-152-v2": Application("ResNet152V2"),
-    "densenet-121": Hub("timm/densenet121.ra_in1k"),
+    "densenet-121": KerasHubBackbone("timm/densenet121.ra_in1k"),
     "densenet-201": Application("DenseNet201", "torch"),
     "vgg16": Application("VGG16", "caffe"),
     "vgg19": Application("VGG19", "caffe"),

@@ -19,7 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from edge import __version__
-from edge.files import replacing
+from edge.files import atomic_write
 from edge.vision.photo import Pixels, encode_jpeg
 from edge.vision.resize import shrink
 from trainer.report.tables import Table
@@ -127,7 +127,7 @@ class Page:
         """Write `name.html`, which is returned, and `figures` as `name.json`, where NaN becomes null."""
         page = folder / f"{name}.html"
         for path, text in ((page, self.html()), (folder / f"{name}.json", _strict_json(figures))):
-            with replacing(path) as draft:
+            with atomic_write(path) as draft:
                 draft.write_text(text, encoding="utf-8", errors="replace")
         return page
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 
 from edge.cameras.drivers.driver import CameraFault, Driver, Settings
-from edge.child import Link, join_parent
+from edge.child import IpcChannel, join_parent
 
 # Imported on use: the Pi camera's process is smaller without OpenCV.
 _DRIVERS = {
@@ -19,7 +19,7 @@ _DRIVERS = {
 }
 
 
-def _send_frame(link: Link, driver: Driver, step: int, rotation: int) -> None:
+def _send_frame(link: IpcChannel, driver: Driver, step: int, rotation: int) -> None:
     pixels, position = driver.read(step)
     fields = {"step": step, "position": position, "taken": time.monotonic()}
     if pixels is None:

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from edge.hub import catchup
-from edge.mqtt.entries import Entry, Message, Newest
+from edge.mqtt.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.mqtt.outbox import Outbox
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import comment_of, diagnosis_message, leaf_jpeg, running_daemon
@@ -27,8 +27,12 @@ def fill_outbox(folder, count):
 
     def build(notes):
         names = [notes.id(notes.diagnoses + number) for number in range(1, count + 1)]
-        messages = tuple(Message("diagnosis", name, diagnosis_message(name, time.time()).encode()) for name in names)
-        return Entry(replace(notes, diagnoses=notes.diagnoses + count), messages, Newest(*messages[-1][1:], b""))
+        messages = tuple(
+            QueuedMessage("diagnosis", name, diagnosis_message(name, time.time()).encode()) for name in names
+        )
+        return OutboxEntry(
+            replace(notes, diagnoses=notes.diagnoses + count), messages, NewestDiagnosis(*messages[-1][1:], b"")
+        )
 
     with closing(Outbox(folder / "state", budget=10**8)) as outbox:
         outbox.write(build)

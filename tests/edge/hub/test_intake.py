@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from edge.advice import Adviser, load_language
 from edge.hub import fleet as limits
 from edge.hub.fleet import SILENCE, Fleet
-from edge.hub.intake import Intake
+from edge.hub.intake import Ingest
 from edge.hub.web.views import Views
 from tests.device import diagnosis_message, leaf_jpeg
 from tests.edge.hub.hubs import alert_message, health_message
@@ -30,7 +30,7 @@ GOOD = {
 class Farm:
     def __init__(self, stores):
         self.fleet, self.alerts = Fleet(), []
-        self.intake = Intake(self.fleet, stores.history, lambda _, alert: self.alerts.append(alert.id))
+        self.intake = Ingest(self.fleet, stores.history, lambda _, alert: self.alerts.append(alert.id))
         self.fleet.set_connected(True)
 
     def send(self, kind, payload, *, device="bed", retained=False):

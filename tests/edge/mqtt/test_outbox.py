@@ -12,10 +12,10 @@ from edge.mqtt import outbox as outboxes
 from edge.mqtt.outbox import FILE_NAME, Outbox
 from edge.mqtt.store import OutboxError
 from edge.mqtt.topics import split_id
-from edge.standing import Standing
+from edge.standing import CropState
 from tests.device import store
 
-SICK = Standing(confirmed={"bean_rust": 3})
+SICK = CropState(confirmed={"bean_rust": 3})
 
 
 def opened(folder, budget=10**6):

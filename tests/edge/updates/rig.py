@@ -1,4 +1,4 @@
-"""A device's `Updates` beside a dict that holds retained messages, for tests that need no broker."""
+"""A device's `UpdateReceiver` beside a dict that holds retained messages, for tests that need no broker."""
 
 import zlib
 from dataclasses import replace
@@ -9,7 +9,7 @@ from edge.cameras.config import SimulatedConfig
 from edge.config import DeviceConfig
 from edge.updates.keys import SigningKey, generate_keys
 from edge.updates.manifest import Manifest, Update, digest
-from edge.updates.updates import Updates
+from edge.updates.updates import UpdateReceiver
 from edge.vision.model_file import load_model
 from tests.broker import wait_until
 
@@ -34,7 +34,7 @@ class Rig:
         config = DeviceConfig(
             device="bed-1", camera=SimulatedConfig(), state_dir=self.folder / "state", **self.settings
         )
-        self.updates = Updates(config)
+        self.updates = UpdateReceiver(config)
 
     def put(self, content, slot="model", *, key=KEY, **fields):
         """Leave an update on the broker."""

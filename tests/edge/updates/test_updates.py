@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from edge.config import AlertsConfig, ScanConfig
-from edge.updates.report import Report
+from edge.updates.report import UpdateReport
 from tests.edge.updates.rig import BEANS, COFFEE, SIMULATED
 
 ADVICE = b"bean:\n  bean_rust:\n    name: Our rust\n"
@@ -14,7 +14,7 @@ def test_model_is_swapped_in_and_outlasts_a_restart(rig):
     assert (rig.updates.model, rig.updates.faults) == (BEANS, {})
     rig.restart()
     assert (rig.updates.model, rig.outcome(update).status) == (BEANS, "installed")
-    assert msgspec.json.decode(msgspec.json.encode(rig.updates.health), type=Report) == rig.updates.health
+    assert msgspec.json.decode(msgspec.json.encode(rig.updates.health), type=UpdateReport) == rig.updates.health
 
 
 def test_reconnecting_fetches_checks_and_writes_nothing(rig, monkeypatch):

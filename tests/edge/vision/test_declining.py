@@ -12,12 +12,12 @@ from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.model_file import bundled_names, load_model
 from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
-from trainer.augment import relit
+from trainer.augment import relight
 
 DIAGNOSERS = {name: Diagnoser(name) for name in bundled_names()}
 DRAWN = DIAGNOSERS["simulated"]
 SPOILERS = {
-    "dark": lambda pixels: relit(pixels, stops=-6),
+    "dark": lambda pixels: relight(pixels, stops=-6),
     "overexposed": lambda pixels: cv2.addWeighted(pixels, 3, pixels, 0, 90),
     "blurred": lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 20),
     "too_small": lambda pixels: resize(pixels, (48, 36)),

@@ -5,7 +5,7 @@ import pytest
 from edge.vision.resize import resize
 from tests.trainer.data.sets import dataset, leaf, save, write
 from trainer.data.grouping import linked
-from trainer.data.keeping import keep_photos
+from trainer.data.keeping import cache_photos
 from trainer.data.overlap import matches, shares_photos, survey, without_copies
 
 
@@ -59,7 +59,7 @@ def test_reshots_do_not_chain_a_whole_set():
 @pytest.mark.parametrize("exact", [True, False])
 def test_a_runs_copies_match_their_originals(tmp_path, exact):
     photos = [save(tmp_path / f"{seed}.jpg", resize(leaf(seed), (900, 500))) for seed in range(4)]
-    kept = keep_photos(dataset(photos[:2]), tmp_path / "run", (96, 96), exact=exact)[1]
+    kept = cache_photos(dataset(photos[:2]), tmp_path / "run", (96, 96), exact=exact)[1]
     everything = dataset([*photos, tmp_path / "missing.jpg"])
     assert without_copies(everything, [kept]).photos == everything.photos[2:]
     assert without_copies(dataset(photos[:2]), [kept]) is None

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from edge.errors import DataError
 from tests.trainer.data.sets import dataset, labelled, leaf, save, write
-from trainer.data.keeping import readable
+from trainer.data.keeping import drop_unreadable
 from trainer.data.reading import training_data
-from trainer.data.splitting import folds, hold_out
+from trainer.data.splitting import hold_out, make_folds
 
 
 @pytest.fixture(scope="module")
@@ -56,19 +56,19 @@ def test_two_large_groups_go_one_to_each_side(photos):
 def test_folds_validate_each_photo_once_and_keep_copies_together(photos, tmp_path):
     flipped = [save(tmp_path / f"{seed}.jpg", np.fliplr(leaf(seed))) for seed in range(15)]
     whole = dataset([*photos[:15], *flipped], (["a"] * 9 + ["b"] * 6) * 2)
-    pairs = folds(whole, 3, seed=0)
+    pairs = make_folds(whole, 3, seed=0)
     assert sorted(photo for _, val in pairs for photo in val.photos) == sorted(whole.photos)
     for train, val in pairs:
         assert val.counts() == {"a": 6, "b": 4}
         assert not set(labelled(train)) & set(labelled(val))
     with pytest.raises(DataError, match="15 independent photos"):
-        folds(whole, 16, seed=0)
+        make_folds(whole, 16, seed=0)
 
 
 def test_unreadable_photos_stay_in_training_to_be_listed(photos, tmp_path, capsys):
     (tmp_path / "broken.jpg").write_bytes(photos[0].read_bytes()[:900])
     train, val = hold_out(dataset([tmp_path / "broken.jpg", tmp_path / "gone.jpg", *photos[:4]]), 0.5, seed=0)
-    assert len(readable(train)) == len(val) == 2
+    assert len(drop_unreadable(train)) == len(val) == 2
     said = capsys.readouterr().err
     assert "broken.jpg" in said
     assert "gone.jpg" in said

@@ -6,7 +6,7 @@ import pytest
 from edge.cameras.drawing import draw_leaf
 from edge.vision.photo import encode_jpeg
 from tests.trainer.explain.toys import tiny_backbone, toy
-from trainer.networks.backbones import Hub
+from trainer.networks.backbones import KerasHubBackbone
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +25,7 @@ def toys(leaves):
     @cache
     def built(kind):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Hub, "_load", tiny_backbone)
+            patch.setattr(KerasHubBackbone, "_load", tiny_backbone)
             return toy(kind, leaves[1:])
 
     return built

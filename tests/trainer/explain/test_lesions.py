@@ -9,7 +9,7 @@ from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.resize import resize
 from trainer.explain.integrated_gradients import integrated_gradients
-from trainer.explain.network import Network
+from trainer.explain.network import ExplainedNetwork
 from trainer.explain.regions import lime_regions
 from trainer.predict import input_size
 
@@ -18,7 +18,7 @@ PLACES = [(0.25, 0.3), (0.75, 0.7)]
 
 @pytest.fixture(scope="module")
 def network(run):
-    return Network.of_run(run)
+    return ExplainedNetwork.of_run(run)
 
 
 @pytest.fixture(scope="module")

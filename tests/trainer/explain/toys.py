@@ -4,7 +4,7 @@ import numpy as np
 
 from edge.vision.card import Task
 from trainer.backend import keras
-from trainer.explain.network import Network
+from trainer.explain.network import ExplainedNetwork
 from trainer.networks import backbones, build_network
 from trainer.recipe import Recipe
 
@@ -41,4 +41,4 @@ def toy(kind, photos):
     for variable in model.trainable_variables:
         if variable.name in ("kernel", "share") and not variable.numpy().any():
             variable.assign(rng.normal(0, 0.5, variable.shape))
-    return Network(model, TASK, photos)
+    return ExplainedNetwork(model, TASK, photos)
