@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.boot_root import PYTHON, bootstrap, compare_diagnoses, inside, install, libraries, nspawn
 from benchmarks.measuring import print_targets
 from edge.cameras.drawing import draw_leaf
-from firmware_cfg.services import BROKER, DAEMON, HUB
+from firmware_cfg.provision.services import BROKER, DAEMON, HUB
 
 Target = tuple[str, object, bool]
 _NEXT_DIAGNOSIS = """

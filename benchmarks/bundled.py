@@ -7,13 +7,13 @@ from pathlib import Path
 from benchmarks.conversion import convert
 from benchmarks.measuring import print_table, print_targets
 from benchmarks.stock import loaded, stock_run, top_labels
-from edge.timing import interleaved
+from edge.bench import interleaved
 from edge.vision.model_file import BUNDLED
 from edge.vision.runtime import coverage
 from trainer.data.dataset import concatenate_datasets
-from trainer.data.reading import read_part
-from trainer.evaluate import evaluate
-from trainer.metrics import Count
+from trainer.data.readers.layout import read_part
+from trainer.evaluation.evaluate import evaluate
+from trainer.evaluation.metrics import Count
 from trainer.run import Run
 
 STOCK, OURS, UNPRUNED = "stock int8 MobileNetV2", "bundled", "unpruned int8"

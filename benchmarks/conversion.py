@@ -13,11 +13,11 @@ import numpy as np
 
 from benchmarks.measuring import print_table, print_targets
 from benchmarks.stock import loaded, stock_file, top_labels, without_normalising
-from edge.timing import interleaved
+from edge.bench import interleaved
 from edge.vision.runtime import coverage
 from trainer.data.dataset import Dataset, concatenate_datasets
-from trainer.data.reading import read_part
-from trainer.keras_file import load_keras
+from trainer.data.readers.layout import read_part
+from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
 

@@ -11,12 +11,12 @@ from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.photo import Pixels
 from edge.vision.verdict import judge
+from trainer.evaluation.metrics import Count
+from trainer.explain.gradcam import signed_cam
 from trainer.explain.integrated_gradients import integrated_gradients
+from trainer.explain.lime import lime_regions
 from trainer.explain.network import ExplainedNetwork
-from trainer.explain.regions import lime_regions
-from trainer.explain.shapley import Shap
-from trainer.gradcam import signed_cam
-from trainer.metrics import Count
+from trainer.explain.shap import Shap
 
 Point = tuple[float, float]
 

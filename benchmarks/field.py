@@ -9,13 +9,13 @@ import numpy as np
 
 from benchmarks.lesions import masked_photos
 from benchmarks.measuring import Target, print_table, print_targets
-from converter.views import CAMERA_CHANGES
+from converter.checks.ood import CAMERA_CHANGES
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels, find_photos, read_photo
 from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
-from trainer.data.reading import read_part
-from trainer.metrics import Count
+from trainer.data.readers.layout import read_part
+from trainer.evaluation.metrics import Count
 
 
 def counted(hits: Iterable[bool]) -> Count:

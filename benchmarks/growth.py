@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from benchmarks.measuring import print_table, timed
-from edge.mqtt.config import MqttConfig
-from edge.mqtt.outbox import Outbox
-from edge.mqtt.publisher import Publisher
+from edge.config.mqtt import MqttConfig
+from edge.outbox.outbox import Outbox
+from edge.outbox.publisher import Publisher
 from edge.vision.photo import encode_jpeg, read_photo
 from tests.broker import Mosquitto, wait_until
 from tests.device import store

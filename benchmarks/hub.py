@@ -25,11 +25,11 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.measuring import print_table, print_targets
 from edge.cameras.camera import Frame
-from edge.cameras.config import SimulatedConfig
 from edge.cameras.simulated import SimulatedCamera
+from edge.config.camera import SimulatedConfig
 from edge.hub.incoming import Health, decode
-from edge.hub.labels import make_label
-from edge.hub.stores import Stores
+from edge.hub.storage.labels import make_label
+from edge.hub.storage.stores import Stores
 from edge.mqtt.topics import HEARTBEAT
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import Command, diagnosis_message, leaf_jpeg, running_daemon

@@ -8,7 +8,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper, save
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
-from converter.graph import NO_CLIP, Graph
+from converter.graph.ir import NO_CLIP, Graph
 from edge.vision.photo import Pixels
 from edge.vision.runtime import INPUT, LOGITS
 

@@ -11,11 +11,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from benchmarks.measuring import Target, print_targets
-from edge.cameras.config import SimulatedConfig
-from edge.config import DeviceConfig
-from edge.mqtt.config import MqttConfig
-from edge.mqtt.publisher import Publisher
-from edge.standing import DAY
+from edge.config.camera import SimulatedConfig
+from edge.config.device import DeviceConfig
+from edge.config.mqtt import MqttConfig
+from edge.daemon.alerts import DAY
+from edge.outbox.publisher import Publisher
 from edge.vision.photo import read_photo
 from edge.vision.resize import resize
 from tests.broker import Mosquitto, Subscriber, wait_until

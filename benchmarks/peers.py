@@ -11,8 +11,8 @@ from PIL import Image
 
 from benchmarks.onnx_peer import onnx_session, planes
 from benchmarks.stock import classifier, loaded
-from converter.graph import Graph
-from edge.quiet import muted_stderr
+from converter.graph.ir import Graph
+from edge.system.stderr import muted_stderr
 from edge.vision.photo import Pixels
 from edge.vision.runtime import INPUT
 from trainer.backend import keras, tf

@@ -15,8 +15,8 @@ from ai_edge_litert import schema_py_generated as schema
 from benchmarks.measuring import LEAFEDGE, Target, print_table, print_targets, timed
 from benchmarks.peers import SIZE, Source, mobilenet_peers, opencv, paper_pipeline
 from benchmarks.stock import classifier, loaded, stock_run
-from converter.source import from_run
-from edge.timing import interleaved
+from converter.importers.source import from_run
+from edge.bench import interleaved
 from edge.vision.model_file import load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg, find_photos, read_photo

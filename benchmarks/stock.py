@@ -9,13 +9,13 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from edge.quiet import muted_stderr
+from edge.system.stderr import muted_stderr
 from edge.vision.photo import Pixels
 from edge.vision.resize import read_input
 from trainer.backend import keras, tf
-from trainer.keras_file import load_keras
+from trainer.evaluation.predict import input_size
+from trainer.networks.keras_file import load_keras
 from trainer.networks.parts import IMAGENET_DEVIATION, IMAGENET_MEAN
-from trainer.predict import input_size
 from trainer.run import Run
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.measuring import print_targets
 from leafedge.cli import main as leafedge
 from trainer.backend import keras
-from trainer.batches import plain_batches, steps_per_epoch
-from trainer.keras_file import load_keras
+from trainer.data.loader import plain_batches, steps_per_epoch
+from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
 

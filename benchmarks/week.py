@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.field import mosaic
 from benchmarks.measuring import print_table, print_targets
-from edge.standing import DAY, AlertRules, CropState
+from edge.daemon.alerts import DAY, AlertRules, CropState
 from edge.vision.photo import find_photos, read_photo
 from leafedge import Diagnoser, Scan
 from tests.season import lit

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from converter.graph import Graph
+from converter.graph.ir import Graph
 from edge.errors import ModelError
 
 COMPILER = "edgetpu_compiler"

@@ -7,8 +7,7 @@ from typing import Any
 import msgspec
 
 from converter.edgetpu import Compiled
-from converter.gate import Comparison
-from converter.verify import Verification
+from converter.verify import Comparison, Verification
 from edge.vision.card import ModelCard
 
 

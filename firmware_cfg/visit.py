@@ -9,12 +9,12 @@ import msgspec
 from paho.mqtt.client import MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge.config.mqtt import MqttConfig
 from edge.errors import LeafedgeError
 from edge.mqtt.client import KEEPALIVE, explain_failure, explain_refusal, make_client
-from edge.mqtt.config import MqttConfig
 from edge.mqtt.messages import Aim, Reply
 from edge.mqtt.topics import topic
-from firmware_cfg.broker import DEVICE, DOCTOR
+from firmware_cfg.provision.broker import DEVICE, DOCTOR
 
 _BROKER_WITHIN = 10.0
 _FRAME_WITHIN = 45.0

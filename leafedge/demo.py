@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 
 from amqtt.broker import Broker
 
-from edge.cameras.config import FolderConfig, SimulatedConfig
-from edge.config import SIMULATED_MODEL, DeviceConfig, HubConfig
-from edge.daemon import Daemon
+from edge.config.camera import FolderConfig, SimulatedConfig
+from edge.config.device import SIMULATED_MODEL, DeviceConfig, HubConfig
+from edge.config.hub import PageConfig
+from edge.config.mqtt import MqttConfig
+from edge.daemon.loop import Daemon
 from edge.errors import PhotoError
-from edge.hub.config import PageConfig
 from edge.hub.errors import PortError
 from edge.hub.inviting import invitation_text
 from edge.hub.server import serving
-from edge.mqtt.config import MqttConfig
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.model_file import DEFAULT_MODEL, load_model
 from edge.vision.photo import find_photos

@@ -14,15 +14,15 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from edge.cameras.config import FolderConfig
 from edge.cameras.drawing import draw_leaf
-from edge.clock import Clock
-from edge.config import DeviceConfig
-from edge.daemon import Daemon
-from edge.mqtt.config import MqttConfig
-from edge.mqtt.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
+from edge.config.camera import FolderConfig
+from edge.config.device import DeviceConfig
+from edge.config.mqtt import MqttConfig
+from edge.daemon.loop import Daemon
+from edge.daemon.payloads import timestamp
 from edge.mqtt.messages import Reply
-from edge.mqtt.payloads import timestamp
+from edge.outbox.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
+from edge.system.board import Clock
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import encode_jpeg
 from tests.broker import wait_until

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from edge.cameras.camera import Frame
-from edge.mqtt.outbox import Outbox
-from edge.outfit import Deployment
-from edge.standing import DAY
-from edge.watch import DiagnosisRecorder
+from edge.daemon.alerts import DAY
+from edge.daemon.deployment import Deployment
+from edge.daemon.recorder import DiagnosisRecorder
+from edge.outbox.outbox import Outbox
 from tests.device import SteppedClock
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from edge.quiet import muted_stderr
+from edge.system.stderr import muted_stderr
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"

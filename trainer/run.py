@@ -16,11 +16,11 @@ import msgspec
 import numpy as np
 
 from edge.errors import DataError, ModelError
-from edge.files import atomic_write
+from edge.system.files import atomic_write
 from edge.vision.card import Task
-from trainer.checkpoint import Epoch
 from trainer.data.dataset import Dataset
-from trainer.recipe import Recipe
+from trainer.recipes.schema import Recipe
+from trainer.training.checkpoint import Epoch
 
 FORMAT = 1
 Part = Literal["train", "val"]

@@ -11,26 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge import __version__
-from edge.files import atomic_write
+from edge.system.files import atomic_write
 from edge.vision.card import Task
 from trainer.backend import keras, tf
-from trainer.calibration import calibrate_task
-from trainer.checkpoint import Epoch
+from trainer.data.cache import cache_photos
 from trainer.data.dataset import Dataset
+from trainer.data.duplicates import shares_photos
 from trainer.data.healthy import task_for
-from trainer.data.keeping import cache_photos
-from trainer.data.overlap import shares_photos
-from trainer.data.splitting import make_folds
-from trainer.distribute import choose_strategy, worker_folder
-from trainer.loop import fit
-from trainer.metrics import tally_logits
+from trainer.data.split import make_folds
+from trainer.evaluation.calibration import calibrate_task
+from trainer.evaluation.metrics import tally_logits
 from trainer.networks import build_network
-from trainer.objective import Supervised
 from trainer.progress import say
-from trainer.recipe import Recipe
-from trainer.retrain import inherit_weights, original_sources
+from trainer.recipes.schema import Recipe
 from trainer.run import KeptPhoto, Part, Run, Settings
-from trainer.teacher import teacher_columns, teacher_logits
+from trainer.training.checkpoint import Epoch
+from trainer.training.distribute import choose_strategy, worker_folder
+from trainer.training.loop import fit
+from trainer.training.losses import Supervised
+from trainer.training.transfer import inherit_weights, original_sources, teacher_columns, teacher_logits
 
 
 def train(

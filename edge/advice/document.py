@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 import yaml
 
-from edge.settings import suggest
-from edge.yaml_file import QUOTE, YamlFile
+from edge.config.loader import QUOTE, YamlFile, suggest
 
 
 class Document(YamlFile):

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from edge.advice.document import Document
 from edge.advice.spelling import ANY_CROP, REASONS, STATUSES, topic
-from edge.settings import suggest
+from edge.config.loader import suggest
 
 MAX_NAME = 100
 MAX_TEXT = 1000

@@ -6,11 +6,11 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from edge.cameras.camera import CameraHealth, Frame
-from edge.cameras.config import LiveConfig, RtspConfig, VideoConfig
 from edge.cameras.drivers.driver import Settings
 from edge.cameras.worker import Limits, Worker
+from edge.config.camera import LiveConfig, RtspConfig, VideoConfig
+from edge.config.secrets import read_secret
 from edge.errors import ConfigError
-from edge.secrets import read_secret
 
 _FIXES = {
     "picamera2": "power off and reseat the ribbon cable",

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from edge.cameras.camera import Camera
-from edge.cameras.config import CameraConfig, FolderConfig, SimulatedConfig, VideoConfig
 from edge.cameras.folder import FolderCamera
 from edge.cameras.live import LiveCamera
 from edge.cameras.simulated import SimulatedCamera
 from edge.cameras.video import VideoCamera
 from edge.cameras.worker import Limits
+from edge.config.camera import CameraConfig, FolderConfig, SimulatedConfig, VideoConfig
 
 
 def open_camera(config: CameraConfig, is_done: Callable[[int], bool] = lambda _: False) -> Camera:

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 
 from edge.cameras.camera import CameraHealth, Frame, make_receipt
-from edge.cameras.config import VideoConfig
 from edge.cameras.folder import SETTLE
 from edge.cameras.live import driver_settings
 from edge.cameras.worker import Limits, Worker
+from edge.config.camera import VideoConfig
 
 # A video's frames do not grow stale, and one that cannot seek is decoded from its start.
 _LIMITS = Limits(opening=600, reading=600, keep=math.inf)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.cameras.drivers.driver import Settings, Shot
-from edge.child import ChildProcess, IpcMessage
+from edge.system.child import ChildProcess, IpcMessage
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.child import ChildProcess, IpcMessage
+from edge.system.child import ChildProcess, IpcMessage
 from edge.vision.photo import Pixels
 from edge.vision.runtime import Outputs, Runtime
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.child import IpcChannel, join_parent
+from edge.system.child import IpcChannel, join_parent
 
 try:  # The opposite order to the CPU's: libedgetpu is only known to pair with tflite-runtime.
     from tflite_runtime import interpreter as litert

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Meta
 from PIL import JpegImagePlugin
 
-from edge.board import ClockState
 from edge.mqtt.messages import MAX_SPOTS, Alert, Fraction, Id, Reply, Spot, Time
 from edge.mqtt.topics import ID, MAX_PACKET
+from edge.system.board import ClockState
 from edge.vision.diagnosis import Status
 
 MAX_TEXT_BYTES = 1 << 16

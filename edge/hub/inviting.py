@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from edge.config import HubConfig
+from edge.config.device import HubConfig
 from edge.errors import ConfigError
-from edge.hub.addresses import Invitation, lan_addresses
-from edge.hub.database import Database
+from edge.hub.mdns import Invitation, lan_addresses
 from edge.hub.pairing import CODE_MINUTES, PHONES, Pairing
+from edge.hub.storage.database import Database
 
 
 @contextmanager

@@ -5,9 +5,9 @@ import asyncio
 import aiohttp
 import msgspec
 
+from edge.config.hub import NtfyConfig
+from edge.config.secrets import read_secret
 from edge.errors import ConfigError
-from edge.hub.config import NtfyConfig
-from edge.secrets import read_secret
 
 _PATIENCE = 15
 _LONGEST = 900

@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from edge.hub.database import Database, Format
 from edge.hub.errors import Refusal, StorageError
+from edge.hub.storage.database import Database, Format
 
 PHONES = Format(
     "phones",

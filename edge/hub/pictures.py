@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from edge.errors import PhotoError
-from edge.hub.catchup import Ask
+from edge.hub.backfill import Ask
 from edge.hub.errors import Refusal, StorageError
 from edge.hub.fleet import Device, Fleet
-from edge.hub.history import History
 from edge.hub.incoming import Reading, picture_id
+from edge.hub.storage.history import History
 from edge.mqtt.messages import Photo
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.overlay import OVERLAY_SIDE, paint

@@ -10,10 +10,10 @@ from pathlib import Path
 import msgspec
 
 from edge.advice import Language
-from edge.files import atomic_write
 from edge.hub.fleet import Device, Fleet
 from edge.hub.ntfy import Notice, Ntfy, NtfyError
 from edge.mqtt.messages import Alert
+from edge.system.files import atomic_write
 
 log = logging.getLogger(__name__)
 

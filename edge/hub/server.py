@@ -8,16 +8,16 @@ from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
-from edge.config import HubConfig
-from edge.hub.addresses import announce
+from edge.config.device import HubConfig
+from edge.hub.app import Hub, running_hub
 from edge.hub.errors import PortError, StorageError
-from edge.hub.hub import Hub, running_hub
-from edge.hub.web import commanding, noting, settings, watching
+from edge.hub.mdns import announce
 from edge.hub.web.asking import HUB
 from edge.hub.web.guard import RATES, guard
 from edge.hub.web.rates import Rates
+from edge.hub.web.routes import commands, devices, feedback, settings
 from edge.hub.web.static import static_routes
-from edge.notify import Watchdog
+from edge.system.watchdog import Watchdog
 
 _MAX_JSON = 1 << 16
 
@@ -44,9 +44,9 @@ async def serving(config: HubConfig) -> AsyncIterator[Hub]:
 
 def application(hub: Hub) -> web.Application:
     app = web.Application(middlewares=[guard], client_max_size=_MAX_JSON)
-    app[HUB], app[RATES], app[watching.WAITING] = hub, Rates(), set()
-    app[commanding.UPLOADING] = asyncio.Semaphore(2)
-    for routes in (static_routes(), watching.routes, commanding.routes, noting.routes, settings.routes):
+    app[HUB], app[RATES], app[devices.WAITING] = hub, Rates(), set()
+    app[commands.UPLOADING] = asyncio.Semaphore(2)
+    for routes in (static_routes(), devices.routes, commands.routes, feedback.routes, settings.routes):
         app.add_routes(routes)
     app.on_response_prepare.append(_add_headers)
     return app

@@ -1,7 +1,7 @@
 """The languages that the page can be read in, and each device's advice in them."""
 
 from edge.advice import Adviser, Language, Overrides, language_codes, load_language, read_advice
-from edge.config import HubConfig
+from edge.config.device import HubConfig
 from edge.hub.fleet import Device
 
 

@@ -6,9 +6,9 @@ from functools import cache
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
+from edge.config.mqtt import MqttConfig, TlsConfig
+from edge.config.secrets import locate_secret, read_secret
 from edge.errors import ConfigError
-from edge.mqtt.config import MqttConfig, TlsConfig
-from edge.secrets import locate_secret, read_secret
 
 KEEPALIVE = 30
 _PROTOCOLS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv311}

@@ -5,9 +5,9 @@ from typing import Any, get_args
 import msgspec
 
 from edge import __version__
+from edge.daemon.alerts import State
 from edge.mqtt.messages import Event
 from edge.mqtt.topics import discovery_id, topic
-from edge.standing import State
 from edge.vision.diagnosis import Status
 
 _PROBLEM = "value_json.camera.error or value_json.faults or value_json.refused or value_json.blind"

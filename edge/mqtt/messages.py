@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from edge.board import ClockState
 from edge.mqtt.topics import ID
+from edge.system.board import ClockState
 from edge.vision.diagnosis import SCHEMA, Reason, Status
 
 MAX_LEAVES = 6

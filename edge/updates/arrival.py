@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from edge.updates.contents import check_text
 from edge.updates.download import Download
-from edge.updates.manifest import MAX_BYTES, Update, UpdateError
+from edge.updates.protocol import MAX_BYTES, Update, UpdateError
 from edge.updates.report import UpdateOutcome
 from edge.updates.store import Store
 from edge.updates.trial import Trial

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from edge.advice import language_codes, read_advice
-from edge.cameras.config import SimulatedConfig
-from edge.config import DeviceConfig
+from edge.config.camera import SimulatedConfig
+from edge.config.device import DeviceConfig
+from edge.config.loader import SettingsFile, suggest
 from edge.errors import ConfigError
-from edge.settings import SettingsFile, suggest
-from edge.updates.manifest import Slot
+from edge.updates.protocol import Slot
 
 SHIPPABLE = (
     "name",

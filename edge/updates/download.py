@@ -9,7 +9,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from edge.updates.manifest import Update, UpdateError
+from edge.updates.protocol import Update, UpdateError
 
 PART = ".part"
 _WINDOW_BYTES, _WINDOW_CHUNKS = 2 << 20, 64

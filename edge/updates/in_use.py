@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from edge.config import DeviceConfig
+from edge.config.device import DeviceConfig
 from edge.errors import LeafedgeError
 from edge.updates.contents import SHIPPABLE, check_text, read_settings
-from edge.updates.manifest import digest
+from edge.updates.protocol import digest
 from edge.updates.store import Store, write
 from edge.updates.trial import try_model
 from edge.vision.model_file import BUNDLED, ModelFile, bundled_names, load_model

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from edge.updates.manifest import Digest, Manifest, Slot, Version
+from edge.updates.protocol import Digest, Manifest, Slot, Version
 from edge.updates.report import UpdateOutcome
 
 FORMAT = 1

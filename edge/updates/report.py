@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from edge.updates.manifest import Digest, Slot, Update, Version
+from edge.updates.protocol import Digest, Slot, Update, Version
 
 Status = Literal["downloading", "trying", "postponed", "installed", "rolled_back", "skipped", "refused"]
 

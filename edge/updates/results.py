@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from edge.settings import suggest
-from edge.updates.manifest import Update
+from edge.config.loader import suggest
+from edge.updates.protocol import Update
 from edge.updates.survey import Survey
 
 

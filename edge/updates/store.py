@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from edge.files import atomic_write
+from edge.system.files import atomic_write
 from edge.updates.download import PART
 from edge.updates.ledger import FORMAT, Ledger
-from edge.updates.manifest import Slot, UpdateError, digest
+from edge.updates.protocol import Slot, UpdateError, digest
 
 _LEDGERS = ("ledger.json", "ledger.spare.json")
 """Two copies, since a device that lost its ledger would take an old update again."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from edge.mqtt.topics import EVERY_DEVICE, topic
-from edge.updates.manifest import MAX_BYTES, SMALLEST_CHUNK, Manifest, Update, UpdateError, update_topic
+from edge.updates.protocol import MAX_BYTES, SMALLEST_CHUNK, Manifest, Update, UpdateError, update_topic
 from edge.updates.report import UpdateReport
 
 FILTERS = (topic("+", "availability"), topic("+", "health"), update_topic("+", "+"), update_topic("+", "+", "+"))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import ModelError
-from edge.updates.manifest import UpdateError
+from edge.updates.protocol import UpdateError
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
 

@@ -8,8 +8,8 @@ import numpy as np
 from edge.errors import PhotoError
 from edge.vision.diagnosis import WHOLE_PHOTO, Diagnosis, Status
 from edge.vision.heatmap import Heatmaps, find_peak
+from edge.vision.model import Inference, Model
 from edge.vision.model_file import DEFAULT_MODEL, ModelFile, load_model
-from edge.vision.network import Inference, Model
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import LOGITS, Outputs, Runtime

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import ModelError
-from edge.quiet import muted_stderr
+from edge.system.stderr import muted_stderr
 from edge.vision.photo import Pixels
 
 # JetPack 6 has no later Python, so its owner can do nothing about this.

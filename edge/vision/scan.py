@@ -14,7 +14,7 @@ from edge.errors import ConfigError
 from edge.vision.card import Task
 from edge.vision.diagnosis import WHOLE_PHOTO, Extent, Reason, Status, Tiles
 from edge.vision.heatmap import Grid, HeatmapBuilder
-from edge.vision.network import Inference, Model
+from edge.vision.model import Inference, Model
 from edge.vision.photo import Pixels
 from edge.vision.quality import find_quality_fault
 from edge.vision.resize import shrink

@@ -4,8 +4,8 @@ from typing import get_args
 import click
 import msgspec
 
+from edge.bench import time_stages
 from edge.delegates.engine import Delegate
-from edge.timing import time_stages
 from edge.vision.model_file import DEFAULT_MODEL, load_model
 from leafedge import options
 

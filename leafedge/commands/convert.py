@@ -96,10 +96,10 @@ def convert(network: Path, out: Path, test: Path | None, images: Path | None, as
         raise click.UsageError("--out must end in .tflite")
 
     from converter import convert as conversion
-    from converter.gate import Budget
-    from converter.own_model import from_keras_file
-    from converter.source import from_run
-    from trainer.data.reading import read_part
+    from converter.importers.keras_file import from_keras_file
+    from converter.importers.source import from_run
+    from converter.verify import Budget
+    from trainer.data.readers.layout import read_part
 
     source, doubts = (from_run(network), []) if network.is_dir() else from_keras_file(network, images=images, **own)
     source = replace(source, crop=given.pop("crop") or source.crop, credit=given.pop("credit") or source.credit)

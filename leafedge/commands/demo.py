@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from edge.hub.config import EVERY_ADDRESS, PageConfig
-from edge.mqtt.config import MqttConfig
+from edge.config.hub import EVERY_ADDRESS, PageConfig
+from edge.config.mqtt import MqttConfig
 from edge.vision.diagnosis import Diagnosis
 from leafedge.demo import run_demo
 from leafedge.service import log_to_terminal, stop_event

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from edge.errors import PhotoError
+from edge.vision.batch import diagnose_paths
 from edge.vision.diagnosis import WHOLE_PHOTO, Extent
-from edge.vision.many import diagnose_paths
 from edge.vision.model_file import DEFAULT_MODEL, load_model
 from edge.vision.scan import Scan
 

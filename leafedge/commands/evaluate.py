@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from leafedge import options
-from trainer.report.summary import summarise
+from trainer.evaluation.report.summary import summarise
 
 
 @click.command()
@@ -35,7 +35,7 @@ def evaluate(
     An unreadable photo is named and the rest go on; the exit status is then 1.
     """
     if report:  # Before the work, so that a missing extra or a bad folder is told at once.
-        from trainer.report.write import write_report
+        from trainer.evaluation.report.write import write_report
 
         report.mkdir(parents=True, exist_ok=True)
     summary = summarise(models, data, labels=labels, images=images)

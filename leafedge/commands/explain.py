@@ -47,7 +47,7 @@ def explain(
     """
     if list_layers:
         from trainer.explain.network import ExplainedNetwork
-        from trainer.tapping import mapped_layers
+        from trainer.networks.hooks import mapped_layers
 
         for name, (rows, columns, channels) in mapped_layers(ExplainedNetwork.of_run(run).model).items():
             click.echo(f"{name:<48} {columns}x{rows}, {channels} channels")

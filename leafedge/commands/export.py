@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from edge.config import load_hub_config
-from edge.hub.export import OTHER, export_history, export_photos
+from edge.config.device import load_hub_config
+from edge.hub.storage.export import OTHER, export_history, export_photos
 from leafedge.commands.hub import installed_config_option
 from leafedge.service import read_config
 

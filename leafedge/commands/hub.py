@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge.config import HubConfig, load_hub_config
+from edge.config.device import HubConfig, load_hub_config
 from edge.hub.server import serving
 from leafedge.service import blaming_config, config_option, log_to_terminal, stop_event
 

@@ -27,12 +27,12 @@ def inspect(data: Path, as_json: bool, report: Path | None, **reading: Any) -> N
     It shows the counts, and finds unreadable photos, copies with conflicting labels, leaks between the
     parts, and classes too small to validate.
     """
-    from trainer.inspection import findings
-    from trainer.inspection.summary import summary
+    from trainer.data.inspection import findings
+    from trainer.data.inspection.summary import summary
 
     found = findings.inspect(data, **reading)
     click.echo(json.dumps(found.to_dict()) if as_json else summary(found))
     if report:
-        from trainer.inspection.report import write_report
+        from trainer.data.inspection.report import write_report
 
         click.echo(f"Wrote {write_report(found, report)}", err=True)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from edge.config import load_hub_config
+from edge.config.device import load_hub_config
 from edge.hub.inviting import invitation_text, visiting
 from leafedge.commands.hub import installed_config_option
 from leafedge.service import read_config

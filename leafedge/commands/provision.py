@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from firmware_cfg import provision as provisioning
-from firmware_cfg.boards import BOARDS, SENSORS
-from firmware_cfg.options import ProvisionOptions
+from firmware_cfg.provision import actions as provisioning
+from firmware_cfg.provision.boards import BOARDS, SENSORS
+from firmware_cfg.provision.options import ProvisionOptions
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

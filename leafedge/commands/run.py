@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from edge.config import load_device_config
-from edge.daemon import Daemon
+from edge.config.device import load_device_config
+from edge.daemon.loop import Daemon
 from leafedge.service import blaming_config, config_option, log_to_terminal, on_stop_signal, read_config
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
+from edge.config.operator import DEFAULT_PATH, load_operator
 from edge.updates.keys import write_keys
-from edge.updates.operator_config import DEFAULT_PATH, load_operator
-from edge.updates.shipping import read_contents, ship_updates
+from edge.updates.sender import read_contents, ship_updates
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

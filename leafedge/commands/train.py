@@ -59,11 +59,11 @@ def train(
     Repeat the command to go on with an interrupted run.
     """
     from trainer import train as training
-    from trainer.data.reading import crop_name, training_data
-    from trainer.recipe import Recipe
+    from trainer.data.readers.layout import crop_name, training_data
+    from trainer.evaluation.run_summary import summarise
     from trainer.recipes import load_recipe
+    from trainer.recipes.schema import Recipe
     from trainer.run import Run
-    from trainer.summary import summarise
 
     reading = {key: given.pop(key) for key in ("labels", "images", "group")}
     before = Run(earlier) if earlier else None

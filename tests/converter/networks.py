@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from converter.execute import outputs
+from converter.graph.execute import outputs
 from trainer.backend import keras
 
 layers = keras.layers

@@ -4,9 +4,9 @@ import os
 import numpy as np
 import pytest
 
-from converter import candidate
-from converter.gate import Budget
-from converter.source import from_run
+from converter import convert as stages
+from converter.importers.source import from_run
+from converter.verify import Budget
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.model_file import load_model
 from edge.vision.photo import encode_jpeg
@@ -14,7 +14,7 @@ from edge.vision.resize import resize
 from leafedge import Diagnoser
 from tests.cli import leafedge
 from trainer.backend import keras, tf
-from trainer.keras_file import load_keras
+from trainer.networks.keras_file import load_keras
 
 
 def convert(run, out, *options, status=0):
@@ -24,9 +24,9 @@ def convert(run, out, *options, status=0):
 @pytest.fixture
 def calibrated_on_noise(monkeypatch):
     """Faint noise, as a careless script would feed a converter."""
-    calibrate = candidate.calibrate
+    calibrate = stages.calibrate
     noise = np.random.default_rng(0).integers(120, 124, (8, 160, 160, 3), np.uint8)
-    monkeypatch.setattr(candidate, "calibrate", lambda graph, _: calibrate(graph, noise))
+    monkeypatch.setattr(stages, "calibrate", lambda graph, _: calibrate(graph, noise))
 
 
 def test_the_heat_map_is_grad_cam(run, model, rng):
@@ -76,10 +76,10 @@ def test_an_interrupted_write_leaves_the_earlier_file(run, tmp_path, monkeypatch
 
 
 def test_fine_tuning_mends_what_rounding_broke(run, monkeypatch):
-    monkeypatch.setattr(candidate, "equalise", lambda *unchanged: unchanged)  # Which ruins a MobileNetV3.
+    monkeypatch.setattr(stages, "equalise", lambda *unchanged: unchanged)  # Which ruins a MobileNetV3.
     source = from_run(run)
     rounded, tuned = (
-        candidate.Workshop(source, Budget(), sparsity=0, epochs=2, fine_tune=allowed).candidate(0)
+        stages.Workshop(source, Budget(), sparsity=0, epochs=2, fine_tune=allowed).candidate(0)
         for allowed in (False, True)
     )
     assert tuned.fine_tuned

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from converter.edgetpu import check_graph, compile_network
-from converter.from_keras import from_keras
-from converter.rewrite import rewrite
+from converter.graph.rewrite import rewrite
+from converter.importers.keras_graph import from_keras
 from edge.errors import ModelError
 from edge.vision.model_file import load_model
 from leafedge import Diagnoser

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from converter.gate import Budget, Comparison, failures
+from converter.verify import Budget, Comparison, failures
 from edge.vision.card import Task
-from trainer.metrics import Count, tally_logits
+from trainer.evaluation.metrics import Count, tally_logits
 
 TASK = Task(labels=("common", "rare"))
 

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from converter.execute import outputs
-from converter.from_keras import from_keras
-from converter.rewrite import rewrite
+from converter.graph.execute import outputs
+from converter.graph.rewrite import rewrite
+from converter.importers.keras_graph import from_keras
 from leafedge import Diagnoser
 from tests.cli import leafedge
 from tests.colours import write_colours

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from converter.adjustable import TrainableGraph
-from converter.calibrate import calibrate
-from converter.equalise import equalise
-from converter.flatbuffer import to_flatbuffer
-from converter.from_keras import UnsupportedError, from_keras
-from converter.geometry import heatmap_extent
-from converter.graph import RELU, Graph
-from converter.prune import Pruner
-from converter.quantize import choose_scales, round_weights
-from converter.rewrite import rewrite
-from converter.sparsify import sparsify
+from converter.checks.heatmaps import heatmap_extent
+from converter.graph.ir import RELU, Graph
+from converter.graph.rewrite import rewrite
+from converter.graph.to_tflite import to_flatbuffer
+from converter.importers.keras_graph import UnsupportedError, from_keras
+from converter.pruning.channels import Pruner
+from converter.pruning.sparsify import sparsify
+from converter.quantization.calibrate import calibrate
+from converter.quantization.equalise import equalise
+from converter.quantization.finetune import TrainableGraph
+from converter.quantization.quantize import choose_scales, round_weights
 from edge.vision.runtime import Runtime
 from tests.converter.networks import MIDDLES, around, conv, layers, logits, pictures
 from trainer.backend import keras

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.cameras.config import FolderConfig
-from edge.config import load_device_config, load_hub_config
+from edge.config.camera import FolderConfig
+from edge.config.device import load_device_config, load_hub_config
+from edge.config.mqtt import MqttConfig
 from edge.errors import ConfigError
-from edge.mqtt.config import MqttConfig
 
 SMALLEST = """\
 device: greenhouse-1

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from edge import board
-from edge.cameras.config import Picamera2Config, SimulatedConfig
 from edge.cameras.simulated import SEASON, SimulatedCamera
+from edge.config.camera import Picamera2Config, SimulatedConfig
+from edge.daemon.alerts import DAY
 from edge.mqtt.topics import split_id
-from edge.standing import DAY
+from edge.system import board
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import BUNDLED
 from tests.broker import PATIENCE, wait_until

@@ -7,14 +7,14 @@ import pytest
 from PIL import Image
 
 from edge.cameras.camera import Frame
-from edge.cameras.config import SimulatedConfig
 from edge.cameras.drawing import draw_leaf
 from edge.cameras.simulated import SimulatedCamera
-from edge.config import ScanConfig
-from edge.mqtt import commands
+from edge.config.camera import SimulatedConfig
+from edge.config.device import ScanConfig
+from edge.daemon import commands
+from edge.daemon.checks import combined
 from edge.mqtt.messages import Leaf
 from edge.mqtt.topics import split_id
-from edge.plant import combined
 from edge.vision.photo import find_photos, read_photo
 from tests.device import SteppedClock, ask, comment_of, leaf_jpeg, running_daemon
 

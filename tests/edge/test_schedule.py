@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
-from edge.cameras.config import SimulatedConfig
-from edge.config import DeviceConfig
-from edge.schedule import CaptureSchedule, is_daylight
+from edge.config.camera import SimulatedConfig
+from edge.config.device import DeviceConfig
+from edge.daemon.capture import CaptureSchedule, is_daylight
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.advice import Overrides, load_language
-from edge.sentences import Sentences
-from edge.standing import DAY, AlertRules, CropState
+from edge.daemon.alerts import DAY, AlertRules, CropState
+from edge.daemon.summary import Sentences
 from edge.vision.diagnosis import Tiles
 from tests.device import verdict
 

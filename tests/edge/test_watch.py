@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 
-from edge.cameras.config import SimulatedConfig
 from edge.cameras.drawing import draw_leaf
-from edge.config import DeviceConfig
-from edge.mqtt.config import MqttConfig
-from edge.mqtt.publisher import Publisher
-from edge.standing import DAY
+from edge.config.camera import SimulatedConfig
+from edge.config.device import DeviceConfig
+from edge.config.mqtt import MqttConfig
+from edge.daemon.alerts import DAY
+from edge.outbox.publisher import Publisher
 from tests.season import lit, watching
 
 

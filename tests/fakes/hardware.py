@@ -8,7 +8,7 @@ import json
 import os
 from pathlib import Path
 
-from edge.files import atomic_write
+from edge.system.files import atomic_write
 
 SITE = Path(__file__).with_name("site")
 

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
+from edge.config.mqtt import MqttConfig
 from edge.mqtt.client import make_client
-from edge.mqtt.config import MqttConfig
 from tests.broker import Mosquitto, wait_until
 from tests.cli import leafedge
 

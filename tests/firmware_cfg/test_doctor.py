@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from edge.board import BoardReadings
 from edge.mqtt.messages import Leaf, Reply
-from firmware_cfg.findings import board_findings, frame_findings
+from edge.system.board import BoardReadings
+from firmware_cfg.doctor import board_findings, frame_findings
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
 from tests.device import Command

@@ -5,7 +5,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from edge.config import load_device_config
+from edge.config.device import load_device_config
 from edge.updates.keys import write_keys
 from edge.vision.model_file import BUNDLED, load_model
 from tests.broker import free_port, wait_until

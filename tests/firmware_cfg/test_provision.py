@@ -3,9 +3,9 @@ import stat
 
 import pytest
 
-from edge.config import load_device_config, load_hub_config
-from firmware_cfg.boards import detect_board
-from firmware_cfg.yaml_keys import set_keys
+from edge.config.device import load_device_config, load_hub_config
+from firmware_cfg.provision.boards import detect_board
+from firmware_cfg.provision.configs import set_keys
 from tests.firmware_cfg.boards import provision, put, snapshot
 
 BOOT = "boot/firmware/config.txt"

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from firmware_cfg.boards import BOARDS
+from firmware_cfg.provision.boards import BOARDS
 from tests.firmware_cfg.boards import provision, put
 
 UNITS = "etc/systemd/system"

@@ -4,8 +4,8 @@ import pytest
 
 from edge.cameras.drawing import draw_leaf
 from edge.vision.resize import resize
-from trainer.augment import augment_photo
-from trainer.recipe import Augment
+from trainer.data.augment import augment_photo
+from trainer.recipes.schema import Augment
 
 NOTHING = Augment(**dict.fromkeys(Augment.__struct_fields__, 0))
 

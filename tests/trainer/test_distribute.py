@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from tests.broker import free_port
-from trainer.keras_file import load_keras
+from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
 

@@ -4,12 +4,12 @@ import pytest
 from edge.vision.card import Task
 from edge.vision.verdict import to_scores
 from trainer.backend import keras
-from trainer.gradcam import grad_cam
-from trainer.keras_file import load_keras
+from trainer.explain.gradcam import grad_cam
 from trainer.networks import build_network
 from trainer.networks.attention import AverageScores, kernel_attention
 from trainer.networks.backbones import at_size
-from trainer.recipe import Recipe
+from trainer.networks.keras_file import load_keras
+from trainer.recipes.schema import Recipe
 
 
 def swish(x):

@@ -11,10 +11,10 @@ from edge.vision.heatmap import find_peak
 from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser
 from tests.cli import leafedge
-from trainer.keras_file import load_keras
-from trainer.objective import photo_weights
-from trainer.predict import predictor
+from trainer.evaluation.predict import predictor
+from trainer.networks.keras_file import load_keras
 from trainer.run import Run
+from trainer.training.losses import photo_weights
 
 SMALL = ("--arch", "cnn", "--size", 32)
 

@@ -4,8 +4,8 @@ from sklearn import metrics
 
 from edge.vision.card import Task
 from edge.vision.verdict import to_scores
-from trainer.calibration import calibrate_task
-from trainer.metrics import Count, tally_logits
+from trainer.evaluation.calibration import calibrate_task
+from trainer.evaluation.metrics import Count, tally_logits
 
 MULTI = Task(labels=("a", "b", "healthy"), healthy=("healthy",), multi_label=True, thresholds=(0.5,) * 3)
 

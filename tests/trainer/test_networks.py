@@ -4,24 +4,24 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from converter.calibrate import calibrate
-from converter.equalise import equalise
-from converter.flatbuffer import to_flatbuffer
-from converter.from_keras import from_keras
-from converter.prune import Pruner
-from converter.quantize import choose_scales, round_weights
-from converter.rewrite import rewrite
+from converter.graph.rewrite import rewrite
+from converter.graph.to_tflite import to_flatbuffer
+from converter.importers.keras_graph import from_keras
+from converter.pruning.channels import Pruner
+from converter.quantization.calibrate import calibrate
+from converter.quantization.equalise import equalise
+from converter.quantization.quantize import choose_scales, round_weights
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.errors import ModelError
 from edge.vision.runtime import Runtime
 from tests.converter.networks import logits
 from trainer.backend import keras
-from trainer.fused_norm import fused_norms
-from trainer.keras_file import load_keras
 from trainer.networks import EDGE_NETWORKS, build_network
+from trainer.networks.keras_file import load_keras
 from trainer.networks.parts import IMAGENET_MEAN, layers
 from trainer.networks.weights import checkpoint_folder
-from trainer.recipe import Recipe
+from trainer.recipes.schema import Recipe
+from trainer.training.fused_norm import fused_norms
 
 # From timm 1.0.32 on `waves()`: the mean over channels of the last feature map's first six cells.
 TIMM = {

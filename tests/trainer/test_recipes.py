@@ -3,11 +3,11 @@ import pytest
 
 from edge.errors import ConfigError
 from tests.cli import leafedge
+from trainer.data.preprocess import Preprocess
 from trainer.networks import NETWORKS
-from trainer.preprocess import Preprocess
-from trainer.recipe import Schedule
 from trainer.recipes import bundled_recipes, load_recipe
-from trainer.schedule import learning_rate
+from trainer.recipes.schema import Schedule
+from trainer.training.optimizer import learning_rate
 
 
 @pytest.mark.parametrize("name", bundled_recipes())

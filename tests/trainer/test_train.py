@@ -8,10 +8,10 @@ from edge.vision.resize import read_input
 from leafedge import Diagnoser
 from tests.cli import leafedge
 from tests.colours import write_colours
-from trainer.checkpoint import Checkpoint, best_epoch
-from trainer.keras_file import load_keras
-from trainer.objective import Supervised
+from trainer.networks.keras_file import load_keras
 from trainer.run import Run
+from trainer.training.checkpoint import Checkpoint, best_epoch
+from trainer.training.losses import Supervised
 
 COLOURS = {"b": (220, 30, 30), "A": (30, 220, 30), "c10": (30, 30, 220), "c2": (220, 220, 30)}
 QUICK = ("--size", 32, "--healthy", "a")

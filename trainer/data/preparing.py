@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from edge.errors import DataError
 from trainer.data.dataset import Dataset, Splits, concatenate_datasets
+from trainer.data.duplicates import without_copies
 from trainer.data.healthy import means_healthy
 from trainer.data.notes import counted, listed, tell
-from trainer.data.overlap import without_copies
-from trainer.data.splitting import hold_out
+from trainer.data.split import hold_out
 
 
 def train_and_val(

@@ -7,24 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.config.loader import suggest
 from edge.errors import ConfigError, PhotoError
-from edge.settings import suggest
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import resize, shrink
 from edge.vision.verdict import judge
 from trainer.data.dataset import label_key
-from trainer.explain import drawing
-from trainer.explain.channels import activation_maps, filters
+from trainer.data.preprocess import Preprocess
+from trainer.explain import figure
+from trainer.explain.activations import activation_maps, filters
 from trainer.explain.destinations import destinations
+from trainer.explain.figure import Panel, Sheet
+from trainer.explain.gradcam import signed_cam
 from trainer.explain.integrated_gradients import integrated_gradients
+from trainer.explain.lime import lime_regions
 from trainer.explain.methods import LAYERED, Inapplicable
 from trainer.explain.network import ExplainedNetwork
-from trainer.explain.regions import lime_regions
-from trainer.explain.shapley import Shap
-from trainer.explain.sheet import Panel, Sheet
-from trainer.gradcam import signed_cam
-from trainer.preprocess import Preprocess
-from trainer.tapping import find_layer, mapped_layers, named_layers
+from trainer.explain.shap import Shap
+from trainer.networks.hooks import find_layer, mapped_layers, named_layers
 
 _PHOTO_SIDE = 640
 _Placed = Iterator[tuple[int | None, Panel]]
@@ -106,7 +106,7 @@ class Explainer:
         if not any(rows.values()):
             raise Inapplicable(omissions[0])
 
-        plain = partial(drawing.draw_photo, photo=subject.photo)
+        plain = partial(figure.draw_photo, photo=subject.photo)
         for label in labels:
             if rows[label]:
                 name = task.labels[label]
@@ -120,7 +120,7 @@ class Explainer:
         prepared = ", after the recipe's filters" if self._network.prepare != Preprocess() else ""
         height, width = subject.image.shape[:2]
         shown = resize(subject.image, (subject.photo.shape[1], subject.photo.shape[0]))
-        return Panel("Input", f"{width}x{height}{prepared}", partial(drawing.draw_photo, photo=shown))
+        return Panel("Input", f"{width}x{height}{prepared}", partial(figure.draw_photo, photo=shown))
 
     def _grad_cam(self, subject: _Subject) -> _Placed:
         images = np.stack([subject.image] * len(subject.labels))
@@ -129,40 +129,40 @@ class Explainer:
             if grid.size == 1:
                 raise Inapplicable("Grad-CAM has only one cell at this input size; give an earlier --layer")
             note = f"{grid.shape[1]}x{grid.shape[0]} cells of {self._layer or 'the last map'}"
-            yield label, Panel("Grad-CAM", note, partial(drawing.draw_heat, photo=subject.photo, grid=grid))
+            yield label, Panel("Grad-CAM", note, partial(figure.draw_heat, photo=subject.photo, grid=grid))
 
     def _integrated_gradients(self, subject: _Subject) -> _Placed:
         for label in subject.labels:
             shares = integrated_gradients(self._network, subject.image, label)
             note = f"sum {shares.values.sum():+.2f}, change {shares.change:+.2f}, {shares.steps} steps"
-            draw = partial(drawing.draw_heat, photo=subject.photo, grid=shares.heat)
+            draw = partial(figure.draw_heat, photo=subject.photo, grid=shares.heat)
             yield label, Panel("Integrated Gradients", note, draw)
 
     def _lime(self, subject: _Subject) -> _Placed:
         fitted = lime_regions(self._network, subject.image, subject.labels, seed=self._seed)
         for label, regions in zip(subject.labels, fitted, strict=True):
-            draw = partial(drawing.draw_regions, photo=subject.photo, regions=regions)
+            draw = partial(figure.draw_regions, photo=subject.photo, regions=regions)
             yield label, Panel("LIME", f"the strongest of {len(regions.weights)} regions", draw)
 
     def _shap(self, subject: _Subject) -> _Placed:
         found = self._shap_with_background.shares(subject.image, subject.labels)
         for label, shares in zip(subject.labels, found, strict=True):
             if shares.heat is not None:
-                draw = partial(drawing.draw_heat, photo=subject.photo, grid=shares.heat)
+                draw = partial(figure.draw_heat, photo=subject.photo, grid=shares.heat)
                 yield label, Panel("SHAP", "placed by the feature maps", draw)
             note = f"logit {shares.expected:+.2f} to {shares.expected + shares.values.sum():+.2f}"
-            yield label, Panel("SHAP by feature", note, partial(drawing.draw_shares, shares=shares))
+            yield label, Panel("SHAP by feature", note, partial(figure.draw_shares, shares=shares))
         if found[0].heat is None:
             raise Inapplicable("SHAP has no place on the photo, since this network's head reads no map")
 
     def _activations(self, subject: _Subject) -> _Placed:
         maps = activation_maps(self._network.model, subject.image, self._layer)
-        draw = partial(drawing.draw_channels, channels=maps, aspect=subject.aspect, signed=False)
+        draw = partial(figure.draw_channels, channels=maps, aspect=subject.aspect, signed=False)
         yield None, Panel("Activations", f"{len(maps.pictures)} of {maps.total} in {maps.layer}", draw)
 
     def _filters(self, _subject: _Subject) -> _Placed:
         kernels = filters(self._network.model, self._layer)
-        draw = partial(drawing.draw_channels, channels=kernels, aspect=1, signed=True)
+        draw = partial(figure.draw_channels, channels=kernels, aspect=1, signed=True)
         yield None, Panel("Filters", f"{len(kernels.pictures)} of {kernels.total} in {kernels.layer}", draw)
 
     _PANELS = {  # noqa: RUF012

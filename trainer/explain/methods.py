@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from edge.config.loader import suggest
 from edge.errors import ConfigError, ModelError
-from edge.settings import suggest
 
 METHODS = ("gradcam", "ig", "lime", "shap", "activations", "filters")
 LAYERED = ("gradcam", "activations", "filters")

@@ -14,9 +14,9 @@ from edge.vision.card import Task
 from edge.vision.photo import Pixels
 from edge.vision.resize import read_input
 from trainer.backend import keras, tf
-from trainer.keras_file import load_keras
-from trainer.predict import input_size
-from trainer.preprocess import Preprocess
+from trainer.data.preprocess import Preprocess
+from trainer.evaluation.predict import input_size
+from trainer.networks.keras_file import load_keras
 from trainer.progress import tracked
 from trainer.run import Run
 

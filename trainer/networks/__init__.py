@@ -1,14 +1,14 @@
 """The networks by name. Each takes RGB from 0 to 255 and gives a logit for each label."""
 
+from edge.config.loader import suggest
 from edge.errors import ConfigError
-from edge.settings import suggest
 from trainer.backend import keras
 from trainer.networks import densenet, mobilenet
 from trainer.networks.attention import AverageScores, ChannelAttention, KernelAttention
 from trainer.networks.backbones import BACKBONES, RESNET_50, Vit
 from trainer.networks.parts import FEATURES, HEAD, Builder, Tensor, layers
 from trainer.networks.weights import load_checkpoint
-from trainer.recipe import Recipe
+from trainer.recipes.schema import Recipe
 
 EDGE_NETWORKS: dict[str, mobilenet.MobileNet | densenet.DenseNet] = {**mobilenet.TABLES, **densenet.TABLES}
 NETWORKS = (*EDGE_NETWORKS, *BACKBONES, "sanet", "cnn")

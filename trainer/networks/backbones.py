@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import ConfigError, ModelError
-from edge.quiet import muted_stderr
+from edge.system.stderr import muted_stderr
 from trainer.backend import keras, tf
 from trainer.networks.parts import IMAGENET_MEAN, Tensor, layers, normalised
 from trainer.networks.weights import CONFIG, WEIGHTS, checkpoint_folder

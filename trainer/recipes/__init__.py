@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
+from edge.config.loader import SettingsFile, suggest
 from edge.errors import ConfigError
-from edge.settings import SettingsFile, suggest
-from trainer.recipe import Recipe
+from trainer.recipes.schema import Recipe
 
 _FOLDER = Path(__file__).parent
 

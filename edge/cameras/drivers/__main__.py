@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 
 from edge.cameras.drivers.driver import CameraFault, Driver, Settings
-from edge.child import IpcChannel, join_parent
+from edge.system.child import IpcChannel, join_parent
 
 # Imported on use: the Pi camera's process is smaller without OpenCV.
 _DRIVERS = {

@@ -8,7 +8,7 @@ import cv2
 
 from edge.cameras.drivers import opencv
 from edge.cameras.drivers.driver import CameraFault, Driver, Settings, Shot
-from edge.quiet import muted_stderr
+from edge.system.stderr import muted_stderr
 
 CATCH_UP = 2.0
 """Seconds to spend on a backlog. A stream that is further behind is opened again, which is always fresh."""

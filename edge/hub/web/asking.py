@@ -8,9 +8,9 @@ import msgspec
 from aiohttp import web
 
 from edge.advice import Language
+from edge.hub.app import Hub
 from edge.hub.errors import Refusal
 from edge.hub.fleet import Device
-from edge.hub.hub import Hub
 from edge.mqtt.topics import ID
 
 HUB = web.AppKey("hub", Hub)

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from aiohttp import HttpVersion11, web
 from aiohttp.typedefs import Handler
 
-from edge.hub.config import THIS_COMPUTER
+from edge.config.hub import THIS_COMPUTER
 from edge.hub.errors import Refusal, StorageError
 from edge.hub.pairing import Phone
 from edge.hub.web.asking import answer, hub_of

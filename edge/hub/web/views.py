@@ -6,9 +6,9 @@ from typing import Any
 
 from edge.advice import Advice, Adviser
 from edge.hub.fleet import Device
-from edge.hub.history import Mark
 from edge.hub.incoming import Reading
-from edge.hub.labels import Label
+from edge.hub.storage.history import Mark
+from edge.hub.storage.labels import Label
 from edge.mqtt.messages import Alert, Leaf
 
 Json = dict[str, Any]

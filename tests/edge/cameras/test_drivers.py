@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from edge.cameras.config import JetsonConfig, Picamera2Config, RtspConfig, UsbConfig
+from edge.config.camera import JetsonConfig, Picamera2Config, RtspConfig, UsbConfig
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.photo import encode_jpeg, read_photo
 from tests.fakes.watching import error_of, frame_of, made_at

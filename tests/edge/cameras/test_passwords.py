@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.cameras.config import RtspConfig
 from edge.cameras.live import rtsp_address
-from edge.config import load_device_config
+from edge.config.camera import RtspConfig
+from edge.config.device import load_device_config
 from edge.errors import ConfigError
 from tests.fakes.watching import error_of, frame_of
 

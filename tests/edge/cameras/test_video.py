@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.cameras.config import VideoConfig
 from edge.cameras.opening import open_camera
 from edge.cameras.video import VideoCamera
+from edge.config.camera import VideoConfig
 from tests.broker import wait_until
 from tests.fakes.watching import error_of
 

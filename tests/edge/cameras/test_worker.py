@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from edge.cameras import worker
-from edge.cameras.config import Picamera2Config
+from edge.config.camera import Picamera2Config
 from tests.broker import wait_until
 from tests.fakes.watching import error_of, frame_of, made_at
 
@@ -123,7 +123,7 @@ def test_camera_is_open_only_around_its_pictures(hardware, live, clock):
 def test_hung_child_dies_with_a_killed_parent(hardware):
     hardware.set(open="hang")
     program = (
-        "from edge.child import Child; child = Child('edge.cameras.drivers'); "
+        "from edge.system.child import Child; child = Child('edge.cameras.drivers'); "
         "child.link.send({'type': 'picamera2', 'number': 0, 'tuning': None}); input()"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE) as parent:

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from edge.hub.stores import Stores
+from edge.hub.storage.stores import Stores
 from tests.broker import Mosquitto, Subscriber
 
 

@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from edge.config import HubConfig
-from edge.hub.config import PageConfig
+from edge.config.device import HubConfig
+from edge.config.hub import PageConfig
+from edge.config.mqtt import MqttConfig
+from edge.daemon.payloads import timestamp
 from edge.hub.incoming import Reading, decode
 from edge.hub.server import serving
-from edge.mqtt.config import MqttConfig
-from edge.mqtt.payloads import timestamp
 from tests.broker import PATIENCE, wait_until
 from tests.device import diagnosis_message
 

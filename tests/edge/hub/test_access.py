@@ -7,10 +7,10 @@ import time
 import pytest
 from zeroconf import AddressResolverIPv4, Zeroconf
 
-from edge.hub import addresses, pairing
+from edge.hub import mdns, pairing
 from edge.hub.errors import PortError, Refusal
 from edge.hub.server import application
-from edge.hub.web import watching
+from edge.hub.web.routes import devices
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.edge.hub.hubs import LAN, Visitor, appear, hub_in_thread
 
@@ -127,7 +127,7 @@ def test_revoked_phone_is_shut_out_with_the_codes_it_made(hub):
 
 
 def test_waiting_pages_are_limited(hub, monkeypatch):
-    monkeypatch.setattr(watching, "MAX_PAGES", 0)
+    monkeypatch.setattr(devices, "MAX_PAGES", 0)
     phone = paired(hub)
     wait_until(lambda: phone.get(f"/api/overview?since={hub.hub.fleet.bookmark}").status == 503)
 
@@ -139,8 +139,8 @@ def test_local_name_follows_a_change_of_address(tmp_path, port, monkeypatch):
             return resolver.request(asker, 500) and resolver.parsed_addresses()
 
     present = [LAN]
-    monkeypatch.setattr(addresses, "lan_addresses", lambda _: list(present))
-    monkeypatch.setattr(addresses, "_LOOK_EVERY", 0.05)
+    monkeypatch.setattr(mdns, "lan_addresses", lambda _: list(present))
+    monkeypatch.setattr(mdns, "_LOOK_EVERY", 0.05)
     with hub_in_thread(tmp_path, port, host=LAN, name="moving-farm"):
         wait_until(lambda: looked_up() == [LAN], "the name")
         present[0] = "127.0.0.3"

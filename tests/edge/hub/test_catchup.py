@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from edge.hub import catchup
-from edge.mqtt.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
-from edge.mqtt.outbox import Outbox
+from edge.hub import backfill
+from edge.outbox.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
+from edge.outbox.outbox import Outbox
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import comment_of, diagnosis_message, leaf_jpeg, running_daemon
 from tests.edge.hub.hubs import appear, health_message, hub_in_thread
@@ -17,9 +17,9 @@ from tests.edge.hub.hubs import appear, health_message, hub_in_thread
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(catchup, "_LOOK_EVERY", 0.05)
-    monkeypatch.setattr(catchup, "_BACKLOG_PAUSE", 0.1)
-    monkeypatch.setattr(catchup, "_FIRST_WAIT", 0.1)
+    monkeypatch.setattr(backfill, "_LOOK_EVERY", 0.05)
+    monkeypatch.setattr(backfill, "_BACKLOG_PAUSE", 0.1)
+    monkeypatch.setattr(backfill, "_FIRST_WAIT", 0.1)
 
 
 def fill_outbox(folder, count):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from edge.cameras.config import SimulatedConfig
-from edge.hub import hub as hub_module
+from edge.config.camera import SimulatedConfig
+from edge.hub import app as hub_module
 from edge.hub.uploads import MAX_UPLOAD_BYTES
 from edge.hub.web import rates
 from edge.mqtt.topics import MAX_PACKET

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.hub import budget, gaps
 from edge.hub.errors import Refusal, StorageError
-from edge.hub.gaps import Stream
-from edge.hub.history import HISTORY
 from edge.hub.incoming import Health, decode
-from edge.hub.labels import make_label
-from edge.hub.stores import Stores
+from edge.hub.storage import budget, gaps
+from edge.hub.storage.gaps import Stream
+from edge.hub.storage.history import HISTORY
+from edge.hub.storage.labels import make_label
+from edge.hub.storage.stores import Stores
 from edge.mqtt.messages import Alert
 from tests.edge.hub.hubs import alert_message, health_message, reading
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from edge.advice import Adviser, load_language
 from edge.hub import fleet as limits
 from edge.hub.fleet import SILENCE, Fleet
-from edge.hub.intake import Ingest
+from edge.hub.ingest import Ingest
 from edge.hub.web.views import Views
 from tests.device import diagnosis_message, leaf_jpeg
 from tests.edge.hub.hubs import alert_message, health_message

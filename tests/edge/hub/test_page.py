@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from edge.cameras.config import SimulatedConfig
-from edge.hub.addresses import Invitation
+from edge.config.camera import SimulatedConfig
+from edge.hub.mdns import Invitation
 from tests.broker import wait_until
 from tests.device import diagnosis_message, leaf_jpeg, running_daemon
 from tests.edge.hub.hubs import LAN, alert_message, appear, hub_in_thread

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from edge.config.hub import NtfyConfig
 from edge.errors import ConfigError
 from edge.hub import push
-from edge.hub.config import NtfyConfig
 from edge.hub.ntfy import Ntfy
 from tests.broker import wait_until
 from tests.edge.hub.hubs import alert_message, appear, hub_in_thread

@@ -8,10 +8,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from edge.config.mqtt import MqttConfig, TlsConfig
 from edge.errors import ConfigError
-from edge.mqtt.config import MqttConfig, TlsConfig
-from edge.mqtt.outbox import Outbox
-from edge.mqtt.publisher import Publisher
+from edge.outbox.outbox import Outbox
+from edge.outbox.publisher import Publisher
 from tests.broker import Mosquitto, wait_until
 from tests.device import store
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jinja2 import Environment, StrictUndefined
 
-from edge.cameras.config import SimulatedConfig
+from edge.config.camera import SimulatedConfig
 from edge.mqtt.topics import discovery_id
 from tests.broker import Subscriber
 from tests.device import running_daemon, verdict

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.mqtt import outbox as outboxes
-from edge.mqtt.outbox import FILE_NAME, Outbox
-from edge.mqtt.store import OutboxError
+from edge.daemon.alerts import CropState
 from edge.mqtt.topics import split_id
-from edge.standing import CropState
+from edge.outbox import outbox as outboxes
+from edge.outbox.database import OutboxError
+from edge.outbox.outbox import FILE_NAME, Outbox
 from tests.device import store
 
 SICK = CropState(confirmed={"bean_rust": 3})

@@ -3,7 +3,7 @@ import json
 import numpy as np
 
 from edge.cameras.camera import FRAME_SIDE
-from edge.mqtt.payloads import encode_payloads, timestamp
+from edge.daemon.payloads import encode_payloads, timestamp
 from tests.device import comment_of, verdict
 
 

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from edge.mqtt import publisher as publishing
-from edge.mqtt.config import MqttConfig
-from edge.mqtt.outbox import Outbox
-from edge.mqtt.publisher import Publisher
+from edge.config.mqtt import MqttConfig
+from edge.outbox import publisher as publishing
+from edge.outbox.outbox import Outbox
+from edge.outbox.publisher import Publisher
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import store
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from paho.mqtt.client import topic_matches_sub
 
-from edge.cameras.config import SimulatedConfig
-from edge.config import DeviceConfig
+from edge.config.camera import SimulatedConfig
+from edge.config.device import DeviceConfig
 from edge.updates.keys import SigningKey, generate_keys
-from edge.updates.manifest import Manifest, Update, digest
-from edge.updates.updates import UpdateReceiver
+from edge.updates.protocol import Manifest, Update, digest
+from edge.updates.receiver import UpdateReceiver
 from edge.vision.model_file import load_model
 from tests.broker import wait_until
 

@@ -93,7 +93,7 @@ def test_state_of_a_newer_leafedge_is_left_alone(rig):
 
 
 def test_full_disk_postpones_an_update_without_fetching_it(rig, monkeypatch):
-    monkeypatch.setattr("edge.updates.updates.RETRY", 0)
+    monkeypatch.setattr("edge.updates.receiver.RETRY", 0)
     update = rig.put(BEANS)
     with monkeypatch.context() as full:
         full.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from edge.updates import trial
 from edge.updates.keys import SigningKey, generate_keys
-from edge.updates.manifest import Update
+from edge.updates.protocol import Update
 from tests.edge.updates.rig import BEANS, COFFEE, SIMULATED, UNLOADABLE, Rig
 
 

@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from edge.config import AlertsConfig, ScanConfig
+from edge.config.device import AlertsConfig, ScanConfig
 from edge.updates.report import UpdateReport
 from tests.edge.updates.rig import BEANS, COFFEE, SIMULATED
 
@@ -20,7 +20,7 @@ def test_model_is_swapped_in_and_outlasts_a_restart(rig):
 def test_reconnecting_fetches_checks_and_writes_nothing(rig, monkeypatch):
     update = rig.install(BEANS)
     written = {path: path.stat().st_mtime_ns for path in rig.files.iterdir()}
-    monkeypatch.delattr("edge.updates.manifest.is_signed")
+    monkeypatch.delattr("edge.updates.protocol.is_signed")
     rig.delivered.clear()
     rig.restart()
     assert not any(rig.step() for _ in range(3))

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from converter.views import CAMERA_CHANGES
+from converter.checks.ood import CAMERA_CHANGES
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.model_file import bundled_names, load_model
 from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
-from trainer.augment import relight
+from trainer.data.augment import relight
 
 DIAGNOSERS = {name: Diagnoser(name) for name in bundled_names()}
 DRAWN = DIAGNOSERS["simulated"]

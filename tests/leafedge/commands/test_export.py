@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.hub.export import _as_text
 from edge.hub.incoming import Health, decode
-from edge.hub.labels import make_label
-from edge.hub.stores import Stores
+from edge.hub.storage.export import _as_text
+from edge.hub.storage.labels import make_label
+from edge.hub.storage.stores import Stores
 from tests.cli import leafedge
 from tests.device import leaf_jpeg
 from tests.edge.hub.hubs import health_message, reading

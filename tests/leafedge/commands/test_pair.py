@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.hub.database import Database
-from edge.hub.history import HISTORY
-from edge.hub.stores import Stores
+from edge.hub.storage.database import Database
+from edge.hub.storage.history import HISTORY
+from edge.hub.storage.stores import Stores
 from tests.broker import Mosquitto
 from tests.cli import leafedge
 from tests.device import Command

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from edge.updates.keys import SigningKey, generate_keys, write_keys
-from edge.updates.manifest import Update
+from edge.updates.protocol import Update
 from tests.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.cli import leafedge
 from tests.device import Command, leaf_jpeg, running_daemon
@@ -139,7 +139,7 @@ def test_chunks_fit_the_packet_limit_that_the_broker_announces(tmp_path):
 
 @pytest.mark.parametrize(("protocol", "said"), [("5", "Not authorized"), ("3.1.1", "did not keep")])
 def test_account_that_may_not_write_is_told(tmp_path, monkeypatch, protocol, said):
-    monkeypatch.setattr("edge.updates.shipping._ECHO_WITHIN", 0.1)
+    monkeypatch.setattr("edge.updates.sender._ECHO_WITHIN", 0.1)
     with Mosquitto(tmp_path, acl="topic read leafedge/#") as broker:
         assert said in Farm(tmp_path, broker, f", protocol: {protocol}").ship("beans", status=1)
 

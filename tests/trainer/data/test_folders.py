@@ -3,7 +3,7 @@ import pytest
 from edge.errors import DataError
 from tests.trainer.data.sets import dataset, labelled, write
 from trainer.data.healthy import healthy_labels
-from trainer.data.reading import crop_name, read_data
+from trainer.data.readers.layout import crop_name, read_data
 
 
 def test_clutter_is_ignored_and_loose_photos_are_named(tmp_path, capsys):

@@ -4,9 +4,9 @@ import pytest
 
 from edge.vision.resize import resize
 from tests.trainer.data.sets import dataset, leaf, save, write
-from trainer.data.grouping import linked
-from trainer.data.keeping import cache_photos
-from trainer.data.overlap import matches, shares_photos, survey, without_copies
+from trainer.data.cache import cache_photos
+from trainer.data.duplicates import matches, shares_photos, survey, without_copies
+from trainer.data.split import linked
 
 
 def found_in(photos):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from edge.errors import DataError
 from tests.trainer.data.sets import dataset, labelled, leaf, save, write
-from trainer.data.keeping import drop_unreadable
-from trainer.data.reading import training_data
-from trainer.data.splitting import hold_out, make_folds
+from trainer.data.cache import drop_unreadable
+from trainer.data.readers.layout import training_data
+from trainer.data.split import hold_out, make_folds
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from edge.errors import DataError
 from tests.trainer.data.sets import labelled, write
-from trainer.data import table
 from trainer.data.healthy import task_for
-from trainer.data.reading import read_data, read_part
+from trainer.data.readers import csv_file
+from trainer.data.readers.layout import read_data, read_part
 
 
 @pytest.fixture(scope="module")
@@ -192,7 +192,7 @@ def test_other_encodings_and_huge_files_are_refused(folder, read, monkeypatch):
     (folder / "wide.csv").write_text("id,label\n1,rust\n", encoding="utf-16")
     with pytest.raises(DataError, match="CSV UTF-8"):
         read_data(folder / "wide.csv")
-    monkeypatch.setattr(table, "MAX_BYTES", 10)
+    monkeypatch.setattr(csv_file, "MAX_BYTES", 10)
     with pytest.raises(DataError, match="MB"):
         read("id,label\n1,rust\n")
 

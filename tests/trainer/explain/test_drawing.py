@@ -1,8 +1,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from trainer.explain.drawing import draw_heat, draw_regions
-from trainer.explain.regions import Regions
+from trainer.explain.figure import draw_heat, draw_regions
+from trainer.explain.lime import Regions
 
 PHOTO = np.zeros((40, 80, 3), np.uint8)
 

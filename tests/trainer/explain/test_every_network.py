@@ -6,15 +6,15 @@ import pytest
 from edge.errors import ModelError
 from edge.vision.card import Task
 from tests.trainer.explain.toys import RECIPES, SIZE
-from trainer.explain.channels import activation_maps, filters
+from trainer.data.preprocess import Preprocess
+from trainer.explain.activations import activation_maps, filters
 from trainer.explain.explainer import Explainer
+from trainer.explain.gradcam import signed_cam
 from trainer.explain.integrated_gradients import integrated_gradients
 from trainer.explain.methods import METHODS
 from trainer.explain.network import blurred
-from trainer.explain.shapley import Shap
-from trainer.gradcam import signed_cam
-from trainer.preprocess import Preprocess
-from trainer.tapping import mapped_layers, outputs_of
+from trainer.explain.shap import Shap
+from trainer.networks.hooks import mapped_layers, outputs_of
 
 every_network = pytest.mark.parametrize("kind", RECIPES)
 

@@ -8,10 +8,10 @@ from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.resize import resize
+from trainer.evaluation.predict import input_size
 from trainer.explain.integrated_gradients import integrated_gradients
+from trainer.explain.lime import lime_regions
 from trainer.explain.network import ExplainedNetwork
-from trainer.explain.regions import lime_regions
-from trainer.predict import input_size
 
 PLACES = [(0.25, 0.3), (0.75, 0.7)]
 

@@ -6,7 +6,7 @@ from edge.vision.card import Task
 from trainer.backend import keras
 from trainer.explain.network import ExplainedNetwork
 from trainer.networks import backbones, build_network
-from trainer.recipe import Recipe
+from trainer.recipes.schema import Recipe
 
 SIZE = (64, 48)
 TASK = Task(labels=("mould", "rust", "healthy"), healthy=("healthy",))

@@ -7,8 +7,8 @@ from sklearn import metrics
 
 from edge.vision.card import Task
 from edge.vision.verdict import Verdict
-from trainer.metrics import Count, Tally, difference, tally
-from trainer.report.figures import full_figures
+from trainer.evaluation.metrics import Count, Tally, difference, tally
+from trainer.evaluation.report.figures import full_figures
 
 SINGLE = Task(labels=("rust", "scab", "healthy"), healthy=("healthy",))
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from edge.vision.photo import read_photo
-from trainer.report.page import PHOTO_SIDE, Chart, Headline, Page, Photo, Section, Sheet, Table, Text
+from trainer.evaluation.report.page import PHOTO_SIDE, Chart, Headline, Page, Photo, Section, Sheet, Table, Text
 
 ODD = r"<b>rust</b> & $\spot$ 锈病"
 

@@ -7,15 +7,15 @@ from edge.cameras.drawing import draw_leaf
 from edge.vision.card import Task
 from edge.vision.photo import encode_jpeg
 from edge.vision.verdict import Verdict, judge
-from trainer.checkpoint import Epoch
 from trainer.data.dataset import Dataset
-from trainer.evaluate import Evaluation, evaluate
-from trainer.metrics import tally
-from trainer.recipe import Recipe
-from trainer.report.mistakes import MOST, worst_mistakes
-from trainer.report.summary import Summary
-from trainer.report.write import write_report, write_run_report
+from trainer.evaluation.evaluate import Evaluation, evaluate
+from trainer.evaluation.metrics import tally
+from trainer.evaluation.report.mistakes import MOST, worst_mistakes
+from trainer.evaluation.report.summary import Summary
+from trainer.evaluation.report.write import write_report, write_run_report
+from trainer.recipes.schema import Recipe
 from trainer.run import KeptPhoto, Run, Settings
+from trainer.training.checkpoint import Epoch
 
 TASK = Task(labels=("rust", "scab", "healthy"), healthy=("healthy",))
 DECLINED = Verdict("poor_image", [], 0, {}, 0)

@@ -1,0 +1,1 @@
+"""Fitting what a model needs in the field: out-of-distribution, quality and scan limits, and heat maps."""

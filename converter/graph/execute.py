@@ -1,0 +1,82 @@
+"""Running a Graph in float with TensorFlow."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from converter.graph.ir import NO_CLIP, NO_PADDING, RELU, RELU6, Floats, Graph, Node, same_padding
+from edge.vision.photo import Pixels
+from edge.vision.runtime import INPUT
+from trainer.backend import tf
+
+BATCH = 8
+Step = Callable[[Node, Sequence[tf.Tensor]], tf.Tensor]
+
+
+def apply(node: Node, inputs: Sequence[tf.Tensor], weights: tuple[tf.Tensor, tf.Tensor] | None = None) -> tf.Tensor:
+    """One node's output. `weights` stand in for its kernel and bias."""
+    x = inputs[0]
+    match node.op:
+        case "conv" | "depthwise":
+            x = _convolve(node, x, *(weights or (node.kernel.astype(np.float32), node.bias.astype(np.float32))))
+        case "add":
+            x = x + inputs[1]
+        case "mul":
+            x = x * inputs[1]
+        case "mean":
+            x = tf.reduce_mean(x, (1, 2), keepdims=True)
+        case "max_pool":
+            x = tf.nn.max_pool2d(x, node.window, node.stride, "VALID" if node.padding == NO_PADDING else "SAME")
+        case "concat":
+            x = tf.concat(inputs, axis=-1)
+        case "pad":
+            x = tf.pad(x, ((0, 0), *node.padding, (0, 0)))
+        case "sigmoid":
+            x = tf.sigmoid(x)
+        case "tanh":
+            x = tf.tanh(x)
+        case "leaky_relu":
+            x = tf.nn.leaky_relu(x, node.slope)
+    if node.clip == RELU:
+        return tf.nn.relu(x)
+    if node.clip == RELU6:
+        return tf.nn.relu6(x)
+    return x if node.clip == NO_CLIP else tf.clip_by_value(x, *node.clip)
+
+
+def tensors(graph: Graph, images: tf.Tensor, step: Step = apply) -> Iterator[tuple[Node, tf.Tensor]]:
+    """Every node with its output, in order. An output is let go once its last reader has run."""
+    live = {}
+    for node in graph.nodes.values():
+        if node.name == INPUT:
+            live[INPUT] = tf.cast(images, tf.float32)
+        else:
+            live[node.name] = step(node, [live[name] for name in node.inputs])
+        yield node, live[node.name]
+        for name in set(node.inputs):
+            if graph.readers[name][-1] is node:
+                del live[name]
+
+
+def outputs(graph: Graph, images: tf.Tensor, step: Step = apply) -> dict[str, tf.Tensor]:
+    return {node.name: value for node, value in tensors(graph, images, step) if node.name in graph.outputs}
+
+
+def collect(graph: Graph, images: Pixels, name: str) -> Floats:
+    """One tensor for every image. The graph is run no further than that."""
+    batches = (tensors(graph, images[start : start + BATCH]) for start in range(0, len(images), BATCH))
+    return np.concatenate([next(value for node, value in batch if node.name == name) for batch in batches])
+
+
+def _convolve(node: Node, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    if node.pointwise:
+        return x * tf.reshape(kernel, [-1]) + bias
+    padding = "VALID"
+    if node.padding == same_padding(x.shape[1:], node.window, node.stride):
+        padding = "SAME"
+    elif node.padding != NO_PADDING:
+        x = tf.pad(x, ((0, 0), *node.padding, (0, 0)))
+    if node.op == "conv":
+        return tf.nn.bias_add(tf.nn.conv2d(x, kernel, node.stride, padding), bias)
+    kernel = tf.transpose(kernel, (0, 1, 3, 2))
+    return tf.nn.bias_add(tf.nn.depthwise_conv2d(x, kernel, (1, *node.stride, 1), padding), bias)

@@ -1,0 +1,1 @@
+"""Making a network smaller: channel pruning and weight sparsity."""

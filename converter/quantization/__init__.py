@@ -1,0 +1,1 @@
+"""From float to int8: calibration, cross-layer equalisation, rounding and quantization-aware training."""

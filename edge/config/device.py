@@ -1,0 +1,124 @@
+"""The config file of a device and of the hub."""
+
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from edge.advice import load_language, read_advice
+from edge.config.camera import CameraConfig, SimulatedConfig
+from edge.config.hub import PageConfig
+from edge.config.loader import File, Folder, SettingsFile, suggest
+from edge.config.mqtt import MqttConfig, MqttSection
+from edge.errors import ConfigError
+from edge.mqtt.topics import DEVICE_NAME
+from edge.vision.diagnosis import WHOLE_PHOTO, Extent
+from edge.vision.model_file import DEFAULT_MODEL, bundled_names
+from edge.vision.scan import Scan
+
+SIMULATED_MODEL = "simulated"
+Daylight = Annotated[
+    str,
+    Meta(
+        pattern=r"\A([01]?\d|2[0-3]):[0-5]\d ?- ?(([01]?\d|2[0-3]):[0-5]\d|24:00)\Z",
+        description="two times of day, like 06:30-18:00",
+    ),
+]
+
+
+class ScanConfig(msgspec.Struct, frozen=True, kw_only=True):
+    leaf_size: float | None = None
+    region: Annotated[Extent, Meta(description="four fractions, like [0, 0.3, 1, 1]")] = WHOLE_PHOTO
+
+    def __post_init__(self) -> None:
+        try:
+            Scan(self.leaf_size, self.region)
+        except ConfigError as error:
+            raise ValueError(f"scan: {error}") from None
+
+
+class AlertsConfig(msgspec.Struct, frozen=True, kw_only=True):
+    confirm: Annotated[int, Meta(ge=1, le=100)] = 3
+    clear: Annotated[int, Meta(ge=1, le=1000)] = 5
+
+
+class HubConfig(msgspec.Struct, frozen=True, kw_only=True):
+    mqtt: MqttSection = MqttConfig()
+    hub: Annotated[PageConfig, Meta(description="a section like {port: 8080}")] = PageConfig()
+    state_dir: Folder = Path("state")
+    language: Annotated[str, Meta(description="a language's code, like en, or the path of its file")] = "en"
+    advice: File | None = None
+
+
+class DeviceConfig(HubConfig, frozen=True, kw_only=True):
+    device: Annotated[
+        str,
+        Meta(
+            pattern=DEVICE_NAME,
+            description="a name like greenhouse-1: up to 64 letters, digits, dots, hyphens or underscores",
+        ),
+    ]
+    name: Annotated[str, Meta(max_length=60, description="text of up to 60 characters")] | None = None
+    camera: Annotated[CameraConfig, Meta(description="a section like {type: folder, path: photos}")]
+    model: Annotated[str, Meta(description="a bundled model's name or a .tflite file")] = DEFAULT_MODEL
+    interval: Annotated[
+        float, Meta(ge=0, le=86400, description="a number of seconds from 0 to 86400, like 300 or 0.5")
+    ] = 300.0
+    scan: Annotated[bool | ScanConfig, Meta(description="true, false or a section like {leaf_size: 0.3}")] = False
+    outbox_mb: Annotated[int, Meta(ge=5, description="a whole number of megabytes, 5 or more")] = 500
+    threads: Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")] = 1
+    delegate: Literal["auto", "cpu", "edgetpu"] = "auto"
+    daylight: Daylight | None = None
+    hot: Annotated[float, Meta(ge=40, le=120, description="degrees Celsius, from 40 to 120")] = 75.0
+    alerts: Annotated[AlertsConfig, Meta(description="a section like {confirm: 3, clear: 5}")] = AlertsConfig()
+    collect: bool = False
+    collect_mb: Annotated[int, Meta(ge=1, description="a whole number of megabytes, 1 or more")] = 2000
+    home_assistant: bool = True
+    update_key: File | None = None
+
+    @property
+    def scanning(self) -> Scan | None:
+        if isinstance(self.scan, ScanConfig):
+            return Scan(self.scan.leaf_size, self.scan.region)
+        return Scan() if self.scan else None
+
+
+_Config = TypeVar("_Config", bound=HubConfig)
+
+
+def load_device_config(path: Path) -> DeviceConfig:
+    file = SettingsFile(path)
+    config = _located(file.read(DeviceConfig), file)
+    model = config.model
+    if isinstance(config.camera, SimulatedConfig) and "model" not in file.given:
+        model = SIMULATED_MODEL
+    if model.lower() not in bundled_names():
+        model = str(file.locate(model))
+        # A device that has run keeps a copy of its model, and must not stop for good when the card loses the file.
+        if not (Path(model).is_file() or any(config.state_dir.glob("updates/*"))):
+            raise ConfigError(
+                f"{path}: model {config.model!r} is not bundled and there is no file {model}; "
+                + suggest(config.model, bundled_names())
+            )
+    return msgspec.structs.replace(config, model=model)
+
+
+def load_hub_config(path: Path) -> HubConfig:
+    """Read a file with only the hub's keys in it, or a device's whole config."""
+    file = SettingsFile(path)
+    return _located(file.read(HubConfig if file.given <= set(HubConfig.__struct_fields__) else DeviceConfig), file)
+
+
+def _located(config: _Config, file: SettingsFile) -> _Config:
+    """With its paths taken from the file's folder, and the language and the advice checked."""
+    language = config.language
+    if language.lower().endswith((".yaml", ".yml")):
+        language = str(file.locate(language))
+    try:
+        load_language(language)
+    except ConfigError as error:
+        raise ConfigError(f"{file.path}: language: {error}") from None
+    if config.advice:
+        read_advice(config.advice)
+    return msgspec.structs.replace(config, language=language, state_dir=file.locate(str(config.state_dir)))

@@ -1,0 +1,56 @@
+"""The `hub` section of a config."""
+
+from ipaddress import IPv4Address
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from edge.config.loader import File
+
+EVERY_ADDRESS = "0.0.0.0"
+THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
+_HOSTS = "127.0.0.1 for this computer only, 0.0.0.0 for paired phones too, or one of this computer's IPv4 addresses"
+
+_HostName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9.-]{1,253}\Z")]
+_MdnsName = Annotated[
+    str,
+    Meta(pattern=r"\A[a-z]([a-z0-9-]{0,38}[a-z0-9])?\Z", description="small letters, digits and hyphens, like my-farm"),
+]
+
+
+class NtfyConfig(msgspec.Struct, frozen=True, kw_only=True):
+    server: Annotated[
+        str,
+        Meta(
+            pattern=r"\Ahttps?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[\w./~-]*)?\Z",
+            description="an address like https://ntfy.example.org, with no topic or password in it",
+        ),
+    ]
+    topic: Annotated[
+        str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z", description="up to 64 letters, digits, hyphens or underscores")
+    ]
+    token_file: File | None = None
+    silent_minutes: Annotated[float, Meta(gt=0, le=10080)] = 10.0
+    """How long a device is out of touch before that is pushed."""
+
+
+class PageConfig(msgspec.Struct, frozen=True, kw_only=True):
+    host: Annotated[str, Meta(pattern=r"\A(localhost|::1|[0-9.]{7,15})\Z", description=_HOSTS)] = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535, description="a whole number up to 65535; 0 is any free")] = 8080
+    name: _MdnsName | None = None
+    """What stands before `.local`. By default it is made up once, so that two hubs never share it."""
+    aliases: Annotated[tuple[_HostName, ...], Meta(description="a list of host names, like [pi.lan]")] = ()
+    disk_mb: Annotated[int, Meta(ge=20, description="a whole number of megabytes, 20 or more")] = 2000
+    ntfy: Annotated[NtfyConfig | None, Meta(description="a section like {server: https://..., topic: farm}")] = None
+
+    def __post_init__(self) -> None:
+        if self.lan:
+            try:
+                IPv4Address(self.host)
+            except ValueError:
+                raise ValueError(f"hub.host is {self.host!r}; it must be {_HOSTS}") from None
+
+    @property
+    def lan(self) -> bool:
+        return self.host not in THIS_COMPUTER

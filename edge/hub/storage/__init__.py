@@ -1,0 +1,1 @@
+"""The hub's databases: history, labelled photos and their export."""

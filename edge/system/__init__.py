@@ -1,0 +1,1 @@
+"""What the other folders need from the operating system: files, time, processes, SQLite and retries."""

@@ -1,0 +1,1 @@
+"""Setting a board up: its configs, services, broker, Wi-Fi and keys."""

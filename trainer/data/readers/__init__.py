@@ -1,0 +1,1 @@
+"""Readers for data sets as people keep them: class folders and CSV tables."""

@@ -1,0 +1,31 @@
+"""Running a float network over photos, read and resized as the device does."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.vision.photo import Size
+from trainer.backend import keras, tf
+from trainer.data.loader import plain_batches
+from trainer.data.preprocess import Preprocess
+
+Predictor = Callable[[Sequence[Path]], NDArray[np.float32]]
+
+
+def input_size(model: keras.Model) -> Size:
+    height, width = model.input_shape[1:3]
+    return width, height
+
+
+def predictor(network: Callable[..., tf.Tensor], size: Size, prepare: Preprocess | None = None) -> Predictor:
+    """A function from photos to a row of outputs for each. It is traced once, so keep it."""
+
+    @tf.function(input_signature=[tf.TensorSpec((None, size[1], size[0], 3), tf.uint8)], autograph=False)
+    def forward(images: tf.Tensor) -> tf.Tensor:
+        return network(tf.cast(images, tf.float32), training=False)
+
+    return lambda photos: np.concatenate(
+        [forward(batch).numpy() for batch in plain_batches(photos, size, prepare or Preprocess())]
+    )
