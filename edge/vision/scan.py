@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,14 @@ _FEWEST_LEAF_TILES = 0.1
 _CELL = 8
 
 
+class _ScanSection(Protocol):
+    @property
+    def leaf_size(self) -> float | None: ...
+
+    @property
+    def region(self) -> Extent: ...
+
+
 @dataclass(frozen=True)
 class Scan:
     leaf_size: float | None = None
@@ -49,6 +58,13 @@ class Scan:
             raise ConfigError("the region must be left, top, right, bottom as fractions from 0 to 1, like 0,0.3,1,1")
         if self.leaf_size is not None and not SMALLEST_LEAF <= self.leaf_size <= 1:
             raise ConfigError(f"the leaf size must be a fraction from {SMALLEST_LEAF} to 1")
+
+    @classmethod
+    def from_config(cls, setting: bool | _ScanSection) -> "Scan | None":
+        """Turn a config's `scan` value into a `Scan`, or into None if scanning is off."""
+        if isinstance(setting, bool):
+            return cls() if setting else None
+        return cls(setting.leaf_size, setting.region)
 
     def pixels_needed(self, side: int) -> int:
         left, top, right, bottom = self.region
