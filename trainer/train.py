@@ -82,7 +82,7 @@ def train(
     with atomic_write(run.model) as draft:
         model.save(draft)
     task = calibrate_task(settings.task, logits, val.targets)
-    run.finish(msgspec.structs.replace(settings, task=task, history=tuple(history), make_folds=tuple(accuracies)))
+    run.finish(msgspec.structs.replace(settings, task=task, history=tuple(history), folds=tuple(accuracies)))
     return run, model
 
 
