@@ -1,23 +1,24 @@
 """The config file of a device and of the hub."""
 
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
 
-from edge.advice import load_language, read_advice
 from edge.config.camera import CameraConfig, SimulatedConfig
 from edge.config.hub import PageConfig
 from edge.config.loader import File, Folder, SettingsFile, suggest
+from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL, bundled_names
 from edge.config.mqtt import MqttConfig, MqttSection
+from edge.config.scan import ScanConfig
 from edge.errors import ConfigError
-from edge.mqtt.topics import DEVICE_NAME
-from edge.vision.diagnosis import WHOLE_PHOTO, Extent
-from edge.vision.model_file import DEFAULT_MODEL, bundled_names
-from edge.vision.scan import Scan
 
-SIMULATED_MODEL = "simulated"
+if TYPE_CHECKING:
+    from edge.vision.scan import Scan
+
+DEVICE_NAME = r"\A\w[\w.-]{0,63}\Z"
+"""The pattern of a device's name, which must be safe as one level of an MQTT topic."""
 Daylight = Annotated[
     str,
     Meta(
@@ -25,17 +26,6 @@ Daylight = Annotated[
         description="two times of day, like 06:30-18:00",
     ),
 ]
-
-
-class ScanConfig(msgspec.Struct, frozen=True, kw_only=True):
-    leaf_size: float | None = None
-    region: Annotated[Extent, Meta(description="four fractions, like [0, 0.3, 1, 1]")] = WHOLE_PHOTO
-
-    def __post_init__(self) -> None:
-        try:
-            Scan(self.leaf_size, self.region)
-        except ConfigError as error:
-            raise ValueError(f"scan: {error}") from None
 
 
 class AlertsConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -78,7 +68,9 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     update_key: File | None = None
 
     @property
-    def scanning(self) -> Scan | None:
+    def scanning(self) -> "Scan | None":
+        from edge.vision.scan import Scan
+
         if isinstance(self.scan, ScanConfig):
             return Scan(self.scan.leaf_size, self.scan.region)
         return Scan() if self.scan else None
@@ -112,6 +104,8 @@ def load_hub_config(path: Path) -> HubConfig:
 
 def _located(config: _Config, file: SettingsFile) -> _Config:
     """With its paths taken from the file's folder, and the language and the advice checked."""
+    from edge.advice import load_language, read_advice
+
     language = config.language
     if language.lower().endswith((".yaml", ".yml")):
         language = str(file.locate(language))

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -108,3 +111,14 @@ def test_values_are_read_as_people_type_them(tmp_path):
     assert (config.device, config.name, config.delegate) == ("no", "Bed \U0001f469\u200d\U0001f33e", "cpu")
     assert (config.collect, config.home_assistant, config.mqtt.tls) == (True, False, True)
     assert config.update_key is config.mqtt.username is None
+
+
+def test_reading_a_config_imports_no_vision_library(tmp_path):
+    path = write(tmp_path, SMALLEST + "scan: {leaf_size: 0.3}\n")
+    program = (
+        "import pathlib, sys; from edge.config.device import load_device_config; "
+        "load_device_config(pathlib.Path(sys.argv[1])); print(*sys.modules)"
+    )
+    imported = set(subprocess.check_output([sys.executable, "-c", program, path], text=True).split())
+    assert "edge.config.scan" in imported
+    assert not imported & {"cv2", "numpy", "ai_edge_litert", "tflite_runtime"}

@@ -1,0 +1,13 @@
+"""The names of the models that are bundled with leafedge."""
+
+from pathlib import Path
+
+BUNDLED_MODELS_DIR = Path(__file__).parent.parent / "models"
+DEFAULT_MODEL = "beans"
+SIMULATED_MODEL = "simulated"
+"""The default for a simulated camera, whose leaves are drawn."""
+
+
+def bundled_names() -> list[str]:
+    """Return the names that a config or a command may give in place of a model's path."""
+    return sorted(path.stem for path in BUNDLED_MODELS_DIR.glob("*.tflite"))
