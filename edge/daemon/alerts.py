@@ -1,14 +1,13 @@
 """The crop's standing: what a run of pictures adds up to, and the changes in it that are worth an alert."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from edge.mqtt.crop_state import State
 from edge.mqtt.messages import Event
 from edge.vision.diagnosis import Diagnosis
-
-State = Literal["healthy", "diseased", "unknown"]
 
 DAY = 86400.0
 _OTHER_DISEASE = 0.25

@@ -5,7 +5,7 @@ from typing import Any, get_args
 import msgspec
 
 from edge import __version__
-from edge.daemon.alerts import State
+from edge.mqtt.crop_state import State
 from edge.mqtt.messages import Event
 from edge.mqtt.topics import discovery_id, topic
 from edge.vision.diagnosis import Status

@@ -1,29 +1,77 @@
-"""The JSON that passes between a device and those who command it or read its alerts.
+"""The `diagnosis` and `alert` messages, and the commands with their replies. docs/mqtt.md describes their fields.
 
-A command goes to `command/<its name>`, and its answer comes back on `reply/<request>`. JSON holds bytes as base64.
+A command goes to `command/<its name>`, and its reply comes back on `reply/<request>`. JSON holds bytes as base64.
 """
 
-from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Generic, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import asdict, force_setattr
 
-from edge.mqtt.topics import ID
+from edge.mqtt.fields import Fraction, Id, Name, Time, clip_labels, clip_name, clip_text, decode_message, encode_fields
+from edge.mqtt.topics import MAX_PACKET
 from edge.system.board import ClockState
-from edge.vision.diagnosis import SCHEMA, Reason, Status
+from edge.vision.diagnosis import SCHEMA, Reason, Status, Tiles
 
 MAX_LEAVES = 6
 MAX_SPOTS = 8
 MAX_RESEND = 200
+MAX_FOUND_LABELS = 100
 
-Time = Annotated[datetime, Meta(tz=True)]
-Fraction = Annotated[float, Meta(ge=0, le=1)]
-Id = Annotated[str, Meta(pattern=ID)]
 Event = Literal["confirmed", "spreading", "cleared", "blind"]
+_HeatmapRow = Annotated[tuple[Fraction, ...], Meta(min_length=1, max_length=64)]
+_Edge = Annotated[float, Meta(ge=-2, le=3)]
+"""An edge of a heat map, as a fraction of the photo. The outer cells may reach past the photo."""
+
+
+class DiagnosisMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The `diagnosis` message: `Diagnosis.to_dict`, with an id, a time and a coarse heat map.
+
+    Over-long texts and lists are cut whenever one is made or decoded. `encode` gives the published form.
+    `msgspec.json.encode` gives a shorter one for storage, without the fields that have their default values.
+    """
+
+    schema: int = SCHEMA
+    source: str | None = None
+    model: str | None = None
+    crop: str | None = None
+    status: Status
+    labels: tuple[str, ...] = ()
+    confidence: Fraction | None = None
+    scores: dict[str, float] = {}
+    hotspot: tuple[Fraction, Fraction] | None = None
+    reason: Name | None = None
+    affected: Fraction | None = None
+    tiles: Tiles | None = None
+    id: Id
+    device: Name | None = None
+    clock: ClockState = "unverified"
+    simulated: bool = False
+    time: Time
+    heatmap: Annotated[tuple[_HeatmapRow, ...], Meta(min_length=1, max_length=64)] | None = None
+    heatmap_extent: tuple[_Edge, _Edge, _Edge, _Edge] | None = None
+
+    def __post_init__(self) -> None:
+        if self.heatmap and len(set(map(len, self.heatmap))) > 1:
+            raise ValueError("the heat map's rows differ in length")
+        force_setattr(self, "source", clip_text(self.source))
+        force_setattr(self, "model", clip_name(self.model))
+        force_setattr(self, "crop", clip_name(self.crop))
+        force_setattr(self, "labels", clip_labels(self.labels, MAX_FOUND_LABELS))
+
+    def encode(self) -> bytes:
+        """Return the payload that a device publishes."""
+        fields = asdict(self) | {"time": self.time.isoformat()}
+        for optional in ("reason", "affected", "tiles"):
+            if fields[optional] is None:
+                del fields[optional]
+        return encode_fields(fields)
 
 
 class Alert(msgspec.Struct, frozen=True, kw_only=True):
+    """The `alert` message: a change in the crop's state that the farmer should hear of."""
+
     schema: int = SCHEMA
     id: Id
     """Alerts have a sequence of their own."""
@@ -39,6 +87,10 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     """One sentence in the device's language."""
     simulated: bool = False
 
+    def encode(self) -> bytes:
+        """Return the payload that a device publishes."""
+        return encode_fields(asdict(self))
+
 
 class Spot(msgspec.Struct, frozen=True):
     """A disc of the picture. Its radius is a share of the shorter side."""
@@ -46,58 +98,6 @@ class Spot(msgspec.Struct, frozen=True):
     x: Fraction
     y: Fraction
     radius: Annotated[float, Meta(ge=0.01, le=0.2)] = 0.08
-
-
-class Command(msgspec.Struct, frozen=True, kw_only=True):
-    request: Annotated[str, Meta(pattern=r"\A[0-9A-Za-z_-]{1,64}\Z")] | None = None
-    """Names the reply's topic. A request that has been seen is not run again."""
-    expires: Time | None = None
-
-
-class Capture(Command, frozen=True, kw_only=True):
-    """Take a picture now. It counts like any other."""
-
-
-class Diagnose(Command, frozen=True, kw_only=True):
-    """Diagnose photos of one plant's leaves. Nothing is stored."""
-
-    photos: Annotated[tuple[bytes, ...], Meta(min_length=1, max_length=MAX_LEAVES)]
-
-
-class Aim(Command, frozen=True, kw_only=True):
-    """Show what the camera sees now. Nothing is stored."""
-
-
-class Resend(Command, frozen=True, kw_only=True):
-    """The messages that the outbox still holds from a stretch of one sequence, up to MAX_RESEND of them."""
-
-    kind: Literal["diagnosis", "alert"] = "diagnosis"
-    epoch: Annotated[str, Meta(max_length=32)]
-    first: Annotated[int, Meta(ge=1, le=10**18)]
-    last: Annotated[int, Meta(ge=1, le=10**18)]
-
-
-class Photo(Command, frozen=True, kw_only=True):
-    """A diagnosis's clean photo, if the outbox still holds it."""
-
-    id: Id
-
-
-class Ignore(Command, frozen=True, kw_only=True):
-    """Replace the spots that are painted out before each picture is diagnosed."""
-
-    spots: Annotated[tuple[Spot, ...], Meta(max_length=MAX_SPOTS)]
-
-
-class Collected(Command, frozen=True, kw_only=True):
-    """The collected frame or tile whose name follows `after`."""
-
-    after: Annotated[str, Meta(max_length=200)] = ""
-
-
-COMMANDS: dict[str, type[Command]] = {
-    kind.__name__.lower(): kind for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Collected)
-}
 
 
 class Leaf(msgspec.Struct, frozen=True, kw_only=True):
@@ -109,6 +109,140 @@ class Leaf(msgspec.Struct, frozen=True, kw_only=True):
     reason: Reason | None = None
     image: bytes = b""
     """A small JPEG, with the heat map if it is diseased."""
+
+
+class CommandReply(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The base of every reply. `ok` is false in an `ErrorReply`, and true in all the others."""
+
+    ok: bool
+
+
+class ErrorReply(CommandReply, frozen=True, kw_only=True):
+    """The reply to any command that failed or was refused."""
+
+    error: str = ""
+
+
+class CaptureReply(CommandReply, frozen=True, kw_only=True):
+    id: Id
+    """The id of the new diagnosis."""
+
+
+class DiagnoseReply(CommandReply, frozen=True, kw_only=True):
+    verdict: Leaf
+    """The verdict on the whole plant. It has no image."""
+    leaves: tuple[Leaf, ...]
+
+
+class AimReply(CommandReply, frozen=True, kw_only=True):
+    verdict: Leaf
+    sharpness: float | None = None
+    """The frame's sharpness, as a multiple of the least that the model accepts."""
+    leaf_size: float | None = None
+    """About how much of the frame's shorter side one leaf takes."""
+
+
+class ResendReply(CommandReply, frozen=True, kw_only=True):
+    messages: tuple[msgspec.Raw, ...] = ()
+    """The messages as they were first published, in order."""
+    through: int
+    """Up to this place in the sequence, whatever is not in `messages` is gone for good."""
+
+
+class PhotoReply(CommandReply, frozen=True, kw_only=True):
+    photo: bytes
+    """A JPEG with no heat map on it."""
+
+
+class IgnoreReply(CommandReply, frozen=True, kw_only=True):
+    """Says only that the spots were stored."""
+
+
+class CollectedReply(CommandReply, frozen=True, kw_only=True):
+    """One collected picture. After the last one, `photo` and `name` are None."""
+
+    photo: bytes | None = None
+    name: str | None = None
+    remaining: int = 0
+
+
+ReplyT = TypeVar("ReplyT", bound=CommandReply)
+
+
+class Command(msgspec.Struct, Generic[ReplyT], frozen=True, kw_only=True):
+    """The base of every command. Its type parameter is the reply that the command gets if it succeeds."""
+
+    reply_type: ClassVar[type]
+
+    request: Annotated[str, Meta(pattern=r"\A[0-9A-Za-z_-]{1,64}\Z")] | None = None
+    """Names the reply's topic. A request that has been seen is not run again."""
+    expires: Time | None = None
+
+    def decode_reply(self, payload: bytes) -> ReplyT | ErrorReply:
+        """Decode a device's reply to this command. Raises ValueError if it is malformed."""
+        succeeded = decode_message(payload, CommandReply, max_bytes=MAX_PACKET).ok
+        return decode_message(payload, self.reply_type if succeeded else ErrorReply, max_bytes=MAX_PACKET)
+
+
+class Capture(Command[CaptureReply], frozen=True, kw_only=True):
+    """Take a picture now. It counts like any other."""
+
+    reply_type = CaptureReply
+
+
+class Diagnose(Command[DiagnoseReply], frozen=True, kw_only=True):
+    """Diagnose photos of one plant's leaves. Nothing is stored."""
+
+    reply_type = DiagnoseReply
+
+    photos: Annotated[tuple[bytes, ...], Meta(min_length=1, max_length=MAX_LEAVES)]
+
+
+class Aim(Command[AimReply], frozen=True, kw_only=True):
+    """Show what the camera sees now. Nothing is stored."""
+
+    reply_type = AimReply
+
+
+class Resend(Command[ResendReply], frozen=True, kw_only=True):
+    """Send again what the outbox still holds from a range of one sequence, up to MAX_RESEND messages."""
+
+    reply_type = ResendReply
+
+    kind: Literal["diagnosis", "alert"] = "diagnosis"
+    epoch: Annotated[str, Meta(max_length=32)]
+    first: Annotated[int, Meta(ge=1, le=10**18)]
+    last: Annotated[int, Meta(ge=1, le=10**18)]
+
+
+class Photo(Command[PhotoReply], frozen=True, kw_only=True):
+    """Send a diagnosis's clean photo again, if the outbox still holds it."""
+
+    reply_type = PhotoReply
+
+    id: Id
+
+
+class Ignore(Command[IgnoreReply], frozen=True, kw_only=True):
+    """Replace the spots that are painted out before each picture is diagnosed."""
+
+    reply_type = IgnoreReply
+
+    spots: Annotated[tuple[Spot, ...], Meta(max_length=MAX_SPOTS)]
+
+
+class Collected(Command[CollectedReply], frozen=True, kw_only=True):
+    """Send the collected frame or tile whose name follows `after`."""
+
+    reply_type = CollectedReply
+
+    after: Annotated[str, Meta(max_length=200)] = ""
+
+
+COMMANDS: dict[str, type[Command]] = {
+    kind.__name__.lower(): kind for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Collected)
+}
+"""Each command by the last level of its topic."""
 
 
 class Reply(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

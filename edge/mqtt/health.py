@@ -1,0 +1,133 @@
+"""The `health` message, in which a device describes itself, its camera, its outbox and its updates."""
+
+from itertools import islice
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import asdict, force_setattr
+
+from edge.cameras.camera import CameraHealth
+from edge.mqtt.fields import (
+    MAX_NAME_CHARACTERS,
+    MAX_TEXT_CHARACTERS,
+    Count,
+    Id,
+    Name,
+    Time,
+    clip_labels,
+    clip_name,
+    clip_text,
+    encode_fields,
+)
+from edge.mqtt.messages import MAX_SPOTS, Spot
+from edge.system.board import ClockState
+from edge.vision.diagnosis import SCHEMA
+
+MAX_FAULTS = 32
+MAX_INTERVAL_SECONDS = 365 * 86400
+"""Well above the longest `interval` in a config, since a hot board stretches that."""
+
+Slot = Literal["model", "settings", "advice"]
+"""What an update replaces."""
+Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+Version = Annotated[int, Meta(ge=0, lt=1 << 53)]
+UpdateStatus = Literal["downloading", "trying", "postponed", "installed", "rolled_back", "skipped", "refused"]
+
+
+class UpdateOutcome(msgspec.Struct, frozen=True, kw_only=True):
+    """How far one update has got on a device, or how it ended."""
+
+    id: str
+    target: str
+    slot: Slot
+    version: Version = 0
+    """0 if its signature was not accepted."""
+    status: UpdateStatus
+    detail: str = ""
+
+
+class UpdateReport(msgspec.Struct, frozen=True, kw_only=True):
+    """What a device says about updates."""
+
+    key: str | None = None
+    """The fingerprint of the key that the device trusts. Without one it takes no updates."""
+    model: Digest | None = None
+    """The newest shipped model that it holds, which a rollback would undo."""
+    shipped: tuple[str, ...] = ()
+    """The keys of its config that shipped values override."""
+    interrupted: bool = False
+    """Whether the daemon last ended in the middle of an update."""
+    outcomes: tuple[UpdateOutcome, ...] = ()
+
+
+class NewestIds(msgspec.Struct, frozen=True):
+    """The last id in each of a device's two sequences, by which a reader finds the messages that it has missed."""
+
+    diagnosis: Id | None = None
+    alert: Id | None = None
+
+
+class Health(msgspec.Struct, frozen=True, kw_only=True):
+    """The `health` message. docs/mqtt.md describes its fields.
+
+    Over-long texts and lists are cut whenever one is made or decoded.
+    """
+
+    schema: int = SCHEMA
+    version: Name | None = None
+    name: Name | None = None
+    language: str | None = None
+    interval: Annotated[float, Meta(ge=0, le=MAX_INTERVAL_SECONDS)] | None = None
+    paused: Name | None = None
+    simulated: bool = False
+    diseases: tuple[str, ...] = ()
+    suspected: tuple[str, ...] = ()
+    blind: bool = False
+    camera: CameraHealth = CameraHealth("")
+    ignored: Annotated[tuple[Spot, ...], Meta(max_length=MAX_SPOTS)] = ()
+    collect: bool = False
+    delegate: Name | None = None
+    model: str | None = None
+    crop: str | None = None
+    labels: tuple[str, ...] = ()
+    healthy_labels: tuple[str, ...] = ()
+    multi_label: bool = False
+    update: UpdateReport = UpdateReport()
+    newest: NewestIds = NewestIds()
+    queue: Count = 0
+    dropped: Count = 0
+    dropped_diagnoses: Count = 0
+    outbox_full: bool = False
+    faults: dict[str, str] = {}
+    refused: dict[str, str] = {}
+    temperature: float | None = None
+    disk_free_mb: Count | None = None
+    clock: ClockState = "unverified"
+    time: Time
+
+    def __post_init__(self) -> None:
+        for field in ("language", "model", "crop"):
+            force_setattr(self, field, clip_name(getattr(self, field)))
+        for field in ("diseases", "suspected", "labels", "healthy_labels"):
+            force_setattr(self, field, clip_labels(getattr(self, field)))
+        for field in ("faults", "refused"):
+            force_setattr(self, field, _clip_faults(getattr(self, field)))
+        force_setattr(self, "camera", _clip_camera(self.camera))
+
+    def encode(self) -> bytes:
+        """Return the payload that a device publishes."""
+        return encode_fields(asdict(self) | {"time": self.time.isoformat()})
+
+
+def _clip_faults(faults: dict[str, str]) -> dict[str, str]:
+    return {part[:MAX_NAME_CHARACTERS]: text[:MAX_TEXT_CHARACTERS] for part, text in islice(faults.items(), MAX_FAULTS)}
+
+
+def _clip_camera(camera: CameraHealth) -> CameraHealth:
+    return CameraHealth(
+        type=camera.type[:MAX_NAME_CHARACTERS],
+        error=clip_text(camera.error),
+        unreadable=msgspec.convert(camera.unreadable, Count),
+        unreadable_photos=tuple(reason[:MAX_TEXT_CHARACTERS] for reason in camera.unreadable_photos[:MAX_FAULTS]),
+    )
