@@ -1,0 +1,88 @@
+"""The bundled bean and coffee models on real photos, so that a ruined model cannot pass.
+
+The photos are not in the repository. These tests are skipped unless LEAFEDGE_TEST_PHOTOS names a folder that holds:
+
+    beans/test/<label>/*.jpg                     the 128 test photos of iBean
+    coffee/test.csv, coffee/images/<id>.jpg      the 302 test photos of BRACOL
+    coffee/lesions/<id>.jpg, <id>_mask.png       the same leaves uncropped, and masks with the lesions in red
+    not-leaves/*.jpg                             251 everyday objects, people and scenes
+
+Each bound lies a little below the figure that the bundled model reaches, which is in the comment beside it.
+"""
+
+import csv
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from leafedge import Diagnoser
+
+ANSWERED = ("healthy", "diseased")
+COFFEE_LABELS = ("miner", "rust", "phoma", "cercospora")
+HOTSPOT_TOLERANCE_PIXELS = 8
+
+
+@pytest.fixture(scope="module")
+def photos():
+    folder = os.environ.get("LEAFEDGE_TEST_PHOTOS")
+    if not folder:
+        pytest.skip("LEAFEDGE_TEST_PHOTOS does not name a folder of real photos")
+    return Path(folder)
+
+
+def test_beans_answers_most_test_photos_correctly(photos):
+    diagnoser = Diagnoser("beans")
+    paths = sorted(photos.glob("beans/test/*/*.jpg"))
+    assert len(paths) == 128
+    correct = []
+    for path in paths:
+        diagnosis = diagnoser.diagnose(path)
+        if diagnosis.status in ANSWERED:
+            correct.append((diagnosis.labels or ["healthy"]) == [path.parent.name])
+    assert correct.count(True) >= 116  # 120
+    assert correct.count(False) <= 1  # 0
+
+
+def test_coffee_finds_each_disease_in_its_test_photos(photos):
+    diagnoser = Diagnoser("coffee")
+    with (photos / "coffee/test.csv").open(newline="") as table:
+        rows = list(csv.DictReader(table))
+    assert len(rows) == 302
+    diagnoses = [diagnoser.diagnose(photos / "coffee/images" / f"{row['id']}.jpg") for row in rows]
+    truth = np.array([[row[label] == "1" for label in COFFEE_LABELS] for row in rows])
+    found = np.array([[label in diagnosis.labels for label in COFFEE_LABELS] for diagnosis in diagnoses])
+    statuses = np.array([diagnosis.status for diagnosis in diagnoses])
+
+    answered = np.isin(statuses, ANSWERED)
+    assert answered.sum() >= 292  # 298
+    assert (answered & (found == truth).all(axis=1)).sum() >= 246  # 254 with every label correct
+    assert (truth.any(axis=1) & (statuses == "healthy")).sum() <= 3  # 1 diseased leaf called healthy
+    recall = (found & truth).sum(axis=0) / truth.sum(axis=0)
+    assert (recall >= [0.89, 0.92, 0.91, 0.6]).all(), recall  # 0.93, 0.97, 0.96 and 0.67
+
+
+@pytest.mark.parametrize("model", ["beans", "coffee"])
+def test_photos_without_a_leaf_are_declined(photos, model):
+    diagnoser = Diagnoser(model)
+    paths = sorted(photos.glob("not-leaves/*.jpg"))[1::2]  # The other half served to choose settings.
+    assert len(paths) == 125
+    answered = [path.name for path in paths if diagnoser.diagnose(path).status in ANSWERED]
+    assert len(answered) <= 2, answered  # 0
+
+
+def test_coffee_hotspot_lies_on_a_lesion(photos):
+    diagnoser = Diagnoser("coffee")
+    hits = []
+    for path in sorted(photos.glob("coffee/lesions/*.jpg"))[1::2]:  # The other half served to choose settings.
+        with Image.open(path.with_name(f"{path.stem}_mask.png")) as image:
+            mask = np.asarray(image.convert("RGB"))
+        rows, columns = np.nonzero((mask[..., 0] > 127) & (mask[..., 1] < 128))
+        if rows.size:
+            x, y = diagnoser.diagnose(path).hotspot
+            distances = np.hypot(columns - x * mask.shape[1], rows - y * mask.shape[0])
+            hits.append(distances.min() <= HOTSPOT_TOLERANCE_PIXELS)
+    assert len(hits) == 127
+    assert sum(hits) >= 121  # 126; the middle of the photo would score 27
