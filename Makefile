@@ -8,7 +8,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 demo: .venv/device
 	$(BIN)/leafedge demo $(ARGS)
 
-# One worker more than two cores, since the device's tests spend most of their time waiting.
+# Three workers suit two cores, because the device's tests spend most of their time waiting.
 test:
 	@$(MAKE) --no-print-directory -j2 programs lint
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
@@ -18,13 +18,14 @@ lint: .venv/workstation
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
+# Installs the system programs that the tests need. systemd-analyze comes in the package systemd.
 programs:
 	@missing=; for program in mosquitto chromium systemd-analyze; do \
 	    PATH="$$PATH:/usr/sbin:/snap/bin" command -v $$program >/dev/null || missing="$$missing $${program%-analyze}"; done; \
 	if [ -n "$$missing" ]; then $(SUDO) apt-get update -q && \
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
 
-# Debian and Ubuntu ship Python without the part of venv that installs pip. Its wheel can be had without root.
+# Debian and Ubuntu ship Python without the part of venv that installs pip. pip's wheel can be downloaded without root.
 $(BIN)/pip:
 	$(PYTHON) -m venv --without-pip .venv
 	$(BIN)/python -m ensurepip --default-pip >/dev/null 2>&1 || (cd .venv && apt-get download python3-pip-whl && \

@@ -9,6 +9,7 @@ import click
 
 from edge import __version__
 from edge.errors import LeafedgeError
+from leafedge.extras import explain_missing_dependency
 
 COMMANDS = {
     "demo": "Run a broker, a device and the phone page in one go.",
@@ -28,34 +29,23 @@ COMMANDS = {
     "doctor": "Say what is wrong with a device, and how to mend it.",
     "ship": "Send a model, settings or advice to devices.",
 }
-_HEAVY_ALGEBRA = {"inspect", "train", "convert", "evaluate", "explain"}
-_TRAIN_EXTRA = {
-    "huggingface_hub",
-    "jinja2",
-    "keras",
-    "keras_hub",
-    "lime",
-    "matplotlib",
-    "rich",
-    "safetensors",
-    "scipy",
-    "shap",
-    "skimage",
-    "sklearn",
-    "tensorflow",
-}
+"""Each subcommand's line in `--help`, kept here so that listing the commands imports none of them."""
+MULTITHREADED_BLAS_COMMANDS = {"inspect", "train", "convert", "evaluate", "explain"}
+"""The other commands do so little linear algebra that starting OpenBLAS's threads would cost more than it saves."""
 
 
-class _Commands(click.Group):
+class LazyCommandGroup(click.Group):
+    """Imports each subcommand on first use, and reports a user's mistake in one line without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        if cmd_name not in _HEAVY_ALGEBRA:  # Starting its threads takes longer than all the others' sums.
+        if cmd_name not in MULTITHREADED_BLAS_COMMANDS:
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # What is imported lives to the end, so the collector need not look through it now, later or at exit.
+        # Imported modules live until the process ends. Hiding them from the garbage collector speeds up start and exit.
         gc.disable()
         try:
             command: click.Command = getattr(import_module(f"leafedge.commands.{cmd_name}"), cmd_name)
@@ -70,27 +60,17 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with explain_missing_dependency():
+                return super().invoke(ctx)
         except LeafedgeError as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:
             if error.filename is None:
                 raise
             raise click.ClickException(f"{error.filename}: {error.strerror}") from None
-        except ModuleNotFoundError as error:
-            if error.name == "amqtt":
-                raise click.ClickException(
-                    "the demo needs a broker that boards go without; pip install amqtt"
-                ) from None
-            if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
-                raise
-            raise click.ClickException(
-                f'this needs the [train] extra: run pip install ".[train]" in the leafedge folder '
-                f"({error.name} is missing)"
-            ) from None
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="leafedge")
 def main() -> None:
     """Plant-disease diagnosis for Raspberry Pi and Jetson field devices."""

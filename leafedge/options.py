@@ -6,25 +6,36 @@ from pathlib import Path
 
 import click
 
-
-def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
-    return [name.strip() for name in text.split(",") if name.strip()] if text else None
-
-
-def _size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d{2,4})(?:[x,](\d{2,4}))?", text.lower().replace(" ", ""))
-    if not match or not all(32 <= int(side or 32) <= 2048 for side in match.groups()):
-        raise click.BadParameter("give a side such as 224, or a width and height such as 256x192, from 32 to 2048")
-    return int(match[1]), int(match[2] or match[1])
-
+MIN_SIDE_PIXELS = 32
+MAX_SIDE_PIXELS = 2048
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-labels = partial(click.option, "--labels", callback=_names, metavar="A,B")
+def _parse_names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
+    """Split a comma-separated list of names."""
+    if not text:
+        return None
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    """Read `224` or `256x192` as a width and a height."""
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{2,4})(?:[x,](\d{2,4}))?", text.lower().replace(" ", ""))
+    if match:
+        size = (int(match[1]), int(match[2] or match[1]))
+        if all(MIN_SIDE_PIXELS <= side <= MAX_SIDE_PIXELS for side in size):
+            return size
+    raise click.BadParameter(
+        f"give a side such as 224, or a width and height such as 256x192, from {MIN_SIDE_PIXELS} to {MAX_SIDE_PIXELS}"
+    )
+
+
+# Each command gives `--labels` its own help text.
+labels = partial(click.option, "--labels", callback=_parse_names, metavar="A,B")
 images = click.option(
     "--images",
     type=FOLDER,
@@ -36,11 +47,11 @@ group = click.option(
 )
 healthy = click.option(
     "--healthy",
-    callback=_names,
+    callback=_parse_names,
     metavar="LABEL",
     help="The label that means no disease, or `none`, if its name does not say.",
 )
-size = click.option("--size", callback=_size, metavar="224|256x192", help="The network's input size.")
+size = click.option("--size", callback=_parse_size, metavar="224|256x192", help="The network's input size.")
 crop = click.option("--crop", help="The crop's name, for the model's card.  [default: the data folder's name]")
 credit = click.option("--credit", help="Whose photos these are, and their licence, for the model's card.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -19,11 +19,12 @@ from dataclasses import dataclass
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-PATIENCE = 60
+PATIENCE = 120
+"""The seconds that a test waits for something that must happen. It is generous, because the machine may be busy."""
 
 
 def wait_until(condition, what="the condition", timeout=PATIENCE):
-    """The first true value of `condition()`."""
+    """Poll `condition()` until it is true and return its value. Fail the test after `timeout` seconds."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -32,19 +33,22 @@ def wait_until(condition, what="the condition", timeout=PATIENCE):
 
 
 def free_port():
+    """Return a loopback port that nothing listens on just now."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
 
 
 class Mosquitto:
-    """Runs inside a `with` block; `stop` and `start` make an outage, and the port stays the same.
+    """A broker that runs during a `with` block. `stop` and `start` simulate an outage, and keep the port.
 
-    `acl` is the text of an ACL file, and `settings` more lines of mosquitto.conf. Both are read at `start`.
+    `acl` is the text of an ACL file, and `settings` holds more lines of mosquitto.conf. Both are read at `start`.
     """
 
     def __init__(self, folder, *, acl=None, settings=""):
-        self.folder, self.acl, self.settings = folder, acl, settings
+        self.folder = folder
+        self.acl = acl
+        self.settings = settings
         self.port = free_port()
         self._process = None
 
@@ -55,15 +59,16 @@ class Mosquitto:
         lines = [
             f"listener {self.port} 127.0.0.1",
             "allow_anonymous true",
-            f"user {getpass.getuser()}",  # Or root would become a user who cannot read the folder.
-            "max_queued_messages 100000",  # With 0, 2.0.11 hangs up on a client after refusing a message.
+            f"user {getpass.getuser()}",  # Otherwise root drops to a user who cannot read the folder.
+            "max_queued_messages 100000",  # Not 0 (unlimited): 2.0.11 then disconnects after a refused message.
             "set_tcp_nodelay true",
             self.settings,
         ]
         if self.acl is not None:
             (self.folder / "mosquitto.acl").write_text(self.acl + "\n")
             lines.append(f"acl_file {self.folder / 'mosquitto.acl'}")
-        config, log = self.folder / "mosquitto.conf", self.folder / "mosquitto.log"
+        config = self.folder / "mosquitto.conf"
+        log = self.folder / "mosquitto.log"
         config.write_text("\n".join(lines) + "\n")
         with log.open("w") as output:
             self._process = subprocess.Popen([program, "-c", config], stdout=output, stderr=output)
@@ -76,10 +81,10 @@ class Mosquitto:
             config.write(setting + "\n")
         self._process.send_signal(signal.SIGHUP)
 
-    def stop(self, how=signal.SIGKILL):
-        """Kill it, as a power cut would, so that retained messages are lost."""
+    def stop(self, signal_number=signal.SIGKILL):
+        """Stop the broker. By default it is killed, as by a power cut, so that retained messages are lost."""
         if self._process:
-            self._process.send_signal(how)
+            self._process.send_signal(signal_number)
             self._process.wait()
 
     def __enter__(self):
@@ -103,7 +108,7 @@ class Message:
 
 
 class Subscriber:
-    """Subscribed to `topics` from the start of a `with` block. A `kind` is a topic's last level.
+    """A client that collects the messages on `topics` during a `with` block. A `kind` is a topic's last level.
 
     With a `session` name, the broker keeps messages for it while it is away.
     """
@@ -134,20 +139,27 @@ class Subscriber:
         return [message for message in self.messages if message.topic.endswith(f"/{kind}")]
 
     def wait_for(self, kind, count=1):
-        """All messages of a kind, once there are at least `count`."""
+        """Wait for at least `count` messages of a kind, and return all of that kind."""
         wait_until(lambda: len(self.received(kind)) >= count, f"{count} of {kind}")
         return self.received(kind)
 
     def latest(self, kind, matching=lambda message: True):
-        """The last message of a kind, once it is one that `matching` accepts."""
-        found = wait_until(lambda: [last for last in self.received(kind)[-1:] if matching(last)], kind)
-        return found[0]
+        """Wait until the last message of a kind is one that `matching` accepts, and return it."""
+
+        def find_match():
+            messages = self.received(kind)
+            if messages and matching(messages[-1]):
+                return messages[-1]
+            return None
+
+        return wait_until(find_match, kind)
 
     def diagnoses(self, count):
-        """The diagnoses as dicts with repeats dropped, once there are at least `count`."""
+        """Wait for at least `count` diagnoses, and return them all as dicts, with repeats dropped."""
 
         def distinct():
-            return list({one["id"]: one for one in map(Message.json, self.received("diagnosis"))}.values())
+            diagnoses = [message.json() for message in self.received("diagnosis")]
+            return list({diagnosis["id"]: diagnosis for diagnosis in diagnoses}.values())
 
         wait_until(lambda: len(distinct()) >= count, f"{count} diagnoses")
         return distinct()

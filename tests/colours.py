@@ -6,6 +6,7 @@ from edge.vision.photo import encode_jpeg
 
 
 def write_colours(folder, colours, *, per_class, side):
+    """Write a class folder for each label in `colours`, which maps labels to RGB values."""
     rng = np.random.default_rng(0)
     for label, colour in colours.items():
         (folder / label).mkdir()

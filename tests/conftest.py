@@ -15,15 +15,16 @@ settings.load_profile("quick")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests stay on one worker, and so do all the files that use the trained network."""
-    trained = {item.path for item in items if "run" in item.fixturenames}
+    """Keep each file's tests on one worker. The files that use `run` share one, so that it is trained only once."""
+    files_using_run = {item.path for item in items if "run" in item.fixturenames}
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("trained" if item.path in trained else item.path.stem))
+        group = "trained" if item.path in files_using_run else f"{item.path.parent.name}-{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(autouse=True)
-def log_level():
-    """A command that an earlier test ran in this process may have raised it."""
+def reset_log_level():
+    """Reset the log level, which a command that an earlier test ran in this process may have raised."""
     logging.getLogger("edge").setLevel(logging.NOTSET)
 
 
@@ -34,7 +35,7 @@ def rng():
 
 @pytest.fixture(scope="session")
 def drawn(tmp_path_factory):
-    """A data set with train, val and test folders."""
+    """A data set of drawn leaves, with train, val and test folders."""
     folder = tmp_path_factory.mktemp("data") / "drawn"
     for seed, (part, count) in enumerate({"train": 100, "val": 20, "test": 10}.items()):
         write_class_folders(folder / part, per_class=count, seed=seed, side=300)
@@ -43,6 +44,7 @@ def drawn(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def run(drawn, tmp_path_factory):
+    """The run folder of a network trained on `drawn`."""
     folder = tmp_path_factory.mktemp("runs") / "run"
     leafedge("train", drawn, "--out", folder, "--size", 160, "--epochs", 5)
     return folder
@@ -50,6 +52,7 @@ def run(drawn, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(run, tmp_path_factory):
+    """The path of the model file converted from `run`."""
     path = tmp_path_factory.mktemp("models") / "drawn.tflite"
     leafedge("convert", run, "--out", path)
     return path

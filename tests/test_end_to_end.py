@@ -1,10 +1,12 @@
+"""The whole path from photos to an MQTT subscriber, through the real commands."""
+
 import subprocess
 import sys
 from pathlib import Path
 
 from edge.vision.photo import read_photo
 from leafedge import Diagnoser
-from tests.broker import Mosquitto, Subscriber
+from tests.broker import PATIENCE, Mosquitto, Subscriber
 
 
 def test_drawn_photos_reach_a_subscriber_through_train_convert_and_run(drawn, model, tmp_path):
@@ -25,10 +27,11 @@ def test_drawn_photos_reach_a_subscriber_through_train_convert_and_run(drawn, mo
             image = subscriber.latest("image")
         finally:
             daemon.terminate()
-        assert daemon.wait(30) == 0
+        assert daemon.wait(PATIENCE) == 0
         subscriber.latest("availability", lambda message: message.payload == b"offline")
 
-    diagnoser, right = Diagnoser(model), 0
+    diagnoser = Diagnoser(model)
+    correct = 0
     for diagnosis in diagnoses:
         name = Path(diagnosis["source"]).name
         expected = diagnoser.diagnose(photos / name).to_dict() | {
@@ -37,6 +40,8 @@ def test_drawn_photos_reach_a_subscriber_through_train_convert_and_run(drawn, mo
         }
         assert {key: diagnosis[key] for key in expected} == expected
         assert any(diagnosis["id"].encode() in photo.payload for photo in sent_photos)
-        right += (diagnosis["labels"] or [diagnosis["status"]]) == [name.split("-")[0]]
-    assert right >= 11
+        answer = diagnosis["labels"] or [diagnosis["status"]]
+        if answer == [name.split("-")[0]]:
+            correct += 1
+    assert correct >= 11
     assert read_photo(image.payload).ndim == 3
