@@ -1,1 +1,1 @@
-"""Speed and accuracy targets. Run a module from the checkout, as in `python -m benchmarks.conversion --help`."""
+"""Benchmarks of speed and accuracy. Run one from the checkout, as in `python -m benchmarks.conversion --help`."""

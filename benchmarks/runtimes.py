@@ -1,6 +1,6 @@
-"""Whether model files give the same answers in another Python environment, such as one with tflite-runtime.
+"""Checks whether model files give the same answers in another Python environment, such as one with tflite-runtime.
 
-Both get the very same input pixels, since versions of OpenCV round a resize differently.
+Both environments get the same input pixels, because versions of OpenCV round a resize differently.
 """
 
 import argparse
@@ -19,7 +19,8 @@ from edge.vision.photo import find_photos
 from edge.vision.resize import read_input
 
 
-def scores(python: str, model: str, folder: str) -> np.ndarray:
+def compute_scores(python: str, model: str, folder: str) -> np.ndarray:
+    """Diagnose a folder with that Python interpreter, and return a row of scores for each photo."""
     command = [python, "-m", "leafedge", "diagnose", folder, "--model", model, "--json"]
     lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     return np.array([list(json.loads(line)["scores"].values()) for line in lines])
@@ -37,7 +38,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             for number, photo in enumerate(find_photos(arguments.photos)):
                 Image.fromarray(read_input(photo, size)).save(Path(folder, f"{number}.bmp"))
-            ours, theirs = (scores(python, model, folder) for python in (sys.executable, arguments.python))
+            ours = compute_scores(sys.executable, model, folder)
+            theirs = compute_scores(arguments.python, model, folder)
         same = (ours.argmax(axis=1) == theirs.argmax(axis=1)).sum()
         rows.append((Path(model).stem, f"{same} of {len(ours)}", f"{np.abs(ours - theirs).max():.3f}"))
     print_table(("Model", "Same top label", "Largest difference in a score"), rows)

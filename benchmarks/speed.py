@@ -1,4 +1,4 @@
-"""leafedge beside its peers in one run, taking turns on one thread; and as a whole process, on one core and two."""
+"""Times leafedge against its peers on one thread, and then as a whole process on one core and on two."""
 
 import argparse
 import subprocess
@@ -12,8 +12,8 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from benchmarks.measuring import LEAFEDGE, Target, print_table, print_targets, timed
-from benchmarks.peers import SIZE, Source, mobilenet_peers, opencv, paper_pipeline
+from benchmarks.measuring import LEAFEDGE, Cost, Target, print_table, print_targets, time_command
+from benchmarks.peers import INPUT_SIZE, PhotoInput, make_densenet_overlay, make_mobilenet_peers, make_opencv_peer
 from benchmarks.stock import classifier, loaded, stock_run
 from converter.importers.source import from_run
 from edge.bench import interleaved
@@ -25,7 +25,7 @@ from leafedge import Diagnoser, Scan
 from trainer.backend import tf
 from trainer.run import Run
 
-SCRIPT = """
+BARE_SCRIPT = """
 import sys, cv2
 from ai_edge_litert.interpreter import Interpreter
 network = Interpreter(sys.argv[1]); network.allocate_tensors()
@@ -34,13 +34,15 @@ network.set_tensor(network.get_input_details()[0]["index"], image); network.invo
 """
 
 
-def logits_only(network: bytes) -> bytes:
-    """The same network without the operators that only its other outputs need."""
+def keep_only_logits(network: bytes) -> bytes:
+    """Return the network without its other outputs, and without the operators that only those need."""
     model = schema.ModelT.InitFromPackedBuf(network)
-    graph, (signature,) = model.subgraphs[0], model.signatureDefs
+    graph = model.subgraphs[0]
+    (signature,) = model.signatureDefs
     signature.outputs = signature.outputs[:1]
     graph.outputs = [signature.outputs[0].tensorIndex]
-    needed, kept = set(graph.outputs), []
+    needed = set(graph.outputs)
+    kept = []
     for operator in reversed(graph.operators):
         if needed & set(operator.outputs):
             needed |= set(operator.inputs)
@@ -51,107 +53,118 @@ def logits_only(network: bytes) -> bytes:
     return bytes(builder.Output())
 
 
-def photo_to_answer(
-    ours: Diagnoser, stock: bytes, baseline: Path, photos: list[Path], large: Path, folder: Path
+def compare_with_peers(
+    diagnoser: Diagnoser, stock: bytes, baseline: Path, photos: list[Path], large: Path, folder: Path
 ) -> list[Target]:
-    images, pixels = [read_input(photo, SIZE) for photo in photos], read_photo(large)
-    peers = mobilenet_peers(stock, from_run(baseline).graph, images[::4], folder)
-    (huge := folder / "12mp.jpg").write_bytes(
-        encode_jpeg(cv2.resize(pixels, (4000, 3000), interpolation=cv2.INTER_CUBIC), quality=92)
-    )
-    sources: dict[str, Source] = {
+    """Time each pipeline from a photo to an answer, at four photo sizes, and count the peers' correct answers."""
+    calibration = [read_input(photo, INPUT_SIZE) for photo in photos[::4]]
+    peers = make_mobilenet_peers(stock, from_run(baseline).graph, calibration, folder)
+    pixels = read_photo(large)
+    huge = folder / "12mp.jpg"
+    huge.write_bytes(encode_jpeg(cv2.resize(pixels, (4000, 3000), interpolation=cv2.INTER_CUBIC), quality=92))
+    sources: dict[str, PhotoInput] = {
         "288 px JPEG": photos[0],
         "1080p frame": resize(pixels, (1920, 1080)),
         "3 MP JPEG": large,
         "12 MP JPEG": huge,
     }
-    tuned = opencv(classifier(loaded(stock)), cv2.INTER_LINEAR, reduced=True)
-    rivals = {"leafedge": lambda source: ours.diagnose(source).heatmap, **peers, "The first, decoding reduced": tuned}
-    ms = {
-        name: interleaved({rival: partial(job, source) for rival, job in rivals.items()}, rounds=12, repeats=5)
-        for name, source in sources.items()
+    pipelines = {
+        "leafedge": lambda source: diagnoser.diagnose(source).heatmap,
+        **peers,
+        "OpenCV + LiteRT, aliasing, reduced decoding": make_opencv_peer(
+            classifier(loaded(stock)), cv2.INTER_LINEAR, reduced=True
+        ),
     }
-    truth = [ours.card.task.labels.index(photo.parent.name) for photo in photos]
-    right = {
-        name: sum(peer(photo) == label for photo, label in zip(photos, truth, strict=True))
-        for name, peer in peers.items()
-    }
+    ms = {}
+    for size, source in sources.items():
+        jobs = {name: partial(pipeline, source) for name, pipeline in pipelines.items()}
+        ms[size] = interleaved(jobs, rounds=12, repeats=5)
+
+    truth = {photo: diagnoser.card.task.labels.index(photo.parent.name) for photo in photos}
+    correct = {name: sum(peer(photo) == truth[photo] for photo in photos) for name, peer in peers.items()}
     print_table(
         ("Milliseconds", *sources, f"Right of {len(photos)}"),
-        [(rival, *(f"{ms[name][rival]:.2f}" for name in sources), right.get(rival, "")) for rival in rivals],
+        [(name, *(f"{ms[size][name]:.2f}" for size in sources), correct.get(name, "")) for name in pipelines],
     )
-    lead = {name: min(ms[name][peer] for peer in peers) / ms[name]["leafedge"] for name in list(sources)[1:]}
-    return [(f"Twice the fastest peer's speed: {name}", f"{ratio:.2f}x", ratio >= 2) for name, ratio in lead.items()]
+    targets = []
+    for size in list(sources)[1:]:
+        speedup = min(ms[size][name] for name in peers) / ms[size]["leafedge"]
+        targets.append((f"Twice the fastest peer's speed: {size}", f"{speedup:.2f}x", speedup >= 2))
+    return targets
 
 
-def overlays(ours: Diagnoser, frame: Pixels) -> list[Target]:
-    assert ours.diagnose(frame).labels, "a frame with nothing to mark would flatter us"
+def time_overlay(diagnoser: Diagnoser, frame: Pixels) -> Target:
+    """Time the path from a frame to its overlay JPEG, against DenseNet-121 with Grad-CAM."""
+    assert diagnoser.diagnose(frame).labels, "a frame with nothing to mark would be unfairly quick"
     jobs = {
-        "ours": lambda: encode_jpeg(draw_overlay(frame, ours.diagnose(frame)), quality=80),
-        "paper": partial(paper_pipeline(len(ours.card.task.labels), OVERLAY_SIDE), frame),
+        "ours": lambda: encode_jpeg(draw_overlay(frame, diagnoser.diagnose(frame)), quality=80),
+        "densenet": partial(make_densenet_overlay(len(diagnoser.card.task.labels), OVERLAY_SIDE), frame),
     }
     ms = interleaved(jobs, rounds=6, repeats=3)
-    ratio = ms["paper"] / ms["ours"]
-    return [
-        (
-            "Frame to overlay: 40 times the paper's",
-            f"{ratio:.0f}x ({ms['ours']:.1f} ms, {ms['paper']:.0f} ms)",
-            ratio >= 40,
-        )
-    ]
+    speedup = ms["densenet"] / ms["ours"]
+    measured = f"{speedup:.0f}x ({ms['ours']:.1f} ms, {ms['densenet']:.0f} ms)"
+    return "Frame to overlay: 40 times DenseNet-121's speed", measured, speedup >= 40
 
 
-def extras(ours: Diagnoser, leaves: list[Pixels]) -> list[Target]:
-    canopy = resize(np.vstack([np.hstack(leaves[row : row + 4]) for row in (0, 4, 8)]), (1440, 1080))
+def print_scan_times(diagnoser: Diagnoser, leaves: list[Pixels]) -> None:
+    canopy = resize(np.vstack([np.hstack(leaves[start : start + 4]) for start in (0, 4, 8)]), (1440, 1080))
     scans = {"size given": Scan(0.35), "size worked out": Scan()}
-    ms = interleaved({name: partial(ours.diagnose, canopy, scan=scan) for name, scan in scans.items()}, rounds=3)
-    print_table(("A scan of 12 leaves", "ms"), [(name, f"{taken:.0f}") for name, taken in ms.items()])
-    image, bare = resize(leaves[0], ours.card.input_size), classifier(loaded(logits_only(load_model("beans").network)))
-    ms = interleaved({"bare": partial(bare, image), "all": partial(ours.diagnose, image)}, rounds=60)
-    cost = ms["all"] / ms["bare"] - 1
-    return [
-        ("Heat map and checks: at most 15% of a bare inference", f"{cost:.0%} of {ms['bare']:.2f} ms", cost <= 0.15)
-    ]
+    ms = interleaved({name: partial(diagnoser.diagnose, canopy, scan=scan) for name, scan in scans.items()}, rounds=3)
+    print_table(("A scan of 12 leaves", "ms"), [(name, f"{ms[name]:.0f}") for name in scans])
 
 
-def processes(stock: bytes, photos: list[Path], folder: Path) -> list[Target]:
+def time_heatmap_and_checks(diagnoser: Diagnoser, leaf: Pixels) -> Target:
+    """Measure what the heat map and the checks add to an inference that gives only logits."""
+    image = resize(leaf, diagnoser.card.input_size)
+    classify = classifier(loaded(keep_only_logits(load_model("beans").network)))
+    ms = interleaved({"bare": partial(classify, image), "all": partial(diagnoser.diagnose, image)}, rounds=60)
+    overhead = ms["all"] / ms["bare"] - 1
+    measured = f"{overhead:.0%} of {ms['bare']:.2f} ms"
+    return "Heat map and checks: at most 15% of a bare inference", measured, overhead <= 0.15
+
+
+def time_startup(stock: bytes, photo: Path, folder: Path) -> list[Target]:
+    """Time whole processes: `leafedge diagnose` against a bare script, and `leafedge --help`."""
     (folder / "stock.tflite").write_bytes(stock)
     commands = {
-        "ours": [LEAFEDGE, "diagnose", photos[0]],
-        "script": [sys.executable, "-c", SCRIPT, folder / "stock.tflite", photos[0]],
+        "ours": [LEAFEDGE, "diagnose", photo],
+        "script": [sys.executable, "-c", BARE_SCRIPT, folder / "stock.tflite", photo],
         "help": [LEAFEDGE, "--help"],
     }
     run = partial(subprocess.run, check=True, capture_output=True)
     ms = interleaved({name: partial(run, command) for name, command in commands.items()}, rounds=8, repeats=2)
     ratio = ms["ours"] / ms["script"]
+    measured = f"{ratio:.2f}x ({ms['ours']:.0f} ms, {ms['script']:.0f} ms)"
     return [
-        (
-            "One photo: at most 1.5 times a bare script",
-            f"{ratio:.2f}x ({ms['ours']:.0f} ms, {ms['script']:.0f} ms)",
-            ratio <= 1.5,
-        ),
+        ("One photo: at most 1.5 times a bare script", measured, ratio <= 1.5),
         ("--help under 150 ms", f"{ms['help']:.0f} ms", ms["help"] < 150),
     ]
 
 
-def folder_run(photo: Path, count: int, cores: int, folder: Path) -> tuple[float, float]:
-    if not (copies := folder / f"{photo.stem}-{count}").exists():
+def diagnose_copies(photo: Path, folder: Path, *, count: int, cores: int) -> Cost:
+    """Run `leafedge diagnose` on a folder of `count` links to one photo."""
+    copies = folder / f"{photo.stem}-{count}"
+    if not copies.exists():
         copies.mkdir()
         for number in range(count):
             (copies / f"{number}.jpg").symlink_to(photo.absolute())
-    return timed("diagnose", copies, cores=cores)
+    return time_command("diagnose", copies, cores=cores)
 
 
-def folders(small: Path, large: Path, folder: Path) -> list[Target]:
+def time_folders(small: Path, large: Path, folder: Path) -> list[Target]:
+    """Measure what a second core gains on a folder of photos, and whether memory grows with their number."""
     targets = []
     for name, photo in {"288 px": small, "3 MP": large}.items():
-        one, two = np.median(
-            [[folder_run(photo, 1000, cores, folder)[0] for cores in (1, 2)] for _ in range(3)], axis=0
-        )
-        measured = f"{one / two:.2f}x ({one:.2f} s, {two:.2f} s)"
-        targets.append((f"1,000 photos of {name}: two cores 1.7 times one", measured, one >= 1.7 * two))
-    few, many = (folder_run(small, count, 2, folder)[1] for count in (1000, 10_000))
-    return [*targets, ("Flat memory: 1,000 and 10,000 photos", f"{few:.0f} MB, {many:.0f} MB", many < 1.1 * few)]
+        rounds = [
+            [diagnose_copies(photo, folder, count=1000, cores=cores).seconds for cores in (1, 2)] for _ in range(3)
+        ]
+        one_core, two_cores = np.median(rounds, axis=0)
+        measured = f"{one_core / two_cores:.2f}x ({one_core:.2f} s, {two_cores:.2f} s)"
+        targets.append((f"1,000 photos of {name}: two cores 1.7 times one", measured, one_core >= 1.7 * two_cores))
+    few_mb = diagnose_copies(small, folder, count=1000, cores=2).peak_mb
+    many_mb = diagnose_copies(small, folder, count=10_000, cores=2).peak_mb
+    measured = f"{few_mb:.0f} MB, {many_mb:.0f} MB"
+    return [*targets, ("Flat memory: 1,000 and 10,000 photos", measured, many_mb < 1.1 * few_mb)]
 
 
 def main() -> None:
@@ -163,13 +176,19 @@ def main() -> None:
     cv2.setNumThreads(1)
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
-    photos, ours, stock = list(find_photos(arguments.leaves)), Diagnoser("beans"), stock_run(Run(arguments.baseline))
+    diagnoser = Diagnoser("beans")
+    stock = stock_run(Run(arguments.baseline))
+    photos = list(find_photos(arguments.leaves))
     leaves = [read_photo(photo) for photo in photos[:12]]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        targets = photo_to_answer(ours, stock, arguments.baseline, photos, arguments.large, folder)
-        targets += overlays(ours, resize(leaves[0], (1920, 1080))) + extras(ours, leaves)
-        print_targets(targets + processes(stock, photos, folder) + folders(photos[0], arguments.large, folder))
+        targets = compare_with_peers(diagnoser, stock, arguments.baseline, photos, arguments.large, folder)
+        targets.append(time_overlay(diagnoser, resize(leaves[0], (1920, 1080))))
+        print_scan_times(diagnoser, leaves)
+        targets.append(time_heatmap_and_checks(diagnoser, leaves[0]))
+        targets += time_startup(stock, photos[0], folder)
+        targets += time_folders(photos[0], arguments.large, folder)
+    print_targets(targets)
 
 
 if __name__ == "__main__":
