@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 from amqtt.broker import Broker
 
 from edge.config.camera import FolderConfig, SimulatedConfig
-from edge.config.device import SIMULATED_MODEL, DeviceConfig, HubConfig
+from edge.config.device import DeviceConfig, HubConfig
 from edge.config.hub import PageConfig
+from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL
 from edge.config.mqtt import MqttConfig
 from edge.daemon.loop import Daemon
 from edge.errors import PhotoError
@@ -19,7 +20,7 @@ from edge.hub.errors import PortError
 from edge.hub.inviting import invitation_text
 from edge.hub.server import serving
 from edge.vision.diagnosis import Diagnosis
-from edge.vision.model_file import DEFAULT_MODEL, load_model
+from edge.vision.model_file import load_model
 from edge.vision.photo import find_photos
 
 _LOOPBACK = "127.0.0.1"

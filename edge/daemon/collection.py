@@ -18,7 +18,7 @@ from edge.system.files import atomic_write
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels, Size, encode_jpeg, is_photo_name, read_photo
 from edge.vision.resize import shrink
-from edge.vision.scan import crop_to_region
+from edge.vision.scan import Scan, crop_to_region
 from edge.vision.tiling import tile_shape
 
 _PARTS = ("frames", "tiles")
@@ -44,7 +44,7 @@ class Collection:
             return
         stem = f"{datetime.fromtimestamp(now, timezone.utc):%Y%m%d-%H%M%S}-{name}"
         pictures = {f"frames/{stem}-{diagnosis.status}.jpg": pixels}
-        if (scan := config.scanning) and diagnosis.tiles and diagnosis.tiles.total > 1:
+        if (scan := Scan.from_config(config.scan)) and diagnosis.tiles and diagnosis.tiles.total > 1:
             tiles = _tiles(crop_to_region(pixels, scan.region)[0], tile, diagnosis.tiles.leaf_size)
             pictures |= {f"tiles/{stem}-tile{number:02}.jpg": one for number, one in enumerate(tiles, 1)}
         try:

@@ -31,6 +31,7 @@ from edge.outbox.connection import Incoming
 from edge.outbox.outbox import Outbox
 from edge.system.board import Clock
 from edge.vision.diagnoser import Diagnoser
+from edge.vision.scan import Scan
 
 log = logging.getLogger(__name__)
 
@@ -145,7 +146,7 @@ class CommandHandler:
     def show(self, diagnoser: Diagnoser, frame: Frame) -> None:
         if self._aims:
             pixels = painted_out(frame.pixels, spots) if (spots := self._outbox.notes.ignored) else frame.pixels
-            self._reply_to_all(self._aims, aim(diagnoser, pixels, self._outfit.config.scanning))
+            self._reply_to_all(self._aims, aim(diagnoser, pixels, Scan.from_config(self._outfit.config.scan)))
 
     def turn_away(self, reason: str | None) -> None:
         """All who wait for a frame; or with no `reason`, only if they have waited too long."""

@@ -20,6 +20,7 @@ from edge.system.board import Clock, clock_state
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels
+from edge.vision.scan import Scan
 
 _FADE = 1.3
 """The paint thins out to nothing at this many radii, since a hard edge would look like a lesion."""
@@ -70,7 +71,7 @@ class DiagnosisRecorder:
         self._follow_clock()
         config, now, spots = self._outfit.config, self._clock.time(), self._outbox.notes.ignored
         seen = painted_out(frame.pixels, spots) if spots else frame.file or frame.pixels
-        diagnosis = diagnoser.diagnose(seen, source=frame.source, scan=config.scanning)
+        diagnosis = diagnoser.diagnose(seen, source=frame.source, scan=Scan.from_config(config.scan))
 
         def build(notes: DeviceState) -> OutboxEntry:
             identifier = notes.id(notes.diagnoses + 1)

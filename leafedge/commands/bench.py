@@ -5,8 +5,9 @@ import click
 import msgspec
 
 from edge.bench import time_stages
+from edge.config.models import DEFAULT_MODEL
 from edge.delegates.engine import Delegate
-from edge.vision.model_file import DEFAULT_MODEL, load_model
+from edge.vision.model_file import load_model
 from leafedge import options
 
 _STAGES = {

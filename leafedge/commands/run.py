@@ -5,7 +5,8 @@ import click
 
 from edge.config.device import load_device_config
 from edge.daemon.loop import Daemon
-from leafedge.service import blaming_config, config_option, log_to_terminal, on_stop_signal, read_config
+from edge.daemon.startup import check_device_config
+from leafedge.service import blaming_config, config_option, log_to_terminal, on_stop_signal
 
 
 @click.command()
@@ -13,7 +14,10 @@ from leafedge.service import blaming_config, config_option, log_to_terminal, on_
 def run(path: Path) -> None:
     """Run the field device's daemon: take pictures, diagnose them and publish the results over MQTT."""
     log_to_terminal(logging.INFO)
-    daemon = Daemon(read_config(load_device_config, path))
-    on_stop_signal(daemon.stop)
     with blaming_config():
-        click.echo(f"Stopped. Pictures diagnosed: {daemon.run()}.", err=True)
+        config = load_device_config(path)
+        check_device_config(config, path)
+        daemon = Daemon(config)
+        on_stop_signal(daemon.stop)
+        taken = daemon.run()
+    click.echo(f"Stopped. Pictures diagnosed: {taken}.", err=True)

@@ -10,7 +10,7 @@ from edge.cameras.camera import Frame
 from edge.cameras.drawing import draw_leaf
 from edge.cameras.simulated import SimulatedCamera
 from edge.config.camera import SimulatedConfig
-from edge.config.device import ScanConfig
+from edge.config.scan import ScanConfig
 from edge.daemon import commands
 from edge.daemon.checks import combined
 from edge.mqtt.messages import Leaf

@@ -23,6 +23,25 @@ def test_config_mistake_is_one_line_and_status_78(tmp_path, command):
     assert refused.output == f"Error: {config}, line 4: unknown key 'intervl'; did you mean 'interval'?\n"
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("model: bens", "model 'bens' is not bundled"),
+        ("language: xx", "language: "),
+        ("advice: advice.yaml", "advice.yaml"),
+    ],
+)
+def test_missing_model_or_language_or_bad_advice_is_one_line_and_status_78(tmp_path, line, words):
+    config = write_config(tmp_path, free_port())
+    config.write_text(config.read_text().replace("model: simulated", line))
+    (tmp_path / "advice.yaml").write_text("crops: 1\n")
+    with Command("run", "--config", config) as refused:
+        assert refused.wait() == 78
+    (error,) = refused.output.splitlines()
+    assert error.startswith(f"Error: {tmp_path}") and words in error
+    assert not (tmp_path / "state").exists()
+
+
 def test_killed_daemon_leaves_its_will_and_loses_no_photo(tmp_path):
     (tmp_path / "photos").mkdir()
     names = [f"{number}.jpg" for number in range(20)]
