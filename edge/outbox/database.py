@@ -13,6 +13,7 @@ from edge.daemon.alerts import CropState
 from edge.errors import LeafedgeError
 from edge.mqtt.topics import split_id
 from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, Queued, QueuedMessage
+from edge.system.sqlite import SQLITE_ERRORS, connect
 
 FORMAT = 2
 
@@ -87,7 +88,8 @@ class OutboxDatabase:
 
     def __init__(self, path: Path | None, budget: int) -> None:
         self.budget = budget
-        self._db = sqlite3.connect(path or ":memory:", timeout=0, isolation_level=None, check_same_thread=False)
+        self._db = connect(path, timeout_seconds=0, any_thread=True)
+        self._db.isolation_level = None
         self._rows, self._unsent, self._bytes = Counter[str](), Counter[str](), Counter[str]()
         self.notes = DeviceState()
         self.newest: NewestDiagnosis | None = None
@@ -108,6 +110,9 @@ class OutboxDatabase:
 
     def close(self) -> None:
         self._db.close()
+
+    def is_damaged(self, error: Exception) -> bool:
+        return self._db.is_damaged(error)
 
     @property
     def size(self) -> int:
@@ -181,7 +186,7 @@ class OutboxDatabase:
     def _readable(self, query: str) -> Iterator[tuple]:
         """The rows before any damage, and then those after it, backwards from the end. The first column is a key."""
         for order in ("", " DESC"):
-            with suppress(sqlite3.Error):
+            with suppress(*SQLITE_ERRORS):
                 yield from self._db.execute(f"{query} ORDER BY 1{order}")
                 return
 
@@ -247,6 +252,6 @@ class OutboxDatabase:
                 self._trim(droppable)
                 if self.notes is not before[0]:
                     self._db.execute("UPDATE notes SET json = ?", (msgspec.json.encode(self.notes),))
-        except sqlite3.Error:
+        except SQLITE_ERRORS:
             self.notes, self.newest, self._rows, self._unsent, self._bytes = before
             raise

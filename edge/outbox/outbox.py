@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from edge.outbox.database import OutboxDatabase, OutboxError
 from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, Queued, QueuedMessage, new_epoch
 from edge.system.board import DISK_RESERVE, free_bytes
-from edge.system.sqlite import is_damage
+from edge.system.sqlite import SQLITE_ERRORS, set_aside
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ class Outbox:
                     notes = replace(notes, standing=disk.notes.standing, ignored=disk.notes.ignored)
                 self._fit_to_disk(disk)
                 disk.absorb(memory, notes)
-            except (OSError, sqlite3.Error, OutboxError):
+            except (OSError, OutboxError, *SQLITE_ERRORS):
                 return
             self._memory = None
             self.generation += 1
@@ -139,8 +139,8 @@ class Outbox:
                 try:
                     try:
                         return job(store)
-                    except (sqlite3.DatabaseError, UnicodeError) as error:
-                        if not is_damage(error):
+                    except SQLITE_ERRORS as error:
+                        if not store.is_damaged(error):
                             raise
                         self._set_aside(store, error)
                 except (OSError, sqlite3.OperationalError) as error:
@@ -168,8 +168,8 @@ class Outbox:
         except OutboxError as error:
             store.close()
             raise OutboxError(f"{self.path}: {error}") from None
-        except (sqlite3.Error, UnicodeError) as error:
-            if is_damage(error):
+        except SQLITE_ERRORS as error:
+            if store.is_damaged(error):
                 return self._set_aside(store, error)
             store.close()
             if "locked" in str(error):
@@ -183,9 +183,7 @@ class Outbox:
 
     def _set_aside(self, damaged: OutboxDatabase, error: Exception) -> OutboxDatabase:
         aside = self.path.with_name(f"outbox.damaged-{new_epoch()}.sqlite")
-        for suffix in ("-wal", ""):  # The open connection follows its files, so it can still be read.
-            if (part := Path(f"{self.path}{suffix}")).exists():
-                part.rename(f"{aside}{suffix}")
+        set_aside(self.path, aside)
         self._damage = f"its database was damaged ({error}) and is kept as {aside.name}; a new one holds what was left"
         self.generation += 1
         self._disk = None

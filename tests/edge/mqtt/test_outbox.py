@@ -148,6 +148,15 @@ def test_file_of_rubbish_is_set_aside(tmp_path):
         assert (waiting_ids(outbox), outbox.fault) == ([identifier], None)
 
 
+def test_mistaken_query_does_not_set_a_healthy_file_aside(tmp_path):
+    with opened(tmp_path) as outbox:
+        identifier = store(outbox)
+        with pytest.raises(sqlite3.OperationalError, match="no such column"):
+            outbox._use(lambda database: database._db.execute("SELECT colour FROM messages"))
+    with opened(tmp_path) as outbox:
+        assert (waiting_ids(outbox), list(tmp_path.glob("*damaged*"))) == ([identifier], [])
+
+
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
     folder = tmp_path_factory.mktemp("outbox")
