@@ -1,58 +1,75 @@
-// Alerts: showing and marking them, and sounding new ones while the page is open.
+// Showing alerts, marking them as seen or treated, and sounding new ones while the page is open.
 
-import { devicePath, post, screenPath } from "./api.js";
-import { button, fill, h, icon, since, toast } from "./dom.js";
-import { live } from "./live.js";
-import { capital, listed, say } from "./words.js";
+import { deviceRoute, deviceUrl, post } from "./api.js";
+import { button, h, icon, showToast, timeAgo } from "./dom.js";
+import { fleet } from "./fleet.js";
+import { capitalise, formatList, translate } from "./i18n.js";
 
-const alertWords = (alert) => capital(say(`alert_${alert.event}`, { diseases: listed(alert.names) }));
+const TOAST_SECONDS = 15;
+const VIBRATION_PATTERN_MS = [300, 150, 300, 150, 300];
+const BEEP_START_SECONDS = [0, 0.45, 0.9];
+const BEEP_SECONDS = 0.3;
+const BEEP_HERTZ = 880;
+
+let audio = null;
+let knownAlerts = null; // This is null until the first overview, so that alerts from before the page opened do not sound.
+
+// Browsers allow sound only after the user has touched the page.
+document.addEventListener("click", () => {
+  if (!window.AudioContext) return;
+  audio ??= new AudioContext();
+  audio.resume();
+});
+
+const alertText = (alert) => capitalise(translate(`alert_${alert.event}`, { diseases: formatList(alert.names) }));
 
 export function alertRow(device, alert) {
-  const marking = (mark) => button("", say(mark), () => post(`${devicePath(device)}/alerts/${alert.id}`, { mark }));
-  const treatable = alert.event === "confirmed" || alert.event === "spreading";
-  const words = alert.diagnosis ? h("a", { href: screenPath(device, "history", alert.diagnosis) }) : h("span");
+  const markButton = (mark) =>
+    button("", translate(mark), () => post(`${deviceUrl(device)}/alerts/${alert.id}`, { mark }));
+  const treatable = ["confirmed", "spreading"].includes(alert.event) && alert.mark !== "treated";
+  const text = alert.diagnosis
+    ? h("a", { href: deviceRoute(device, "history", alert.diagnosis) }, alertText(alert))
+    : h("span", alertText(alert));
   return h(
     alert.mark ? ".alert" : ".alert.new",
     icon(alert.mark ? "healthy" : "bell"),
     h(
       "div",
-      h("p.said", fill(words, alertWords(alert))),
-      h("p.soft", since(alert.age), alert.mark && [" · ", h("strong.mark", say(alert.mark))]),
+      h("p.emphasis", text),
+      h("p.muted", timeAgo(alert.age), alert.mark && [" · ", h("strong.mark", translate(alert.mark))]),
     ),
-    h(".actions", !alert.mark && marking("seen"), treatable && alert.mark !== "treated" && marking("treated")),
+    h(".actions", !alert.mark && markButton("seen"), treatable && markButton("treated")),
   );
 }
 
-// A page on a local network cannot push, and nobody should think that it does.
-export function reach() {
-  if (!live.push) return say("reach_page_only");
-  return live.push.error ? say("reach_failing", { error: live.push.error }) : say("reach_ntfy");
+// Say whether alerts reach this phone while the page is closed. A page on a local network cannot push by itself, and
+// the farmer must not be left thinking that it does.
+export function pushStatusText() {
+  if (!fleet.push) return translate("reach_page_only");
+  if (fleet.push.error) return translate("reach_failing", { error: fleet.push.error });
+  return translate("reach_ntfy");
 }
 
-let sound;
-// Browsers allow sound only after a touch.
-document.addEventListener("click", () => window.AudioContext && (sound ??= new AudioContext()).resume());
-
-export function ring(words) {
-  toast([icon("bell"), words], 15);
-  if (!sound) return;
-  navigator.vibrate?.([300, 150, 300, 150, 300]);
-  for (const start of [0, 0.45, 0.9]) {
-    const tone = new OscillatorNode(sound, { type: "triangle", frequency: 880 });
-    tone.connect(sound.destination);
-    tone.start(sound.currentTime + start);
-    tone.stop(sound.currentTime + start + 0.3);
+// Show a toast, and vibrate and beep if the browser allows it.
+export function soundAlert(text) {
+  showToast([icon("bell"), text], TOAST_SECONDS);
+  if (!audio) return;
+  navigator.vibrate?.(VIBRATION_PATTERN_MS);
+  for (const start of BEEP_START_SECONDS) {
+    const beep = new OscillatorNode(audio, { type: "triangle", frequency: BEEP_HERTZ });
+    beep.connect(audio.destination);
+    beep.start(audio.currentTime + start);
+    beep.stop(audio.currentTime + start + BEEP_SECONDS);
   }
 }
 
-let known;
-
-export function ringForNew() {
-  if (!live.cards) return;
-  const waiting = [...live.cards.values()].filter(({ alert }) => alert && alert.event !== "cleared");
-  const keyOf = (card) => `${card.device}/${card.alert.id}`;
-  const fresh = known && waiting.find((card) => !known.has(keyOf(card)));
-  if (fresh) ring(`${fresh.title}: ${alertWords(fresh.alert)}`);
-  known = new Set(waiting.map(keyOf));
-  document.title = waiting.length ? `(${waiting.length}) leafedge` : "leafedge";
+// Sound an alert that has arrived since the last call, and put the number of unmarked alerts in the tab's title.
+export function announceNewAlerts() {
+  if (!fleet.cards) return;
+  const alerting = [...fleet.cards.values()].filter(({ alert }) => alert && alert.event !== "cleared");
+  const alertKey = (card) => `${card.device}/${card.alert.id}`;
+  const newlyAlerting = knownAlerts && alerting.find((card) => !knownAlerts.has(alertKey(card)));
+  if (newlyAlerting) soundAlert(`${newlyAlerting.title}: ${alertText(newlyAlerting.alert)}`);
+  knownAlerts = new Set(alerting.map(alertKey));
+  document.title = alerting.length ? `(${alerting.length}) leafedge` : "leafedge";
 }

@@ -1,30 +1,34 @@
-// Talking to the hub. A failure is an Error whose message is ready to be shown.
+// Requests to the hub. A failed request throws an Error with a translated `message`, and the hub's code as `reason`.
 
-import { language, say } from "./words.js";
+import { language, translate } from "./i18n.js";
 
-export const devicePath = (device) => `api/devices/${encodeURIComponent(device)}`;
-export const screenPath = (device, ...rest) => ["#/device", encodeURIComponent(device), ...rest].join("/");
+// The hub sends these fields as ages in seconds. They are turned into timestamps on the phone's clock as they arrive,
+// so it does not matter whether that clock agrees with the device's.
+export const AGE_FIELDS = ["age", "heard"];
 
-// Ages become moments on the phone's clock, so it does not matter whether that agrees with the device's.
-const placeInTime = (name, value) =>
-  (name === "age" || name === "heard") && typeof value === "number" ? Date.now() - value * 1000 : value;
+export const deviceUrl = (device) => `api/devices/${encodeURIComponent(device)}`;
+export const deviceRoute = (device, ...rest) => ["#/device", encodeURIComponent(device), ...rest].join("/");
 
-async function call(path, query, options) {
+export const get = (path, query, signal) => request(path, query, { signal });
+
+export function post(path, content = {}) {
+  const body = content instanceof FormData ? content : JSON.stringify(content);
+  return request(path, {}, { method: "POST", headers: { "X-Leafedge": "1" }, body });
+}
+
+async function request(path, query, options) {
   let response, content;
   try {
     response = await fetch(`${path}?${new URLSearchParams({ lang: language.code, ...query })}`, options);
-    content = JSON.parse(await response.text(), placeInTime);
+    content = JSON.parse(await response.text(), ageToTimestamp);
   } catch {
     content = { error: response?.status === 413 ? "too_large" : "no_hub" };
   }
   if (response?.ok && !content.error) return content;
-  const message = [say(`error_${content.error}`), content.detail].filter(Boolean).join(" ");
+  const message = [translate(`error_${content.error}`), content.detail].filter(Boolean).join(" ");
   throw Object.assign(new Error(message), { reason: content.error });
 }
 
-export const get = (path, query, signal) => call(path, query, { signal });
-
-export function post(path, content = {}) {
-  const body = content instanceof FormData ? content : JSON.stringify(content);
-  return call(path, {}, { method: "POST", headers: { "X-Leafedge": "1" }, body });
+function ageToTimestamp(name, value) {
+  return AGE_FIELDS.includes(name) && typeof value === "number" ? Date.now() - value * 1000 : value;
 }

@@ -1,16 +1,18 @@
-// Building the page. Text is only ever set as text, never as markup, because most of it came over MQTT.
+// Helpers that build elements. Text is always set as text and never parsed as markup, because most of it came over MQTT.
 
-import { ago } from "./words.js";
+import { AGE_FIELDS } from "./api.js";
+import { formatAge, translate } from "./i18n.js";
 
+const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 const ICONS = {
   leaf: "M20 4C9 4 4 9 4 15c0 3 2 5 5 5 6 0 11-5 11-16zM3 21l10-10",
   camera: "M3 8h4l2-3h6l2 3h4v11H3zM12 10a3.2 3.2 0 1 0 .01 0",
   settings: "M4 7h9m4 0h3M4 17h3m4 0h9M15 5a2 2 0 1 0 .01 0M9 15a2 2 0 1 0 .01 0",
   healthy: "M5 13l5 5L19 7",
   diseased: "M12 5v9m0 5v.01",
-  doubt: "M8 9a4 4 0 1 1 6 3.4c-1.3.8-2 1.4-2 2.6m0 4.5v.01",
-  absent: "M3 9a14 14 0 0 1 3-2m5-1.5A14 14 0 0 1 21 9M7 13.5l3-1.7m6 1 1 .7M12 18v.01M4 3l16 17",
-  wrong: "M6 6l12 12M18 6 6 18",
+  uncertain: "M8 9a4 4 0 1 1 6 3.4c-1.3.8-2 1.4-2 2.6m0 4.5v.01",
+  offline: "M3 9a14 14 0 0 1 3-2m5-1.5A14 14 0 0 1 21 9M7 13.5l3-1.7m6 1 1 .7M12 18v.01M4 3l16 17",
+  cross: "M6 6l12 12M18 6 6 18",
   back: "M15 5l-7 7 7 7",
   next: "M9 5l7 7-7 7",
   bell: "M6 16v-5a6 6 0 0 1 12 0v5l2 2H4zM10 21h4",
@@ -23,9 +25,10 @@ const ICONS = {
   clock: "M12 3a9 9 0 1 0 .01 0M12 7v5l3 2",
 };
 
-// `what` is a tag with any classes, like "p.soft". A first child that is a plain object holds its properties.
-export function h(what, ...children) {
-  const [tag, ...classes] = what.split(".");
+// Create an element, as hyperscript does. `selector` is a tag with any classes, like "p.muted", and the default tag is
+// div. If the first child is a plain object, it holds the element's properties.
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
   if (classes.length) element.className = classes.join(" ");
   if (children[0]?.constructor === Object) {
@@ -34,75 +37,89 @@ export function h(what, ...children) {
       else element[name] = value;
     }
   }
-  return fill(element, children);
+  return setChildren(element, children);
 }
 
-export function fill(element, ...children) {
+// Replace an element's children. Arrays are flattened and falsy values skipped, so `shown && h(...)` is a valid child.
+export function setChildren(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
-export function icon(name) {
-  const [drawing, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  drawing.setAttribute("viewBox", "0 0 24 24");
-  drawing.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", ICONS[name]);
-  drawing.append(path);
-  return drawing;
-}
+// An empty container that is filled later. It takes no room while it is empty.
+export const slot = () => h(".slot");
 
-// Rebuild a part only when what it shows has changed, so that an update does not take a button from under a finger.
-export function redraw(element, shown, build) {
-  const key = JSON.stringify(shown, (name, value) => (name === "age" || name === "heard" ? undefined : value));
-  if (element.drawnFrom !== key) fill(element, build());
-  element.drawnFrom = key;
+// Rebuild an element's children, but only if `inputs` have changed, so that an update does not take a button from under
+// a finger. Ages are left out of the comparison, because they differ in every response.
+export function renderIfChanged(element, inputs, buildChildren) {
+  const key = JSON.stringify(inputs, (name, value) => (AGE_FIELDS.includes(name) ? undefined : value));
+  if (element.renderedKey !== key) setChildren(element, buildChildren());
+  element.renderedKey = key;
   return element;
 }
 
-export const since = (moment) => h("time", { moment }, ago(moment));
-
-export function refreshAges() {
-  for (const time of document.querySelectorAll("time")) time.textContent = ago(time.moment);
+export function icon(name) {
+  const svg = document.createElementNS(SVG_NAMESPACE, "svg");
+  const path = document.createElementNS(SVG_NAMESPACE, "path");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
+  return svg;
 }
 
-export function toast(words, seconds = 6) {
-  const shown = h(".toast", { onclick: () => shown.remove() }, words);
-  fill(document.getElementById("toasts"), shown);
-  setTimeout(() => shown.remove(), seconds * 1000);
+export const statusIcon = (tone) => h("span.status-icon", icon(tone));
+export const spinner = () => h("span.spinner");
+export const emptyState = (iconName, text) => h(".empty", icon(iconName), h("p", text));
+export const section = (title, ...content) => h("section.panel", h("h2", title), content);
+export const downloadLink = (href, text) => h("a.button", { href, download: "" }, icon("download"), text);
+
+// Text like "5 minutes ago", which `refreshTimesAgo` keeps up to date.
+export const timeAgo = (timestamp) => h("time", { timestamp }, formatAge(timestamp));
+
+export function refreshTimesAgo() {
+  for (const element of document.querySelectorAll("time")) element.textContent = formatAge(element.timestamp);
 }
 
-// The button is busy until `action` ends, and says why if that fails.
+// A button that is disabled until `action` ends, and shows the error if it fails.
 export function button(classes, content, action) {
   const element = h(`button${classes}`, { type: "button" }, content);
   element.onclick = async () => {
     element.disabled = true;
     try {
       await action();
-    } catch (failure) {
-      toast(failure.message);
+    } catch (error) {
+      showToast(error.message);
     }
     element.disabled = false;
   };
   return element;
 }
 
-export function toggle(classes, content, pressed, action) {
+export function toggleButton(classes, content, pressed, action) {
   const element = button(classes, content, action);
   element.setAttribute("aria-pressed", pressed);
   return element;
 }
 
-export const section = (title, ...content) => h("section.panel", h("h2", title), content);
+export function showToast(content, seconds = 6) {
+  const toast = h(".toast", { onclick: () => toast.remove() }, content);
+  setChildren(document.getElementById("toasts"), toast);
+  setTimeout(() => toast.remove(), seconds * 1000);
+}
 
-export function sheet(title, closeWords, ...content) {
-  const close = button(".quiet", icon("wrong"), () => dialog.close());
-  close.setAttribute("aria-label", closeWords);
-  const dialog = h("dialog", { "aria-label": title }, h(".sheet", h("header", h("h2", title), close), content));
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+// Open a modal bottom sheet, and return its dialog element. A tap outside closes it.
+export function openSheet(title, ...content) {
+  const closeButton = button(".icon-button", icon("cross"), () => dialog.close());
+  closeButton.setAttribute("aria-label", translate("close"));
+  const dialog = h("dialog", { "aria-label": title }, h(".sheet", h("header", h("h2", title), closeButton), content));
+  dialog.onclick = (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   dialog.onclose = () => dialog.remove();
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

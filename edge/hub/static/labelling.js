@@ -1,81 +1,85 @@
-// The farmer's word on a picture, in one tap or two.
+// The controls with which the farmer confirms or corrects a diagnosis.
 
-import { devicePath, post } from "./api.js";
-import { button, fill, h, icon, sheet, toggle } from "./dom.js";
-import { picture } from "./finding.js";
-import { capital, listed, say } from "./words.js";
+import { deviceUrl, post } from "./api.js";
+import { isAnswered, picture } from "./diagnosis.js";
+import { button, h, icon, openSheet, setChildren, statusIcon, toggleButton } from "./dom.js";
+import { capitalise, formatList, translate } from "./i18n.js";
 
-export const labelWords = ({ answer, names }) =>
-  answer === "diseased" ? capital(listed(names)) : say(`answer_${answer}`);
+// Describe a saved label, like "You said: Bean rust".
+export function labelText({ answer, names }) {
+  const text = answer === "diseased" ? capitalise(formatList(names)) : translate(`answer_${answer}`);
+  return translate("you_said", { answer: text });
+}
 
-// `subject` is {id} for a picture in the history, or {held} for any other.
-export const sendLabel = async (device, subject, answer, diseases = []) =>
-  (await post(`${devicePath(device)}/label`, { ...subject, answer, diseases })).label;
+// Save a label, or remove it if `answer` is null, and return what is now saved. `subject` is {id} for a picture in the
+// history, or {held} with the key of one in the hub's photo cache.
+export async function saveLabel(device, subject, answer, diseases = []) {
+  const response = await post(`${deviceUrl(device)}/label`, { ...subject, answer, diseases });
+  return response.label;
+}
 
-export function answers({ diseases, several }, choose) {
+// A button for each possible answer. A tap calls `onChoose(answer, diseases)`.
+export function answerList({ diseases, several }, onChoose) {
   const list = h(".answers");
-  const row = (tone, words, action) => button(`.answer.${tone}`, [h("span.sign", icon(tone)), words], action);
   const ticked = new Set();
-  const tick = (label) => () => {
-    if (!ticked.delete(label)) ticked.add(label);
-    ticking();
-  };
-  const ticking = () =>
-    fill(
+  const answerButton = (tone, text, action) => button(`.answer.${tone}`, [statusIcon(tone), text], action);
+
+  function toggleDisease(label) {
+    if (ticked.has(label)) ticked.delete(label);
+    else ticked.add(label);
+    renderChecklist();
+  }
+
+  function renderChecklist() {
+    setChildren(
       list,
-      diseases.map(([label, name]) => toggle(".answer", capital(name), ticked.has(label), tick(label))),
-      ticked.size && button(".primary", say("save"), () => choose("diseased", [...ticked])),
+      diseases.map(([label, name]) =>
+        toggleButton(".answer", capitalise(name), ticked.has(label), () => toggleDisease(label)),
+      ),
+      ticked.size > 0 && button(".primary", translate("save"), () => onChoose("diseased", [...ticked])),
     );
-  return fill(
+  }
+
+  return setChildren(
     list,
-    row("healthy", say("answer_healthy"), () => choose("healthy")),
-    diseases.map(([label, name]) => row("diseased", capital(name), () => choose("diseased", [label]))),
-    several && diseases.length > 1 && row("diseased", say("answer_several"), ticking),
-    row("doubt", say("answer_other"), () => choose("other")),
+    answerButton("healthy", translate("answer_healthy"), () => onChoose("healthy")),
+    diseases.map(([label, name]) => answerButton("diseased", capitalise(name), () => onChoose("diseased", [label]))),
+    several && diseases.length > 1 && answerButton("diseased", translate("answer_several"), renderChecklist),
+    answerButton("uncertain", translate("answer_other"), () => onChoose("other")),
   );
 }
 
-export function labelling(device, subject, found, choices, address, onLabel) {
-  const part = h(".labelling");
-  const choose = async (answer, diseases) => {
-    const label = await sendLabel(device, subject, answer, diseases);
-    onLabel?.(label);
-    draw(label);
-  };
-  const ask = () => {
-    const chosen = (...answer) => choose(...answer).finally(() => dialog.close());
-    // The sheet shows its own picture, since the page beneath may move on to a newer one.
-    const dialog = sheet(
-      say("what_is_it"),
-      say("close"),
-      h(".frame.short", picture(address)),
-      answers(choices, chosen),
-    );
-  };
-  const draw = (label) => {
+// The "Is this right?" question under a picture, or the saved label with Change and Undo.
+export function labelControls({ device, subject, diagnosis, choices, imageUrl, onSaved }) {
+  const element = h(".labelling");
+
+  async function choose(answer, diseases) {
+    const label = await saveLabel(device, subject, answer, diseases);
+    onSaved?.(label);
+    render(label);
+  }
+
+  function openAnswers() {
+    const chooseAndClose = (answer, diseases) => choose(answer, diseases).finally(() => dialog.close());
+    // The sheet shows its own copy of the picture, because the page beneath may move on to a newer one.
+    const preview = h(".frame.short", picture(imageUrl));
+    const dialog = openSheet(translate("what_is_it"), preview, answerList(choices, chooseAndClose));
+  }
+
+  function render(label) {
     if (label) {
-      return fill(
-        part,
-        h("p.said", say("you_said", { answer: labelWords(label) })),
-        h(
-          ".actions",
-          button("", say("change"), ask),
-          button("", say("undo"), () => choose(null)),
-        ),
-      );
+      const change = button("", translate("change"), openAnswers);
+      const undo = button("", translate("undo"), () => choose(null));
+      setChildren(element, h("p.emphasis", labelText(label)), h(".actions", change, undo));
+    } else if (isAnswered(diagnosis)) {
+      const right = button("", [icon("healthy"), translate("right")], () => choose(diagnosis.status, diagnosis.labels));
+      const wrong = button("", [icon("cross"), translate("wrong")], openAnswers);
+      setChildren(element, h("p.emphasis", translate("is_this_right")), h(".actions", right, wrong));
+    } else {
+      setChildren(element, h(".actions", button("", [icon("tag"), translate("what_is_it")], openAnswers)));
     }
-    if (found.status !== "healthy" && found.status !== "diseased") {
-      return fill(part, h(".actions", button("", [icon("tag"), say("what_is_it")], ask)));
-    }
-    return fill(
-      part,
-      h("p.said", say("is_this_right")),
-      h(
-        ".actions",
-        button("", [icon("healthy"), say("right")], () => choose(found.status, found.labels)),
-        button("", [icon("wrong"), say("wrong")], ask),
-      ),
-    );
-  };
-  return draw(found.label);
+  }
+
+  render(diagnosis.label);
+  return element;
 }

@@ -1,103 +1,152 @@
-// Which screen is open, and the bars around it.
+// The entry point. It opens the screen that the address asks for, and draws the bars around it.
 //
-// A screen is {element}, and may have a `title`, a `tab`, a `back` address, a `scroll` position, an `update` that is
-// called on each change of the overview, and a `stop`.
+// Each `*-screen.js` file has a function that returns a screen. Only `element` is required:
+//   element     the screen's content
+//   title       the text in the top bar
+//   tab         the tab to highlight
+//   hideTabs    whether to leave out the tab bar
+//   back        the address of the back button
+//   scroll      the position to scroll to when it opens
+//   update()    is called whenever the fleet changes
+//   close()     is called when another screen opens
 
-import { aimScreen } from "./aim.js";
-import { ringForNew } from "./alerts.js";
-import { checkScreen } from "./check.js";
-import { collectedScreen } from "./collected.js";
-import { deviceScreen } from "./device.js";
-import { fill, h, icon, pause, redraw, refreshAges } from "./dom.js";
-import { entryScreen, historyScreen } from "./history.js";
-import { follow, live } from "./live.js";
-import { overviewScreen } from "./overview.js";
-import { pairingScreen } from "./pairing.js";
-import { applyTheme, settingsScreen } from "./settings.js";
-import { spotsScreen } from "./spots.js";
-import { loadWords, say } from "./words.js";
+import { aimScreen } from "./aim-screen.js";
+import { announceNewAlerts } from "./alerts.js";
+import { collectedScreen } from "./collected-screen.js";
+import { deviceScreen } from "./device-screen.js";
+import { h, icon, refreshTimesAgo, renderIfChanged, setChildren, sleep, spinner } from "./dom.js";
+import { fleet, pollFleet } from "./fleet.js";
+import { historyEntryScreen, historyScreen } from "./history-screen.js";
+import { loadLanguage, translate } from "./i18n.js";
+import { ignoredSpotsScreen } from "./ignored-spots-screen.js";
+import { leafCheckScreen } from "./leaf-check-screen.js";
+import { overviewScreen } from "./overview-screen.js";
+import { pairingScreen } from "./pairing-screen.js";
+import { applyTheme, systemDarkMode } from "./preferences.js";
+import { settingsScreen } from "./settings-screen.js";
 
-const TABS = { crops: ["#/", "leaf"], check: ["#/check", "camera"], settings: ["#/settings", "settings"] };
-const TOOLS = new Map([
-  ["aim", aimScreen],
-  ["spots", spotsScreen],
-  ["collected", collectedScreen],
-]);
-const part = (id) => document.getElementById(id);
+const TABS = [
+  { name: "crops", href: "#/", iconName: "leaf" },
+  { name: "check", href: "#/check", iconName: "camera" },
+  { name: "settings", href: "#/settings", iconName: "settings" },
+];
+const LANGUAGE_RETRY_MS = 2000;
+const REFRESH_TIMES_MS = 10_000;
 
-let screen, openAt;
+let screen;
+let screenKey; // This identifies the open screen, which is kept for as long as its key stays the same.
 
-function route() {
+const byId = (id) => document.getElementById(id);
+const loadingScreen = () => ({ element: h(".empty", spinner()), hideTabs: true });
+
+function routeSegments() {
   try {
     return location.hash.split("/").slice(1).map(decodeURIComponent);
   } catch {
-    return [];
+    return []; // The address has a malformed escape.
   }
 }
 
-// A name for the screen that should be open, and the function that makes it.
-function wanted() {
-  const [page, name, tool, id] = route();
-  if (page === "pair") return [location.hash, () => pairingScreen(name, tool)];
-  if (live.trouble === "not_paired") return ["unpaired", pairingScreen];
-  if (!live.cards) return ["loading", () => ({ element: h(".empty", h("span.spinner")), bare: true })];
-  if (page === "check") return [page, checkScreen];
-  if (page === "settings") return [page, settingsScreen];
-  const card = page === "device" && live.cards.get(name);
-  if (!card) return ["overview", overviewScreen];
-  const returning = openAt?.startsWith(`${location.hash}/`);
-  const past = () => (id ? entryScreen(card, id) : historyScreen(card, returning));
-  return [location.hash, tool === "history" ? past : () => (TOOLS.get(tool) ?? deviceScreen)(card, tool)];
+// Return the key of the screen that should be open, and a function that creates it.
+function resolveRoute() {
+  const [page, ...rest] = routeSegments();
+  if (page === "pair") return { key: location.hash, create: () => pairingScreen(...rest) };
+  if (fleet.error === "not_paired") return { key: "unpaired", create: pairingScreen };
+  if (!fleet.cards) return { key: "loading", create: loadingScreen };
+  if (page === "check") return { key: page, create: leafCheckScreen };
+  if (page === "settings") return { key: page, create: settingsScreen };
+  const [device, subpage, id] = rest;
+  if (page === "device" && fleet.cards.has(device)) {
+    return { key: location.hash, create: () => createDeviceScreen(fleet.cards.get(device), subpage, id) };
+  }
+  return { key: "overview", create: overviewScreen };
 }
 
-function draw() {
-  const [name, make] = wanted();
-  if (name !== openAt) {
-    screen?.stop?.();
+function createDeviceScreen(card, subpage, id) {
+  switch (subpage) {
+    case "aim":
+      return aimScreen(card);
+    case "spots":
+      return ignoredSpotsScreen(card);
+    case "collected":
+      return collectedScreen(card);
+    case "history":
+      if (id) return historyEntryScreen(card, id);
+      return historyScreen(card, { backFromEntry: screenKey?.startsWith(`${location.hash}/`) });
+    default:
+      return deviceScreen(card, { scrollToAdvice: subpage === "advice" });
+  }
+}
+
+function render() {
+  const { key, create } = resolveRoute();
+  if (key !== screenKey) {
+    screen?.close?.();
     document.querySelector("dialog")?.close();
-    screen = make();
-    openAt = name;
-    fill(part("screen"), screen.element);
+    screen = create();
+    screenKey = key;
+    setChildren(byId("screen"), screen.element);
     window.scrollTo(0, screen.scroll ?? 0);
   }
   screen.update?.();
-  drawBars();
-  ringForNew();
+  renderTopBar();
+  renderNotices();
+  renderTabs();
+  announceNewAlerts();
 }
 
-function drawBars() {
-  const unpaired = live.trouble === "not_paired";
-  const lost = live.trouble ? !unpaired && `error_${live.trouble}` : live.cards && !live.connected && "no_broker";
-  redraw(part("top"), [openAt, lost], () => [
+// Return the key of the phrase that says which connection is down, or null if none is.
+function connectionProblem() {
+  if (fleet.error === "not_paired") return null;
+  if (fleet.error) return `error_${fleet.error}`;
+  if (fleet.cards && !fleet.connected) return "no_broker";
+  return null;
+}
+
+function renderTopBar() {
+  const problem = connectionProblem();
+  renderIfChanged(byId("top"), [screenKey, problem], () => [
     screen.back
-      ? h("a.button.quiet", { href: screen.back, "aria-label": say("back") }, icon("back"))
+      ? h("a.button.icon-button", { href: screen.back, "aria-label": translate("back") }, icon("back"))
       : h("img", { src: "icon.svg", alt: "" }),
     h("h1", screen.title ?? "leafedge"),
-    // Beside a device's name, "Live" would seem to be said of the device.
-    lost ? h("span.link.lost", say("not_live")) : openAt === "overview" && h("span.link", say("live")),
+    problem && h("span.connection.lost", translate("not_live")),
+    // Beside a device's name, "Live" would seem to describe the device, so only the overview shows it.
+    !problem && screenKey === "overview" && h("span.connection", translate("live")),
   ]);
-  const notices = [lost, ...(unpaired ? [] : live.faults.map((fault) => `fault_${fault}`))].filter(Boolean);
-  redraw(part("notices"), notices, () => notices.map((key) => h("p.notice", { role: "alert" }, say(key))));
-  const tab = ([key, [href, drawing]]) =>
-    h("a", { href, "aria-current": key === (screen.tab ?? "crops") }, icon(drawing), say(`tab_${key}`));
-  redraw(part("tabs"), [screen.tab, screen.bare], () => !screen.bare && Object.entries(TABS).map(tab));
+}
+
+function renderNotices() {
+  const faults = fleet.error === "not_paired" ? [] : fleet.faults.map((fault) => `fault_${fault}`);
+  const keys = [connectionProblem(), ...faults].filter(Boolean);
+  renderIfChanged(byId("notices"), keys, () => keys.map((key) => h("p.notice", { role: "alert" }, translate(key))));
+}
+
+function renderTabs() {
+  const tab = ({ name, href, iconName }) =>
+    h("a", { href, "aria-current": name === (screen.tab ?? "crops") }, icon(iconName), translate(`tab_${name}`));
+  renderIfChanged(byId("tabs"), [screen.tab, screen.hideTabs], () => !screen.hideTabs && TABS.map(tab));
+}
+
+async function loadLanguageWithRetries() {
+  for (;;) {
+    try {
+      return await loadLanguage();
+    } catch {
+      await sleep(LANGUAGE_RETRY_MS);
+    }
+  }
 }
 
 async function start() {
   applyTheme();
-  matchMedia("(prefers-color-scheme: dark)").onchange = applyTheme;
-  while (
-    !(await loadWords().then(
-      () => true,
-      () => false,
-    ))
-  )
-    await pause(2000);
-  window.addEventListener("hashchange", draw);
-  document.addEventListener("redraw", draw);
-  setInterval(refreshAges, 10_000);
-  draw();
-  follow(draw);
+  systemDarkMode.onchange = applyTheme;
+  await loadLanguageWithRetries();
+  window.addEventListener("hashchange", render);
+  document.addEventListener("rerender", render);
+  setInterval(refreshTimesAgo, REFRESH_TIMES_MS);
+  render();
+  pollFleet(render);
 }
 
 start();

@@ -1,19 +1,27 @@
-// What this phone has chosen. A browser that refuses storage keeps it until the page closes.
+// This phone's preferences. If the browser refuses local storage, they last until the page closes.
 
-const chosen = {};
+const preferences = {};
 try {
-  Object.assign(chosen, JSON.parse(localStorage.leafedge));
+  Object.assign(preferences, JSON.parse(localStorage.leafedge));
 } catch {
   // Nothing is stored yet.
 }
 
-export const preference = (name) => chosen[name];
+export const getPreference = (name) => preferences[name];
 
-export function prefer(name, value) {
-  chosen[name] = value;
+export function setPreference(name, value) {
+  preferences[name] = value;
   try {
-    localStorage.leafedge = JSON.stringify(chosen);
+    localStorage.leafedge = JSON.stringify(preferences);
   } catch {
-    // It still holds for this visit.
+    // The preference still holds for this visit.
   }
+}
+
+export const systemDarkMode = matchMedia("(prefers-color-scheme: dark)");
+export const chosenTheme = () => getPreference("theme") ?? "auto";
+
+export function applyTheme() {
+  const systemTheme = systemDarkMode.matches ? "dark" : "light";
+  document.documentElement.dataset.theme = chosenTheme() === "auto" ? systemTheme : chosenTheme();
 }

@@ -70,7 +70,7 @@ def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, 
         phone(browser, Invitation(hub.invite(), LAN, hub.hub.port, "found").link) as first,
         phone(browser, Invitation("22222-22222", LAN, hub.hub.port, "unknown").link) as second,
     ):
-        expect(first.locator(".standing")).to_have_text("Healthy")
+        expect(first.locator(".headline")).to_have_text("Healthy")
         assert first.url == f"http://found.local:{hub.hub.port}/"
         tap(first, "Settings")
         first.get_by_label("Whose phone").fill(MARKUP)
@@ -81,7 +81,7 @@ def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, 
         expect(second.get_by_role("alert")).to_contain_text("That code is wrong")
         second.get_by_label("Or type the code").fill(first.locator("p.code").inner_text())
         tap(second, "Pair")
-        expect(second.locator(".standing")).to_have_text("Healthy")
+        expect(second.locator(".headline")).to_have_text("Healthy")
         assert second.url == hub.address
 
         tap(first, "Close")
@@ -94,10 +94,10 @@ def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, 
 def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, hub, page):
     with running_daemon(tmp_path, broker.port, name=MARKUP):
         expect(page.locator(".verdict")).to_have_text("Waiting for the first picture")
-        expect(page.locator(".name")).to_have_text(MARKUP)
+        expect(page.locator(".overline")).to_have_text(MARKUP)
         (tmp_path / "photos/a.jpg").write_bytes(leaf_jpeg("bean_rust", size=(400, 300)))
         expect(page.locator(".verdict")).to_have_text("Bean rust")
-        expect(page.locator(".standing")).to_have_text("Possible disease")
+        expect(page.locator(".headline")).to_have_text("Possible disease")
         tap(page, "Marks")
         expect(page.locator("img[src$='clean.jpg']")).to_have_js_property("naturalWidth", 400)
 
@@ -112,7 +112,7 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
         tap(page, "Settings")
         tap(page, "Español")
         tap(page, "Cultivos")
-        expect(page.locator(".standing")).to_have_text("Posible enfermedad")
+        expect(page.locator(".headline")).to_have_text("Posible enfermedad")
         expect(page.locator(".verdict")).to_contain_text("Roya")
         tap(page, "Ajustes")
         tap(page, "English")
@@ -120,9 +120,9 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
 
         for seed in range(5):
             (tmp_path / f"photos/b{seed}.jpg").write_bytes(leaf_jpeg(seed=seed))
-        expect(page.locator(".standing")).to_have_text("Healthy")
-        expect(page.locator(".when")).to_have_text("Latest picture · just now")
-    expect(page.locator(".standing")).to_have_text("Offline")
+        expect(page.locator(".headline")).to_have_text("Healthy")
+        expect(page.locator(".timestamp")).to_have_text("Latest picture · just now")
+    expect(page.locator(".headline")).to_have_text("Offline")
     assert "healthy" not in page.locator("main").inner_text().lower()
     expect(page.locator(".healthy, img[src=x]")).to_have_count(0)
 
@@ -137,17 +137,17 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         choose(b"not a photo")
         expect(page.get_by_role("alert")).to_contain_text("not a photo")
         choose(leaf_jpeg("angular_leaf_spot", size=(480, 640)))
-        expect(page.locator(".result .standing")).to_have_text("Angular leaf spot")
+        expect(page.locator(".result .headline")).to_have_text("Angular leaf spot")
         tap(page, "Right")
         expect(page.locator(".labelling")).to_contain_text("You said")
         choose(leaf_jpeg(seed=1), leaf_jpeg("angular_leaf_spot", seed=2))
-        expect(page.locator(".result .name")).to_have_text("3 leaves together")
+        expect(page.locator(".result .overline")).to_have_text("3 leaves together")
         expect(page.get_by_text("You said")).to_have_count(1)
 
         page.goto(f"{hub.address}#/device/bed-1")
         for _ in range(2):
             tap(page, "Check now")
-        expect(page.locator(".standing")).to_have_text("Disease found")
+        expect(page.locator(".headline")).to_have_text("Disease found")
         expect(page.locator(".entry")).to_have_count(3)
         tap(page, "Treated")
         expect(page.locator(".panel .alert .mark")).to_have_text("Treated")
@@ -160,8 +160,8 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         expect(page.get_by_text("Previous")).to_be_visible()
         tap(page, "Back")
         tap(page, "Ignore a spot")
-        expect(page.locator(".board img")).not_to_have_js_property("naturalWidth", 0)
-        page.locator(".board img").click(position={"x": 84, "y": 60})
+        expect(page.locator(".spot-editor img")).not_to_have_js_property("naturalWidth", 0)
+        page.locator(".spot-editor img").click(position={"x": 84, "y": 60})
         tap(page, "Save")
         (spot,) = wait_until(lambda: hub.get("/api/devices/bed-1").json()["details"]["spots"])
     assert spot["x"] == pytest.approx(0.25, abs=0.01)
@@ -198,16 +198,16 @@ def test_worst_comes_first_alerts_ring_and_a_lost_link_is_owned_up_to(tmp_path, 
     with ExitStack() as later:
         with hub_in_thread(tmp_path, broker.port) as hub:
             page = later.enter_context(phone(browser, hub.address))
-            expect(page.locator(".standing")).to_have_text(["Disease found", "Offline", "Healthy"])
+            expect(page.locator(".headline")).to_have_text(["Disease found", "Offline", "Healthy"])
             expect(page.get_by_text("No alerts reach this phone")).to_be_visible()
             publisher.publish("leafedge/c-sick/alert", alert_message("a-1", labels=[MARKUP]))
             expect(page.locator(".toast")).to_have_text(f"c-sick: Confirmed: {MARKUP}")
             tap(page, "Seen")
             expect(page.locator(".alert")).to_have_count(0)
         expect(page.get_by_role("alert")).to_contain_text("cannot reach the hub")
-        expect(page.locator(".standing")).to_have_text(["Disease found", "No connection", "No connection"])
+        expect(page.locator(".headline")).to_have_text(["Disease found", "No connection", "No connection"])
         with hub_in_thread(tmp_path, broker.port, port=hub.hub.port):
-            expect(page.locator(".standing")).to_have_text(["Disease found", "Offline", "Healthy"])
+            expect(page.locator(".headline")).to_have_text(["Disease found", "Offline", "Healthy"])
             broker.stop()
             expect(page.get_by_role("alert")).to_contain_text("cannot reach the devices")
-            expect(page.locator(".band.healthy")).to_have_count(0)
+            expect(page.locator(".banner.healthy")).to_have_count(0)

@@ -25,7 +25,7 @@ def test_every_language_has_every_phrase_with_the_same_blanks(code):
 
 def test_every_phrase_and_refusal_in_the_source_has_words():
     refusals = {f"error_{reason}" for reason in re.findall(r'Refusal\("(\w+)"', SOURCE)}
-    assert set(re.findall(r'say\("(\w+)"', SOURCE)) | refusals <= {*page_words("en"), "list"}
+    assert set(re.findall(r'translate\("(\w+)"', SOURCE)) | refusals <= {*page_words("en"), "list"}
 
 
 def test_page_never_parses_text_as_markup():

@@ -1,0 +1,95 @@
+// Showing one diagnosis: its picture, its verdict, and the advice that goes with it.
+
+import { deviceUrl } from "./api.js";
+import { h, icon, section, timeAgo, toggleButton } from "./dom.js";
+import { capitalise, formatList, language, translate } from "./i18n.js";
+import { getPreference, setPreference } from "./preferences.js";
+
+const MAX_CONFIDENCE_PERCENT = 99; // No model is ever certain, so the page never says 100%.
+
+// Whether the model gave an answer, and did not decline the picture.
+export const isAnswered = ({ status }) => status === "healthy" || status === "diseased";
+export const diagnosisTone = (diagnosis) => (isAnswered(diagnosis) ? diagnosis.status : "uncertain");
+export const marksShown = () => getPreference("marks") ?? true;
+export const pictureUrl = (device, id, variant) => `${deviceUrl(device)}/pictures/${id}/${variant}.jpg`;
+export const jpegDataUrl = (base64) => `data:image/jpeg;base64,${base64}`;
+
+// A healthy picture that is not current gets wording that claims nothing about the crop now.
+export function verdictText(diagnosis, isCurrent = true) {
+  if (diagnosis.status === "diseased") return capitalise(formatList(diagnosis.names)) || translate("standing_diseased");
+  if (diagnosis.status === "healthy" && !isCurrent) return translate("leaf_was_healthy");
+  return translate(`leaf_${diagnosis.status}`);
+}
+
+// The line under a verdict: how sure the model is and how much is affected, or why it declined.
+export function detailText(diagnosis) {
+  const { status, confidence, affected, reason } = diagnosis;
+  if (!isAnswered(diagnosis)) return reason ? capitalise(reason) : "";
+  const parts = [];
+  if (confidence !== null) {
+    parts.push(translate("sure", { percent: Math.min(MAX_CONFIDENCE_PERCENT, Math.round(confidence * 100)) }));
+  }
+  if (status === "diseased" && affected) {
+    parts.push(translate("spread", { percent: Math.max(1, Math.round(affected * 100)) }));
+  }
+  return parts.join(" · ");
+}
+
+// The caption under the latest picture on a device's card.
+export function cardCaption(card) {
+  if (!card.latest) return h(".caption", h("p.verdict", translate("waiting_for_picture")));
+  return h(
+    ".caption",
+    h("p.timestamp", translate(card.online ? "latest_picture" : "last_picture"), " · ", timeAgo(card.latest.age)),
+    h("p.verdict", verdictText(card.latest, card.online && card.standing !== "camera")),
+    h("p.detail", detailText(card.latest)),
+  );
+}
+
+// This always makes a new element. A reused one would show its old picture beside new text until the next had loaded.
+export function picture(url, loading = "eager") {
+  const image = h("img", { alt: translate("picture"), loading, src: url });
+  image.onerror = () => image.replaceWith(h("span.missing", icon("photos"), h("span", translate("no_picture"))));
+  return image;
+}
+
+export const thumbnail = (device, id) => h(".thumbnail", picture(pictureUrl(device, id, "small"), "lazy"));
+
+// A diagnosis's picture at full width. A diseased one has a switch for the marks that outline the disease.
+export function framedPicture(device, diagnosis, { simulated, loading } = {}) {
+  const diseased = diagnosis.status === "diseased";
+  const variant = diseased && !marksShown() ? "clean" : "marked";
+  const image = picture(pictureUrl(device, diagnosis.id, variant), loading);
+  return [
+    simulated && h("p.simulated", translate("simulated")),
+    h(
+      ".frame",
+      image,
+      diseased && toggleButton(".overlay-button.switch", translate("heat_map"), marksShown(), toggleMarks),
+    ),
+  ];
+}
+
+function toggleMarks() {
+  setPreference("marks", !marksShown());
+  document.dispatchEvent(new Event("rerender"));
+}
+
+// What a diagnosis means, and what to do about it.
+export function advicePanel(advice) {
+  const paragraph = (text) => h("p", { lang: advice.language }, text);
+  const steps = advice.now.map((step) => h("li", capitalise(step)));
+  const hasText = advice.what || advice.confirm || steps.length || advice.adviser;
+  const panel = section(
+    translate("advice_on", { name: advice.name }),
+    advice.language !== language.code && h("p.muted", translate("advice_in_english")),
+    !hasText && h("p", translate("advice_none")),
+    advice.what && paragraph(advice.what),
+    advice.confirm && [h("h3", translate("advice_confirm")), paragraph(advice.confirm)],
+    steps.length > 0 && [h("h3", translate("advice_now")), h("ol", { lang: advice.language }, steps)],
+    advice.adviser && [h("h3", translate("advice_adviser")), paragraph(advice.adviser)],
+    hasText && h("p.small", translate("advice_caution")),
+  );
+  panel.classList.add("advice");
+  return panel;
+}

@@ -1,0 +1,62 @@
+// The status on a device's card: its colour, its banner, and any warning under the banner.
+// edge/hub/web/views.py describes the fields of a card.
+
+import { h, statusIcon, timeAgo } from "./dom.js";
+import { fleet } from "./fleet.js";
+import { capitalise, formatList, translate } from "./i18n.js";
+
+// A tone names both a colour and an icon. The worst comes first.
+export const TONES = ["diseased", "uncertain", "offline", "healthy"];
+const TONE_BY_STATUS = {
+  diseased: "diseased",
+  healthy: "healthy",
+  offline: "offline",
+  silent: "offline",
+  no_connection: "offline",
+};
+const TITLE_ORDER = new Intl.Collator(undefined, { numeric: true });
+
+// Return the card as it should be shown, with `online` and `tone` added. While the page cannot reach the hub, a
+// confirmed disease stays and every other status becomes "no connection", so that nothing is wrongly called healthy.
+export function displayedCard(card) {
+  const link = fleet.error ? "no_connection" : card.link;
+  const online = link === "online";
+  const status = online || card.standing === "diseased" ? card.standing : link;
+  const diseases = status === card.standing ? card.diseases : [];
+  return { ...card, link, standing: status, diseases, online, tone: TONE_BY_STATUS[status] ?? "uncertain" };
+}
+
+export function cardsWorstFirst() {
+  const byTone = (a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone);
+  const possibleDiseaseFirst = (a, b) => Number(b.standing === "possible") - Number(a.standing === "possible");
+  const cards = [...fleet.cards.values()].map(displayedCard);
+  return cards.sort((a, b) => byTone(a, b) || possibleDiseaseFirst(a, b) || TITLE_ORDER.compare(a.title, b.title));
+}
+
+// The coloured strip at the top of a card, with up to three lines of text.
+export function banner(tone, overline, headline, subline, ...trailing) {
+  const lines = [overline && h("p.overline", overline), h("p.headline", headline), subline && h("p.subline", subline)];
+  return h(`.banner.${tone}`, statusIcon(tone), h(".banner-text", lines), trailing);
+}
+
+export function cardBanner(card, overline, ...trailing) {
+  const diseases = capitalise(formatList(card.diseases));
+  return banner(card.tone, overline, translate(`standing_${card.standing}`), diseases, ...trailing);
+}
+
+// Say why the card may not reflect the crop, and what to do about it. Returns null if nothing is wrong.
+export function cardWarning(card) {
+  if (!card.online) return offlineWarning(card);
+  if (card.camera_failed) return h("p.warning", translate("hint_camera"));
+  if (["stopped", "blind"].includes(card.standing)) return h("p.warning", translate(`hint_${card.standing}`));
+  if (card.paused) return h("p.warning", translate("hint_paused"));
+  return null;
+}
+
+function offlineWarning(card) {
+  // The banner of a diseased crop does not show that the device is offline, so the warning says it.
+  const connection = card.standing === "diseased" && h("strong", `${translate(`standing_${card.link}`)}. `);
+  if (card.link === "no_connection") return h("p.warning", connection, translate("hint_no_connection"));
+  const lastContact = card.heard && [` ${translate("last_heard")} `, timeAgo(card.heard), "."];
+  return h("p.warning", connection, translate("hint_absent"), lastContact);
+}
