@@ -27,9 +27,10 @@ from benchmarks.measuring import print_table, print_targets
 from edge.cameras.camera import Frame
 from edge.cameras.simulated import SimulatedCamera
 from edge.config.camera import SimulatedConfig
-from edge.hub.incoming import Health, decode
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
+from edge.mqtt.fields import decode_message
+from edge.mqtt.health import Health
 from edge.mqtt.topics import HEARTBEAT
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import Command, diagnosis_message, leaf_jpeg, running_daemon
@@ -102,7 +103,7 @@ def _fill(state: Path, names: list[str], diagnoses: int, labelled: int) -> dict[
     grid = np.random.default_rng(0).random((14, 14)).round(2).tolist()
     kinds = [reading("a-1", 0, "diseased", "bean_rust", heatmap=grid), *[reading("a-1")] * 9]
     now, step = datetime.now(timezone.utc), timedelta(minutes=5)
-    label, photo = make_label(decode(health_message(), Health), "healthy", ()), leaf_jpeg(size=(1280, 960))
+    label, photo = make_label(decode_message(health_message(), Health), "healthy", ()), leaf_jpeg(size=(1280, 960))
     with closing(Stores(state, disk_mb=2000)) as stores:
         for name, count in counts.items():
             numbers = range(1, count + 1)

@@ -18,7 +18,7 @@ from edge.hub.storage.stores import Stores
 from edge.hub.subscriber import Subscriber
 from edge.hub.uploads import Held
 from edge.hub.wording import Wording
-from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, Reply
+from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT
 from edge.system.board import Clock
 from edge.system.watchdog import Watchdog
 
@@ -52,7 +52,7 @@ class Hub:
         host = {EVERY_ADDRESS: "127.0.0.1", "::1": "[::1]"}.get(self.config.hub.host, self.config.hub.host)
         return f"http://{host}:{self.port}/"
 
-    async def ask(self, device: Device, command: Command) -> Reply:
+    async def ask(self, device: Device, command: Command[ReplyT]) -> ReplyT:
         if device.link in ("offline", "no_connection"):
             raise Refusal("offline", 503)
         patience = PATIENCE * _PATIENCE_FOR.get(type(command), 1)

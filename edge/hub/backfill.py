@@ -3,26 +3,30 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Protocol
 
 from edge.hub.errors import Refusal, StorageError
 from edge.hub.fleet import Device, Fleet
-from edge.hub.incoming import Message, Reading, salvage
+from edge.hub.incoming import Message, salvage
 from edge.hub.ingest import Ingest, current_streams
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import History
-from edge.mqtt.messages import Alert, Command, Reply, Resend
+from edge.mqtt.messages import Alert, Command, DiagnosisMessage, ReplyT, Resend, ResendReply
 
 log = logging.getLogger(__name__)
 
-Ask = Callable[[Device, Command], Awaitable[Reply]]
 AT_ONCE = 4
 _LOOK_EVERY = 1.0
 _BACKLOG_PAUSE = 2.0
 """A device that is sending its backlog fills its own gaps, so it is asked only after this many quiet seconds."""
 _FIRST_WAIT, _LONGEST_WAIT = 2.0, 300.0
+
+
+class Ask(Protocol):
+    async def __call__(self, device: Device, command: Command[ReplyT]) -> ReplyT: ...
 
 
 class Backfill:
@@ -73,12 +77,12 @@ class Backfill:
             return False
         first, last = gap
         reply = await self._ask(device, Resend(kind=stream.kind, epoch=stream.epoch, first=first, last=last))
-        if reply.through is None or reply.through < first:
+        if reply.through < first:
             raise Refusal("device", 502, "its answer covers nothing")
         if stream.kind == "alert":
             for alert in _well_formed(reply, Alert):
                 self._intake.take_alert(device, alert)
-        elif readings := _well_formed(reply, Reading):
+        elif readings := _well_formed(reply, DiagnosisMessage):
             self._history.add_readings(device.name, readings)
             if device.would_be_latest(readings[-1].id):
                 device.latest = readings[-1]
@@ -94,5 +98,5 @@ def _outbox_is_troubled(device: Device) -> bool:
     return bool(device.health and "outbox" in device.health.faults)
 
 
-def _well_formed(reply: Reply, kind: type[Message]) -> list[Message]:
+def _well_formed(reply: ResendReply, kind: type[Message]) -> list[Message]:
     return [message for raw in reply.messages if (message := salvage(raw, kind))]

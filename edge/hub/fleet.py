@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from edge.advice import Overrides
-from edge.hub.incoming import Health, Reading
-from edge.mqtt.messages import Alert
+from edge.mqtt.health import Health
+from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import HEARTBEAT, split_id
 
 MAX_DEVICES = 1000
@@ -29,7 +29,7 @@ class Device:
     state: str | None = None
     health: Health | None = None
     advice: Overrides | None = None
-    latest: Reading | None = None
+    latest: DiagnosisMessage | None = None
     alert: Alert | None = None
     """The newest alert, until somebody marks it."""
     image: tuple[str, bytes] = field(default=("", b""), repr=False)
@@ -79,7 +79,7 @@ class Device:
             # A stored message proves life only as of its date, and a date in the future proves nothing.
             self.heard = max(self.heard, time.monotonic() + min(ahead - self.skew, 0))
 
-    def take_reading(self, reading: Reading) -> None:
+    def take_reading(self, reading: DiagnosisMessage) -> None:
         if self.would_be_latest(reading.id):
             self.latest, self.latest_at = reading, time.monotonic()
         else:
@@ -167,7 +167,7 @@ class Fleet:
         return "silent" if time.monotonic() - device.heard > SILENCE else "online"
 
 
-def follows(identifier: str, earlier: Reading | Alert | None) -> bool:
+def follows(identifier: str, earlier: DiagnosisMessage | Alert | None) -> bool:
     """Another epoch is a device that started afresh, and clocks cannot say which of the two came first."""
     if not earlier:
         return True

@@ -9,17 +9,21 @@ from typing import get_args
 from msgspec.structs import asdict
 
 from edge.advice import Overrides
-from edge.daemon.alerts import State
+from edge.config.device import DEVICE_NAME
 from edge.hub.errors import StorageError
 from edge.hub.fleet import Device, Fleet, follows
-from edge.hub.incoming import Health, Reading, decode, one_of, picture_id
+from edge.hub.incoming import one_of, picture_id
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import History, Record
-from edge.mqtt.messages import Alert
-from edge.mqtt.topics import DEVICE_NAME, split_id
+from edge.mqtt.crop_state import State
+from edge.mqtt.fields import decode_message
+from edge.mqtt.health import Health
+from edge.mqtt.messages import Alert, DiagnosisMessage
+from edge.mqtt.topics import split_id
 
-_JSON: dict[str, type] = {"diagnosis": Reading, "health": Health, "alert": Alert, "advice": Overrides}
+_JSON: dict[str, type] = {"diagnosis": DiagnosisMessage, "health": Health, "alert": Alert, "advice": Overrides}
+_QUIET_FIELDS = ("time", "temperature", "disk_free_mb", "queue", "dropped", "dropped_diagnoses", "update", "refused")
 
 
 class Ingest:
@@ -92,7 +96,7 @@ class Ingest:
 
     def _apply(self, device: Device, kind: str, content: object, payload: bytes, retained: bool) -> None:
         match content:
-            case Reading():
+            case DiagnosisMessage():
                 device.take_reading(content)
                 self._history.add_readings(device.name, [content])
             case Health():
@@ -138,12 +142,12 @@ def _parse(kind: str, payload: bytes) -> object:
         return picture_id(payload)
     if kind in ("availability", "state"):
         return one_of(payload, get_args(State) if kind == "state" else ("online", "offline"))
-    return decode(payload, _JSON[kind])
+    return decode_message(payload, _JSON[kind])
 
 
 def _apart_from_heartbeats(device: Device) -> object:
     """A large fleet's heartbeats would keep every open page, and its phone's radio, busy."""
-    health = device.health and asdict(device.health) | dict.fromkeys(("time", "temperature", "disk_free_mb"))
+    health = device.health and asdict(device.health) | dict.fromkeys(_QUIET_FIELDS)
     return health, device.latest, round(device.skew / 60)
 
 

@@ -11,9 +11,9 @@ from edge.errors import PhotoError
 from edge.hub.backfill import Ask
 from edge.hub.errors import Refusal, StorageError
 from edge.hub.fleet import Device, Fleet
-from edge.hub.incoming import Reading, picture_id
+from edge.hub.incoming import picture_id
 from edge.hub.storage.history import History
-from edge.mqtt.messages import Photo
+from edge.mqtt.messages import DiagnosisMessage, Photo
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.overlay import OVERLAY_SIDE, paint
 from edge.vision.photo import encode_jpeg, read_photo
@@ -30,7 +30,7 @@ class Pictures:
         self._fleet, self._history, self._ask = fleet, history, ask
         self._fetching, self._drawing = asyncio.Semaphore(4), asyncio.Semaphore(2)
 
-    def reading(self, device: Device, identifier: str) -> Reading:
+    def reading(self, device: Device, identifier: str) -> DiagnosisMessage:
         if device.latest and device.latest.id == identifier:
             return device.latest
         if reading := self._history.reading(device.name, identifier):
@@ -59,7 +59,7 @@ class Pictures:
             return photo
         async with self._fetching:
             try:
-                photo = (await self._ask(device, Photo(id=identifier))).photo or b""
+                photo = (await self._ask(device, Photo(id=identifier))).photo
                 if picture_id(photo) != identifier:
                     raise ValueError("another picture")
             except (Refusal, ValueError):
@@ -73,7 +73,7 @@ class Pictures:
             return self._history.photo(device.name, identifier)
         return None
 
-    async def _draw(self, jpeg: bytes, side: int, marks: Reading | None = None) -> bytes:
+    async def _draw(self, jpeg: bytes, side: int, marks: DiagnosisMessage | None = None) -> bytes:
         try:
             async with self._drawing:
                 return await asyncio.to_thread(_render, jpeg, side, marks)
@@ -86,7 +86,7 @@ def _is_fresh(device: Device, identifier: str) -> bool:
     return latest and time.monotonic() - device.latest_at < _ON_ITS_WAY
 
 
-def _render(jpeg: bytes, side: int, marks: Reading | None) -> bytes:
+def _render(jpeg: bytes, side: int, marks: DiagnosisMessage | None) -> bytes:
     pixels = shrink(read_photo(jpeg, at_least=side * 3 // 4), side)
     if marks and marks.heatmap and marks.status == "diseased":
         left, top, right, bottom = extent = marks.heatmap_extent or WHOLE_PHOTO

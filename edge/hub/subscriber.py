@@ -16,9 +16,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
 from edge.hub.errors import Refusal
-from edge.hub.incoming import decode
 from edge.mqtt.client import KEEPALIVE, explain_refusal, make_client
-from edge.mqtt.messages import Command, Reply
+from edge.mqtt.messages import Command, ErrorReply, ReplyT
 from edge.mqtt.topics import MAX_PACKET, Kind, topic
 
 log = logging.getLogger(__name__)
@@ -45,7 +44,7 @@ class Subscriber:
         self._troubled = self._closing = False
         self._complained_at = -math.inf
         self._room = threading.Semaphore(_MAX_WAITING)
-        self._replies: dict[str, asyncio.Future[Reply]] = {}
+        self._replies: dict[str, tuple[Command, asyncio.Future[Any]]] = {}
         self._client = make_client(config, f"leafedge-hub-{secrets.token_hex(4)}", reconnect=True)
         self._client.reconnect_delay_set(1, 10)
         self._client.on_connect = self._on_connect
@@ -64,23 +63,24 @@ class Subscriber:
         self._client.disconnect()
         await asyncio.to_thread(self._client.loop_stop)
 
-    async def ask(self, device: str, command: Command, *, patience: float, dated: bool) -> Reply:
+    async def ask(self, device: str, command: Command[ReplyT], *, patience: float, dated: bool) -> ReplyT:
         """The device's answer, or a `Refusal`. A `dated` command expires when the hub stops waiting for it."""
         request = secrets.token_hex(12)
         expires = datetime.now(timezone.utc) + timedelta(seconds=patience) if dated else None
         payload = msgspec.json.encode(msgspec.structs.replace(command, request=request, expires=expires))
         reply_topic = topic(device, "reply", request)
-        self._replies[reply_topic] = self._loop.create_future()
+        future: asyncio.Future[ReplyT | ErrorReply] = self._loop.create_future()
+        self._replies[reply_topic] = command, future
         try:
             # QoS 0, or paho would send it after an outage, when nobody is waiting for it any more.
             self._client.publish(topic(device, "command", type(command).__name__.lower()), payload)
-            reply = await asyncio.wait_for(self._replies[reply_topic], patience)
+            reply = await asyncio.wait_for(future, patience)
         except asyncio.TimeoutError:
             raise Refusal("no_answer", 504) from None
         finally:
             del self._replies[reply_topic]
-        if not reply.ok:
-            raise Refusal("device", 502, (reply.error or "")[:300])
+        if isinstance(reply, ErrorReply):
+            raise Refusal("device", 502, reply.error[:300])
         return reply
 
     def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: ReasonCode, _more: Any) -> None:
@@ -113,8 +113,8 @@ class Subscriber:
                 raise ValueError(f"too large, at {len(message.payload)} bytes")
             if kind != "reply":
                 self._take(device, kind, bytes(message.payload), bool(message.retain))
-            elif (waiting := self._replies.get(message.topic)) and not waiting.done():
-                waiting.set_result(decode(bytes(message.payload), Reply))
+            elif (waiting := self._replies.get(message.topic)) and not waiting[1].done():
+                waiting[1].set_result(waiting[0].decode_reply(bytes(message.payload)))
         except ValueError as error:
             if time.monotonic() - self._complained_at > _QUIET:
                 self._complained_at = time.monotonic()

@@ -11,11 +11,12 @@ from typing import Literal
 
 import msgspec
 
-from edge.hub.incoming import Health, Reading, salvage
+from edge.hub.incoming import salvage
 from edge.hub.storage import gaps
 from edge.hub.storage.database import Database, Format
 from edge.hub.storage.gaps import Stream
-from edge.mqtt.messages import Alert
+from edge.mqtt.health import Health
+from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import split_id
 
 Mark = Literal["seen", "treated"]
@@ -58,12 +59,13 @@ class History:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def add_readings(self, device: str, readings: Iterable[Reading]) -> None:
+    def add_readings(self, device: str, readings: Iterable[DiagnosisMessage]) -> None:
         with self.database.transaction() as connection:
             for reading in readings:
                 diseased, healthy = reading.status == "diseased", reading.status == "healthy"
                 # Only a disease is ever drawn, and the grid is most of a message.
                 kept = reading if diseased else msgspec.structs.replace(reading, heatmap=None, heatmap_extent=None)
+                kept = msgspec.structs.replace(kept, scores={}, tiles=None, device=None)
                 if _insert(connection, device, "diagnosis", kept, diseased):
                     connection.execute(
                         "INSERT INTO hours VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (device, hour) DO UPDATE "
@@ -80,15 +82,17 @@ class History:
         row = (device, *split_id(identifier), len(jpeg), jpeg)
         self.database.rows("INSERT OR IGNORE INTO photos VALUES (?, ?, ?, ?, ?)", *row)
 
-    def reading(self, device: str, identifier: str) -> Reading | None:
+    def reading(self, device: str, identifier: str) -> DiagnosisMessage | None:
         rows = self.database.rows(f"SELECT message FROM diagnoses WHERE {_ID}", device, *split_id(identifier))
-        return salvage(rows[0][0], Reading) if rows else None
+        return salvage(rows[0][0], DiagnosisMessage) if rows else None
 
     def photo(self, device: str, identifier: str) -> bytes | None:
         rows = self.database.rows(f"SELECT jpeg FROM photos WHERE {_ID}", device, *split_id(identifier))
         return bytes(rows[0][0]) if rows else None
 
-    def readings(self, device: str, count: int, *, before: str | None = None, diseased: bool = False) -> list[Reading]:
+    def readings(
+        self, device: str, count: int, *, before: str | None = None, diseased: bool = False
+    ) -> list[DiagnosisMessage]:
         """Newest first. A `before` that has left the history has nothing before it."""
         where = "device = ? AND diseased" if diseased else "device = ?"
         if before:
@@ -96,9 +100,9 @@ class History:
         cursor = (device, *split_id(before)) if before else ()
         query = f"SELECT message FROM diagnoses WHERE {where} {_NEWEST_FIRST} LIMIT ?"
         rows = self.database.rows(query, device, *cursor, count)
-        return [reading for (message,) in rows if (reading := salvage(message, Reading))]
+        return [reading for (message,) in rows if (reading := salvage(message, DiagnosisMessage))]
 
-    def everything(self, device: str | None = None) -> Iterator[list[tuple[str, Reading]]]:
+    def everything(self, device: str | None = None) -> Iterator[list[tuple[str, DiagnosisMessage]]]:
         """Each device's diagnoses in turn, oldest first, in batches. No transaction stays open between batches."""
         after: tuple[object, ...] = (device or "", -1, "", 0)
         while rows := self.database.rows(
@@ -108,7 +112,7 @@ class History:
             device,  # SQLite sorts any text before a blob.
         ):
             after = tuple(rows[-1])[:4]
-            yield [(row["device"], reading) for row in rows if (reading := salvage(row["message"], Reading))]
+            yield [(row["device"], reading) for row in rows if (reading := salvage(row["message"], DiagnosisMessage))]
 
     def hours(self, device: str, since: float) -> list[tuple[int, ...]]:
         """For each hour since 1970 that had pictures: that hour, and how many were diseased, healthy and declined."""
@@ -132,8 +136,10 @@ class History:
             )
 
     def records(self) -> dict[str, Record]:
-        rows = self.database.rows("SELECT name, record FROM devices")
-        return {name: record for name, packed in rows if (record := salvage(packed, Record))}
+        rows = self.database.rows("SELECT name, CAST(record AS BLOB) FROM devices WHERE record NOT NULL")
+        # Earlier releases stored an unknown camera type as null.
+        mended = [(name, packed.replace(b'"camera":{"type":null', b'"camera":{"type":""')) for name, packed in rows]
+        return {name: record for name, packed in mended if (record := salvage(packed, Record))}
 
     def remember(self, device: str, record: Record) -> None:
         self.database.rows("INSERT OR REPLACE INTO devices VALUES (?, ?)", device, msgspec.json.encode(record))
@@ -143,7 +149,9 @@ class History:
         self.database.rows("DELETE FROM devices WHERE name = ?", device)
 
 
-def _insert(connection: Connection, device: str, kind: gaps.Kind, message: Reading | Alert, flag: object) -> bool:
+def _insert(
+    connection: Connection, device: str, kind: gaps.Kind, message: DiagnosisMessage | Alert, flag: object
+) -> bool:
     (epoch, sequence), table = split_id(message.id), _TABLE[kind]
     neighbour = f"SELECT place FROM {table} WHERE device = ?1 AND epoch = ?2 AND sequence"
     earlier, later = connection.execute(

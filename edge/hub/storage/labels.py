@@ -7,8 +7,8 @@ from typing import Literal
 import msgspec
 
 from edge.hub.errors import Refusal, StorageError
-from edge.hub.incoming import Health, salvage
 from edge.hub.storage.database import Database, Format
+from edge.mqtt.health import Health
 
 LABELS = Format(
     "labels",
@@ -57,6 +57,13 @@ def make_label(health: Health | None, answer: Answer, diseases: Sequence[str]) -
     )
 
 
+def _decode_label(row: bytes) -> Label | None:
+    try:
+        return msgspec.json.decode(row, type=Label)
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
+        return None
+
+
 class Labels:
     """Any call may raise `StorageError`."""
 
@@ -80,7 +87,7 @@ class Labels:
 
     def label(self, device: str, subject: str) -> Label | None:
         rows = self.database.rows("SELECT label FROM labels WHERE device = ? AND subject = ?", device, subject)
-        return salvage(rows[0][0], Label) if rows else None
+        return _decode_label(rows[0][0]) if rows else None
 
     def photo(self, device: str, subject: str) -> bytes | None:
         rows = self.database.rows("SELECT jpeg FROM photos WHERE device = ? AND subject = ?", device, subject)
@@ -96,5 +103,5 @@ class Labels:
 
     def __iter__(self) -> Iterator[tuple[str, str, Label]]:
         for device, subject, packed in self.database.rows("SELECT * FROM labels ORDER BY device, subject"):
-            if label := salvage(packed, Label):
+            if label := _decode_label(packed):
                 yield device, subject, label

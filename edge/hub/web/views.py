@@ -6,10 +6,9 @@ from typing import Any
 
 from edge.advice import Advice, Adviser
 from edge.hub.fleet import Device
-from edge.hub.incoming import Reading
 from edge.hub.storage.history import Mark
 from edge.hub.storage.labels import Label
-from edge.mqtt.messages import Alert, Leaf
+from edge.mqtt.messages import Alert, DiagnosisMessage, Leaf
 
 Json = dict[str, Any]
 
@@ -39,7 +38,7 @@ class Views:
             "alert": device.alert and self.alert(device.alert, None),
         }
 
-    def entry(self, reading: Reading, label: Label | None = None) -> Json:
+    def entry(self, reading: DiagnosisMessage, label: Label | None = None) -> Json:
         return self.finding(reading, reading.crop) | {
             "id": reading.id,
             "time": int(reading.time.timestamp()),
@@ -50,7 +49,7 @@ class Views:
             "label": self.label(label),
         }
 
-    def finding(self, found: Reading | Leaf, crop: str | None = None) -> Json:
+    def finding(self, found: DiagnosisMessage | Leaf, crop: str | None = None) -> Json:
         return {
             "status": found.status,
             "labels": found.labels,
@@ -74,7 +73,7 @@ class Views:
             "mark": mark,
         }
 
-    def advice_on(self, found: Reading | Leaf, crop: str | None = None) -> list[Advice]:
+    def advice_on(self, found: DiagnosisMessage | Leaf, crop: str | None = None) -> list[Advice]:
         if found.status == "diseased":
             return [self._advice(label, crop) for label in found.labels]
         if found.status == "healthy":

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from edge.config.device import HubConfig
 from edge.config.hub import PageConfig
 from edge.config.mqtt import MqttConfig
-from edge.daemon.payloads import timestamp
-from edge.hub.incoming import Reading, decode
 from edge.hub.server import serving
+from edge.mqtt.fields import decode_message, to_message_time
+from edge.mqtt.messages import DiagnosisMessage
 from tests.broker import PATIENCE, wait_until
 from tests.device import diagnosis_message
 
@@ -24,17 +24,27 @@ BEAN_LABELS = ["angular_leaf_spot", "bean_rust", "healthy"]
 
 
 def health_message(at=None, **changes):
-    health = {"time": timestamp(at or time.time()), "model": "model", "crop": "bean", "labels": BEAN_LABELS}
+    health = {
+        "time": to_message_time(at or time.time()).isoformat(),
+        "model": "model",
+        "crop": "bean",
+        "labels": BEAN_LABELS,
+    }
     return json.dumps(health | {"healthy_labels": ["healthy"]} | changes).encode()
 
 
 def alert_message(identifier, event="confirmed", at=None, **changes):
-    alert = {"id": identifier, "device": "bed", "time": timestamp(at or time.time()), "clock": "synchronized"}
+    alert = {
+        "id": identifier,
+        "device": "bed",
+        "time": to_message_time(at or time.time()).isoformat(),
+        "clock": "synchronized",
+    }
     return json.dumps(alert | {"event_type": event, "labels": ["bean_rust"], "message": "Rust."} | changes).encode()
 
 
 def reading(identifier, at=1_700_000_000, status="healthy", *labels, **more):
-    return decode(diagnosis_message(identifier, at, status, *labels, **more).encode(), Reading)
+    return decode_message(diagnosis_message(identifier, at, status, *labels, **more).encode(), DiagnosisMessage)
 
 
 def appear(publisher, device="bed", state="healthy", **health):

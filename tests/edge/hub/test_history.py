@@ -6,17 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.hub.errors import Refusal, StorageError
-from edge.hub.incoming import Health, decode
 from edge.hub.storage import budget, gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import HISTORY
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
+from edge.mqtt.fields import decode_message
+from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert
 from tests.edge.hub.hubs import alert_message, health_message, reading
 
 STREAM = Stream("bed", "diagnosis", "a")
-RUST = make_label(decode(health_message(), Health), "diseased", ["bean_rust"])
+RUST = make_label(decode_message(health_message(), Health), "diseased", ["bean_rust"])
 
 
 def ids(stores, **how):
@@ -59,7 +60,7 @@ def test_history_is_in_order_of_id_whatever_the_clock_did_and_drops_repeats(stor
 
 def test_marking_an_alert_marks_the_earlier_ones_seen(stores):
     for number in (1, 2, 3):
-        stores.history.add_alert("bed", decode(alert_message(f"a-{number}"), Alert))
+        stores.history.add_alert("bed", decode_message(alert_message(f"a-{number}"), Alert))
     stores.history.mark_alert("bed", "a-2", "treated")
     assert [mark for _, mark in stores.history.alerts("bed", 9)] == [None, "treated", "seen"]
 

@@ -56,7 +56,7 @@ def farm(stores):
         ("state", "diseased", "diseased"),
         ("state", "unknown", "unknown"),
         ("availability", "offline", "offline"),
-        ("health", health_message(camera={"error": "unplugged"}), "camera"),
+        ("health", health_message(camera={"type": "usb", "error": "unplugged"}), "camera"),
         ("health", health_message(model=None, crop=None), "stopped"),
         ("health", health_message(outbox_full=True), "stopped"),
         ("health", health_message(blind=True), "blind"),
@@ -111,6 +111,13 @@ def test_latest_goes_by_id_and_by_the_epoch_that_health_names(farm):
     assert farm.card()["latest"]["id"] == "a-11"
 
 
+def test_health_of_a_hot_board_with_a_long_interval_is_accepted(farm):
+    # A hot board takes pictures four times less often than its `interval` of 30000 says.
+    farm.send("health", health_message(interval=120_000, temperature=82, faults={"heat": "shade it"}))
+    health = farm.fleet.devices["bed"].health
+    assert (health.interval, health.faults) == (120_000, {"heat": "shade it"})
+
+
 def test_repeated_alert_is_announced_once(farm):
     farm.send("alert", GOOD["alert"])
     assert farm.alerts == ["a-1"]
@@ -130,7 +137,7 @@ def test_dead_device_outlives_a_restart_until_it_is_retired(farm, stores):
 
 def test_page_is_sent_only_what_changed(farm):
     bookmark = farm.fleet.bookmark
-    farm.send("health", health_message(time.time() + 2, temperature=51))
+    farm.send("health", health_message(time.time() + 2, temperature=51, queue=3))
     farm.send("state", "healthy", device="other")
     assert [device.name for device in farm.fleet.since(bookmark)] == ["other"]
     farm.intake.forget("other")

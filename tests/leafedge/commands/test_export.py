@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.hub.incoming import Health, decode
 from edge.hub.storage.export import _as_text
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
+from edge.mqtt.fields import decode_message
+from edge.mqtt.health import Health
 from tests.cli import leafedge
 from tests.device import leaf_jpeg
 from tests.edge.hub.hubs import health_message, reading
@@ -33,7 +34,7 @@ def export(tmp_path):
 
 def label(stores, device, answer, *diseases, **model):
     number = stores.labels.count() + 1
-    made = make_label(decode(health_message(**model), Health), answer, diseases)
+    made = make_label(decode_message(health_message(**model), Health), answer, diseases)
     stores.labels.add(device, f"a-{number}", made, leaf_jpeg(seed=number, size=(96, 72)), budget=10**8)
 
 

@@ -39,8 +39,6 @@ async def capture(request: web.Request) -> web.Response:
 async def aim(request: web.Request) -> web.Response:
     device = device_of(request)
     reply = await hub_of(request).ask(device, Aim())
-    if not reply.verdict:
-        raise Refusal("device", 502)
     frame = {"image": _jpeg(reply.verdict.image), "sharpness": reply.sharpness, "leaf_size": reply.leaf_size}
     return answer(views_of(request, device).finding(reply.verdict) | frame)
 
@@ -74,7 +72,7 @@ async def check(request: web.Request) -> web.Response:
     except (asyncio.TimeoutError, HttpProcessingError, ValueError, AssertionError, KeyError, RuntimeError):
         raise Refusal("bad_request", 400) from None  # aiohttp reports a malformed form in all these ways.
     reply, views = await hub.ask(device, Diagnose(photos=photos)), views_of(request, device)
-    if not reply.verdict or len(reply.leaves) != len(photos):
+    if len(reply.leaves) != len(photos):
         raise Refusal("device", 502)
     # A photo is named by its content, since the page sends it again with each leaf that is added.
     subjects = [UPLOADED + hashlib.sha256(photo).hexdigest()[:16] for photo in photos]

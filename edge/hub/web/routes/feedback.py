@@ -5,20 +5,19 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from aiohttp import web
 
 from edge.hub.errors import Refusal, StorageError
-from edge.hub.incoming import Words
 from edge.hub.storage.export import dataset_files, history_csv
 from edge.hub.storage.history import Mark
 from edge.hub.storage.labels import Answer, Labels, make_label
 from edge.hub.web.asking import answer, body_of, checked_id, device_of, hub_of
 from edge.hub.web.guard import limit
 from edge.hub.web.routes.devices import views_of
-from edge.mqtt.messages import Id
+from edge.mqtt.fields import MAX_LABELS, Id, Name
 
 routes = web.RouteTableDef()
 
@@ -30,7 +29,7 @@ class _Marking(msgspec.Struct):
 class _Labelling(msgspec.Struct):
     answer: Answer | None
     """None takes a label back."""
-    diseases: Words = ()
+    diseases: Annotated[tuple[Name, ...], msgspec.Meta(max_length=MAX_LABELS)] = ()
     id: Id | None = None
     held: str = ""
     """The key of a picture that is not in the history, in place of an `id`."""
