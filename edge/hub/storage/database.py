@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from edge.hub.errors import StorageError
-from edge.system.sqlite import is_damage
+from edge.system.sqlite import SQLITE_ERRORS, SqliteConnection, connect, set_aside
+from edge.system.versioned import NewerFormatError
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +30,8 @@ class Format:
         return state_dir / "hub" / f"{self.name}.db"
 
 
-class _NewerFormat(sqlite3.Error):
-    pass
+class _DamagedFileError(sqlite3.Error):
+    """The file proved to be damaged as it was opened."""
 
 
 class Database:
@@ -56,10 +57,10 @@ class Database:
         try:
             with self._connection:
                 yield self._connection
-        except (sqlite3.Error, UnicodeDecodeError) as error:
+        except SQLITE_ERRORS as error:
             if self._guest:
                 raise StorageError(f"{self.path}: {error}; check the disk, and run this with sudo") from None
-            if is_damage(error):
+            if self._connection.is_damaged(error):
                 self._connection.close()
                 self._connection = self._open(damage=error)
             else:
@@ -78,7 +79,7 @@ class Database:
         return (pages - free) * size, pages * size
 
     def try_the_file_again(self) -> None:
-        with suppress(sqlite3.Error, OSError):
+        with suppress(*SQLITE_ERRORS, OSError, NewerFormatError):
             if self.in_memory:
                 memory, self._connection = self._connection, self._open_file()
                 memory.close()
@@ -87,41 +88,42 @@ class Database:
                 self._connection.execute(f"PRAGMA user_version = {self._kind.version}")
                 self.fault = None
 
-    def _visit(self) -> sqlite3.Connection:
+    def _visit(self) -> SqliteConnection:
         try:
             self.path.stat()
-            return self._connect(f"{self.path.absolute().as_uri()}?mode=rw")
+            return self._connect(self.path)
         except FileNotFoundError:
             raise StorageError(f"{self.path}: not there yet; start `leafedge hub` with this config first") from None
         except PermissionError:
             raise StorageError(f"{self.path}: it belongs to the hub's user; run this with sudo") from None
-        except sqlite3.Error as error:
+        except NewerFormatError as error:
+            raise StorageError(f"{self.path}: {_explain_newer_format(error)}") from None
+        except SQLITE_ERRORS as error:
             raise StorageError(f"{self.path}: {error}") from None
 
-    def _open(self, damage: Exception | None = None) -> sqlite3.Connection:
+    def _open(self, damage: Exception | None = None) -> SqliteConnection:
         try:
             if damage:
                 self._set_aside(damage)
             return self._open_file()
-        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-            if is_damage(error) and not damage:
+        except NewerFormatError as error:
+            self._report("newer", f"{_explain_newer_format(error)}; working from memory")
+        except (*SQLITE_ERRORS, OSError) as error:
+            if isinstance(error, _DamagedFileError) and not damage:
                 return self._open(damage=error)
-            self._report("newer" if isinstance(error, _NewerFormat) else "unwritable", f"{error}; working from memory")
-            self.in_memory = True
-            return self._connect(":memory:")
+            self._report("unwritable", f"{error}; working from memory")
+        self.in_memory = True
+        return self._connect(None)
 
-    def _open_file(self) -> sqlite3.Connection:
+    def _open_file(self) -> SqliteConnection:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self._connect(self.path.absolute().as_uri())
+        return self._connect(self.path)
 
-    def _connect(self, address: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(address, uri=True, timeout=3)
+    def _connect(self, path: Path | None) -> SqliteConnection:
+        connection = connect(path, timeout_seconds=3, create=not self._guest)
         connection.row_factory = sqlite3.Row
         try:
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version > self._kind.version:
-                raise _NewerFormat(f"it has format {version}, from a newer leafedge; upgrade, or move the file away")
-            if not version:
+            if not connection.read_format(newest=self._kind.version):
                 connection.executescript(
                     f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {self._kind.tables};"
                     f"PRAGMA user_version = {self._kind.version}; COMMIT"
@@ -132,19 +134,24 @@ class Database:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4200000"
                 )
             connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        except Exception:
+        except Exception as error:
+            damaged = connection.is_damaged(error)
             connection.close()
+            if damaged:
+                raise _DamagedFileError(str(error)) from None
             raise
         return connection
 
     def _set_aside(self, damage: Exception) -> None:
         aside = f"{self.path}.damaged-{time.time_ns()}"
-        for ending in ("", "-wal", "-shm", "-journal"):
-            with suppress(FileNotFoundError):
-                Path(f"{self.path}{ending}").rename(aside + ending)
+        set_aside(self.path, Path(aside))
         self._report("damaged", f"{damage}; kept as {aside}, and started afresh")
 
     def _report(self, fault: Fault, words: str) -> None:
         if fault != self.fault or fault == "damaged":
             log.warning("%s: %s", self.path, words)
         self.fault = fault
+
+
+def _explain_newer_format(error: NewerFormatError) -> str:
+    return f"it has format {error.found}, from a newer leafedge; upgrade, or move the file away"

@@ -142,6 +142,15 @@ def test_damaged_history_is_set_aside_and_costs_no_label_or_phone(tmp_path, stor
     assert [aside.read_bytes() for aside in path.parent.glob("history.db.damaged-*[0-9]")] == [damaged]
 
 
+def test_query_with_a_wrong_column_does_not_set_healthy_labels_aside(stores):
+    stores.labels.add("bed", "a-1", RUST, b"jpeg", budget=10**6)
+    with pytest.raises(StorageError, match="no such column"):
+        stores.labels.database.rows("SELECT misspelt FROM labels")
+    assert stores.labels.photo("bed", "a-1") == b"jpeg"
+    assert "damaged" not in stores.faults
+    assert not list(stores.labels.database.path.parent.glob("*.damaged-*"))
+
+
 def test_newer_format_is_left_alone(tmp_path, stores):
     stores.history.database.rows("PRAGMA user_version = 99")
     stores.close()
