@@ -1,0 +1,3 @@
+bean:
+  bean_rust:
+    adviser: Call Amina at the co-operative.
