@@ -1,70 +1,84 @@
-"""Looking names and advice up: the grower's first, then the language's, then English."""
+"""Looks up names and advice: in the grower's own files first, then in the language, and last in English."""
 
 from typing import Any
 
 import msgspec
 
-from edge.advice.entries import Entry, by_topic
+from edge.advice.entries import AdviceEntry, index_entries
 from edge.advice.language import ENGLISH, Language, load_language
 from edge.advice.overrides import Overrides
-from edge.advice.spelling import ANY_CROP, REASONS, STATUSES, crop_key, in_words, topic
+from edge.advice.spelling import ANY_CROP, REASONS, STATUSES, AdviceKey, humanise, make_advice_key, normalise_crop
 
-_FOR_EVERY_CROP = {topic(ANY_CROP, status)[1] for status in STATUSES}
+_LABELS_OF_EVERY_CROP = {make_advice_key(ANY_CROP, status).label for status in STATUSES}
 
 
 class Advice(msgspec.Struct, frozen=True, kw_only=True):
-    """Plain text, never markup. A part that nobody wrote is empty."""
+    """What to tell a farmer about one label. It is plain text, never markup, and a part that nobody wrote is empty."""
 
     name: str
     what: str = ""
+    """What the disease is."""
     confirm: str = ""
+    """How to confirm it."""
     now: tuple[str, ...] = ()
-    """Steps, with the gentlest first."""
+    """The steps to take, with the gentlest first."""
     adviser: str = ""
-    """When to call one."""
+    """When to call an adviser."""
     language: str
-    """The code of the language asked for, or `en` if any part after the name is there only in English."""
+    """The code of the language asked for, or `en` if any part other than the name exists only in English."""
 
 
 class Adviser:
+    """Gives names and advice in one language.
+
+    `overrides` replace the bundled text part by part, and later ones win. They are taken to be written in `language`.
+    """
+
     def __init__(self, language: Language, *overrides: Overrides) -> None:
-        """Later overrides win, part by part. They are taken to be in the reader's language."""
         self.language = language
         self._layers = [
             (ENGLISH, load_language(ENGLISH).entries),
             (language.code, language.entries),
-            *((language.code, by_topic(each.crops)) for each in overrides),
+            *((language.code, index_entries(override.crops)) for override in overrides),
         ]
 
     def name(self, crop: str, label: str) -> str:
-        """As it stands inside a sentence."""
-        names = [entry.name for _, entry in self._entries(crop, label) if entry.name]
-        return names[-1] if names else in_words(label)
+        """Return a label's name as it stands inside a sentence. An unknown label is its own name."""
+        names = [entry.name for _, entry in self._find_entries(crop, label) if entry.name]
+        return names[-1] if names else humanise(label)
 
     def crop_name(self, crop: str) -> str:
-        return self.language.crops.get(crop_key(crop), in_words(crop))
+        """Return a crop's translated name. An unknown crop is its own name."""
+        return self.language.crops.get(normalise_crop(crop), humanise(crop))
 
     def advice(self, crop: str, label: str) -> Advice | None:
-        """None where nobody wrote any: another crop's disease of the same name needs other measures."""
+        """Return the advice for a label of this crop, or None if nobody wrote any.
+
+        Another crop's advice is never used, because its disease of the same name needs other measures.
+        """
         parts: dict[str, Any] = {}
-        languages = {}
-        for code, entry in self._entries(crop, label):
+        part_languages = {}
+        for code, entry in self._find_entries(crop, label):
             for part, text in msgspec.structs.asdict(entry).items():
                 if text is not None and part != "name":
-                    parts[part], languages[part] = text, code
+                    parts[part] = text
+                    part_languages[part] = code
         if not any(parts.values()):
             return None
-        language = ENGLISH if ENGLISH in languages.values() else self.language.code
+        language = ENGLISH if ENGLISH in part_languages.values() else self.language.code
         return Advice(name=self.name(crop, label), language=language, **parts)
 
     def retake(self, status: str, reason: str | None = None) -> Advice:
-        """How to take a better picture. A status or reason from a newer device gets the general advice."""
+        """Return advice on taking a better picture.
+
+        An unknown status or reason, which a newer device may send, gets the general advice for a poor picture.
+        """
         label = reason if status == "poor_image" and reason in REASONS else status
         advice = self.advice(ANY_CROP, label) or self.advice(ANY_CROP, "poor_image")
-        return advice or Advice(name=in_words(status), language=self.language.code)
+        return advice or Advice(name=humanise(status), language=self.language.code)
 
-    def _entries(self, crop: str, label: str) -> list[tuple[str, Entry]]:
-        """With their languages, the weakest first."""
-        about = topic(crop, label)
-        topics = [(ANY_CROP, about[1]), about] if about[1] in _FOR_EVERY_CROP else [about]
-        return [(code, entries[each]) for code, entries in self._layers for each in topics if each in entries]
+    def _find_entries(self, crop: str, label: str) -> list[tuple[str, AdviceEntry]]:
+        """Return the entries that apply, each after its language's code. Later ones override earlier ones."""
+        key = make_advice_key(crop, label)
+        keys = [AdviceKey(ANY_CROP, key.label), key] if key.label in _LABELS_OF_EVERY_CROP else [key]
+        return [(code, entries[each]) for code, entries in self._layers for each in keys if each in entries]

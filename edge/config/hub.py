@@ -10,7 +10,9 @@ from edge.config.loader import File
 
 EVERY_ADDRESS = "0.0.0.0"
 THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
-_HOSTS = "127.0.0.1 for this computer only, 0.0.0.0 for paired phones too, or one of this computer's IPv4 addresses"
+_HOST_DESCRIPTION = (
+    "127.0.0.1 for this computer only, 0.0.0.0 for paired phones too, or one of this computer's IPv4 addresses"
+)
 
 _HostName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9.-]{1,253}\Z")]
 _MdnsName = Annotated[
@@ -20,6 +22,8 @@ _MdnsName = Annotated[
 
 
 class NtfyConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """The ntfy server and topic that the hub pushes alerts to."""
+
     server: Annotated[
         str,
         Meta(
@@ -32,14 +36,16 @@ class NtfyConfig(msgspec.Struct, frozen=True, kw_only=True):
     ]
     token_file: File | None = None
     silent_minutes: Annotated[float, Meta(gt=0, le=10080)] = 10.0
-    """How long a device is out of touch before that is pushed."""
+    """How long a device may be out of touch before the hub pushes a notice of it."""
 
 
 class PageConfig(msgspec.Struct, frozen=True, kw_only=True):
-    host: Annotated[str, Meta(pattern=r"\A(localhost|::1|[0-9.]{7,15})\Z", description=_HOSTS)] = "127.0.0.1"
+    """The `hub` section: where the phone page is served, and what the hub stores and pushes."""
+
+    host: Annotated[str, Meta(pattern=r"\A(localhost|::1|[0-9.]{7,15})\Z", description=_HOST_DESCRIPTION)] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535, description="a whole number up to 65535; 0 is any free")] = 8080
     name: _MdnsName | None = None
-    """What stands before `.local`. By default it is made up once, so that two hubs never share it."""
+    """The mDNS name, without `.local`. By default a random one is made once, so that two hubs never share it."""
     aliases: Annotated[tuple[_HostName, ...], Meta(description="a list of host names, like [pi.lan]")] = ()
     disk_mb: Annotated[int, Meta(ge=20, description="a whole number of megabytes, 20 or more")] = 2000
     ntfy: Annotated[NtfyConfig | None, Meta(description="a section like {server: https://..., topic: farm}")] = None
@@ -49,8 +55,9 @@ class PageConfig(msgspec.Struct, frozen=True, kw_only=True):
             try:
                 IPv4Address(self.host)
             except ValueError:
-                raise ValueError(f"hub.host is {self.host!r}; it must be {_HOSTS}") from None
+                raise ValueError(f"hub.host is {self.host!r}; it must be {_HOST_DESCRIPTION}") from None
 
     @property
     def lan(self) -> bool:
+        """Whether other computers and phones can reach the page."""
         return self.host not in THIS_COMPUTER

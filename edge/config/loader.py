@@ -1,19 +1,21 @@
-"""Reading a YAML file into msgspec Structs, so that a mistake names its line, its key and the fix.
+"""Reads YAML files, so that a mistake in one is reported with its line, its key and the fix.
 
-Every value is read as text and converted to its field's type. YAML's own guesses would make `device: no`
-a boolean and `interval: 0300` octal. A field's `Meta(description=...)` finishes the sentence "it must be";
-without one, that is worded from its type and bounds.
+`YamlFile` parses a file and walks its mappings. `SettingsFile` builds on it to fill msgspec Structs.
+
+Every value is read as text and then converted to its field's type, because YAML's own guesses would make
+`device: no` a boolean and `interval: 0300` octal. A field's `Meta(description=...)` finishes the sentence "it must
+be ..." in an error message. A field without one is described from its type and bounds.
 """
 
 import difflib
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 import msgspec
 import yaml
@@ -21,180 +23,248 @@ import yaml
 from edge.errors import ConfigError
 
 MAX_DEPTH = 8
-# Both leave every value as text, so that `no` is a word and `1:30` is not ninety.
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-QUOTE = "put text in quotes if it has a colon or starts with a symbol"
+MAX_SETTINGS_BYTES = 64 * 1024
+QUOTING_HINT = "put text in quotes if it has a colon or starts with a symbol"
+
+File = Annotated[Path, msgspec.Meta(description="the path of a file")]
+Folder = Annotated[Path, msgspec.Meta(description="the path of a folder")]
+Settings = TypeVar("Settings", bound=msgspec.Struct)
+
+# Both loaders leave every value as text. The C one is much faster, but PyYAML may be built without it.
+_TextLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULL_WORDS = ("null", "Null", "NULL", "~")
+_BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_TYPE_DESCRIPTIONS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+class MappingItem(NamedTuple):
+    """One `key: value` of a YAML mapping. Each node knows its line."""
+
+    key: yaml.Node
+    value: yaml.Node
 
 
 class YamlFile:
-    prose = False
+    """A parsed YAML file whose values are all text. Every problem with it is raised as a one-line `ConfigError`."""
 
-    def __init__(self, path: Path, content: bytes | None, *, max_bytes: int) -> None:
-        """With `content`, `path` is only the name that mistakes are reported under."""
+    allows_aliases_and_tags = True
+    expected_mapping = "one `key: value` a line"
+
+    def __init__(self, path: Path, content: bytes | None = None, *, max_bytes: int) -> None:
+        """Parse the file. If `content` is given, `path` is only the name that mistakes are reported under."""
         self.path = path
         try:
             if content is None:
                 with path.open("rb") as stream:
                     content = stream.read(max_bytes + 1)
             if len(content) > max_bytes:
-                raise ConfigError(f"{path}: over {max_bytes >> 10} KB; shorten it")
-            if not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-                # Text pasted from a chat or a web page has no-break spaces, which YAML takes for letters.
-                content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")
-            self._check_shape(content)
-            self.root: yaml.Node = yaml.compose(content, _Loader) or yaml.MappingNode("", [])
+                raise ConfigError(f"{path}: over {max_bytes // 1024} KB; shorten it")
+            text = _decode(content)
+            self._check_structure(text)
+            self.root: yaml.Node = yaml.compose(text, _TextLoader) or yaml.MappingNode("", [])
         except OSError as error:
             raise ConfigError(f"{path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
-            # A quote, a key or a bracket that never ends is noticed lines later, but a bad indent right where it is.
-            scanning = isinstance(error, yaml.scanner.ScannerError) and "tab" not in str(error.problem)
-            unfinished = scanning or "flow" in str(error.context)
-            mark = (unfinished and error.context_mark) or error.problem_mark
-            raise ConfigError(
-                f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML ({error.problem}); "
-                f"write `key: value`, indent with spaces, and {QUOTE}"
+            raise self._error_at_mark(
+                _locate_syntax_error(error),
+                f"not valid YAML ({error.problem}); write `key: value`, indent with spaces, and {QUOTING_HINT}",
             ) from None
         except yaml.YAMLError:
             raise ConfigError(f"{path}: not YAML text; save it as plain text in UTF-8") from None
 
-    def mistake(self, at: yaml.Node | yaml.Event, problem: str) -> ConfigError:
-        return ConfigError(f"{self.path}, line {at.start_mark.line + 1 if at.start_mark else 1}: {problem}")
+    def error_at(self, node: yaml.Node | yaml.Event, problem: str) -> ConfigError:
+        """Return an error that names this file and the node's line."""
+        return self._error_at_mark(node.start_mark, problem)
 
-    def _check_shape(self, content: bytes) -> None:
-        """Before the tree is built: deep nesting overflows libyaml's stack, and aliases multiply text."""
+    def read_mapping(self, node: yaml.Node, prefix: str = "") -> dict[str, MappingItem]:
+        """Return a mapping's items by key. `prefix` is put before a key in messages, as in `mqtt.port`."""
+        if not isinstance(node, yaml.MappingNode):
+            raise self.error_at(node, f"expected {self.expected_mapping}, with a space after the colon")
+        items: dict[str, MappingItem] = {}
+        for key, value in node.value:
+            name = self.read_key(key)
+            if name in items:
+                raise self.error_at(key, f"{_quote(prefix + name)} is given twice; keep one")
+            items[name] = MappingItem(key, value)
+        return items
+
+    def read_key(self, node: yaml.Node) -> str:
+        if not isinstance(node, yaml.ScalarNode):
+            raise self.error_at(node, "a key must be a plain word; check the brackets")
+        return str(node.value)
+
+    def check_keys(self, items: dict[str, MappingItem], known: Collection[str], prefix: str = "") -> None:
+        """Refuse the first key that is not among `known`, and suggest the nearest that is."""
+        for name, item in items.items():
+            if name not in known:
+                raise self.error_at(item.key, f"unknown key {_quote(prefix + name)}; {suggest(name, known)}")
+
+    def _error_at_mark(self, mark: Any, problem: str) -> ConfigError:
+        line = mark.line + 1 if mark else 1
+        return ConfigError(f"{self.path}, line {line}: {problem}")
+
+    def _check_structure(self, text: bytes) -> None:
+        """Check the parser's events before the tree is built, because deep nesting overflows libyaml's stack."""
         depth = 0
-        for event in yaml.parse(content, _Loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        for event in yaml.parse(text, _TextLoader):
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if depth > MAX_DEPTH:
-                raise self.mistake(event, "nested too deeply; check the indentation and brackets")
-            # Text that starts with & or ! would otherwise lose its first word without a sign.
-            if self.prose and (getattr(event, "anchor", None) or getattr(event, "tag", None)):
-                raise self.mistake(event, f"aliases and tags (*, &, !) are not read; write the text out, and {QUOTE}")
-
-
-MAX_BYTES = 1 << 16
-_NOTHING = ("null", "Null", "NULL", "~")
-_SWITCH = {"yes": "true", "on": "true", "no": "false", "off": "false"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-Settings = TypeVar("Settings", bound=msgspec.Struct)
-File = Annotated[Path, msgspec.Meta(description="the path of a file")]
-Folder = Annotated[Path, msgspec.Meta(description="the path of a folder")]
+                raise self.error_at(event, "nested too deeply; check the indentation and brackets")
+            has_alias_or_tag = getattr(event, "anchor", None) or getattr(event, "tag", None)
+            if has_alias_or_tag and not self.allows_aliases_and_tags:
+                raise self.error_at(
+                    event, f"aliases and tags (*, &, !) are not read; write the text out, and {QUOTING_HINT}"
+                )
 
 
 class SettingsFile(YamlFile):
+    """A config or a recipe, which `read` converts to a msgspec Struct."""
+
     def __init__(self, path: Path, content: bytes | None = None) -> None:
-        super().__init__(path, content, max_bytes=MAX_BYTES)
-        if self.root.start_mark is None:  # Not even `{}`.
+        super().__init__(path, content, max_bytes=MAX_SETTINGS_BYTES)
+        if self.root.start_mark is None:  # The file is blank or all comments. A written `{}` has a position.
             raise ConfigError(f"{path}: holds no settings; write one `key: value` a line")
-        self.given = set(self._entries(self.root, ""))
+        self.given = set(self.read_mapping(self.root))
         """The keys at the file's top level."""
 
     def locate(self, path: str) -> Path:
+        """Return `path` as an absolute one, taking a relative path from this file's folder."""
         return self.path.absolute().parent / os.path.expanduser(path)  # noqa: PTH111 (pathlib's can raise)
 
     def read(self, kind: type[Settings], base: Settings | None = None) -> Settings:
-        """The file as a `kind`, laid over `base`. Relative paths in it are taken from the file's own folder."""
-        settings: Settings = self._section(self.root, [kind], "", base)
+        """Convert the file to the Struct `kind`. Keys that the file leaves out keep their values from `base`."""
+        settings: Settings = self._read_struct(self.root, [kind], "", base)
         return settings
 
-    def _section(self, node: yaml.Node, kinds: list[Any], prefix: str, base: Any) -> Any:
-        entries = self._entries(node, prefix)
-        by_tag = {kind.__struct_config__.tag: kind for kind in kinds}
-        tag = None
-        if None not in by_tag:
-            _, chosen = entries.pop("type", (None, None))
-            tag = chosen.value.lower() if isinstance(chosen, yaml.ScalarNode) else ""
-            if tag not in by_tag:
-                problem = f"cannot be {_quoted(tag)}" if tag else "is missing"
-                raise self.mistake(chosen or node, f"{prefix}type {problem}; {suggest(tag, by_tag)}")
-        fields = {field.name: field for field in msgspec.structs.fields(by_tag[tag])}
-        for name, (key, _) in entries.items():
-            if name not in fields:
-                advice = suggest(name, fields) if fields else "remove it"
-                raise self.mistake(key, f"unknown key {_quoted(prefix + name)}; {advice}")
+    def _read_struct(self, node: yaml.Node, structs: list[Any], prefix: str, base: Any) -> Any:
+        """Convert a mapping to one of `structs`. If they are tagged, its `type` key chooses among them."""
+        items = self.read_mapping(node, prefix)
+        struct = structs[0]
+        if struct.__struct_config__.tag is not None:
+            struct = self._choose_struct(node, items.pop("type", None), structs, prefix)
+        fields = {field.name: field for field in msgspec.structs.fields(struct)}
+        self.check_keys(items, fields, prefix)
         values = msgspec.structs.asdict(base) if base else {}
-        for name, (_, value) in entries.items():
-            values[name] = self._value(value, fields[name].type, prefix + name, values.get(name))
+        for name, item in items.items():
+            values[name] = self._read_value(item.value, fields[name].type, prefix + name, values.get(name))
         for name, field in fields.items():
             if field.required and name not in values:
-                raise self.mistake(node, f"{prefix}{name} is missing; add {_description(field.type)}")
+                raise self.error_at(node, f"{prefix}{name} is missing; add {_describe(field.type)}")
         try:
-            return by_tag[tag](**values)
-        except ValueError as error:
-            raise self.mistake(node, str(error)) from None
+            return struct(**values)
+        except ValueError as error:  # From the Struct's own `__post_init__`.
+            raise self.error_at(node, str(error)) from None
 
-    def _value(self, node: yaml.Node, annotation: Any, key: str, base: Any) -> Any:
-        bare = _bare(annotation)
-        sections = [kind for kind in get_args(bare) or [bare] if hasattr(kind, "__struct_fields__")]
-        if sections and isinstance(node, yaml.MappingNode):
-            return self._section(node, sections, f"{key}.", base)
-        if isinstance(node, yaml.SequenceNode) and all(isinstance(item, yaml.ScalarNode) for item in node.value):
+    def _choose_struct(self, section: yaml.Node, type_item: MappingItem | None, structs: list[Any], prefix: str) -> Any:
+        by_tag = {struct.__struct_config__.tag: struct for struct in structs}
+        node = type_item.value if type_item else section
+        tag = node.value.lower() if isinstance(node, yaml.ScalarNode) else ""
+        if tag not in by_tag:
+            problem = f"cannot be {_quote(tag)}" if tag else "is missing"
+            raise self.error_at(node, f"{prefix}type {problem}; {suggest(tag, by_tag)}")
+        return by_tag[tag]
+
+    def _read_value(self, node: yaml.Node, annotation: Any, key: str, base: Any) -> Any:
+        """Convert a section, a list or a single value to the type `annotation`."""
+        members = _union_members(_strip_meta(annotation))
+        structs = [member for member in members if hasattr(member, "__struct_fields__")]
+        if isinstance(node, yaml.MappingNode):
+            if structs:
+                return self._read_struct(node, structs, f"{key}.", base)
+            found = "a section"
+        elif isinstance(node, yaml.SequenceNode):
+            if all(isinstance(item, yaml.ScalarNode) for item in node.value):
+                with suppress(msgspec.ValidationError):
+                    return msgspec.convert([item.value for item in node.value], annotation, strict=False)
+            found = "a list"
+        else:
+            # A field such as `bool | TlsConfig` takes a single value as well as a section.
+            types = [member for member in members if member not in structs] if structs else _union_members(annotation)
             with suppress(msgspec.ValidationError):
-                return msgspec.convert([item.value for item in node.value], annotation, strict=False)
-        found = "a list" if isinstance(node, yaml.SequenceNode) else "a section"
-        if isinstance(node, yaml.ScalarNode):
-            found = _quoted(node.value) if node.value else "empty"
-            choices = [choice for choice in _choices(bare if sections else annotation) if choice not in sections]
-            if NoneType in choices and node.value in _NOTHING:
-                return None
-            if node.value and not _CONTROL.search(node.value):
-                if Path in map(_bare, choices):
-                    return self.locate(node.value)
-                for choice in choices:
-                    with suppress(msgspec.ValidationError):
-                        return msgspec.convert(_spelled(node.value, choice), choice, strict=False)
-        raise self.mistake(node, f"{key} is {found}; it must be {_description(annotation)}")
+                return self._convert_scalar(node.value, types)
+            found = _quote(node.value) if node.value else "empty"
+        raise self.error_at(node, f"{key} is {found}; it must be {_describe(annotation)}")
 
-    def _entries(self, node: yaml.Node, prefix: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-        if not isinstance(node, yaml.MappingNode):
-            raise self.mistake(node, "expected one `key: value` a line, with a space after the colon")
-        entries: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise self.mistake(key, "a key must be a plain word; check the brackets")
-            if key.value in entries:
-                raise self.mistake(key, f"{_quoted(prefix + key.value)} is given twice; keep one")
-            entries[key.value] = (key, value)
-        return entries
+    def _convert_scalar(self, text: str, types: Collection[Any]) -> Any:
+        """Convert `text` to the first of `types` that it fits, or raise `msgspec.ValidationError`."""
+        if NoneType in types and text in _NULL_WORDS:
+            return None
+        if text and not _CONTROL_CHARACTER.search(text):
+            if Path in map(_strip_meta, types):
+                return self.locate(text)
+            for annotation in types:
+                with suppress(msgspec.ValidationError):
+                    return msgspec.convert(_normalise_word(text, annotation), annotation, strict=False)
+        raise msgspec.ValidationError
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
+    """Return the end of an error message: the choice nearest to a misspelt `word`, or else all the choices."""
     names = list(choices)
     nearest = difflib.get_close_matches(word.lower(), names, 1)
     return f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(names)}"
 
 
-def _spelled(text: str, kind: Any) -> str:
-    """A switch or a choice of words, however it was typed."""
-    if _bare(kind) is bool:
-        return _SWITCH.get(text.lower(), text)
-    return text.lower() if get_origin(_bare(kind)) is Literal else text
+def _decode(content: bytes) -> bytes:
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return content
+    # Text pasted from a chat or a web page has no-break spaces, which YAML takes for letters.
+    return content.replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
-def _quoted(text: str) -> str:
-    """Cameras take a password before an `@` in their address, or after an `=`."""
+def _locate_syntax_error(error: yaml.MarkedYAMLError) -> Any:
+    """Return the position that the user has to mend.
+
+    The parser notices a bad indent where it is. It notices a quote, key or bracket that is never closed only lines
+    later, so for those the position is where they began.
+    """
+    unclosed_text = isinstance(error, yaml.scanner.ScannerError) and "tab" not in str(error.problem)
+    unclosed_bracket = "flow" in str(error.context)
+    if (unclosed_text or unclosed_bracket) and error.context_mark:
+        return error.context_mark
+    return error.problem_mark
+
+
+def _normalise_word(text: str, annotation: Any) -> str:
+    """Let a boolean be written yes, no, on or off, and a choice among words be written in any case."""
+    bare_type = _strip_meta(annotation)
+    if bare_type is bool:
+        return _BOOLEAN_WORDS.get(text.lower(), text)
+    return text.lower() if get_origin(bare_type) is Literal else text
+
+
+def _quote(text: str) -> str:
+    """Quote a user's text for a message, unless it may hold a password.
+
+    Cameras take a password before an `@` in their address, or after an `=`.
+    """
     return "(not shown, as it may hold a password)" if "@" in text or "=" in text else repr(text[:80])
 
 
-def _bare(annotation: Any) -> Any:
+def _strip_meta(annotation: Any) -> Any:
     return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
 
 
-def _choices(annotation: Any) -> tuple[Any, ...]:
+def _union_members(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
 
 
-def _description(annotation: Any) -> str:
-    if len(choices := _choices(annotation)) > 1:
-        return ", or ".join(_description(choice) for choice in choices if choice is not NoneType)
+def _describe(annotation: Any) -> str:
+    """Say which values a type allows, in words that follow "it must be"."""
+    members = _union_members(annotation)
+    if len(members) > 1:
+        return ", or ".join(_describe(member) for member in members if member is not NoneType)
     if get_origin(annotation) is Annotated:
-        bare, meta = get_args(annotation)
+        bare_type, meta = get_args(annotation)
         limits = {"at least": meta.ge, "above": meta.gt, "at most": meta.le, "below": meta.lt}
         bounds = " and ".join(f"{words} {limit:g}" for words, limit in limits.items() if limit is not None)
-        return str(meta.description or f"{_description(bare)}, {bounds}")
+        return str(meta.description or f"{_describe(bare_type)}, {bounds}")
     if get_origin(annotation) is Literal:
         return " or ".join(get_args(annotation))
     if get_origin(annotation) is tuple:
         return f"a list of {len(get_args(annotation))} in brackets"
-    words = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-    return words.get(annotation, "a section of keys")
+    return _TYPE_DESCRIPTIONS.get(annotation, "a section of keys")

@@ -9,6 +9,8 @@ from edge.config.loader import File
 
 
 class TlsConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """The files for TLS. `certificate` and `key` are the client's own, for a broker that asks for them."""
+
     ca: File | None = None
     """The authority that signed the broker's certificate, if the system does not know it."""
     certificate: File | None = None
@@ -16,6 +18,8 @@ class TlsConfig(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class MqttConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """How to reach the broker and log in."""
+
     host: Annotated[
         str,
         Meta(

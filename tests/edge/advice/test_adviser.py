@@ -3,7 +3,7 @@ import re
 import pytest
 
 from edge.advice import Adviser, Overrides, language_codes, load_language
-from edge.advice.entries import Entry
+from edge.advice.entries import AdviceEntry
 from edge.advice.spelling import REASONS, STATUSES
 
 # As each data set spells them.
@@ -22,11 +22,11 @@ LABELS = {
 ENGLISH = Adviser(load_language("en"))
 
 
-def own(crop, label, **parts):
-    return Overrides(crops={crop: {label: Entry(**parts)}})
+def make_overrides(crop, label, **parts):
+    return Overrides(crops={crop: {label: AdviceEntry(**parts)}})
 
 
-def prose(advice):
+def list_texts(advice):
     return [advice.what, advice.confirm, *advice.now, advice.adviser]
 
 
@@ -36,8 +36,8 @@ def test_every_label_has_whole_advice_without_doses(code):
     for crop, labels in LABELS.items():
         for label in labels:
             advice = adviser.advice(crop, label)
-            assert advice.now and all(prose(advice)), (crop, label)
-            assert not re.search(r"\d", " ".join(prose(advice))), (crop, label)
+            assert advice.now and all(list_texts(advice)), (crop, label)
+            assert not re.search(r"\d", " ".join(list_texts(advice))), (crop, label)
             assert advice.language in ({code} if crop in ("beans", "coffee") else {code, "en"})
 
 
@@ -46,7 +46,7 @@ def test_each_status_and_reason_has_its_own_advice(code):
     adviser = Adviser(load_language(code))
     found = [adviser.retake(status) for status in STATUSES] + [adviser.retake("poor_image", why) for why in REASONS]
     assert len({advice.now for advice in found}) == 8
-    assert all(advice.language == code and all(prose(advice)) for advice in found)
+    assert all(advice.language == code and all(list_texts(advice)) for advice in found)
 
 
 def test_retake_with_an_unknown_status_or_reason_is_general():
@@ -103,26 +103,37 @@ def test_untranslated_advice_says_it_is_english():
     spanish = load_language("es")
     advice = Adviser(spanish).advice("tomato", "late_blight")
     assert (advice.name, advice.language) == ("tizón tardío", "en")
-    partly = own("tomato", "late_blight", what="a", confirm="b", now=("c",))
+    partly = make_overrides("tomato", "late_blight", what="a", confirm="b", now=("c",))
     assert Adviser(spanish, partly).advice("tomato", "late_blight").language == "en"
-    rest = own("tomato", "late_blight", adviser="d")
+    rest = make_overrides("tomato", "late_blight", adviser="d")
     assert Adviser(spanish, partly, rest).advice("tomato", "late_blight").language == "es"
 
 
 def test_later_overrides_win_part_by_part():
-    first, second = own("beans", "rust", name="red dust", adviser="Ana"), own("bean", "Bean rust", adviser="Juma")
+    first, second = (
+        make_overrides("beans", "rust", name="red dust", adviser="Ana"),
+        make_overrides("bean", "Bean rust", adviser="Juma"),
+    )
     advice = Adviser(load_language("en"), first, second).advice("bean", "bean_rust")
     assert (advice.name, advice.adviser, advice.now) == ("red dust", "Juma", ENGLISH.advice("bean", "rust").now)
 
 
 def test_overrides_add_crops_and_names():
-    adviser = Adviser(load_language("en"), own("cassava", "cmd", name="mosaic"), own("yams", "rot", now=("Dig",)))
+    adviser = Adviser(
+        load_language("en"),
+        make_overrides("cassava", "cmd", name="mosaic"),
+        make_overrides("yams", "rot", now=("Dig",)),
+    )
     assert (adviser.name("Cassava", "CMD"), adviser.advice("cassava", "cmd")) == ("mosaic", None)
-    assert prose(adviser.advice("yam", "rot")) == ["", "", "Dig", ""]
+    assert list_texts(adviser.advice("yam", "rot")) == ["", "", "Dig", ""]
 
 
 def test_overrides_reach_statuses():
-    adviser = Adviser(load_language("en"), own("any", "dark", adviser="Ana"), own("bean", "healthy", adviser="Juma"))
+    adviser = Adviser(
+        load_language("en"),
+        make_overrides("any", "dark", adviser="Ana"),
+        make_overrides("bean", "healthy", adviser="Juma"),
+    )
     assert adviser.retake("poor_image", "dark").adviser == "Ana"
     assert adviser.advice("bean", "healthy").adviser == "Juma"
     assert adviser.advice("coffee", "healthy") == ENGLISH.advice("coffee", "healthy")

@@ -11,11 +11,11 @@ from edge.errors import ConfigError
 WHEN = datetime(2027, 1, 2, 13, 40)
 
 
-def written(code):
+def read_bundled_yaml(code):
     return yaml.load((BUNDLED / f"{code}.yaml").read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
-def placeholders(section):
+def find_placeholders(section):
     return {key: set(re.findall(r"\{\w+\}", text)) for key, text in section.items()}
 
 
@@ -26,10 +26,10 @@ def test_four_languages_are_bundled():
 
 @pytest.mark.parametrize("code", sorted(set(language_codes()) - {"en"}))
 def test_bundled_language_has_every_key_of_english(code):
-    english, other = written("en"), written(code)
+    english, other = read_bundled_yaml("en"), read_bundled_yaml(code)
     assert other.keys() == english.keys()
     for section in ("say", "crops"):
-        assert placeholders(other[section]) == placeholders(english[section])
+        assert find_placeholders(other[section]) == find_placeholders(english[section])
     assert other["advice"].keys() == english["advice"].keys()
     for crop, labels in english["advice"].items():
         assert other["advice"][crop].keys() == labels.keys()

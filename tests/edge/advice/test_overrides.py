@@ -5,23 +5,22 @@ from pathlib import Path
 import msgspec
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.advice import Adviser, Overrides, load_language, read_advice
-from edge.advice.entries import Entry
+from edge.advice.entries import AdviceEntry
 from edge.errors import ConfigError
 
 RUST = "bean:\n  rust:\n"
 DOCS = Path(__file__).parents[3] / "docs" / "advice.md"
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 
 def read(text):
     return read_advice(Path("mine.yaml"), text if isinstance(text, bytes) else text.encode())
 
 
-def over_the_broker(overrides):
+def round_trip_json(overrides):
     return msgspec.json.decode(msgspec.json.encode(overrides), type=Overrides)
 
 
@@ -30,8 +29,8 @@ def test_text_stays_as_written(tmp_path, encoding):
     path = tmp_path / "mine.yaml"
     text = RUST + "    name: no\n    what: |\n      Café {a.b}\n      <b>%s\n    now: 1:30\n    adviser: 0712\n"
     path.write_text(text, encoding=encoding, newline="\r\n")
-    entry = Entry(name="no", what="Café {a.b} <b>%s", now=("1:30",), adviser="0712")
-    assert over_the_broker(read_advice(path)).crops == {"bean": {"rust": entry}}
+    entry = AdviceEntry(name="no", what="Café {a.b} <b>%s", now=("1:30",), adviser="0712")
+    assert round_trip_json(read_advice(path)).crops == {"bean": {"rust": entry}}
 
 
 def test_no_break_spaces_are_spaces():
@@ -116,7 +115,6 @@ def test_decoding_enforces_the_limits(labels):
         msgspec.json.decode(json.dumps({"crops": {"bean": labels}}), type=Overrides)
 
 
-@quick
 @given(
     st.lists(st.sampled_from([*"\n\t:-[]{}&*!|>'\"#?%é\\", " ", "\n    ", "what: ", "now: ", "x", "---"]), max_size=9)
 )
@@ -126,10 +124,9 @@ def test_any_file_is_read_or_refused_in_one_line(pieces):
     except ConfigError as error:
         assert re.fullmatch(r"mine\.yaml, line \d+: .+", str(error))
     else:
-        assert over_the_broker(overrides) == overrides
+        assert round_trip_json(overrides) == overrides
 
 
-@quick
 @given(st.text("aB_ {}.%0é葉-", min_size=1, max_size=12).map("x{}x".format))
 def test_any_name_finds_its_own_advice(name):
     overrides = read(yaml.safe_dump({name: {name: {"what": name}}}))
