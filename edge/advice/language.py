@@ -35,7 +35,7 @@ class Language:
     """The phone page's words."""
     crops: dict[str, str] = field(repr=False)
     entries: dict[AdviceKey, AdviceEntry] = field(repr=False)
-    """The advice. Unlike the fields above it has no English filled in, so that `Adviser` can tell what is translated."""
+    """The advice. Unlike the fields above it has no English filled in, so `Adviser` can tell what is translated."""
 
     def say(self, key: str, /, **values: object) -> str:
         """Return the phrase `key`, with `values` in place of the words in braces."""

@@ -1,1 +1,1 @@
-"""Sources of pictures."""
+"""The sources of pictures: real cameras, a folder, a video file and a simulator. Start at `camera.Camera`."""

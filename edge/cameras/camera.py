@@ -1,4 +1,4 @@
-"""What the daemon asks of a camera."""
+"""The interface that every camera offers to the daemon."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -7,50 +7,56 @@ from typing import Protocol
 from edge.vision.photo import Pixels
 
 FRAME_SIDE = 1280
-"""The longest side of the photo that a device passes on."""
+"""The longest side, in pixels, of the photo that a device publishes."""
 
 
 @dataclass(frozen=True)
 class Frame:
+    """One picture from a camera."""
+
     pixels: Pixels = field(repr=False)
-    """Upright RGB at the camera's full size. With a `file`, it may be decoded smaller."""
+    """Upright RGB at the camera's full size. If there is a `file`, it may be decoded smaller."""
     source: str | None = None
     file: bytes | None = field(default=None, repr=False)
-    """The photo file that the pixels came from. It is what gets diagnosed, as `leafedge diagnose` would."""
+    """The photo file that the pixels came from. It is diagnosed in their place, to match `leafedge diagnose`."""
     receipt: int | None = None
-    """Stored with the diagnosis, for a camera that must not offer the same picture again."""
-
-
-def make_receipt(identity: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest(), "big", signed=True)
+    """Identifies a picture that must be diagnosed only once. The outbox stores it together with the diagnosis."""
 
 
 @dataclass(frozen=True)
 class CameraHealth:
+    """The `camera` part of a device's `health` message."""
+
     type: str
     error: str | None = None
     """Why the camera gives no pictures, if it has failed."""
     unreadable: int = 0
+    """How many photos in a folder cannot be read."""
     unreadable_photos: tuple[str, ...] = ()
     """The last few of them, each as its name and what is wrong."""
 
 
 class Camera(Protocol):
-    @property
-    def simulated(self) -> bool: ...
+    """A source of frames. Call all of its methods from one thread."""
 
     @property
     def live(self) -> bool:
-        """Whether it shows a scene as it is now, so that a picture put off or thrown away is not waiting for us."""
+        """Whether it shows the scene as it is now. A folder or a video is not live: its pictures wait to be taken."""
 
     @property
     def exhausted(self) -> bool:
         """Whether every picture that there is for now has been taken."""
 
     def capture(self) -> Frame | None:
-        """The next picture, or None if there is none yet. Never waits long; a failure shows in `health`."""
+        """Return the next picture, or None if there is none yet. It never waits long. A failure shows in `health`."""
 
     def health(self) -> CameraHealth:
-        """Call it often, from the thread that captures: it also retries a failed camera and closes an idle one."""
+        """Report the camera's state. Call it often, because it also retries a failed camera and closes an idle one."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the camera."""
+
+
+def make_receipt(identity: bytes) -> int:
+    """Hash what identifies a picture to a `Frame.receipt`, which fits SQLite's signed 64-bit integer."""
+    return int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest(), "big", signed=True)

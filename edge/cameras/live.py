@@ -1,17 +1,17 @@
 """A real camera: on a ribbon cable, on USB or on the network."""
 
 import re
+import time
+from collections.abc import Callable
 from urllib.parse import quote, unquote
 
-import msgspec
-
 from edge.cameras.camera import CameraHealth, Frame
-from edge.cameras.drivers.driver import Settings
-from edge.cameras.worker import Limits, Worker
-from edge.config.camera import LiveConfig, RtspConfig, VideoConfig
+from edge.cameras.worker import CameraWorker, WorkerTimings, make_driver_settings
+from edge.config.camera import LiveConfig, RtspConfig
 from edge.config.secrets import read_secret
 from edge.errors import ConfigError
 
+# What to tell the user when a camera of each type hangs or crashes.
 _FIXES = {
     "picamera2": "power off and reseat the ribbon cable",
     "usb": "check its cable and power",
@@ -21,47 +21,53 @@ _FIXES = {
 
 
 class LiveCamera:
-    simulated = exhausted = False
-    live = True
+    """Takes pictures through a driver that runs in a process of its own."""
 
-    def __init__(self, config: LiveConfig, limits: Limits) -> None:
-        settings = driver_settings(config)
-        self._type = self._source = settings["type"]
+    live = True
+    exhausted = False
+
+    def __init__(
+        self, config: LiveConfig, timings: WorkerTimings, *, now: Callable[[], float] = time.monotonic
+    ) -> None:
+        settings = make_driver_settings(config)
+        self._type = settings["type"]
+        self._source = self._type
         if isinstance(config, RtspConfig):
-            settings["url"], settings["name"] = rtsp_address(
-                config.url, read_secret("camera-password", config.password_file)
-            )
+            password = read_secret("camera-password", config.password_file)
+            settings["url"], settings["name"] = build_rtsp_address(config.url, password)
             self._source = settings["name"]
-        self._worker = Worker(settings, _FIXES[self._type], limits)
+        self._worker = CameraWorker(settings, _FIXES[self._type], timings, now=now)
 
     def capture(self) -> Frame | None:
-        shot = self._worker.fetch()
-        return Frame(shot.pixels, self._source) if shot and shot.pixels is not None else None
+        raw = self._worker.fetch()
+        if raw is None or raw.pixels is None:
+            return None
+        return Frame(raw.pixels, self._source)
 
     def health(self) -> CameraHealth:
-        self._worker.tend()
+        self._worker.supervise()
         return CameraHealth(self._type, self._worker.error)
 
     def close(self) -> None:
         self._worker.close()
 
 
-def driver_settings(config: LiveConfig | VideoConfig) -> Settings:
-    settings: Settings = msgspec.to_builtins(config, enc_hook=lambda path: str(path.absolute()))
-    return settings
+def build_rtsp_address(url: str, password: str | None) -> tuple[str, str]:
+    """Return the URL to open, with its login escaped, and a name for the camera that is safe to show.
 
-
-def rtsp_address(url: str, password: str | None) -> tuple[str, str]:
-    """The URL to open, and a name for it that is safe to show: some cameras take their password in the path."""
+    `password` replaces any that is in `url`. The name has no path, because some cameras take their password there.
+    """
     scheme, _, rest = url.partition("://")
     # Not urlsplit, which takes a password's `#`, `/` or `?` for the end of the host.
-    login, _, place = rest.rpartition("@")
-    user, _, written = login.partition(":")
+    login, _, host_and_path = rest.rpartition("@")
+    user, _, url_password = login.partition(":")
     if password and not user:
         raise ConfigError("camera.url has no user name to go with the password; write it like rtsp://admin@host/path")
-    if re.match(r"[^:/]*(:\d+)?/.*=", login):  # What follows the @ is then the end of a password, not the host.
+    # In `host/pwd=a@b`, what follows the @ is the end of a password, and must not be shown as the host.
+    if re.match(r"[^:/]*(:\d+)?/.*=", login):
         raise ConfigError("camera.url has an @ in its path; write it as %40")
+    escaped_login = ""
     if user:
-        login = f"{quote(unquote(user), safe='')}:{quote(password or unquote(written), safe='')}@"
-    host = place.partition("/")[0].partition("?")[0]
-    return f"{scheme}://{login if user else ''}{place}", f"{scheme}://{host}"
+        escaped_login = f"{quote(unquote(user), safe='')}:{quote(password or unquote(url_password), safe='')}@"
+    host = host_and_path.partition("/")[0].partition("?")[0]
+    return f"{scheme}://{escaped_login}{host_and_path}", f"{scheme}://{host}"

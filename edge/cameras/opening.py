@@ -1,4 +1,4 @@
-"""From a config to its camera."""
+"""Opens the camera that a config names."""
 
 from collections.abc import Callable
 
@@ -7,16 +7,19 @@ from edge.cameras.folder import FolderCamera
 from edge.cameras.live import LiveCamera
 from edge.cameras.simulated import SimulatedCamera
 from edge.cameras.video import VideoCamera
-from edge.cameras.worker import Limits
+from edge.cameras.worker import WorkerTimings
 from edge.config.camera import CameraConfig, FolderConfig, SimulatedConfig, VideoConfig
 
 
 def open_camera(config: CameraConfig, is_done: Callable[[int], bool] = lambda _: False) -> Camera:
-    """`is_done` says whether a frame's receipt has been stored. No device is touched before the first `capture`."""
+    """Return the camera for a config's `camera` section. No device is touched before its first `capture`.
+
+    `is_done` says whether a frame's receipt has been stored, so that a folder or a video skips that picture.
+    """
     if isinstance(config, FolderConfig):
         return FolderCamera(config.path, is_done)
     if isinstance(config, SimulatedConfig):
         return SimulatedCamera(config.seed)
     if isinstance(config, VideoConfig):
         return VideoCamera(config, is_done)
-    return LiveCamera(config, Limits())
+    return LiveCamera(config, WorkerTimings())

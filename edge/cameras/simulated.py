@@ -5,15 +5,16 @@ import itertools
 import numpy as np
 
 from edge.cameras.camera import CameraHealth, Frame
-from edge.cameras.drawing import DISEASES, draw_leaf
+from edge.cameras.drawing import ANGULAR_LEAF_SPOT, BEAN_RUST, draw_leaf
 
-_SPOT, _RUST = DISEASES
-# Runs long enough to confirm each disease and to clear them, so that the crop's standing moves too.
-SEASON: tuple[tuple[str, ...], ...] = (*[(_RUST,)] * 3, *[(_SPOT,)] * 3, *[()] * 6)
+SEASON: tuple[tuple[str, ...], ...] = (*[(BEAN_RUST,)] * 3, *[(ANGULAR_LEAF_SPOT,)] * 3, *[()] * 6)
+"""The diseases on each leaf in turn. The runs are long enough to confirm each disease and then to clear both."""
 
 
 class SimulatedCamera:
-    simulated = live = True
+    """Draws a new leaf for each picture, going round the diseases in `SEASON`."""
+
+    live = True
     exhausted = False
 
     def __init__(self, seed: int = 0) -> None:

@@ -6,78 +6,94 @@ import time
 from collections.abc import Callable
 
 from edge.cameras.camera import CameraHealth, Frame, make_receipt
-from edge.cameras.folder import SETTLE
-from edge.cameras.live import driver_settings
-from edge.cameras.worker import Limits, Worker
+from edge.cameras.folder import FILE_SETTLE_SECONDS
+from edge.cameras.worker import CameraWorker, WorkerTimings, make_driver_settings
 from edge.config.camera import VideoConfig
 
-# A video's frames do not grow stale, and one that cannot seek is decoded from its start.
-_LIMITS = Limits(opening=600, reading=600, keep=math.inf)
+# A video's frames do not grow stale. The time-outs are long, as one that cannot seek is decoded from its start.
+_TIMINGS = WorkerTimings(open_timeout=600, read_timeout=600, max_frame_age=math.inf)
+_FIX = "copy the file again, or save it as MP4"
 
 
 class VideoCamera:
-    """`is_done` says whether a frame's receipt has been stored; until it is, each new pass offers the frame again."""
+    """Takes a picture from every `config.every` seconds of a video. They are numbered from 0 by an index.
 
-    simulated = live = False
+    `is_done` says whether a frame's receipt has been stored. Until it has, each new pass offers the frame again.
+    """
 
-    def __init__(self, config: VideoConfig, is_done: Callable[[int], bool], *, settle: float = SETTLE) -> None:
-        self._config, self._is_done, self._settle = config, is_done, settle
+    live = False
+
+    def __init__(
+        self, config: VideoConfig, is_done: Callable[[int], bool], *, settle_seconds: float = FILE_SETTLE_SECONDS
+    ) -> None:
+        self._config = config
+        self._is_done = is_done
+        self._settle_seconds = settle_seconds
         self._name = os.fsencode(config.path.name)
-        self._worker: Worker | None = None
-        self._version = b""
-        self._missing: str | None = None
-        self._step, self._steps, self._settled_at = 0, math.inf, 0.0
+        self._worker: CameraWorker | None = None
+        self._file_version = b""
+        self._file_error: str | None = None
+        self._index = 0
+        self._count = math.inf  # The number of pictures is known only once a read has passed the end.
+        self._settled_at = -math.inf
 
     @property
     def exhausted(self) -> bool:
-        return bool(self._missing or (self._worker and self._worker.error)) or self._step >= self._steps
+        return self._error is not None or self._index >= self._count
 
     def capture(self) -> Frame | None:
-        self._look()
+        self._restart_if_changed()
         if self._worker is None or time.monotonic() < self._settled_at:
             return None
         self._skip_done()
-        shot = self._worker.fetch(self._step) if self._step < self._steps else None
-        if shot is None:
+        raw = self._worker.fetch(self._index) if self._index < self._count else None
+        if raw is None:
             return None
-        if shot.pixels is None:
-            self._steps, self._step = self._step, 0
+        if raw.pixels is None:  # This is the end. Go round again for any picture that was not stored.
+            self._count = self._index
+            self._index = 0
             self._skip_done()
             return None
-        source = f"{shot.position:.2f} s of {self._name.decode(errors='replace')}"
-        frame = Frame(shot.pixels, source, receipt=self._receipt())
-        self._step += 1
+        source = f"{raw.position_seconds:.2f} s of {self._name.decode(errors='replace')}"
+        frame = Frame(raw.pixels, source, receipt=self._make_receipt())
+        self._index += 1
         return frame
 
     def health(self) -> CameraHealth:
-        if self._worker is None:
-            return CameraHealth("video", self._missing)
-        self._worker.tend()
-        return CameraHealth("video", self._worker.error)
+        if self._worker:
+            self._worker.supervise()
+        return CameraHealth("video", self._error)
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
         self._worker = None
 
-    def _look(self) -> None:
+    @property
+    def _error(self) -> str | None:
+        return self._worker.error if self._worker else self._file_error
+
+    def _restart_if_changed(self) -> None:
         """Start again if the file has changed, which it does all the time while it is being copied."""
         try:
             status = self._config.path.stat()
         except OSError as error:
             self.close()
-            self._missing = f"the video cannot be read ({error.strerror}); check camera.path"
+            self._file_error = f"the video cannot be read ({error.strerror}); check camera.path"
             return
         version = b"%d %d %r %b" % (status.st_mtime_ns, status.st_size, self._config.every, self._name)
-        if self._worker is None or version != self._version:
+        if self._worker is None or version != self._file_version:
             self.close()
-            self._worker = Worker(driver_settings(self._config), "copy the file again, or save it as MP4", _LIMITS)
-            self._version, self._missing = version, None
-            self._step, self._steps, self._settled_at = 0, math.inf, time.monotonic() + self._settle
+            self._worker = CameraWorker(make_driver_settings(self._config), _FIX, _TIMINGS)
+            self._file_version = version
+            self._file_error = None
+            self._index = 0
+            self._count = math.inf
+            self._settled_at = time.monotonic() + self._settle_seconds
 
     def _skip_done(self) -> None:
-        while self._step < self._steps and self._is_done(self._receipt()):
-            self._step += 1
+        while self._index < self._count and self._is_done(self._make_receipt()):
+            self._index += 1
 
-    def _receipt(self) -> int:
-        return make_receipt(b"%d %b" % (self._step, self._version))
+    def _make_receipt(self) -> int:
+        return make_receipt(b"%d %b" % (self._index, self._file_version))

@@ -1,4 +1,4 @@
-"""Choosing what runs a network: a Coral, XNNPACK or LiteRT's built-in kernels."""
+"""Chooses what runs a network: a Coral, XNNPACK or LiteRT's built-in kernels."""
 
 from edge.delegates.engine import Engine, open_engine
 

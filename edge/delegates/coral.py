@@ -1,4 +1,4 @@
-"""A Coral Edge TPU, kept in a child process because its library ends the process when anything goes wrong."""
+"""Runs a network on a Coral Edge TPU. That needs a child process, as its library ends the process on any error."""
 
 import logging
 import math
@@ -9,121 +9,145 @@ from typing import Any
 import numpy as np
 
 from edge.system.child import ChildProcess, IpcMessage
+from edge.system.retry import Backoff
 from edge.vision.photo import Pixels
 from edge.vision.runtime import Outputs, Runtime
 
 log = logging.getLogger(__name__)
 
-LOAD_LIMIT = 20.0
-"""Seconds. A USB Coral first takes its firmware, and then the weights."""
-RUN_LIMIT = 3.0
-FIRST_RETRY, LAST_RETRY = 60.0, 6 * 3600.0
-ROOT = Path("/")
+LOAD_TIMEOUT_SECONDS = 20.0
+"""It is long because a USB Coral first takes its firmware, and then the weights."""
+RUN_TIMEOUT_SECONDS = 3.0
+FIRST_RETRY_SECONDS = 60.0
+MAX_RETRY_SECONDS = 6 * 3600.0
+SYSTEM_ROOT = Path("/")
 _USB_IDS = {("1a6e", "089a"), ("18d1", "9302")}  # Before and after it has taken its firmware.
-_MISMATCH = "install a libedgetpu and a tflite-runtime built from the same TensorFlow version"
-_POWER = "check its cable and temperature, and use a powered USB hub"
+_VERSION_FIX = "install a libedgetpu and a tflite-runtime built from the same TensorFlow version"
+_POWER_FIX = "check its cable and temperature, and use a powered USB hub"
 
 
-def coral_attached() -> bool:
-    for vendor in ROOT.glob("sys/bus/usb/devices/*/idVendor"):
+def is_coral_attached() -> bool:
+    """Tell whether a USB or PCIe Coral is attached, without loading its library."""
+    for vendor in SYSTEM_ROOT.glob("sys/bus/usb/devices/*/idVendor"):
         try:
             if (vendor.read_text().strip(), vendor.with_name("idProduct").read_text().strip()) in _USB_IDS:
                 return True
         except OSError:  # Unplugged since it was listed.
             continue
-    return any(ROOT.glob("dev/apex_*"))
+    return any(SYSTEM_ROOT.glob("dev/apex_*"))
 
 
 class Coral:
-    """After a failure it is loaded again in the background, at growing intervals."""
+    """The parent's side of the Coral's process. After a failure it is loaded again, with exponential back-off."""
 
-    def __init__(self, compiled: bytes) -> None:
-        self._compiled = compiled
-        self._wanted: dict[str, dict[str, Any]] = {}
-        self._child: ChildProcess | None = None
-        self._loaded_by: float | None = None
-        self._retry_at, self._pause = math.inf, FIRST_RETRY
+    def __init__(self, compiled_network: bytes) -> None:
         self.ready = False
         self.fault: str | None = None
+        self._compiled_network = compiled_network
+        self._output_specs: dict[str, dict[str, Any]] = {}
+        self._child: ChildProcess | None = None
+        self._load_deadline: float | None = None  # None unless the process is loading the network.
+        self._needs_restart = False
+        # It is never reset, so a Coral that loads and then fails again is tried ever more rarely.
+        self._backoff = Backoff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS)
 
     def open(self, cpu: Runtime) -> None:
-        """Load the network, and wait for the result. Its outputs are recognised by those of its CPU twin."""
-        self._wanted = {
+        """Load the network, and wait for the result. `cpu` has the uncompiled network, which names the outputs."""
+        self._output_specs = {
             name: {"tensor": detail["name"], "shape": detail["shape"].tolist(), "quantization": detail["quantization"]}
             for name, detail in cpu.output_details.items()
         }
         self._start()
-        self._finish_loading(LOAD_LIMIT)
+        self._poll_loading(LOAD_TIMEOUT_SECONDS)
 
     def run(self, pixels: Pixels) -> Outputs | None:
-        """None if the CPU has to answer."""
-        if time.monotonic() >= self._retry_at and (self._child is None or self._child.ended()):
+        """Return the network's outputs, or None if the CPU has to answer. It never waits for a reload."""
+        if self._needs_restart and self._backoff.due and (self._child is None or self._child.ended()):
             self._start()
-        self._finish_loading(0)
+        self._poll_loading(0)
         if not (self.ready and self._child):
             return None
         try:
             self._child.link.send({}, pixels)
-            answer = self._answer(self._child, RUN_LIMIT, _POWER)
+            reply = self._child.link.receive(RUN_TIMEOUT_SECONDS)
         except EOFError:
-            self._fail(f"the Coral's driver crashed ({self._child.ending()})", _POWER)
+            self._fail(f"the Coral's driver crashed ({self._child.ending()})", _POWER_FIX)
             return None
-        if answer is None:
-            if self.ready:
-                self._fail(f"the Coral gave no answer in {RUN_LIMIT:g} s", _POWER)
+        if reply is None:
+            self._fail(f"the Coral gave no answer in {RUN_TIMEOUT_SECONDS:g} s", _POWER_FIX)
             return None
-        values, outputs = np.frombuffer(answer.payload, np.float32), {}
-        for name, wanted in self._wanted.items():
-            size = math.prod(wanted["shape"])
-            # A copy, as a view would keep a file open for each tile of a scan.
-            outputs[name], values = values[:size].reshape(wanted["shape"][1:]).copy(), values[size:]
-        return outputs
+        if "cause" in reply.fields:
+            self._fail(reply.fields["cause"], reply.fields.get("fix", _POWER_FIX))
+            return None
+        return self._unpack_outputs(reply)
 
     def close(self) -> None:
-        self.ready, self._loaded_by, self._retry_at = False, None, math.inf
+        """End the process, and start no other."""
+        self.ready = False
+        self._load_deadline = None
+        self._needs_restart = False
         if self._child:
             self._child.close(grace=1)
 
     def _start(self) -> None:
-        self._retry_at = math.inf
+        self._needs_restart = False
         try:
             self._child = ChildProcess("edge.delegates.coral_process")
-            self._child.link.send(self._wanted, self._compiled)
-            self._loaded_by = time.monotonic() + LOAD_LIMIT
+            self._child.link.send(self._output_specs, self._compiled_network)
+            self._load_deadline = time.monotonic() + LOAD_TIMEOUT_SECONDS
         except (OSError, EOFError) as error:
             self._fail(f"the Coral's process cannot start ({error})", "free some memory")
 
-    def _finish_loading(self, wait: float) -> None:
-        if self._loaded_by is None or self._child is None:
+    def _poll_loading(self, wait_seconds: float) -> None:
+        """If the process is loading the network, find out whether it has finished or failed."""
+        if self._load_deadline is None or self._child is None:
             return
         try:
-            if self._answer(self._child, wait, _MISMATCH):
-                self.ready, self.fault, self._loaded_by = True, None, None
-            elif self._loaded_by is not None and time.monotonic() >= self._loaded_by:
-                self._fail(f"the Coral did not load the model in {LOAD_LIMIT:g} s", _POWER)
+            reply = self._child.link.receive(wait_seconds)
         except EOFError:
-            self._fail(f"the Coral's driver crashed while loading the model ({self._child.ending()})", _MISMATCH)
+            self._fail(f"the Coral's driver crashed while loading the model ({self._child.ending()})", _VERSION_FIX)
+            return
+        if reply is None:
+            if time.monotonic() >= self._load_deadline:
+                self._fail(f"the Coral did not load the model in {LOAD_TIMEOUT_SECONDS:g} s", _POWER_FIX)
+        elif "cause" in reply.fields:
+            self._fail(reply.fields["cause"], reply.fields.get("fix", _VERSION_FIX))
+        else:
+            self.ready = True
+            self.fault = None
+            self._load_deadline = None
 
-    def _answer(self, child: ChildProcess, wait: float, usual_fix: str) -> IpcMessage | None:
-        answer = child.link.receive(wait)
-        if answer and "cause" in answer.fields:
-            self._fail(answer.fields["cause"], answer.fields.get("fix", usual_fix))
-            return None
-        return answer
+    def _unpack_outputs(self, reply: IpcMessage) -> Outputs:
+        """Split the reply's one flat array into the named outputs, without their batch axis."""
+        values = np.frombuffer(reply.payload, np.float32)
+        outputs = {}
+        start = 0
+        for name, spec in self._output_specs.items():
+            end = start + math.prod(spec["shape"])
+            # A copy, because a view would keep the reply's memory file open for each tile of a scan.
+            outputs[name] = values[start:end].reshape(spec["shape"][1:]).copy()
+            start = end
+        return outputs
 
     def _fail(self, cause: str, fix: str) -> None:
         fault = f"{cause}, so the CPU runs the model; {fix}"
         if fault != self.fault:
             log.warning("%s", fault)
-        self.ready, self.fault, self._loaded_by = False, fault, None
-        self._retry_at, self._pause = time.monotonic() + self._pause, min(2 * self._pause, LAST_RETRY)
+        self.ready = False
+        self.fault = fault
+        self._load_deadline = None
+        self._needs_restart = True
+        self._backoff.fail()
         if self._child:
             self._child.kill()
             self._child.ended(0.1)
 
 
 class CoralRuntime(Runtime):
-    """The picture is put in the CPU's input buffer either way, so the CPU can answer whatever the Coral drops."""
+    """A runtime that tries the Coral first, and falls back on the CPU.
+
+    The picture is put in the CPU's input buffer either way, so the CPU can answer one that the Coral fails on.
+    """
 
     def __init__(self, network: bytes, coral: Coral, *, threads: int, xnnpack: bool) -> None:
         super().__init__(network, threads=threads, xnnpack=xnnpack)

@@ -7,35 +7,47 @@ import numpy as np
 
 from edge.system.child import IpcChannel, join_parent
 
-try:  # The opposite order to the CPU's: libedgetpu is only known to pair with tflite-runtime.
+try:  # The CPU prefers LiteRT, but libedgetpu is only known to pair with tflite-runtime.
     from tflite_runtime import interpreter as litert
 except ImportError:
     from ai_edge_litert import interpreter as litert
 
-Detail = dict[str, Any]
+TensorDetail = dict[str, Any]
 
 
-class Unusable(Exception):
-    """Its arguments are the cause and the fix."""
+class CoralError(Exception):
+    """The Coral cannot be used, for a known cause with a known fix."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}; {fix}")
+        self.cause = cause
+        self.fix = fix
 
 
-def find_output(wanted: Detail, outputs: list[Detail]) -> Detail:
-    """The compiler may drop the signature, and rename or reorder the outputs, but keeps their shapes and scales."""
+def find_output(wanted: TensorDetail, outputs: list[TensorDetail]) -> TensorDetail:
+    """Return the compiled network's output that matches `wanted`, which describes one of the uncompiled network's.
+
+    The compiler may drop the signature, and rename or reorder the outputs, but it keeps their shapes and scales. So
+    the shape must match, and the name and then the quantization break a tie.
+    """
     found = [output for output in outputs if output["shape"].tolist() == wanted["shape"]]
     for key, value in (("name", wanted["tensor"]), ("quantization", tuple(wanted["quantization"]))):
-        found = [output for output in found if output[key] == value] or found
+        if matching := [output for output in found if output[key] == value]:
+            found = matching
     if len(found) != 1:
-        raise Unusable(f"the compiled network has no output like {wanted['tensor']}", "convert it again with --edgetpu")
+        raise CoralError(
+            f"the compiled network has no output like {wanted['tensor']}", "convert it again with --edgetpu"
+        )
     return found[0]
 
 
-def _load(network: bytes) -> Any:
+def _load_interpreter(network: bytes) -> Any:
     try:
         delegate = litert.load_delegate("libedgetpu.so.1")
     except OSError:
-        raise Unusable("libedgetpu.so.1 is missing", "install libedgetpu1-std") from None
+        raise CoralError("libedgetpu.so.1 is missing", "install libedgetpu1-std") from None
     except ValueError:
-        raise Unusable(
+        raise CoralError(
             "no Coral can be opened",
             "plug it in, stop other programs that use it, and put this user in the plugdev (USB) or apex (PCIe) group",
         ) from None
@@ -44,33 +56,36 @@ def _load(network: bytes) -> Any:
     return interpreter
 
 
-def _serve(link: IpcChannel) -> None:
-    wanted, compiled = link.receive()
-    interpreter = _load(bytes(compiled))
-    compiled.close()
+def _dequantize(interpreter: Any, output: TensorDetail) -> Any:
+    """Return an output's real values as a flat array."""
+    scale, zero_point = output["quantization"]
+    return (interpreter.get_tensor(output["index"]).ravel().astype(np.float32) - zero_point) * scale
+
+
+def _serve(channel: IpcChannel) -> None:
+    output_specs, compiled_network = channel.receive()
+    interpreter = _load_interpreter(bytes(compiled_network))
+    compiled_network.close()
     (image,) = interpreter.get_input_details()
-    outputs = [find_output(one, interpreter.get_output_details()) for one in wanted.values()]
+    outputs = [find_output(spec, interpreter.get_output_details()) for spec in output_specs.values()]
     interpreter.invoke()  # The first run sends the weights, and is where mismatched libraries crash.
-    link.send({})
-    while picture := link.receive():
+    channel.send({})
+    while picture := channel.receive():
         interpreter.set_tensor(image["index"], np.frombuffer(picture.payload, np.uint8).reshape(image["shape"]))
         interpreter.invoke()
-        real = []
-        for output in outputs:
-            scale, zero_point = output["quantization"]
-            real.append((interpreter.get_tensor(output["index"]).ravel().astype(np.float32) - zero_point) * scale)
-        link.send({}, np.concatenate(real, dtype=np.float32))
+        values = [_dequantize(interpreter, output) for output in outputs]
+        channel.send({}, np.concatenate(values, dtype=np.float32))
 
 
 def main() -> None:
-    link = join_parent()
+    channel = join_parent()
     with suppress(EOFError):
         try:
-            _serve(link)
-        except Unusable as error:
-            link.send({"cause": error.args[0], "fix": error.args[1]})
+            _serve(channel)
+        except CoralError as error:
+            channel.send({"cause": error.cause, "fix": error.fix})
         except (RuntimeError, ValueError) as error:
-            link.send({"cause": f"the Coral failed ({' '.join(str(error).split())[:200]})"})
+            channel.send({"cause": f"the Coral failed ({' '.join(str(error).split())[:200]})"})
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""A Diagnoser on the fastest kernels that work."""
+"""Loads a model on the fastest kernels that work."""
 
 import logging
 from typing import Literal
 
-from edge.delegates.coral import Coral, CoralRuntime, coral_attached
+from edge.delegates.coral import Coral, CoralRuntime, is_coral_attached
 from edge.errors import ModelError
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
@@ -13,23 +13,27 @@ log = logging.getLogger(__name__)
 
 Delegate = Literal["auto", "cpu", "edgetpu"]
 Kernels = Literal["edgetpu", "xnnpack", "builtin"]
-_REFUSED = "XNNPACK refused this model, so slower built-in kernels run it; convert it again"
+_XNNPACK_REFUSED = "XNNPACK refused this model, so slower built-in kernels run it; convert it again"
 _NOT_COMPILED = "this model is not compiled for a Coral, so the CPU runs it; convert it again with --edgetpu"
 
 
 class Engine:
+    """A `Diagnoser`, together with the kernels that run its network and any fault that slows them."""
+
     def __init__(self, diagnoser: Diagnoser, coral: Coral | None, faults: list[str]) -> None:
-        self.diagnoser, self._coral, self._faults = diagnoser, coral, faults
-        self._cpu: Kernels = "xnnpack" if diagnoser.runtime.coverage().partitions else "builtin"
+        self.diagnoser = diagnoser
+        self._coral = coral
+        self._faults = faults
+        self._cpu_kernels: Kernels = "xnnpack" if diagnoser.runtime.coverage().partitions else "builtin"
 
     @property
     def kernels(self) -> Kernels:
-        """What is in use right now."""
-        return "edgetpu" if self._coral and self._coral.ready else self._cpu
+        """The kernels that are in use right now."""
+        return "edgetpu" if self._coral and self._coral.ready else self._cpu_kernels
 
     @property
     def fault(self) -> str | None:
-        """Why that is slower than it should be."""
+        """Why slower kernels are in use than should be, or None."""
         faults = [self._coral.fault if self._coral else None, *self._faults]
         return "; also ".join(filter(None, faults)) or None
 
@@ -40,21 +44,24 @@ class Engine:
 
 
 def open_engine(model: ModelFile, delegate: Delegate = "auto", threads: int = 1) -> Engine:
-    """Raises ModelError only if the CPU cannot run the model; any other trouble is the engine's `fault`."""
-    wanted = delegate == "edgetpu" or (delegate == "auto" and bool(model.edgetpu) and coral_attached())
-    coral = Coral(model.edgetpu) if wanted and model.edgetpu else None
-    faults = [_NOT_COMPILED] if wanted and not coral else []
+    """Load a model on a Coral if `delegate` allows it, else on XNNPACK, else on LiteRT's built-in kernels.
 
-    def load(xnnpack: bool) -> Runtime:
+    Raises `ModelError` only if the CPU cannot run the model. Any other trouble becomes the engine's `fault`.
+    """
+    wants_coral = delegate == "edgetpu" or (delegate == "auto" and bool(model.edgetpu) and is_coral_attached())
+    coral = Coral(model.edgetpu) if wants_coral and model.edgetpu else None
+    faults = [_NOT_COMPILED] if wants_coral and not coral else []
+
+    def load_runtime(xnnpack: bool) -> Runtime:
         if coral:
             return CoralRuntime(model.network, coral, threads=threads, xnnpack=xnnpack)
         return Runtime(model.network, threads=threads, xnnpack=xnnpack)
 
     try:
-        runtime = load(xnnpack=True)
+        runtime = load_runtime(xnnpack=True)
     except ModelError:
-        runtime = load(xnnpack=False)
-        faults.append(_REFUSED)
+        runtime = load_runtime(xnnpack=False)
+        faults.append(_XNNPACK_REFUSED)
     diagnoser = Diagnoser(model, runtime=runtime)
     for fault in faults:
         log.warning("%s", fault)

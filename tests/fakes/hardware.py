@@ -1,7 +1,7 @@
 """Fake cameras and a fake Coral for the child processes that a test starts.
 
 hardware = Hardware(tmp_path, monkeypatch)
-hardware.set(capture="hang")  # see site/rig.py
+hardware.set(capture="hang")  # see site/scenario.py
 """
 
 import json
@@ -14,6 +14,8 @@ SITE = Path(__file__).with_name("site")
 
 
 class Hardware:
+    """Scripts the fakes in `site/`, which child processes import in place of the real libraries."""
+
     def __init__(self, folder, monkeypatch):
         self._folder = folder
         monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(SITE), str(SITE.parents[2])]), prepend=os.pathsep)
@@ -22,16 +24,17 @@ class Hardware:
         self.set()
 
     def set(self, **script):
-        """Takes effect at once, in running children too."""
+        """Replace the script. It takes effect at once, in running children too."""
         with atomic_write(self._folder / "script") as draft:
             draft.write_text(json.dumps(script))
 
     def events(self, name):
+        """Return the record of each time that a child has reached the step `name`."""
         lines = (self._folder / "events").read_text().split("\n")[:-1]
         return [event for event in map(json.loads, lines) if event["name"] == name]
 
     def running(self):
-        """The ids of the processes that opened the hardware and are still alive."""
+        """Return the ids of the processes that opened the hardware and are still alive."""
         return [event["pid"] for event in self.events("open") if _is_alive(event["pid"])]
 
 

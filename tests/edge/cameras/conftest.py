@@ -1,13 +1,30 @@
+import math
+import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import pytest
 
 from edge.cameras.live import LiveCamera
-from edge.cameras.worker import Limits
+from edge.cameras.worker import WorkerTimings
 from tests.fakes.hardware import Hardware
 
-QUICK = Limits(wait=0.05, closing=1, keep=60, warm=60, busy=60, first_retry=0.05, last_retry=0.2)
+TIMINGS = WorkerTimings(fetch_wait=0.05, max_frame_age=math.inf, first_retry=0)
+
+
+class StoppedClock:
+    """A monotonic clock that moves only when a test moves it, so that no time-out expires on a busy machine."""
+
+    def __init__(self):
+        self.seconds = time.monotonic()
+
+    def monotonic(self):
+        return self.seconds
+
+
+@pytest.fixture
+def clock():
+    return StoppedClock()
 
 
 @pytest.fixture
@@ -16,7 +33,12 @@ def hardware(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def live(hardware):
-    """Opens a camera on the fake hardware, with any limits changed."""
+def open_live(hardware, clock):
+    """Opens a camera on the fake hardware and the stopped clock, with any timings changed."""
     with ExitStack() as cameras:
-        yield lambda config, **limits: cameras.enter_context(closing(LiveCamera(config, replace(QUICK, **limits))))
+
+        def open_camera(config, **timings):
+            camera = LiveCamera(config, replace(TIMINGS, **timings), now=clock.monotonic)
+            return cameras.enter_context(closing(camera))
+
+        yield open_camera

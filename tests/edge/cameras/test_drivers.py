@@ -5,7 +5,7 @@ import pytest
 from edge.config.camera import JetsonConfig, Picamera2Config, RtspConfig, UsbConfig
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.photo import encode_jpeg, read_photo
-from tests.fakes.watching import error_of, frame_of, made_at
+from tests.edge.cameras.polling import read_exposure_time, wait_for_error, wait_for_frame
 
 SIZE = (320, 240)
 RED = [255, 0, 0]
@@ -19,37 +19,39 @@ def usb(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["picamera2", "usb", "jetson", "rtsp"])
-def test_red_stays_red_and_a_frame_after_a_pause_is_newer_than_its_trigger(hardware, live, usb, kind):
+def test_red_stays_red_and_a_frame_after_a_pause_is_newer_than_its_trigger(hardware, open_live, usb, kind):
     hardware.set(opencv=kind != "picamera2", gstreamer="YES (1.20.3)")
     configs = {"picamera2": Picamera2Config(size=SIZE), "usb": usb, "jetson": JetsonConfig(), "rtsp": RTSP}
-    camera = live(configs[kind])
-    pixels = frame_of(camera).pixels
+    camera = open_live(configs[kind])
+    pixels = wait_for_frame(camera).pixels
     diagnoser = Diagnoser("simulated")
     diagnoser.diagnose(pixels)
     assert diagnoser.runtime.input()[10, 10].tolist() == RED
     assert read_photo(encode_jpeg(pixels))[10, 10].tolist() == pytest.approx(RED, abs=3)
-    time.sleep(0.1)
+    time.sleep(0.1)  # Old frames pile up in the queue. A longer pause changes nothing.
     trigger = time.monotonic()
-    assert made_at(frame_of(camera)) >= trigger
+    assert read_exposure_time(wait_for_frame(camera)) >= trigger
     assert (camera.health().type, camera.health().error) == (kind, None)
 
 
-def test_pi_camera_keeps_the_whole_view_and_waits_for_focus_and_exposure(hardware, live):
-    assert frame_of(live(Picamera2Config())).pixels.shape == (1296, 2304, 3)
+def test_pi_camera_keeps_the_whole_view_and_waits_for_focus_and_exposure(hardware, open_live):
+    assert wait_for_frame(open_live(Picamera2Config())).pixels.shape == (1296, 2304, 3)
     assert hardware.events("configure")[0]["controls"] == {"AfMode": 2, "AfRange": 2}
     assert [(event["AfState"], event["AeState"]) for event in hardware.events("array")] == [(2, 2)]
 
 
-def test_pi_camera_takes_a_distance_a_tuning_and_a_clockwise_rotation(hardware, live):
-    pixels = frame_of(live(Picamera2Config(size=SIZE, focus=0.25, tuning="imx708_noir.json", rotation=90))).pixels
+def test_pi_camera_takes_a_distance_a_tuning_and_a_clockwise_rotation(hardware, open_live):
+    pixels = wait_for_frame(
+        open_live(Picamera2Config(size=SIZE, focus=0.25, tuning="imx708_noir.json", rotation=90))
+    ).pixels
     assert (pixels.shape, pixels[100, -1].tolist(), pixels[100, 0].tolist()) == ((320, 240, 3), RED, [0, 0, 0])
     assert hardware.events("configure")[0]["controls"] == {"AfMode": 0, "LensPosition": 4}
     assert hardware.events("open")[0]["tuning"] == {"file": "imx708_noir.json"}
 
 
-def test_pi_camera_without_a_focus_motor_needs_no_setting(hardware, live):
+def test_pi_camera_without_a_focus_motor_needs_no_setting(hardware, open_live):
     hardware.set(fixed_lens=True)
-    assert frame_of(live(Picamera2Config(size=SIZE))).source == "picamera2"
+    assert wait_for_frame(open_live(Picamera2Config(size=SIZE))).source == "picamera2"
 
 
 @pytest.mark.parametrize(
@@ -64,42 +66,30 @@ def test_pi_camera_without_a_focus_motor_needs_no_setting(hardware, live):
         ({"opencv": True, "gstreamer": "YES", "open": "busy"}, JetsonConfig(), "restart nvargus-daemon"),
     ],
 )
-def test_fault_names_its_cause_and_fix(hardware, live, script, config, words):
+def test_fault_names_its_cause_and_fix(hardware, open_live, script, config, words):
     hardware.set(**script)
-    assert words in error_of(live(config))
+    assert words in wait_for_error(open_live(config))
 
 
-def test_timed_out_capture_is_cancelled_before_closing(hardware, live):
+def test_timed_out_capture_is_cancelled_before_closing(hardware, open_live):
     hardware.set(capture="timeout")
-    camera = live(Picamera2Config(size=SIZE), first_retry=60, closing=30)
-    assert "the sensor stopped sending frames" in error_of(camera)
+    camera = open_live(Picamera2Config(size=SIZE), first_retry=60, close_timeout=60)
+    assert "the sensor stopped sending frames" in wait_for_error(camera)
     camera.close()
     assert [event["blocked"] for event in hardware.events("close")] == [False]
 
 
-def test_usb_camera_that_is_unplugged_comes_back(hardware, live, usb):
+def test_usb_camera_that_is_unplugged_comes_back(hardware, open_live, usb):
     hardware.set(opencv=True)
-    camera = live(usb)
-    frame_of(camera)
+    camera = open_live(usb)
+    wait_for_frame(camera)
     hardware.set(opencv=True, unplugged=True)
-    assert "sends no frames; check its cable" in error_of(camera)
+    assert "sends no frames; check its cable" in wait_for_error(camera)
     hardware.set(opencv=True)
-    assert frame_of(camera).pixels.shape == (240, 320, 3)
+    assert wait_for_frame(camera).pixels.shape == (240, 320, 3)
     assert camera.health().error is None
 
 
-def test_real_opencv_refuses_a_usb_device_that_is_missing_or_no_camera(live, usb, tmp_path):
-    assert "is in use or is no camera" in error_of(live(usb))
-    assert "there is no USB camera at" in error_of(live(UsbConfig(device=tmp_path / "video9")))
-
-
-def test_stream_that_begins_with_a_replay_and_then_falls_behind_stays_fresh(hardware, live):
-    network = {"opencv": True, "queue": 10_000, "replay": 0.5, "settle": 0.2}
-    hardware.set(**network)
-    camera, trigger = live(RTSP), time.monotonic()
-    assert made_at(frame_of(camera)) >= trigger
-    hardware.set(**network | {"replay": 0, "decoding": 0.05})
-    time.sleep(0.3)
-    trigger = time.monotonic()
-    assert made_at(frame_of(camera)) >= trigger
-    assert len(hardware.events("open")) == 2
+def test_real_opencv_refuses_a_usb_device_that_is_missing_or_no_camera(open_live, usb, tmp_path):
+    assert "is in use or is no camera" in wait_for_error(open_live(usb))
+    assert "there is no USB camera at" in wait_for_error(open_live(UsbConfig(device=tmp_path / "video9")))

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.cameras.live import rtsp_address
+from edge.cameras.live import build_rtsp_address
 from edge.config.camera import RtspConfig
 from edge.config.device import load_device_config
 from edge.errors import ConfigError
-from tests.fakes.watching import error_of, frame_of
+from tests.edge.cameras.polling import wait_for_error, wait_for_frame
 
 
 @pytest.fixture
@@ -38,19 +38,19 @@ def refusing_camera():
         server.shutdown()
 
 
-def test_password_from_a_file_reaches_the_camera_and_nothing_else(live, refusing_camera, tmp_path, capfd, caplog):
+def test_password_from_a_file_reaches_the_camera_and_nothing_else(open_live, refusing_camera, tmp_path, capfd, caplog):
     (tmp_path / "password").write_text("hunter2#/@:%\n")
     place = f"127.0.0.1:{refusing_camera.server_address[1]}"
     config = RtspConfig(url=f"rtsp://admin@{place}/pwd=hunter2", password_file=tmp_path / "password")
-    error = error_of(live(config, first_retry=60))
+    error = wait_for_error(open_live(config, first_retry=60))
     assert error.startswith(f"rtsp://{place} refused the user name or password")
     assert set(refusing_camera.logins) == {"admin:hunter2#/@:%"}
     assert "hunter2" not in "".join([error, repr(config), caplog.text, *capfd.readouterr()])
 
 
-def test_password_in_the_url_is_in_no_source_argument_or_variable(hardware, live):
+def test_password_in_the_url_is_in_no_source_argument_or_variable(hardware, open_live):
     hardware.set(opencv=True)
-    frame = frame_of(live(RtspConfig(url="rtsp://admin:hunter2@127.0.0.1:9/fake")))
+    frame = wait_for_frame(open_live(RtspConfig(url="rtsp://admin:hunter2@127.0.0.1:9/fake")))
     assert frame.source == "rtsp://127.0.0.1:9"
     for name in ("cmdline", "environ"):
         assert b"hunter2" not in Path(f"/proc/{hardware.running()[0]}/{name}").read_bytes()
@@ -58,7 +58,7 @@ def test_password_in_the_url_is_in_no_source_argument_or_variable(hardware, live
 
 @given(st.text("a1:/@#?=&é", min_size=1), st.booleans())
 def test_any_password_survives_whether_or_not_it_is_escaped(password, escaped):
-    url, name = rtsp_address(f"rtsp://me:{quote(password, safe='') if escaped else password}@cam:554/a?b=c", None)
+    url, name = build_rtsp_address(f"rtsp://me:{quote(password, safe='') if escaped else password}@cam:554/a?b=c", None)
     parts = urlsplit(url)
     assert (unquote(parts.password), parts.hostname, name) == (password, "cam", "rtsp://cam:554")
 
@@ -69,7 +69,7 @@ def test_any_password_survives_whether_or_not_it_is_escaped(password, escaped):
 )
 def test_url_that_cannot_work_is_refused(url, password, words):
     with pytest.raises(ConfigError, match=words):
-        rtsp_address(url, password)
+        build_rtsp_address(url, password)
 
 
 @pytest.mark.parametrize(

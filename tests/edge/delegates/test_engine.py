@@ -6,7 +6,7 @@ import pytest
 
 from edge.cameras.drawing import draw_leaf
 from edge.delegates import coral, open_engine
-from edge.delegates.coral_process import Unusable, find_output
+from edge.delegates.coral_process import CoralError, find_output
 from edge.errors import ModelError
 from edge.vision import runtime
 from edge.vision.diagnoser import Diagnoser
@@ -22,12 +22,15 @@ EXPECTED = Diagnoser(PLAIN).infer(LEAF)
 
 @pytest.fixture
 def hardware(tmp_path, monkeypatch):
-    monkeypatch.setattr(coral, "ROOT", tmp_path)
+    monkeypatch.setattr(coral, "SYSTEM_ROOT", tmp_path)
+    # Only a test of a hang lets a time-out expire, however busy the machine is.
+    monkeypatch.setattr(coral, "LOAD_TIMEOUT_SECONDS", 600)
+    monkeypatch.setattr(coral, "RUN_TIMEOUT_SECONDS", 600)
     return Hardware(tmp_path, monkeypatch)
 
 
 @pytest.fixture
-def opened(hardware):
+def open_on_fakes(hardware):
     with ExitStack() as engines:
         yield lambda *arguments: engines.enter_context(closing(open_engine(*arguments)))
 
@@ -47,24 +50,24 @@ def assert_answers(engine):
     ("model", "delegate", "ids"),
     [(PLAIN, "auto", "1a6e:089a"), (COMPILED, "auto", "18d1:4ee7"), (COMPILED, "cpu", "1a6e:089a")],
 )
-def test_cpu_device_starts_no_process(opened, tmp_path, monkeypatch, model, delegate, ids):
+def test_cpu_device_starts_no_process(open_on_fakes, tmp_path, monkeypatch, model, delegate, ids):
     plug_in(tmp_path, ids)
-    monkeypatch.setattr(coral, "Child", pytest.fail)
-    engine = opened(model, delegate)
+    monkeypatch.setattr(coral, "ChildProcess", pytest.fail)
+    engine = open_on_fakes(model, delegate)
     assert_answers(engine)
     assert (engine.kernels, engine.fault) == ("xnnpack", None)
 
 
 def test_pcie_coral_is_noticed(hardware, tmp_path):
     (tmp_path / "dev").mkdir()
-    assert not coral.coral_attached()
+    assert not coral.is_coral_attached()
     (tmp_path / "dev/apex_0").touch()
-    assert coral.coral_attached()
+    assert coral.is_coral_attached()
 
 
-def test_auto_takes_a_coral_and_close_releases_it(hardware, opened, tmp_path):
+def test_auto_takes_a_coral_and_close_releases_it(hardware, open_on_fakes, tmp_path):
     plug_in(tmp_path, "18d1:9302")
-    engine = opened(COMPILED, "auto")
+    engine = open_on_fakes(COMPILED, "auto")
     assert_answers(engine)
     assert (engine.kernels, engine.fault, len(hardware.events("invoke"))) == ("edgetpu", None, 2)
     engine.close()
@@ -83,25 +86,29 @@ def test_auto_takes_a_coral_and_close_releases_it(hardware, opened, tmp_path):
         ({"open": "hang"}, "did not load the model"),
     ],
 )
-def test_coral_that_does_not_load_means_the_cpu(hardware, opened, monkeypatch, script, words):
-    monkeypatch.setattr(coral, "LOAD_LIMIT", 0.3 if "hang" in script.values() else 60)
+def test_coral_that_does_not_load_means_the_cpu(hardware, open_on_fakes, monkeypatch, script, words):
+    if "hang" in script.values():
+        monkeypatch.setattr(coral, "LOAD_TIMEOUT_SECONDS", 0.3)
     hardware.set(**script)
-    engine = opened(COMPILED, "edgetpu")
+    engine = open_on_fakes(COMPILED, "edgetpu")
     assert_answers(engine)
     assert engine.kernels == "xnnpack"
     assert words in engine.fault
     assert "\n" not in engine.fault
 
 
-@pytest.mark.parametrize(("order", "words"), [("segfault", "crashed (Segmentation fault)"), ("hang", "no answer")])
-def test_cpu_answers_the_picture_that_the_coral_drops_until_it_is_back(hardware, opened, monkeypatch, order, words):
-    monkeypatch.setattr(coral, "FIRST_RETRY", 0)
-    engine = opened(COMPILED, "edgetpu")
+@pytest.mark.parametrize(("behaviour", "words"), [("segfault", "crashed (Segmentation fault)"), ("hang", "no answer")])
+def test_cpu_answers_the_picture_that_the_coral_drops_until_it_is_back(
+    hardware, open_on_fakes, monkeypatch, behaviour, words
+):
+    monkeypatch.setattr(coral, "FIRST_RETRY_SECONDS", 0)
+    engine = open_on_fakes(COMPILED, "edgetpu")
     for _ in range(2):
         engine.diagnoser.infer(LEAF[::-1])
-    hardware.set(invoke=order)
-    with monkeypatch.context() as impatient:
-        impatient.setattr(coral, "RUN_LIMIT", 0.1 if order == "hang" else 60)
+    hardware.set(invoke=behaviour)
+    with monkeypatch.context() as short_timeout:
+        if behaviour == "hang":
+            short_timeout.setattr(coral, "RUN_TIMEOUT_SECONDS", 0.1)
         assert_answers(engine)
     assert engine.kernels == "xnnpack"
     assert words in engine.fault
@@ -110,8 +117,8 @@ def test_cpu_answers_the_picture_that_the_coral_drops_until_it_is_back(hardware,
     assert (engine.fault, len(hardware.running())) == (None, 1)
 
 
-def test_asking_for_a_coral_with_a_plain_model_says_so(opened):
-    assert "convert it again with --edgetpu" in opened(PLAIN, "edgetpu").fault
+def test_asking_for_a_coral_with_a_plain_model_says_so(open_on_fakes):
+    assert "convert it again with --edgetpu" in open_on_fakes(PLAIN, "edgetpu").fault
 
 
 @pytest.mark.parametrize("refuses", [True, False])
@@ -130,7 +137,7 @@ def test_built_in_kernels_run_when_xnnpack_refuses_or_is_not_there(monkeypatch, 
 
 
 def test_bad_network_is_an_error_before_any_process_starts(monkeypatch):
-    monkeypatch.setattr(coral, "Child", pytest.fail)
+    monkeypatch.setattr(coral, "ChildProcess", pytest.fail)
     with pytest.raises(ModelError, match="cannot load the network"):
         open_engine(replace(COMPILED, network=PLAIN.network[:1000]), "edgetpu")
 
@@ -140,5 +147,5 @@ def test_outputs_of_one_shape_are_told_apart_by_name_or_else_by_scale():
     wanted = {"tensor": "bb", "shape": [1, 3], "quantization": [1, 0]}
     assert find_output(wanted, [first, second]) is second
     assert find_output(wanted | {"tensor": "renamed"}, [second, first]) is first
-    with pytest.raises(Unusable, match="no output like renamed"):
+    with pytest.raises(CoralError, match="no output like renamed"):
         find_output(wanted | {"tensor": "renamed"}, [first, first])

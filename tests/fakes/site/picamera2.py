@@ -1,13 +1,18 @@
-"""picamera2 with a Camera Module 3, as far as leafedge uses it, and with its traps."""
+"""A fake picamera2 with a Camera Module 3. It has what leafedge uses, and the real library's pitfalls."""
 
 from concurrent.futures import TimeoutError
 
-import rig
+import scenario
 
-if rig.script("numpy") == 2:
+from edge.cameras.drivers import picamera
+
+# This camera settles after a number of frames, however long a busy machine takes over them.
+picamera.MAX_SETTLE_SECONDS = 600
+
+if scenario.read_script("numpy") == 2:
     raise ValueError("numpy.dtype size changed, may indicate binary incompatibility")
 
-_IN_MEMORY = {"BGR888": [0, 1, 2], "RGB888": [2, 1, 0]}
+_CHANNEL_ORDER = {"BGR888": [0, 1, 2], "RGB888": [2, 1, 0]}
 
 
 class Picamera2:
@@ -20,14 +25,16 @@ class Picamera2:
         return {"file": name}
 
     def __init__(self, camera_num=0, tuning=None):
-        order = rig.step("open", tuning=tuning)
-        if order == "absent" or camera_num:
+        behaviour = scenario.run_step("open", tuning=tuning)
+        if behaviour == "absent" or camera_num:
             raise IndexError("list index out of range")
-        if order == "busy":
+        if behaviour == "busy":
             raise RuntimeError("Camera __init__ sequence did not complete.") from OSError("Device or resource busy")
         motor = {"AfMode": (0, 2, 0), "AfRange": (0, 2, 0), "LensPosition": (0.0, 15.0, 1.0)}
-        self.camera_controls = {} if rig.script("fixed_lens") else motor
-        self._frames, self._job_queued, self._last = 0, False, None
+        self.camera_controls = {} if scenario.read_script("fixed_lens") else motor
+        self._frames = 0
+        self._job_queued = False
+        self._last = None
 
     def create_still_configuration(self, main, buffer_count=1, queue=True, controls=None):
         return {"main": main, "buffer_count": buffer_count, "queue": queue, "controls": controls or {}}
@@ -35,18 +42,21 @@ class Picamera2:
     def configure(self, config):
         if not isinstance(config["main"]["size"], tuple) or set(config["controls"]) - set(self.camera_controls):
             raise RuntimeError("bad configuration")
-        rig.step("configure", **config)
-        self._config, self.free_buffers = config, config["buffer_count"]
+        scenario.run_step("configure", **config)
+        self._config = config
+        self.free_buffers = config["buffer_count"]
 
     def start(self):
-        self._last = rig.next_frame()
+        self._last = scenario.wait_for_frame()
 
     def capture_request(self, wait=None, flush=None):
-        if rig.step("capture") == "timeout" or not self.free_buffers:
+        if scenario.run_step("capture") == "timeout" or not self.free_buffers:
             self._job_queued = True
             raise TimeoutError
-        queued, self._last = self._last, rig.next_frame()
-        self._frames, self.free_buffers = self._frames + 1, self.free_buffers - 1
+        queued = self._last
+        self._last = scenario.wait_for_frame()
+        self._frames += 1
+        self.free_buffers -= 1
         metadata = {"AeState": 1 if self._frames < 3 else 2}
         if self._config["controls"].get("AfMode") == 2:
             metadata["AfState"] = 1 if self._frames < 5 else 2
@@ -57,19 +67,24 @@ class Picamera2:
         self._job_queued = False
 
     def close(self):
-        rig.step("close", blocked=self._job_queued)
+        scenario.run_step("close", blocked=self._job_queued)
 
 
 class _Request:
     def __init__(self, camera, stream, made, metadata):
-        self._camera, self._stream, self._made, self._metadata = camera, stream, made, metadata
+        self._camera = camera
+        self._stream = stream
+        self._made = made
+        self._metadata = metadata
 
     def get_metadata(self):
         return self._metadata
 
     def make_array(self, name):
-        rig.step("array", **self._metadata)
-        return rig.scene(self._stream["size"], self._made).take(_IN_MEMORY[self._stream["format"]], axis=2)
+        scenario.run_step("array", **self._metadata)
+        return scenario.draw_scene(self._stream["size"], self._made).take(
+            _CHANNEL_ORDER[self._stream["format"]], axis=2
+        )
 
     def release(self):
         self._camera.free_buffers += 1

@@ -2,18 +2,18 @@
 
 import time
 
-import rig
+import scenario
 
-_PERIOD = 0.01
+_FRAME_SECONDS = 0.01
+_QUEUE_FRAMES = 4
 
 
 class VideoCapture:
     def __init__(self, address=None, backend=None, parameters=()):
-        self._opened = address is not None and rig.step("open", address=address) != "busy"
-        self._size, self._queue = [320, 240], []
-        # A network camera may begin with a replay, and its queue is the network's.
-        self._depth, self._next = rig.script("queue", 4), time.monotonic() - rig.script("replay", 0)
-        self._began = self._next
+        self._opened = address is not None and scenario.run_step("open", address=address) != "busy"
+        self._size = [320, 240]
+        self._queue = []
+        self._began = self._next = time.monotonic()
 
     def isOpened(self):
         return self._opened
@@ -26,31 +26,30 @@ class VideoCapture:
         return 1000 * (self._made - self._began) if name == cv2.CAP_PROP_POS_MSEC else 0
 
     def grab(self):
-        if not self._opened or rig.script("unplugged"):
+        if not self._opened or scenario.read_script("unplugged"):
             return False
-        time.sleep(rig.script("decoding", 0))
         while True:
-            while self._next + _PERIOD <= time.monotonic():
-                if len(self._queue) < self._depth:
+            while self._next + _FRAME_SECONDS <= time.monotonic():
+                if len(self._queue) < _QUEUE_FRAMES:
                     self._queue.append(self._next)
-                self._next += _PERIOD
+                self._next += _FRAME_SECONDS
             if self._queue:
                 self._made = self._queue.pop(0)
                 return True
-            time.sleep(_PERIOD / 5)
+            time.sleep(_FRAME_SECONDS / 5)
 
     def retrieve(self):
-        return True, cv2.cvtColor(rig.scene(self._size, self._made), cv2.COLOR_RGB2BGR)
+        return True, cv2.cvtColor(scenario.draw_scene(self._size, self._made), cv2.COLOR_RGB2BGR)
 
     def release(self):
         self._opened = False
 
 
-if rig.script("opencv"):
+if scenario.read_script("opencv"):
     import cv2
 
-    from edge.cameras.drivers import opencv, rtsp
+    from edge.cameras.drivers import opencv
 
     cv2.VideoCapture = VideoCapture
-    cv2.getBuildInformation = lambda: f"    GStreamer:                   {rig.script('gstreamer', 'NO')}"
-    opencv.SETTLE, rtsp.CATCH_UP = rig.script("settle", 0), 0.4
+    cv2.getBuildInformation = lambda: f"    GStreamer:                   {scenario.read_script('gstreamer', 'NO')}"
+    opencv.WARM_UP_SECONDS = 0

@@ -1,14 +1,14 @@
 """The real LiteRT behind a Coral's ways of failing. Its "compiled" networks have no signature, nor a fixed order."""
 
-import rig
+import scenario
 from ai_edge_litert import interpreter as litert
 
 
 def load_delegate(library):
-    order = rig.step("open")
-    if order == "no library":
+    behaviour = scenario.run_step("open")
+    if behaviour == "no library":
         raise OSError(f"{library}: cannot open shared object file: No such file or directory")
-    if order == "absent":
+    if behaviour == "absent":
         raise ValueError(f"Failed to load delegate from {library}\n")
     return library
 
@@ -24,6 +24,6 @@ class Interpreter(litert.Interpreter):
         return super().get_output_details()[::-1]
 
     def invoke(self):
-        if rig.step("invoke") == "error":
+        if scenario.run_step("invoke") == "error":
             raise RuntimeError("Internal: Unsupported data type in custom op handler: 0\nNode number 0 failed")
         super().invoke()

@@ -10,24 +10,24 @@ from pathlib import Path
 FOLDER = Path(os.environ["FAKE_HARDWARE"])
 
 
-def script(key, default=None):
+def read_script(key, default=None):
     return json.loads((FOLDER / "script").read_text()).get(key, default)
 
 
-def step(name, **details):
-    """Record a step, and hang or crash in it if the script says so. Any other order is for the caller."""
+def run_step(name, **details):
+    """Record a step, and hang or crash in it if the script says so. Return any other behaviour for the caller."""
+    behaviour = read_script(name)  # Read first, as a test that has seen the event may change the script at once.
     with (FOLDER / "events").open("a") as events:
         events.write(json.dumps({"name": name, "pid": os.getpid(), **details}) + "\n")
-    order = script(name)
-    while order == "hang":
+    while behaviour == "hang":
         ctypes.PyDLL(None).pause()  # Holds the GIL, as a stuck driver may.
-    if order == "segfault":
+    if behaviour == "segfault":
         os.kill(os.getpid(), signal.SIGSEGV)
-    return order
+    return behaviour
 
 
-def scene(size, made):
-    """Red above black, in RGB. The black half's second column spells the monotonic time at which it was made."""
+def draw_scene(size, made):
+    """Draw red above black, in RGB. Eight bytes in the black half hold `made`, the monotonic time of the exposure."""
     import numpy as np
 
     pixels = np.zeros((size[1], size[0], 3), np.uint8)
@@ -36,7 +36,7 @@ def scene(size, made):
     return pixels
 
 
-def next_frame():
+def wait_for_frame():
     """Wait for the sensor, and return when the frame's exposure began."""
     began = time.monotonic()
     time.sleep(0.005)
