@@ -20,11 +20,11 @@ _NOT_COMPILED = "this model is not compiled for a Coral, so the CPU runs it; con
 class Engine:
     """A `Diagnoser`, together with the kernels that run its network and any fault that slows them."""
 
-    def __init__(self, diagnoser: Diagnoser, coral: Coral | None, faults: list[str]) -> None:
+    def __init__(self, diagnoser: Diagnoser, cpu_kernels: Kernels, coral: Coral | None, faults: list[str]) -> None:
         self.diagnoser = diagnoser
         self._coral = coral
         self._faults = faults
-        self._cpu_kernels: Kernels = "xnnpack" if diagnoser.runtime.coverage().partitions else "builtin"
+        self._cpu_kernels = cpu_kernels
 
     @property
     def kernels(self) -> Kernels:
@@ -59,12 +59,25 @@ def open_engine(model: ModelFile, delegate: Delegate = "auto", threads: int = 1)
 
     try:
         runtime = load_runtime(xnnpack=True)
+        cpu_kernels = _detect_cpu_kernels(runtime)
     except ModelError:
         runtime = load_runtime(xnnpack=False)
+        cpu_kernels = "builtin"
         faults.append(_XNNPACK_REFUSED)
     diagnoser = Diagnoser(model, runtime=runtime)
     for fault in faults:
         log.warning("%s", fault)
     if coral:
         coral.open(runtime)
-    return Engine(diagnoser, coral, faults)
+    return Engine(diagnoser, cpu_kernels, coral, faults)
+
+
+def _detect_cpu_kernels(runtime: Runtime) -> Kernels:
+    """Find out whether a runtime that asked for XNNPACK got it. LiteRT for 32-bit systems has none."""
+    try:
+        return "xnnpack" if runtime.coverage().partitions else "builtin"
+    except Exception as error:
+        # `coverage` needs a private method of LiteRT, which any release may change. The answer is only reported, so
+        # it is not worth stopping a device for.
+        log.info("this LiteRT does not tell which kernels it uses (%r); assuming XNNPACK", error)
+        return "xnnpack"

@@ -136,6 +136,17 @@ def test_built_in_kernels_run_when_xnnpack_refuses_or_is_not_there(monkeypatch, 
     assert engine.diagnoser.diagnose(LEAF).labels == ["bean_rust"]
 
 
+@pytest.mark.parametrize("change", ["removed", "returns other fields"])
+def test_engine_works_when_a_private_method_of_litert_changes(monkeypatch, change):
+    if change == "removed":
+        monkeypatch.delattr(runtime.Interpreter, "_get_ops_details")
+    else:
+        monkeypatch.setattr(runtime.Interpreter, "_get_ops_details", lambda _: [{}])
+    engine = open_engine(PLAIN)
+    assert_answers(engine)
+    assert (engine.kernels, engine.fault) == ("xnnpack", None)
+
+
 def test_bad_network_is_an_error_before_any_process_starts(monkeypatch):
     monkeypatch.setattr(coral, "ChildProcess", pytest.fail)
     with pytest.raises(ModelError, match="cannot load the network"):
