@@ -10,7 +10,6 @@ be ..." in an error message. A field without one is described from its type and 
 import difflib
 import os
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -104,7 +103,7 @@ class YamlFile:
         line = mark.line + 1 if mark else 1
         return ConfigError(f"{self.path}, line {line}: {problem}")
 
-    def _check_structure(self, text: bytes) -> None:
+    def _check_structure(self, text: str) -> None:
         """Check the parser's events before the tree is built, because deep nesting overflows libyaml's stack."""
         depth = 0
         for event in yaml.parse(text, _TextLoader):
@@ -209,11 +208,14 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(names)}"
 
 
-def _decode(content: bytes) -> bytes:
-    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return content
-    # Text pasted from a chat or a web page has no-break spaces, which YAML takes for letters.
-    return content.replace("\N{NO-BREAK SPACE}".encode(), b" ")
+def _decode(content: bytes) -> str:
+    """Decode UTF-8 or UTF-16 with PyYAML's own reader, and turn no-break spaces into spaces.
+
+    Text pasted from a chat or a web page has no-break spaces, which YAML takes for letters.
+    """
+    text: str = yaml.reader.Reader(content).prefix(len(content))
+    # The reader leaves the byte-order mark in, and marks the end with a NUL.
+    return text.removeprefix("\ufeff").removesuffix("\0").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _locate_syntax_error(error: yaml.MarkedYAMLError) -> Any:

@@ -33,9 +33,10 @@ def test_text_stays_as_written(tmp_path, encoding):
     assert round_trip_json(read_advice(path)).crops == {"bean": {"rust": entry}}
 
 
-def test_no_break_spaces_are_spaces():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_no_break_spaces_are_spaces(encoding):
     text = RUST + "    what: a b"
-    assert read(text.replace(" ", "\N{NO-BREAK SPACE}")) == read(text)
+    assert read(text.replace(" ", "\N{NO-BREAK SPACE}").encode(encoding)) == read(text)
 
 
 def test_file_of_comments_overrides_nothing():
