@@ -1,4 +1,4 @@
-"""The config file of a device and of the hub."""
+"""The schema of a device's config file and of the hub's, and the functions that load them."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 DEVICE_NAME = r"\A\w[\w.-]{0,63}\Z"
 """The pattern of a device's name, which must be safe as one level of an MQTT topic."""
-Daylight = Annotated[
+
+_Daylight = Annotated[
     str,
     Meta(
         pattern=r"\A([01]?\d|2[0-3]):[0-5]\d ?- ?(([01]?\d|2[0-3]):[0-5]\d|24:00)\Z",
@@ -29,11 +30,15 @@ Daylight = Annotated[
 
 
 class AlertsConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """How many pictures it takes to confirm a disease, and to clear it again."""
+
     confirm: Annotated[int, Meta(ge=1, le=100)] = 3
     clear: Annotated[int, Meta(ge=1, le=1000)] = 5
 
 
 class HubConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """The keys that the hub reads."""
+
     mqtt: MqttSection = MqttConfig()
     hub: Annotated[PageConfig, Meta(description="a section like {port: 8080}")] = PageConfig()
     state_dir: Folder = Path("state")
@@ -42,6 +47,8 @@ class HubConfig(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class DeviceConfig(HubConfig, frozen=True, kw_only=True):
+    """The keys that a device reads. They include the hub's, so that one file can serve both."""
+
     device: Annotated[
         str,
         Meta(
@@ -59,7 +66,7 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     outbox_mb: Annotated[int, Meta(ge=5, description="a whole number of megabytes, 5 or more")] = 500
     threads: Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")] = 1
     delegate: Literal["auto", "cpu", "edgetpu"] = "auto"
-    daylight: Daylight | None = None
+    daylight: _Daylight | None = None
     hot: Annotated[float, Meta(ge=40, le=120, description="degrees Celsius, from 40 to 120")] = 75.0
     alerts: Annotated[AlertsConfig, Meta(description="a section like {confirm: 3, clear: 5}")] = AlertsConfig()
     collect: bool = False
@@ -76,12 +83,12 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
         return Scan() if self.scan else None
 
 
-_Config = TypeVar("_Config", bound=HubConfig)
+_ConfigT = TypeVar("_ConfigT", bound=HubConfig)
 
 
 def load_device_config(path: Path) -> DeviceConfig:
     file = SettingsFile(path)
-    config = _located(file.read(DeviceConfig), file)
+    config = _resolve_paths(file.read(DeviceConfig), file)
     model = config.model
     if isinstance(config.camera, SimulatedConfig) and "model" not in file.given:
         model = SIMULATED_MODEL
@@ -99,10 +106,10 @@ def load_device_config(path: Path) -> DeviceConfig:
 def load_hub_config(path: Path) -> HubConfig:
     """Read a file with only the hub's keys in it, or a device's whole config."""
     file = SettingsFile(path)
-    return _located(file.read(HubConfig if file.given <= set(HubConfig.__struct_fields__) else DeviceConfig), file)
+    return _resolve_paths(file.read(HubConfig if file.given <= set(HubConfig.__struct_fields__) else DeviceConfig), file)
 
 
-def _located(config: _Config, file: SettingsFile) -> _Config:
+def _resolve_paths(config: _ConfigT, file: SettingsFile) -> _ConfigT:
     """With its paths taken from the file's folder, and the language and the advice checked."""
     from edge.advice import load_language, read_advice
 
