@@ -106,7 +106,9 @@ def load_device_config(path: Path) -> DeviceConfig:
 def load_hub_config(path: Path) -> HubConfig:
     """Read a file with only the hub's keys in it, or a device's whole config."""
     file = SettingsFile(path)
-    return _resolve_paths(file.read(HubConfig if file.given <= set(HubConfig.__struct_fields__) else DeviceConfig), file)
+    return _resolve_paths(
+        file.read(HubConfig if file.given <= set(HubConfig.__struct_fields__) else DeviceConfig), file
+    )
 
 
 def _resolve_paths(config: _ConfigT, file: SettingsFile) -> _ConfigT:
