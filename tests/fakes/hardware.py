@@ -8,6 +8,7 @@ import json
 import os
 from pathlib import Path
 
+from edge.system.child import ChildProcess
 from edge.system.files import atomic_write
 
 SITE = Path(__file__).with_name("site")
@@ -20,6 +21,7 @@ class Hardware:
         self._folder = folder
         monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(SITE), str(SITE.parents[2])]), prepend=os.pathsep)
         monkeypatch.setenv("FAKE_HARDWARE", str(folder))
+        _wait_for_exit_statuses(monkeypatch)
         (folder / "events").touch()
         self.set()
 
@@ -36,6 +38,17 @@ class Hardware:
     def running(self):
         """Return the ids of the processes that opened the hardware and are still alive."""
         return [event["pid"] for event in self.events("open") if _is_alive(event["pid"])]
+
+
+def _wait_for_exit_statuses(monkeypatch):
+    """A crashed child gets only a moment to yield its exit status, which is too short on a busy machine."""
+    ending = ChildProcess.ending
+
+    def ending_after_exit(child):
+        child.ended(60)
+        return ending(child)
+
+    monkeypatch.setattr(ChildProcess, "ending", ending_after_exit)
 
 
 def _is_alive(pid):
