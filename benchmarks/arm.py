@@ -7,13 +7,13 @@ qemu-user-static with its binfmt handlers registered. Emulated times mean nothin
 import argparse
 from pathlib import Path
 
-from benchmarks.boot_root import bootstrap, compare_diagnoses, install, libraries
+from benchmarks.boot_root import bootstrap, compare_diagnoses, describe_libraries, install
 from benchmarks.measuring import print_table
 
-_CPU = {"arm64": "cortex-a72", "armhf": "cortex-a15"}
-# XNNPACK reads /proc/cpuinfo, and crashes on the host's. This one is a Raspberry Pi 4's.
-_AS_ARM = 'mount --bind /etc/cpuinfo /proc/cpuinfo && exec "$@"'
-_CORE = """processor\t: {}
+_QEMU_CPUS = {"arm64": "cortex-a72", "armhf": "cortex-a15"}
+# XNNPACK reads /proc/cpuinfo, and crashes on the host's. So it is shown a Raspberry Pi 4's.
+_RUN_WITH_ARM_CPUINFO = 'mount --bind /etc/cpuinfo /proc/cpuinfo && exec "$@"'
+_CPUINFO_ENTRY = """processor\t: {}
 Features\t: fp asimd evtstrm crc32 cpuid
 CPU implementer\t: 0x41
 CPU architecture: 8
@@ -28,16 +28,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path, help="a folder for the Debian root, which a later run uses again")
     parser.add_argument("sets", nargs="+", metavar="MODEL=PHOTOS", help="a bundled model, and a folder of its photos")
-    parser.add_argument("--arch", choices=_CPU, default="arm64")
+    parser.add_argument("--arch", choices=_QEMU_CPUS, default="arm64")
     arguments = parser.parse_args()
-    root, rows = arguments.root.resolve(), []
+    root = arguments.root.resolve()
     bootstrap(root, arguments.arch)
-    (root / "etc/cpuinfo").write_text("".join(map(_CORE.format, range(4))))
-    chip = ["env", f"QEMU_CPU={_CPU[arguments.arch]}", "sh", "-c", _AS_ARM, "sh"]
-    install(root, through=chip)
-    print(f"{arguments.arch}: {libraries(root, *chip)}\n")
-    for model, _, photos in (one.partition("=") for one in arguments.sets):
-        same, count, gap = compare_diagnoses(root, Path(photos), model, *chip)
+    (root / "etc/cpuinfo").write_text("".join(map(_CPUINFO_ENTRY.format, range(4))))
+    wrapper = ["env", f"QEMU_CPU={_QEMU_CPUS[arguments.arch]}", "sh", "-c", _RUN_WITH_ARM_CPUINFO, "sh"]
+    install(root, wrapper=wrapper)
+    print(f"{arguments.arch}: {describe_libraries(root, *wrapper)}\n")
+    rows = []
+    for pair in arguments.sets:
+        model, _, photos = pair.partition("=")
+        same, count, gap = compare_diagnoses(root, Path(photos), model, *wrapper)
         rows.append((model, f"{same} of {count}", f"{gap:.3f}"))
     print_table(("Model", "Same status and labels", "Largest difference in a score"), rows)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 PYTHON = "/opt/leafedge/bin/python"
-_LIBRARIES = """
+_PRINT_LIBRARIES = """
 import cv2, numpy, platform
 from edge.vision.runtime import Interpreter
 print(f"Python {platform.python_version()}", Interpreter.__module__.partition(".")[0], sep=", ", end="")
@@ -18,45 +18,49 @@ for name, module in {"numpy": numpy, "OpenCV": cv2}.items():
 """
 
 
-def nspawn(root: Path, *arguments: str) -> list[str]:
+def nspawn_command(root: Path, *arguments: str) -> list[str]:
     return ["systemd-nspawn", "--quiet", "--register=no", "--keep-unit", f"--directory={root}", *arguments]
 
 
-def inside(root: Path, *arguments: str) -> str:
-    """The output of one command in a root that has not been booted, with no network."""
-    command = nspawn(root, "--pipe", "--private-network", *arguments)
+def run_in_root(root: Path, *arguments: str) -> str:
+    """Run a command in a root that has not been booted, with no network, and return its output."""
+    command = nspawn_command(root, "--pipe", "--private-network", *arguments)
     return subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True).stdout
 
 
 def bootstrap(root: Path, architecture: str | None = None) -> None:
-    """About what a freshly flashed board has. A root that is already there is used again."""
+    """Install roughly the packages of a freshly flashed board. A root that is already there is used again."""
     if not (root / "usr/bin/python3").is_symlink():
         options = ["--variant=minbase", "--include=systemd,systemd-sysv,udev,dbus,ca-certificates,python3"]
-        options += [f"--arch={architecture}"] if architecture else []
+        if architecture:
+            options.append(f"--arch={architecture}")
         subprocess.run(["debootstrap", *options, "bookworm", root], check=True, stdout=sys.stderr)
     # Installing borrows the host's network, where apt must not start a broker.
     (root / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
     (root / "usr/sbin/policy-rc.d").chmod(0o755)
 
 
-def install(root: Path, *options: str, runtime: str = "", through: Sequence[str] = ()) -> None:
-    """`through`, here and below, is a command in the root that runs the rest of its arguments."""
+def install(root: Path, *options: str, runtime: str = "", wrapper: Sequence[str] = ()) -> None:
+    """Run install.sh in the root. `wrapper`, here and below, is a command there that runs the rest of its arguments."""
     mounts = [f"--bind-ro={CHECKOUT}:/mnt", f"--bind-ro={ssl.get_default_verify_paths().cafile}:/run/ca.pem"]
     variables = ["--setenv=PIP_CERT=/run/ca.pem", f"--setenv=LEAFEDGE_RUNTIME={runtime}"]
-    container = nspawn(root, "--pipe", "--resolv-conf=replace-host", *mounts, *variables)
-    command = [*container, *through, "/mnt/firmware_cfg/install.sh", *options]
+    container = nspawn_command(root, "--pipe", "--resolv-conf=replace-host", *mounts, *variables)
+    command = [*container, *wrapper, "/mnt/firmware_cfg/install.sh", *options]
     subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)
 
 
-def libraries(root: Path, *through: str) -> str:
-    return inside(root, *through, PYTHON, "-c", _LIBRARIES)
+def describe_libraries(root: Path, *wrapper: str) -> str:
+    return run_in_root(root, *wrapper, PYTHON, "-c", _PRINT_LIBRARIES)
 
 
-def compare_diagnoses(root: Path, photos: Path, model: str, *through: str) -> tuple[int, int, float]:
-    """Here and in the root: the photos with the same status and labels, all photos, and the largest gap in a score."""
+def compare_diagnoses(root: Path, photos: Path, model: str, *wrapper: str) -> tuple[int, int, float]:
+    """Diagnose photos both on this computer and in the root.
+
+    Return how many got the same status and labels, how many there are, and the largest difference in a score.
+    """
     arguments = ["-m", "leafedge", "diagnose", "--model", model, "--json", "--threads", "1"]
     here = subprocess.run([sys.executable, *arguments, photos], check=True, stdout=subprocess.PIPE, text=True).stdout
-    there = inside(root, f"--bind-ro={photos.resolve()}:/mnt", *through, PYTHON, *arguments, "/mnt")
+    there = run_in_root(root, f"--bind-ro={photos.resolve()}:/mnt", *wrapper, PYTHON, *arguments, "/mnt")
     pairs = list(zip(map(json.loads, here.splitlines()), map(json.loads, there.splitlines()), strict=True))
     same = sum((ours["status"], ours["labels"]) == (theirs["status"], theirs["labels"]) for ours, theirs in pairs)
     gaps = [abs(score - theirs["scores"][label]) for ours, theirs in pairs for label, score in ours["scores"].items()]

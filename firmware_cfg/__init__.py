@@ -1,1 +1,1 @@
-"""Setting a board up, and saying what is wrong with it."""
+"""Provisioning a board, and checking a device for faults."""

@@ -1,4 +1,4 @@
-"""The config of whoever ships updates."""
+"""The config that `leafedge ship` reads: the broker, and the key that signs updates."""
 
 from pathlib import Path
 
@@ -8,18 +8,22 @@ from edge.config.device import DeviceConfig
 from edge.config.loader import File, SettingsFile
 from edge.config.mqtt import MqttConfig, MqttSection
 from edge.errors import ConfigError
-from edge.updates.keys import SigningKey
 
 DEFAULT_PATH = Path("/etc/leafedge/operator.yaml")
 
 
 class OperatorConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """The keys of `operator.yaml`."""
+
     mqtt: MqttSection = MqttConfig()
     signing_key: File | None = None
 
 
-def load_operator(path: Path | None, key: Path | None) -> tuple[MqttConfig, SigningKey]:
-    """Read an operator's config or a device's. `key` goes before the file's own."""
+def load_operator_config(path: Path | None, signing_key: Path | None) -> tuple[MqttConfig, Path]:
+    """Read an operator's config or a device's, and return its broker and the path of the signing key.
+
+    `signing_key` takes precedence over the file's own.
+    """
     try:
         file = SettingsFile(path or DEFAULT_PATH)
     except ConfigError as error:
@@ -30,6 +34,7 @@ def load_operator(path: Path | None, key: Path | None) -> tuple[MqttConfig, Sign
         config = OperatorConfig(mqtt=file.read(DeviceConfig).mqtt)
     else:
         config = file.read(OperatorConfig)
-    if not (key := key or config.signing_key):
+    signing_key = signing_key or config.signing_key
+    if not signing_key:
         raise ConfigError(f"{file.path}: names no signing_key; give --key FILE, or make one with --new-key FILE")
-    return config.mqtt, SigningKey(key.read_bytes(), str(key))
+    return config.mqtt, signing_key

@@ -1,6 +1,5 @@
-"""An operator's short connection to the broker. It runs on the caller's thread and never reconnects."""
+"""A blocking MQTT client for short-lived commands, such as `ship` and `doctor`."""
 
-import secrets
 import socket
 import time
 from collections.abc import Callable
@@ -10,91 +9,141 @@ from paho.mqtt.client import MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
+from edge.errors import LeafedgeError
 from edge.mqtt.client import KEEPALIVE, explain_failure, explain_refusal, make_client
 from edge.mqtt.topics import MAX_PACKET
-from edge.updates.protocol import UpdateError
 
-_ANSWER_WITHIN = 60.0
-_IN_FLIGHT = 8
-_QUIET = 0.1
+MAX_IN_FLIGHT = 8
+"""How many published messages may await their acknowledgement at once."""
+RETAINED_PAUSE_SECONDS = 0.1
+"""After this long without a retained message, all of them are taken to have arrived."""
+
+
+class BrokerError(LeafedgeError):
+    """The broker cannot be reached, has stopped answering, or refuses the account."""
+
+    def __init__(self, address: str, problem: str) -> None:
+        super().__init__(f"broker {address}: {problem}")
+        self.problem = problem
+
+
+class BrokerRefusedError(BrokerError):
+    """The broker refuses the connection, a subscription or a message."""
 
 
 class BlockingClient:
-    """Use it in `closing`. Every failure is an `UpdateError` that names the broker."""
+    """A connection that runs on the caller's thread and never reconnects. Use it in a `with` block.
 
-    def __init__(self, config: MqttConfig, on_message: Callable[[str, bytes], None]) -> None:
-        self.max_packet = MAX_PACKET
-        self._address, self._deliver = config.address, on_message
-        self._problem: str | None = None
-        self._unanswered = 1
-        self._stored = 0
-        self._client = client = make_client(config, f"leafedge-ship-{secrets.token_hex(4)}", reconnect=False)
-        client.on_connect, client.on_message = self._on_connect, self._on_message
-        client.on_publish, client.on_subscribe = self._on_publish, self._on_subscribe
-        try:
-            client.connect(config.host, config.port, KEEPALIVE)
-        except OSError as error:
-            raise UpdateError(f"broker {self._address}: {explain_failure(error)}") from None
-        if isinstance(connection := client.socket(), socket.socket):
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        self.flush()
+    It is connected once it is made. `on_message` gets each message's topic and payload while a method is waiting.
+    Any method raises `BrokerError` if the broker refuses a request, hangs up, or is silent for `timeout_seconds`.
+    """
 
-    def close(self) -> None:
+    def __init__(
+        self, config: MqttConfig, client_id: str, on_message: Callable[[str, bytes], None], *, timeout_seconds: float
+    ) -> None:
+        self.max_packet_bytes = MAX_PACKET
+        self._address = config.address
+        self._deliver = on_message
+        self._timeout_seconds = timeout_seconds
+        self._refusal: str | None = None
+        self._unacknowledged = 0
+        self._retained_count = 0
+        self._client = make_client(config, client_id, reconnect=False)
+        self._client.on_connect = self._on_connect
+        self._client.on_subscribe = self._on_subscribe
+        self._client.on_publish = self._on_publish
+        self._client.on_message = self._on_message
+        self._connect(config)
+
+    def __enter__(self) -> "BlockingClient":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._client.disconnect()
 
-    def follow(self, *filters: str) -> None:
-        """Subscribe, and return once the retained messages have come.
+    def subscribe(self, *filters: str) -> None:
+        """Subscribe, and return once the retained messages have arrived.
 
-        MQTT marks no end to them. Mosquitto sends them ahead of its next answer, and a pause allows for others.
+        MQTT marks no end to them. Mosquitto sends them ahead of its next acknowledgement, so the first subscription
+        is repeated at the end. A short pause allows for other brokers.
         """
-        for one in (*filters, filters[0]):
-            self._unanswered += 1
-            self._client.subscribe(one)
+        for topic_filter in (*filters, filters[0]):
+            self._unacknowledged += 1
+            self._client.subscribe(topic_filter)
             self.flush()
-        while self.wait(lambda before=self._stored: self._stored > before, _QUIET):
+        while self.wait_until(
+            lambda before=self._retained_count: self._retained_count > before, RETAINED_PAUSE_SECONDS
+        ):
             pass
 
-    def retain(self, topic: str, payload: bytes) -> None:
-        """An empty payload clears the topic."""
-        self.flush(leaving=_IN_FLIGHT - 1)
-        self._unanswered += 1
-        self._client.publish(topic, payload, qos=1, retain=True)
+    def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
+        """Publish at QoS 1, without waiting for the acknowledgement. An empty retained payload clears the topic."""
+        self.flush(leaving=MAX_IN_FLIGHT - 1)
+        self._unacknowledged += 1
+        self._client.publish(topic, payload, qos=1, retain=retain)
 
     def flush(self, leaving: int = 0) -> None:
-        while self._unanswered > leaving:
-            if not self.wait(lambda before=self._unanswered: self._unanswered < before, _ANSWER_WITHIN):
-                raise UpdateError(f"broker {self._address}: it has stopped answering; try again")
+        """Wait until the broker has acknowledged all requests but `leaving` of them."""
+        while self._unacknowledged > leaving:
+            if not self.wait_until(
+                lambda before=self._unacknowledged: self._unacknowledged < before, self._timeout_seconds
+            ):
+                raise BrokerError(self._address, "it has stopped answering; try again")
 
-    def wait(self, condition: Callable[..., bool], seconds: float) -> bool:
+    def wait_until(self, condition: Callable[..., bool], seconds: float) -> bool:
+        """Handle network traffic until `condition()` holds, and return False if `seconds` pass first."""
         deadline = time.monotonic() + seconds
         while not condition():
-            if (left := deadline - time.monotonic()) <= 0:
+            seconds_left = deadline - time.monotonic()
+            if seconds_left <= 0:
                 return False
-            if self._client.loop(min(left, 1)) and not self._problem:
-                self._problem = "it closed the connection; check mqtt.port, mqtt.tls and its packet limit"
-            if self._problem:
-                raise UpdateError(f"broker {self._address}: {self._problem}")
+            error_code = self._client.loop(min(seconds_left, 1))
+            if self._refusal:
+                raise BrokerRefusedError(self._address, self._refusal)
+            if error_code:
+                raise BrokerError(
+                    self._address, "it closed the connection; check mqtt.port, mqtt.tls and its packet limit"
+                )
         return True
 
     def listen(self, seconds: float) -> None:
-        self.wait(lambda: False, seconds)
+        """Handle network traffic for `seconds`."""
+        self.wait_until(lambda: False, seconds)
+
+    def _connect(self, config: MqttConfig) -> None:
+        try:
+            self._client.connect(config.host, config.port, KEEPALIVE)
+        except OSError as error:
+            raise BrokerError(self._address, explain_failure(error)) from None
+        connection = self._client.socket()
+        assert isinstance(connection, socket.socket)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._unacknowledged += 1
+        try:
+            self.flush()
+        except BrokerRefusedError:
+            raise
+        except BrokerError:
+            problem = "it does not answer as a broker; check mqtt.port, mqtt.tls and mqtt.protocol"
+            raise BrokerError(self._address, problem) from None
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
-        self._unanswered -= 1
-        self.max_packet = getattr(properties, "MaximumPacketSize", self.max_packet)
+        self._unacknowledged -= 1
+        self.max_packet_bytes = getattr(properties, "MaximumPacketSize", self.max_packet_bytes)
         if reason.is_failure:
-            self._problem = explain_refusal(reason)
+            self._refusal = explain_refusal(reason)
 
     def _on_subscribe(self, _client: Any, _data: Any, _mid: int, reasons: list[ReasonCode], _properties: Any) -> None:
-        self._unanswered -= 1
+        self._unacknowledged -= 1
         if reasons[0].is_failure:
-            self._problem = f"it refused a subscription ({reasons[0]}); use an operator's account"
+            self._refusal = f"it refused a subscription ({reasons[0]}); use an operator's account"
 
     def _on_publish(self, _client: Any, _data: Any, _mid: int, reason: ReasonCode, _properties: Any) -> None:
-        self._unanswered -= 1
+        self._unacknowledged -= 1
         if reason.is_failure:
-            self._problem = f"it refused the update ({reason}); use an operator's account, and check its size limits"
+            self._refusal = f"it refused a message ({reason}); use an operator's account, and check its size limits"
 
     def _on_message(self, _client: Any, _data: Any, message: MQTTMessage) -> None:
-        self._stored += message.retain
+        if message.retain:
+            self._retained_count += 1
         self._deliver(message.topic, bytes(message.payload))

@@ -1,1 +1,1 @@
-"""Signed models, settings and advice: sending them over MQTT, and taking them on a device."""
+"""Signed updates of the model, settings and advice: sending them over MQTT, and installing them on a device."""

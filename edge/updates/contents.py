@@ -1,4 +1,4 @@
-"""What shipped settings and advice may hold. The workstation and the device make the same checks."""
+"""Validation of shipped settings and advice. The sender and the device make the same checks."""
 
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from edge.config.camera import SimulatedConfig
 from edge.config.device import DeviceConfig
 from edge.config.loader import SettingsFile, suggest
 from edge.errors import ConfigError
-from edge.updates.protocol import Slot
+from edge.mqtt.health import Slot
 
-SHIPPABLE = (
+SHIPPABLE_KEYS = (
     "name",
     "interval",
     "scan",
@@ -25,28 +25,32 @@ SHIPPABLE = (
     "collect_mb",
     "language",
 )
-"""None of these names a file, or can cut a device off from the update that would mend a mistake."""
+"""None of these names a file, and none can cut a device off from the update that would correct a mistake."""
 
 
-def read_settings(path: Path, content: bytes, base: DeviceConfig) -> dict[str, Any]:
-    """The values that the file gives, with a section's missing keys taken from `base`. Raises `ConfigError`."""
+def read_shipped_settings(path: Path, content: bytes, base: DeviceConfig) -> dict[str, Any]:
+    """Return the values that a settings file gives, or raise `ConfigError`.
+
+    Keys that are missing from a section, such as `alerts`, are taken from `base`. `path` only names the file in errors.
+    """
     file = SettingsFile(path, content)
-    for key in sorted(file.given.difference(SHIPPABLE)):
-        fix = "change it in the device's own config" if key in base.__struct_fields__ else suggest(key, SHIPPABLE)
+    if forbidden := file.given.difference(SHIPPABLE_KEYS):
+        key = min(forbidden)
+        fix = "change it in the device's own config" if key in base.__struct_fields__ else suggest(key, SHIPPABLE_KEYS)
         raise ConfigError(f"{path}: {key[:80]!r} cannot be shipped; {fix}")
-    if base.scan is True:  # It has no keys for a section to be laid over.
+    if base.scan is True:  # `true` is no section, so a shipped section has no keys to take from it.
         base = msgspec.structs.replace(base, scan=False)
     config = file.read(DeviceConfig, base)
     if "language" in file.given:
         codes = language_codes()
         if config.language.lower() not in map(str.lower, codes):
             raise ConfigError(f"{path}: a shipped language must be a bundled one; {suggest(config.language, codes)}")
-    return {key: getattr(config, key) for key in SHIPPABLE if key in file.given}
+    return {key: getattr(config, key) for key in SHIPPABLE_KEYS if key in file.given}
 
 
-def check_text(slot: Slot, path: Path, content: bytes) -> tuple[str, ...]:
-    """The keys of a config that shipped settings or advice stand in for. Raises `ConfigError`."""
+def validate_yaml_content(slot: Slot, path: Path, content: bytes) -> tuple[str, ...]:
+    """Validate shipped settings or advice, and return the config keys that they override. Raises `ConfigError`."""
     if slot == "advice":
         read_advice(path, content)
         return ("advice",)
-    return tuple(read_settings(path, content, DeviceConfig(device="any", camera=SimulatedConfig())))
+    return tuple(read_shipped_settings(path, content, DeviceConfig(device="any", camera=SimulatedConfig())))

@@ -1,4 +1,4 @@
-"""Fetching an update's content into a file, a few chunks at a time."""
+"""Downloading an accepted update a few chunks at a time, and checking it before it is installed."""
 
 import errno
 import hashlib
@@ -9,55 +9,62 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from edge.updates.protocol import Update, UpdateError
+from msgspec.structs import replace
 
-PART = ".part"
-_WINDOW_BYTES, _WINDOW_CHUNKS = 2 << 20, 64
-"""A broker sends all that is subscribed to at once, so this bounds the memory, and the work of one `advance`."""
-_SPARE_BYTES = 1 << 20
-PATIENCE = 120.0
-"""Seconds without a chunk, after which it is asked for again: a broker whose queue is full drops messages."""
+from edge.mqtt.health import UpdateOutcome
+from edge.updates.contents import validate_yaml_content
+from edge.updates.protocol import MAX_CONTENT_BYTES, Update, UpdateError
+from edge.updates.smoke_test import SmokeTest
+from edge.updates.store import PARTIAL_SUFFIX, UpdateStore
+
+# A broker sends everything that is subscribed to at once. So only a window of chunks is subscribed to, which bounds
+# the memory, and the work of one `advance`.
+MAX_WINDOW_BYTES = 2 << 20
+MAX_WINDOW_CHUNKS = 64
+SPARE_DISK_BYTES = 1 << 20
+RESUBSCRIBE_SECONDS = 120.0
+"""A chunk that has not come in this time is requested again, since a broker whose queue is full drops messages."""
+MAX_UNFINISHED_TESTS = 3
 
 
 class Download:
-    """Raises `UpdateError` for content that is not what was signed, and `OSError` for trouble with the disk."""
+    """Writes an update's chunks to `partial_path`. The caller subscribes to `topics`, and passes on what arrives.
+
+    It raises `UpdateError` for content that is not what was signed, and `OSError` for trouble with the disk.
+    """
 
     def __init__(self, update: Update, path: Path) -> None:
-        self.done = 0
+        self.partial_path = path.with_suffix(PARTIAL_SUFFIX)
+        self.chunks_written = 0
         self.topics: frozenset[str] = frozenset()
-        self._asked_at = 0.0
-        self._manifest, self._topic = update.manifest, update.content_topic
-        self._arrived: dict[str, bytes] = {}
+        self._manifest = update.manifest
+        self._content_topic = update.content_topic
+        self._requested_at = 0.0
+        self._received: dict[str, bytes] = {}
         self._hash = hashlib.sha256()
-        self.part = path.with_suffix(PART)
         path.parent.mkdir(parents=True, exist_ok=True)
-        if shutil.disk_usage(path.parent).free < update.manifest.size + _SPARE_BYTES:
+        if shutil.disk_usage(path.parent).free < update.manifest.size + SPARE_DISK_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        self.part.write_bytes(b"")
-        self._ask()
+        self.partial_path.write_bytes(b"")
+        self._request_window()
 
     def receive(self, topic: str, payload: bytes) -> None:
-        # An empty payload only clears a chunk from the broker. No true one is near twice its unpacked size.
+        # An empty payload only clears a chunk from the broker.
         if payload and topic in self.topics:
-            self._arrived[topic] = payload[: 2 * self._manifest.chunk]
+            # No genuine chunk comes near twice its unpacked size, so cutting there only bounds the memory.
+            self._received[topic] = payload[: 2 * self._manifest.chunk]
 
     def advance(self) -> bool:
-        """Write what has arrived, and say whether the file is whole."""
-        if f"{self._topic}/{self.done}" in self._arrived:
-            with self.part.open("ab") as file:
-                while packed := self._arrived.pop(f"{self._topic}/{self.done}", None):
-                    content = self._unpack(packed)
-                    self._hash.update(content)
-                    file.write(content)
-                    self.done += 1
-                file.flush()
-                os.fsync(file.fileno())
-            self._ask()
+        """Write the chunks that have arrived, and return whether the file is complete."""
+        if self._next_topic in self._received:
+            self._write_received()
+            self._request_window()
         elif not self.topics:
-            self._ask()
-        elif time.monotonic() - self._asked_at > PATIENCE:
-            self.topics = frozenset()  # For one turn, since only a new subscription brings retained messages.
-        if self.done < self._manifest.chunks:
+            self._request_window()
+        elif time.monotonic() - self._requested_at > RESUBSCRIBE_SECONDS:
+            # Unsubscribe until the next call, since only a new subscription brings retained messages.
+            self.topics = frozenset()
+        if self.chunks_written < self._manifest.chunk_count:
             return False
         if self._hash.hexdigest() != self._manifest.sha256:
             raise UpdateError("its content is not what was signed; ship it again")
@@ -65,18 +72,104 @@ class Download:
 
     def close(self) -> None:
         with suppress(OSError):
-            self.part.unlink()
+            self.partial_path.unlink()
 
-    def _ask(self) -> None:
-        end = min(self.done + min(_WINDOW_BYTES // self._manifest.chunk, _WINDOW_CHUNKS), self._manifest.chunks)
-        self.topics = frozenset(f"{self._topic}/{index}" for index in range(self.done, end))
-        self._asked_at = time.monotonic()
+    @property
+    def _next_topic(self) -> str:
+        return f"{self._content_topic}/{self.chunks_written}"
 
-    def _unpack(self, packed: bytes) -> bytes:
-        size = min(self._manifest.chunk, self._manifest.size - self.done * self._manifest.chunk)
-        unpacker = zlib.decompressobj()
+    def _request_window(self) -> None:
+        window = min(MAX_WINDOW_BYTES // self._manifest.chunk, MAX_WINDOW_CHUNKS)
+        end = min(self.chunks_written + window, self._manifest.chunk_count)
+        self.topics = frozenset(f"{self._content_topic}/{index}" for index in range(self.chunks_written, end))
+        self._requested_at = time.monotonic()
+
+    def _write_received(self) -> None:
+        with self.partial_path.open("ab") as file:
+            while compressed := self._received.pop(self._next_topic, None):
+                content = self._decompress(compressed)
+                self._hash.update(content)
+                file.write(content)
+                self.chunks_written += 1
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _decompress(self, compressed: bytes) -> bytes:
+        """Decompress the next chunk, stopping one byte past its expected size in case it is a decompression bomb."""
+        bytes_left = self._manifest.size - self.chunks_written * self._manifest.chunk
+        expected_size = min(self._manifest.chunk, bytes_left)
+        decompressor = zlib.decompressobj()
         with suppress(zlib.error):
-            content = unpacker.decompress(packed, size + 1)
-            if unpacker.eof and len(content) == size:
+            content = decompressor.decompress(compressed, expected_size + 1)
+            if decompressor.eof and len(content) == expected_size:
                 return content
-        raise UpdateError(f"its chunk {self.done} is damaged or too large; ship it again")
+        raise UpdateError(f"its chunk {self.chunks_written} is damaged or too large; ship it again")
+
+
+class PendingUpdate:
+    """An accepted update that is being downloaded, unless the store has its content, and then checked.
+
+    A model gets a smoke test, and settings and advice are validated. It raises a `LeafedgeError` if the update must
+    be refused, and `OSError` if it may work later.
+    """
+
+    def __init__(self, update: Update, store: UpdateStore) -> None:
+        manifest = update.manifest
+        max_bytes = MAX_CONTENT_BYTES[manifest.slot]
+        if manifest.size > max_bytes:
+            raise UpdateError(f"it has {manifest.size} bytes, and the limit is {max_bytes}")
+        if store.ledger.unfinished_tests.count(update.id) >= MAX_UNFINISHED_TESTS:
+            raise UpdateError(
+                f"the daemon ended during each of {MAX_UNFINISHED_TESTS} trials; it may need too much memory"
+            )
+        self.update = update
+        self.path = store.locate(manifest.slot, manifest.sha256)
+        self._store = store
+        self._download = None if store.contains(manifest.slot, manifest.sha256) else Download(update, self.path)
+        self._smoke_test: SmokeTest | None = None
+
+    @property
+    def topics(self) -> frozenset[str]:
+        """The topics of the chunks that it is waiting for."""
+        return self._download.topics if self._download else frozenset()
+
+    @property
+    def progress(self) -> UpdateOutcome:
+        if self._download and not self._smoke_test:
+            detail = f"{self._download.chunks_written} of {self.update.manifest.chunk_count}"
+            return self.update.make_outcome("downloading", detail)
+        return self.update.make_outcome("trying")
+
+    def receive(self, topic: str, payload: bytes) -> None:
+        if self._download:
+            self._download.receive(topic, payload)
+
+    def advance(self) -> tuple[str, ...] | None:
+        """Take one step. Return None until the content is checked and at `path`, then the config keys it overrides."""
+        if self._download and not self._download.advance():
+            return None
+        file = self._download.partial_path if self._download else self.path
+        slot = self.update.manifest.slot
+        if slot != "model":
+            keys = validate_yaml_content(slot, Path(slot), file.read_bytes())
+        elif self._poll_smoke_test(file):
+            keys = ("model",)
+        else:
+            return None
+        file.replace(self.path)
+        return keys
+
+    def close(self) -> None:
+        if self._download:
+            self._download.close()
+        if self._smoke_test:
+            self._smoke_test.close()
+
+    def _poll_smoke_test(self, file: Path) -> bool:
+        if not self._smoke_test:
+            # The start is recorded first, so that a model whose test keeps ending the daemon is refused at last.
+            ledger = self._store.ledger
+            unfinished_tests = (*ledger.unfinished_tests, self.update.id)[-MAX_UNFINISHED_TESTS:]
+            self._store.save_ledger(replace(ledger, unfinished_tests=unfinished_tests))
+            self._smoke_test = SmokeTest(file)
+        return self._smoke_test.poll()

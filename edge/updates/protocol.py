@@ -1,10 +1,10 @@
-"""An update as it lies on the broker: a signed manifest, and its content in chunks.
+"""The format of an update on the broker: a signed manifest, and the content in compressed chunks.
 
-Under `leafedge/<target>/update/`, all retained:
+All its messages are retained, under `leafedge/<target>/update/`:
 
-    <slot>              the manifest. A slot holds one, so a model never displaces settings or advice
-    <slot>/<id>         how many chunks there are, so that they can be cleared without being fetched
-    <slot>/<id>/<n>     a chunk. Each is compressed alone, which bounds what any message can unpack to
+    <slot>              The manifest. Each slot holds one, so a model never displaces settings or advice.
+    <slot>/<id>         The number of chunks, so that they can be cleared without being fetched.
+    <slot>/<id>/<n>     A chunk. Each is compressed alone, which bounds the size that any message can unpack to.
 """
 
 import hashlib
@@ -15,82 +15,101 @@ import msgspec
 from msgspec import Meta
 
 from edge.errors import LeafedgeError
+from edge.mqtt.health import Digest, Slot, UpdateOutcome, UpdateStatus, Version
 from edge.mqtt.topics import topic
-from edge.updates.keys import SigningKey, is_signed
+from edge.system.versioned import NewerFormatError, decode_versioned
+from edge.updates.keys import SigningKey, verify_signature
 
-FORMAT = 1
-Slot = Literal["model", "settings", "advice"]
-MAX_BYTES: dict[Slot, int] = {"model": 64 << 20, "settings": 1 << 16, "advice": 1 << 17}
-SMALLEST_CHUNK, LARGEST_CHUNK = 1 << 10, 1 << 17
-Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
-Version = Annotated[int, Meta(ge=0, lt=1 << 53)]
-
-_MAX_MANIFEST = 1 << 15
-_PURPOSE = b"leafedge update\n"
-"""Signed ahead of a manifest, so that nothing else that the key has signed can pass for one."""
+MANIFEST_FORMAT = 1
+SLOTS: tuple[Slot, ...] = ("model", "settings", "advice")
+MAX_CONTENT_BYTES: dict[Slot, int] = {"model": 64 << 20, "settings": 1 << 16, "advice": 1 << 17}
+MIN_CHUNK_BYTES = 1 << 10
+MAX_CHUNK_BYTES = 1 << 17
+MAX_MANIFEST_BYTES = 1 << 15
+_SIGNATURE_PREFIX = b"leafedge update\n"
+"""Domain separation: it is signed ahead of a manifest, so that nothing else signed by the key can pass for one."""
 
 
 class UpdateError(LeafedgeError):
-    """An update cannot be sent, or must not be taken."""
+    """An update cannot be sent, or must not be installed."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
+    """The signed description of an update: who it is for, its version, and the size and hash of its content."""
+
+    format: Literal[1] = 1
     target: str
+    """A device's name, or `EVERY_DEVICE`."""
     slot: Slot
     version: Version
     sha256: Digest
     size: Annotated[int, Meta(ge=0)]
-    chunk: Annotated[int, Meta(ge=SMALLEST_CHUNK, le=LARGEST_CHUNK)]
+    chunk: Annotated[int, Meta(ge=MIN_CHUNK_BYTES, le=MAX_CHUNK_BYTES)]
     """How many bytes of the content each chunk unpacks to."""
     undoes: tuple[Digest, ...] = ()
-    """Makes it a rollback. Naming the models keeps a device that never took them from going back too far."""
+    """The models that a rollback undoes. Naming them keeps a device that never took them from going back too far."""
 
     @property
-    def chunks(self) -> int:
-        return -(-self.size // self.chunk)
+    def chunk_count(self) -> int:
+        return (self.size + self.chunk - 1) // self.chunk
+
+    @property
+    def is_rollback(self) -> bool:
+        return bool(self.undoes)
 
 
-class _Envelope(msgspec.Struct, frozen=True):
+class _SignedManifest(msgspec.Struct, frozen=True):
     manifest: msgspec.Raw
     signature: bytes = b""
 
 
-class _Format(msgspec.Struct):
-    format: int
-
-
 @dataclass(frozen=True)
 class Update:
-    """A manifest with its signature. Reading one proves nothing: ask `is_signed_by`."""
+    """A manifest, and the signed MQTT payload that carries it."""
 
     manifest: Manifest
     payload: bytes
 
     @classmethod
     def sign(cls, manifest: Manifest, key: SigningKey) -> "Update":
-        text = msgspec.json.encode(manifest)
-        return cls(manifest, msgspec.json.encode(_Envelope(msgspec.Raw(text), key.sign(_PURPOSE + text))))
+        encoded = msgspec.json.encode(manifest)
+        signed = _SignedManifest(msgspec.Raw(encoded), key.sign(_SIGNATURE_PREFIX + encoded))
+        return cls(manifest, msgspec.json.encode(signed))
 
     @classmethod
-    def read(cls, payload: bytes) -> "Update":
-        if len(payload) > _MAX_MANIFEST:
+    def decode(cls, payload: bytes) -> "Update":
+        """Parse a payload without checking its signature: call `is_signed_by` before trusting the result."""
+        if len(payload) > MAX_MANIFEST_BYTES:
             raise UpdateError("its manifest is too large")
         try:
-            text = msgspec.json.decode(payload, type=_Envelope).manifest
-            if (found := msgspec.json.decode(text, type=_Format).format) != FORMAT:
-                raise UpdateError(f"it has format {found}, and this leafedge reads {FORMAT}; upgrade leafedge")
-            return cls(msgspec.json.decode(text, type=Manifest), payload)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            encoded = bytes(msgspec.json.decode(payload, type=_SignedManifest).manifest)
+            return cls(decode_versioned(encoded, Manifest, newest=MANIFEST_FORMAT), payload)
+        except NewerFormatError as error:
+            raise UpdateError(
+                f"it has format {error.found}, and this leafedge reads {MANIFEST_FORMAT}; upgrade leafedge"
+            ) from None
+        except (msgspec.DecodeError, ValueError, RecursionError):
             raise UpdateError("it is not a signed manifest; send it with `leafedge ship`") from None
 
-    def is_signed_by(self, public: bytes) -> bool:
-        envelope = msgspec.json.decode(self.payload, type=_Envelope)
-        return is_signed(public, _PURPOSE + bytes(envelope.manifest), envelope.signature)
+    def is_signed_by(self, public_key: bytes) -> bool:
+        signed = msgspec.json.decode(self.payload, type=_SignedManifest)
+        return verify_signature(public_key, _SIGNATURE_PREFIX + bytes(signed.manifest), signed.signature)
+
+    def make_outcome(self, status: UpdateStatus, detail: str = "") -> UpdateOutcome:
+        """Return the entry that reports this update's status in a device's health."""
+        manifest = self.manifest
+        return UpdateOutcome(
+            id=self.id,
+            target=manifest.target,
+            slot=manifest.slot,
+            version=manifest.version,
+            status=status,
+            detail=detail,
+        )
 
     @property
     def id(self) -> str:
-        return update_id(self.payload)
+        return compute_update_id(self.payload)
 
     @property
     def topic(self) -> str:
@@ -98,6 +117,7 @@ class Update:
 
     @property
     def content_topic(self) -> str:
+        """The topic that holds the number of chunks. The chunks lie one level below it."""
         return f"{self.topic}/{self.id}"
 
 
@@ -105,9 +125,9 @@ def update_topic(target: str, *levels: str) -> str:
     return topic(target, "update", *levels)
 
 
-def update_id(payload: bytes) -> str:
-    return digest(payload)[:16]
+def compute_update_id(payload: bytes) -> str:
+    return compute_sha256(payload)[:16]
 
 
-def digest(content: bytes) -> str:
+def compute_sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

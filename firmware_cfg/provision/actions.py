@@ -1,137 +1,210 @@
-"""Setting a board up, adding devices to its fleet, and taking it all back."""
+"""The entry points of provisioning: setting a board up, inviting and removing devices, and undoing it all."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from edge.config.device import DeviceConfig
 from edge.config.loader import suggest
 from edge.config.mqtt import MqttConfig
 from edge.errors import ConfigError
-from firmware_cfg.provision import system
-from firmware_cfg.provision.boards import BOARDS, plan_board
-from firmware_cfg.provision.broker import DEVICE, DOCTOR, invited_account, plan_broker
-from firmware_cfg.provision.bundle import make_bundle, read_bundle, unpack_bundle, write_bundle
-from firmware_cfg.provision.changes import Change, apply_changes, find_changes
-from firmware_cfg.provision.configs import Edits, check_keys, plan_device_config, plan_hub_configs
-from firmware_cfg.provision.keys import plan_keys
-from firmware_cfg.provision.next_steps import next_steps
-from firmware_cfg.provision.options import ProvisionOptions, choose_setup, plan_options
-from firmware_cfg.provision.plan import ETC, SECRETS, Plan
-from firmware_cfg.provision.record import RECORD, Record, Setup, read_record
-from firmware_cfg.provision.services import USERS, plan_services
-from firmware_cfg.provision.wifi import plan_wifi
+from firmware_cfg.provision.boards import BOARDS, BOOT_CONFIG, plan_board
+from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, invited_account, plan_broker
+from firmware_cfg.provision.bundle import make_bundle, plan_bundle_files, read_bundle, write_bundle
+from firmware_cfg.provision.changes import FileChange, apply_changes, find_changes
+from firmware_cfg.provision.configs import (
+    ConfigEdits,
+    plan_device_config,
+    plan_hub_config,
+    plan_key_pair,
+    plan_operator_config,
+    validate_values,
+)
+from firmware_cfg.provision.options import ProvisionOptions, choose_setup, plan_option_files
+from firmware_cfg.provision.plan import CONFIG_DIR, SECRETS_DIR, Plan
+from firmware_cfg.provision.record import RECORD_FILE, BoardSetup, ProvisionRecord, read_record
+from firmware_cfg.provision.services import (
+    INSTALLED_PROGRAM,
+    SYSUSERS_FILE,
+    activate_changes,
+    check_prerequisites,
+    plan_services,
+    stop_removed_services,
+)
+from firmware_cfg.provision.wifi import ACCESS_POINT_ADDRESS, WIFI_PASSWORD_NAME, plan_wifi
 
-_NO_EDITS = Edits({}, {}, first=False, reconnect=False)
+_FOLDERS_READ_AT_BOOT = ("boot/", "etc/systemd/system.conf.d/", "etc/modprobe.d/", "etc/NetworkManager/")
 
 
 @dataclass(frozen=True)
-class Outcome:
-    changes: list[Change]
-    notes: list[str]
-    """What the owner should know or do next."""
+class ProvisionResult:
+    """The changes that were made, or that a dry run would make."""
+
+    changes: list[FileChange]
+    notes: tuple[str, ...] = ()
+    """What the owner should know or do next. A dry run has none."""
 
 
-def provision(root: Path, options: ProvisionOptions, *, dry_run: bool = False) -> Outcome:
+def provision_board(root: Path, options: ProvisionOptions, *, dry_run: bool = False) -> ProvisionResult:
+    """Set up the board whose files are under `root`, or bring it up to date, and restart its services."""
     plan = Plan(root)
     record = read_record(plan)
     bundle = read_bundle(options.join) if options.join else None
     setup = choose_setup(plan, options, record.setup if record else None, bundle)
-    shared = unpack_bundle(plan, bundle, options.join) if bundle and options.join else {}
-    given = ({"device": bundle.device} if bundle else {}) | plan_options(plan, options)
-    reconnect = any((bundle, options.broker, options.port, options.username))
-    _plan_everything(plan, setup, Edits(given, shared, first=record is None, reconnect=reconnect))
-    changes = _carry_out(plan, setup, record, dry_run=dry_run, restart=True)
-    return Outcome(changes, [] if dry_run else next_steps(plan, setup, changes))
+    defaults = {}
+    overrides = {}
+    if bundle and options.join:
+        defaults = plan_bundle_files(plan, bundle, options.join)
+        overrides["device"] = bundle.device
+    edits = ConfigEdits(
+        overrides=overrides | plan_option_files(plan, options),
+        defaults=defaults,
+        is_first_run=record is None,
+        has_new_broker=any((bundle, options.broker, options.port, options.username)),
+    )
+    _plan_all_files(plan, setup, edits)
+    changes = _apply_plan(plan, setup, record, dry_run=dry_run, restart=True)
+    if dry_run:
+        return ProvisionResult(changes)
+    return ProvisionResult(changes, _list_next_steps(plan, setup, changes))
 
 
-def invite(root: Path, device: str, out: Path, address: str | None = None, *, dry_run: bool = False) -> Outcome:
-    """Give a device its accounts, and write the bundle that it joins with. Inviting it again gives the same ones."""
-    plan, record = _main_board(root)
-    check_keys({"device": device, "camera": {"type": "usb"}}, DeviceConfig)
-    setup = msgspec.structs.replace(record.setup, devices=tuple(sorted({*record.setup.devices, device})))
-    _plan_everything(plan, setup, _NO_EDITS)
+def invite_device(
+    root: Path, device: str, out: Path, address: str | None = None, *, dry_run: bool = False
+) -> ProvisionResult:
+    """Give a device its accounts, and write its join bundle to `out`. Inviting it again gives the same accounts."""
+    plan = Plan(root)
+    record = _require_main_board(plan)
+    validate_values({"device": device, "camera": {"type": "usb"}}, DeviceConfig)
+    setup = replace(record.setup, devices=tuple(sorted({*record.setup.devices, device})))
+    _plan_all_files(plan, setup, ConfigEdits())
     bundle = make_bundle(plan, setup, device, address)
-    check_keys({"host": bundle.host}, MqttConfig)
+    validate_values({"host": bundle.host}, MqttConfig)
     if out.exists():
         try:
             read_bundle(out)
         except ConfigError:
             raise ConfigError(f"{out}: exists and is not a bundle; choose another --out") from None
-    changes = _carry_out(plan, setup, record, dry_run=dry_run, restart=False)
+    changes = _apply_plan(plan, setup, record, dry_run=dry_run, restart=False)
     if dry_run:
-        return Outcome(changes, [])
+        return ProvisionResult(changes)
     write_bundle(bundle, out)
-    return Outcome(
-        changes,
-        [
-            f"{out} lets {device} reach this board at {bundle.host}. It holds passwords, so delete it after use.",
-            f"Copy it to that board, and there run: sudo firmware_cfg/install.sh --join {out.name}",
-        ],
+    notes = (
+        f"{out} lets {device} reach this board at {bundle.host}. It holds passwords, so delete it after use.",
+        f"Copy it to that board, and there run: sudo firmware_cfg/install.sh --join {out.name}",
     )
+    return ProvisionResult(changes, notes)
 
 
-def remove_device(root: Path, device: str, *, dry_run: bool = False) -> Outcome:
-    plan, record = _main_board(root)
+def remove_device(root: Path, device: str, *, dry_run: bool = False) -> ProvisionResult:
+    """Close an invited device's accounts, and delete their passwords."""
+    plan = Plan(root)
+    record = _require_main_board(plan)
     invited = record.setup.devices
     if device not in invited:
         raise ConfigError(f"{device!r} was never invited; {suggest(device, invited) if invited else 'no device was'}")
-    setup = msgspec.structs.replace(record.setup, devices=tuple(name for name in invited if name != device))
-    plan.dropped = {f"{SECRETS}/{invited_account(kind, device)}" for kind in (DEVICE, DOCTOR)}
-    _plan_everything(plan, setup, _NO_EDITS)
-    changes = _carry_out(plan, setup, record, dry_run=dry_run, restart=False)
-    return Outcome(changes, [] if dry_run else [f"{device} and its bundle can no longer use the broker."])
+    setup = replace(record.setup, devices=tuple(name for name in invited if name != device))
+    for account in (DEVICE_ACCOUNT, DOCTOR_ACCOUNT):
+        plan.to_delete.add(f"{SECRETS_DIR}/{invited_account(account, device)}")
+    _plan_all_files(plan, setup, ConfigEdits())
+    changes = _apply_plan(plan, setup, record, dry_run=dry_run, restart=False)
+    if dry_run:
+        return ProvisionResult(changes)
+    return ProvisionResult(changes, (f"{device} and its bundle can no longer use the broker.",))
 
 
-def undo(root: Path, *, purge: bool = False, dry_run: bool = False) -> Outcome:
-    """Configs, passwords and keys stay unless purged, so that provisioning again brings the same fleet back."""
+def undo_provisioning(root: Path, *, purge: bool = False, dry_run: bool = False) -> ProvisionResult:
+    """Remove the services and system settings, by applying an empty plan.
+
+    Without `purge` the configs, passwords and keys stay, so that provisioning again brings the same fleet back.
+    """
     plan = Plan(root)
-    record = _existing_record(plan)
+    record = _require_record(plan)
     if purge:
-        plan.dropped = {*record.files, RECORD}
-    changes = _carry_out(plan, record.setup, record, dry_run=dry_run, restart=False)
-    kept = "" if purge else f"Configs, passwords and keys are still in {plan.locate(ETC)}. "
-    return Outcome(changes, [] if dry_run else [f"{kept}Diagnoses and their users stay: see /var/lib/leafedge*."])
+        plan.to_delete = {*record.files, RECORD_FILE}
+    changes = _apply_plan(plan, record.setup, record, dry_run=dry_run, restart=False)
+    if dry_run:
+        return ProvisionResult(changes)
+    note = "Diagnoses and their users stay: see /var/lib/leafedge*."
+    if not purge:
+        note = f"Configs, passwords and keys are still in {plan.locate(CONFIG_DIR)}. {note}"
+    return ProvisionResult(changes, (note,))
 
 
-def _plan_everything(plan: Plan, setup: Setup, edits: Edits) -> None:
+def _plan_all_files(plan: Plan, setup: BoardSetup, edits: ConfigEdits) -> None:
     if setup.has_hub and not setup.own_key:
-        plan_keys(plan)
+        plan_key_pair(plan)
     plan_board(plan, BOARDS[setup.board], setup.sensor)
     device = None if setup.hub_only else plan_device_config(plan, setup, edits)
-    hub = plan_hub_configs(plan, setup, edits) if setup.has_hub else None
+    hub = None
+    if setup.has_hub:
+        plan_operator_config(plan, setup)
+        hub = plan_hub_config(plan, setup, edits)
     if device and device.device in setup.devices:
         raise ConfigError(f"this board and an invited one would both be {device.device}; choose another name")
     if setup.role == "main":
         plan_broker(plan, setup.port, device.device if device else None, setup.devices)
     if setup.wifi:
-        plan_wifi(plan, setup.wifi, serving=setup.role != "joined")
+        plan_wifi(plan, setup.wifi, is_access_point=setup.role != "joined")
     plan_services(plan, setup, device, hub)
 
 
-def _carry_out(plan: Plan, setup: Setup, before: Record | None, *, dry_run: bool, restart: bool) -> list[Change]:
-    record = msgspec.structs.replace(before, setup=setup) if before else Record(setup=setup)
+def _apply_plan(
+    plan: Plan, setup: BoardSetup, previous: ProvisionRecord | None, *, dry_run: bool, restart: bool
+) -> list[FileChange]:
+    record = replace(previous, setup=setup) if previous else ProvisionRecord(setup=setup)
     changes = find_changes(plan, record.files)
     if not dry_run:
-        system.check_system(plan, setup)
-        system.stop_removed(plan, changes)
+        check_prerequisites(plan, setup)
+        stop_removed_services(plan, changes)
         apply_changes(plan, changes, record)
-        system.activate(plan, changes, restart=restart)
+        activate_changes(plan, changes, restart=restart)
     return changes
 
 
-def _existing_record(plan: Plan) -> Record:
+def _require_record(plan: Plan) -> ProvisionRecord:
     if record := read_record(plan):
         return record
-    raise ConfigError(f"{plan.locate(RECORD)}: missing, so nothing is provisioned here; run `leafedge provision` first")
+    path = plan.locate(RECORD_FILE)
+    raise ConfigError(f"{path}: missing, so nothing is provisioned here; run `leafedge provision` first")
 
 
-def _main_board(root: Path) -> tuple[Plan, Record]:
-    plan = Plan(root)
-    record = _existing_record(plan)
+def _require_main_board(plan: Plan) -> ProvisionRecord:
+    record = _require_record(plan)
     if record.setup.role != "main":
         raise ConfigError("this board does not run the broker; add and remove devices on the one that does")
-    if USERS not in record.files:
+    if SYSUSERS_FILE not in record.files:
         raise ConfigError("this board's provisioning has been undone; run `leafedge provision` first")
-    return plan, record
+    return record
+
+
+def _list_next_steps(plan: Plan, setup: BoardSetup, changes: list[FileChange]) -> tuple[str, ...]:
+    """Return what to tell the owner of a board that has just been provisioned."""
+    actions = {change.path: change.action for change in changes if change.action != "keep"}
+    broker = "its own broker" if setup.role == "main" else f"the broker at {setup.host}"
+    notes = [f"Set up as {setup.board}, with {broker} on port {setup.port}."]
+    if not plan.is_live and not (plan.root / INSTALLED_PROGRAM.lstrip("/")).exists():
+        notes.append(f"{plan.root} has no {INSTALLED_PROGRAM} yet: run firmware_cfg/install.sh in it, or on the board.")
+    if actions.get(BOOT_CONFIG) == "create":
+        notes.append(
+            f"/{BOOT_CONFIG} was not there. If the boot partition is not mounted, mount it and run this again."
+        )
+    if setup.wifi and setup.role == "joined":
+        notes.append(f"From the next boot it prefers the main board's Wi-Fi network, {setup.wifi.ssid!r}.")
+    elif setup.wifi:
+        notes.append(
+            f"From the next boot its Wi-Fi serves the network {setup.wifi.ssid!r} and joins no other. "
+            f"The board is {ACCESS_POINT_ADDRESS} there. Note the password: {plan.ensure_password(WIFI_PASSWORD_NAME)}"
+        )
+    if setup.role == "main":
+        notes.append(
+            f"MQTT apps log in as phone, Home Assistant as home-assistant. Their passwords are in /{SECRETS_DIR}."
+        )
+    if plan.is_live and any(path.startswith(_FOLDERS_READ_AT_BOOT) for path in actions):
+        notes.append("Some settings need a reboot: sudo reboot")
+    if not setup.hub_only:
+        notes.append("Check the camera and the rest: sudo leafedge doctor")
+    if setup.has_hub:
+        notes.append("Show the QR code that lets a phone open the page: sudo leafedge pair")
+    return tuple(notes)

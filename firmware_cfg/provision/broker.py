@@ -1,4 +1,4 @@
-"""A main board's Mosquitto: its settings, its accounts, and what each may read and write."""
+"""A main board's Mosquitto: its settings, its accounts, and the ACL that says what each may read and write."""
 
 import base64
 import hashlib
@@ -8,55 +8,55 @@ from typing import get_args
 
 from edge.errors import ConfigError
 from edge.mqtt.topics import DISCOVERY, EVERY_DEVICE, Kind, discovery_topic, topic
-from firmware_cfg.provision.plan import PRIVATE, Plan
+from firmware_cfg.provision.plan import PRIVATE_MODE, Plan
 
-MOSQUITTO = "etc/mosquitto"
-CONFIG = f"{MOSQUITTO}/conf.d/leafedge.conf"
-PASSWORDS, ACL = f"{MOSQUITTO}/leafedge.passwords", f"{MOSQUITTO}/leafedge.acl"
-DEVICE, DOCTOR, HUB, OPERATOR = "device", "doctor", "hub", "operator"
-_ACCESS_KEYS = ("password_file", "acl_file", "per_listener_settings", "plugin", "auth_plugin")
-_ROUNDS = 101  # Mosquitto's own number.
+MOSQUITTO_DIR = "etc/mosquitto"
+BROKER_CONFIG = f"{MOSQUITTO_DIR}/conf.d/leafedge.conf"
+PASSWORD_FILE = f"{MOSQUITTO_DIR}/leafedge.passwords"
+ACL_FILE = f"{MOSQUITTO_DIR}/leafedge.acl"
+DEVICE_ACCOUNT = "device"
+DOCTOR_ACCOUNT = "doctor"
+HUB_ACCOUNT = "hub"
+OPERATOR_ACCOUNT = "operator"
+_ACCESS_CONTROL_KEYS = ("password_file", "acl_file", "per_listener_settings", "plugin", "auth_plugin")
+_PBKDF2_ROUNDS = 101  # Mosquitto's own number.
+_SALT_BYTES = 12
+_HOME_ASSISTANT_STATUS = f"{DISCOVERY}/status"
 
 
 @dataclass(frozen=True)
-class Account:
+class BrokerAccount:
+    """A user name, with the topic filters that it may read and write."""
+
     name: str
     reads: tuple[str, ...]
     writes: tuple[str, ...]
 
 
-def _reports(device: str) -> tuple[str, ...]:
-    """Without commands and replies, which carry the photos that people upload."""
-    return tuple(topic(device, kind) for kind in get_args(Kind))
-
-
-_CAPTURE, _COMMANDS, _STATUS = topic("+", "command", "capture"), topic("+", "command", "+"), f"{DISCOVERY}/status"
-_READERS = (
-    Account(HUB, (topic("#"),), (_COMMANDS,)),
-    Account(OPERATOR, (topic("#"),), (_COMMANDS, topic("+", "update", "#"))),
-    Account("phone", _reports("+"), (_CAPTURE,)),
-    Account("home-assistant", (*_reports("+"), f"{DISCOVERY}/#"), (_CAPTURE, _STATUS)),
-)
-
-
-def invited_account(kind: str, device: str) -> str:
-    """An invited device's DEVICE or DOCTOR account. The main board's own have those bare names."""
-    return f"{kind}-{device}"
+def invited_account(account: str, device: str) -> str:
+    """Return the name of an invited device's device or doctor account. The main board's own have the bare names."""
+    return f"{account}-{device}"
 
 
 def plan_broker(plan: Plan, port: int, own_device: str | None, invited: tuple[str, ...]) -> None:
-    _check_owners_settings(plan, port)
-    accounts = [*_READERS, *(_device_accounts(own_device, DEVICE, DOCTOR) if own_device else ())]
+    """Plan Mosquitto's settings, and accounts for the readers, this board's own device and the invited ones."""
+    _check_owner_settings(plan, port)
+    accounts = _make_reader_accounts()
+    if own_device:
+        accounts += _make_device_accounts(own_device, DEVICE_ACCOUNT, DOCTOR_ACCOUNT)
     for device in invited:
-        accounts += _device_accounts(device, invited_account(DEVICE, device), invited_account(DOCTOR, device))
-    plan.block(PASSWORDS, "".join(f"{one.name}:{_hashed(plan.secret(one.name))}\n" for one in accounts), PRIVATE)
-    plan.block(ACL, "\n".join(map(_rules, accounts)), PRIVATE)
-    plan.generate(
-        CONFIG,
+        daemon_name = invited_account(DEVICE_ACCOUNT, device)
+        doctor_name = invited_account(DOCTOR_ACCOUNT, device)
+        accounts += _make_device_accounts(device, daemon_name, doctor_name)
+    passwords = [f"{account.name}:{_hash_password(plan.ensure_password(account.name))}\n" for account in accounts]
+    plan.add_block(PASSWORD_FILE, "".join(passwords), PRIVATE_MODE)
+    plan.add_block(ACL_FILE, "\n".join(map(_format_acl, accounts)), PRIVATE_MODE)
+    plan.add_generated(
+        BROKER_CONFIG,
         f"""listener {port}
 allow_anonymous false
-password_file /{PASSWORDS}
-acl_file /{ACL}
+password_file /{PASSWORD_FILE}
+acl_file /{ACL_FILE}
 max_packet_size 2000000
 set_tcp_nodelay true
 # A power cut loses the retained updates and states that came since the last save.
@@ -65,46 +65,78 @@ autosave_interval 300
     )
 
 
-def _device_accounts(device: str, name: str, doctor: str) -> tuple[Account, Account]:
-    """The daemon's, and one with which root on the same board may ask it for a frame."""
+def _list_report_topics(device: str) -> tuple[str, ...]:
+    """Return the topics that a device reports on. Commands and replies carry uploaded photos, and are left out."""
+    return tuple(topic(device, kind) for kind in get_args(Kind))
+
+
+def _make_reader_accounts() -> list[BrokerAccount]:
+    everything = topic("#")
+    reports = _list_report_topics("+")
+    commands = topic("+", "command", "+")
+    capture = topic("+", "command", "capture")
+    return [
+        BrokerAccount(HUB_ACCOUNT, reads=(everything,), writes=(commands,)),
+        BrokerAccount(OPERATOR_ACCOUNT, reads=(everything,), writes=(commands, topic("+", "update", "#"))),
+        BrokerAccount("phone", reads=reports, writes=(capture,)),
+        BrokerAccount("home-assistant", reads=(*reports, f"{DISCOVERY}/#"), writes=(capture, _HOME_ASSISTANT_STATUS)),
+    ]
+
+
+def _make_device_accounts(device: str, daemon_name: str, doctor_name: str) -> list[BrokerAccount]:
+    """Return the daemon's account, and the one with which `leafedge doctor` on that board asks it for a frame."""
     replies = topic(device, "reply", "+")
-    orders = (topic(device, "command", "+"), topic(device, "update", "#"), topic(EVERY_DEVICE, "update", "#"), _STATUS)
-    return (
-        Account(name, orders, (*_reports(device), replies, discovery_topic(device))),
-        Account(
-            doctor,
-            (topic(device, "availability"), topic(device, "health"), replies),
-            (topic(device, "command", "aim"),),
-        ),
+    updates = (topic(device, "update", "#"), topic(EVERY_DEVICE, "update", "#"))
+    daemon = BrokerAccount(
+        daemon_name,
+        reads=(topic(device, "command", "+"), *updates, _HOME_ASSISTANT_STATUS),
+        writes=(*_list_report_topics(device), replies, discovery_topic(device)),
     )
+    doctor = BrokerAccount(
+        doctor_name,
+        reads=(topic(device, "availability"), topic(device, "health"), replies),
+        writes=(topic(device, "command", "aim"),),
+    )
+    return [daemon, doctor]
 
 
-def _rules(account: Account) -> str:
+def _format_acl(account: BrokerAccount) -> str:
     lines = [f"user {account.name}"]
-    lines += [f"topic read {name}" for name in account.reads] + [f"topic write {name}" for name in account.writes]
+    lines += [f"topic read {topic_filter}" for topic_filter in account.reads]
+    lines += [f"topic write {topic_filter}" for topic_filter in account.writes]
     return "\n".join(lines) + "\n"
 
 
-def _hashed(password: str) -> str:
-    """Mosquitto 2's format. A random password needs no random salt, and a fixed one leaves the file unchanged."""
-    salt = hashlib.pbkdf2_hmac("sha512", password.encode(), b"leafedge", _ROUNDS, 12)
-    digest = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, _ROUNDS)
-    return f"$7${_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
+def _hash_password(password: str) -> str:
+    """Hash a password in Mosquitto 2's format, which is PBKDF2 with SHA-512.
+
+    The salt is derived from the password, so that provisioning again leaves the file unchanged. A random password
+    needs no random salt.
+    """
+    salt = hashlib.pbkdf2_hmac("sha512", password.encode(), b"leafedge", _PBKDF2_ROUNDS, _SALT_BYTES)
+    digest = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, _PBKDF2_ROUNDS)
+    return f"$7${_PBKDF2_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
 
 
-def _check_owners_settings(plan: Plan, port: int) -> None:
-    """Ours would lock the owner's clients out, or theirs would open our topics."""
-    ours, main = plan.locate(CONFIG), f"{MOSQUITTO}/mosquitto.conf"
+def _check_owner_settings(plan: Plan, port: int) -> None:
+    """Refuse a Mosquitto that already listens on the port or has its own access rules.
+
+    leafedge's rules would lock the owner's clients out, or the owner's rules would open leafedge's topics.
+    """
+    our_file = plan.locate(BROKER_CONFIG)
+    main_config = f"{MOSQUITTO_DIR}/mosquitto.conf"
     fix = "pass --broker 127.0.0.1 to use that broker as it is"
-    if plan.read(main) is not None and ["include_dir", f"/{Path(CONFIG).parent}"] not in _settings(plan, main):
-        raise ConfigError(f"{plan.locate(main)}: does not include conf.d; add the line back, or {fix}")
-    others = [str(file.relative_to(plan.root)) for file in sorted(ours.parent.glob("*.conf")) if file != ours]
-    clashes = (["listener", str(port)], ["port", str(port)], ["allow_anonymous", "true"])
-    for path in (main, *others):
-        for setting in _settings(plan, path):
-            if setting[0] in _ACCESS_KEYS or setting in clashes:
+    include = ["include_dir", f"/{Path(BROKER_CONFIG).parent}"]
+    if plan.read(main_config) is not None and include not in _read_settings(plan, main_config):
+        raise ConfigError(f"{plan.locate(main_config)}: does not include conf.d; add the line back, or {fix}")
+    others = [str(file.relative_to(plan.root)) for file in sorted(our_file.parent.glob("*.conf")) if file != our_file]
+    conflicts = (["listener", str(port)], ["port", str(port)], ["allow_anonymous", "true"])
+    for path in (main_config, *others):
+        for setting in _read_settings(plan, path):
+            if setting[0] in _ACCESS_CONTROL_KEYS or setting in conflicts:
                 raise ConfigError(f"{plan.locate(path)}: already sets {setting[0]}; remove that line, or {fix}")
 
 
-def _settings(plan: Plan, path: str) -> list[list[str]]:
-    return [line.rstrip("/ ").split()[:2] for line in plan.text(path).splitlines() if line.strip("/ \t")]
+def _read_settings(plan: Plan, path: str) -> list[list[str]]:
+    """Return the key and the first value on each line of a Mosquitto config, without a folder's trailing slash."""
+    return [line.rstrip("/ ").split()[:2] for line in plan.read_text(path).splitlines() if line.strip("/ \t")]

@@ -1,4 +1,4 @@
-"""The one file that joins a device to a main board's broker and hub."""
+"""The join bundle: one file with all that a new device needs to use a main board's broker and hub."""
 
 import os
 from pathlib import Path
@@ -7,23 +7,36 @@ from typing import Any
 import msgspec
 
 from edge.advice import language_codes
+from edge.config.models import bundled_names
 from edge.errors import ConfigError
-from edge.vision.model_file import MAX_BYTES, ModelFile, bundled_names, load_model
-from firmware_cfg.provision import wifi
-from firmware_cfg.provision.broker import DEVICE, DOCTOR, invited_account
+from edge.system.versioned import NewerFormatError, decode_versioned
+from edge.vision.model_file import MAX_BYTES, ModelFile, load_model
+from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, invited_account
 from firmware_cfg.provision.changes import write_file
-from firmware_cfg.provision.configs import DEVICE_CONFIG, HUB_CONFIG, MODEL, hostname, read_keys
-from firmware_cfg.provision.keys import PUBLIC_KEY, install_public_key
-from firmware_cfg.provision.plan import ETC, PRIVATE, Plan
-from firmware_cfg.provision.record import DeviceName, Network, Setup, decode_stored
+from firmware_cfg.provision.configs import (
+    DEVICE_CONFIG,
+    HUB_CONFIG,
+    MODEL_FILE,
+    PUBLIC_KEY_FILE,
+    plan_public_key,
+    read_config_values,
+    read_hostname,
+)
+from firmware_cfg.provision.plan import CONFIG_DIR, PRIVATE_MODE, Plan
+from firmware_cfg.provision.record import BoardSetup, DeviceName, WifiNetwork
+from firmware_cfg.provision.wifi import ACCESS_POINT_ADDRESS, WIFI_PASSWORD_NAME
 
-FORMAT = 1
+BUNDLE_FORMAT = 1
+MAX_BUNDLE_BYTES = 2 * MAX_BYTES
+"""Room for the largest model in base64."""
 _FLEET_KEYS = ("model", "language", "interval", "daylight", "alerts", "home_assistant")
-"""The rest of a config belongs to one board, or to where its camera is mounted."""
+"""The config keys that a bundle carries. The others belong to one board, or to where its camera is mounted."""
 
 
-class Bundle(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
+class JoinBundle(msgspec.Struct, frozen=True, kw_only=True):
+    """The content of a `.join` file, which is JSON."""
+
+    format: int = BUNDLE_FORMAT
     device: DeviceName
     host: str
     port: int
@@ -32,58 +45,67 @@ class Bundle(msgspec.Struct, frozen=True, kw_only=True):
     public_key: bytes
     settings: dict[str, Any]
     model: bytes | None = None
-    """The file, unless `settings` names a bundled one."""
-    wifi: Network | None = None
+    """The model's file, unless `settings` names one of leafedge's own."""
+    wifi: WifiNetwork | None = None
     wifi_password: str | None = None
 
 
-def make_bundle(plan: Plan, setup: Setup, device: str, address: str | None) -> Bundle:
-    keys = read_keys(plan, HUB_CONFIG if setup.hub_only else DEVICE_CONFIG)
-    settings = {key: keys[key] for key in _FLEET_KEYS if key in keys}
-    if settings.get("language") not in language_codes():  # A language's own file stays on this board.
+def make_bundle(plan: Plan, setup: BoardSetup, device: str, address: str | None) -> JoinBundle:
+    """Gather an invited device's bundle from a main board's plan. `address` is how the device reaches that board."""
+    values = read_config_values(plan, HUB_CONFIG if setup.hub_only else DEVICE_CONFIG)
+    settings = {key: values[key] for key in _FLEET_KEYS if key in values}
+    if settings.get("language") not in language_codes():  # The owner's own language file stays on this board.
         settings.pop("language", None)
     model = None
     if "model" in settings and settings["model"].lower() not in bundled_names():
-        model = load_model(plan.root / str(Path("/", ETC, settings.pop("model")).relative_to("/"))).to_bytes()
-    return Bundle(
+        path_on_board = Path("/", CONFIG_DIR, settings.pop("model"))  # The config's path may be relative or absolute.
+        model = load_model(plan.root / path_on_board.relative_to("/")).to_bytes()
+    if not address:
+        address = ACCESS_POINT_ADDRESS if setup.wifi else f"{read_hostname(plan)}.local"
+    return JoinBundle(
         device=device,
-        host=address or (wifi.ADDRESS if setup.wifi else f"{hostname(plan)}.local"),
+        host=address,
         port=setup.port,
-        password=plan.secret(invited_account(DEVICE, device)),
-        doctor_password=plan.secret(invited_account(DOCTOR, device)),
-        public_key=plan.read(PUBLIC_KEY) or b"",
+        password=plan.ensure_password(invited_account(DEVICE_ACCOUNT, device)),
+        doctor_password=plan.ensure_password(invited_account(DOCTOR_ACCOUNT, device)),
+        public_key=plan.read(PUBLIC_KEY_FILE) or b"",
         settings=settings,
         model=model,
         wifi=setup.wifi,
-        wifi_password=plan.secret(wifi.SECRET) if setup.wifi else None,
+        wifi_password=plan.ensure_password(WIFI_PASSWORD_NAME) if setup.wifi else None,
     )
 
 
-def write_bundle(bundle: Bundle, path: Path) -> None:
-    write_file(path, msgspec.json.encode(bundle), PRIVATE)
-    if os.geteuid() == 0 and "SUDO_UID" in os.environ:  # So that whoever ran sudo can copy it.
+def write_bundle(bundle: JoinBundle, path: Path) -> None:
+    write_file(path, msgspec.json.encode(bundle), PRIVATE_MODE)
+    if os.geteuid() == 0 and "SUDO_UID" in os.environ:  # Whoever ran sudo must be able to copy it.
         os.chown(path, int(os.environ["SUDO_UID"]), -1, follow_symlinks=False)
 
 
-def read_bundle(path: Path) -> Bundle:
+def read_bundle(path: Path) -> JoinBundle:
     with path.open("rb") as stream:
-        content = stream.read(2 * MAX_BYTES)
+        content = stream.read(MAX_BUNDLE_BYTES)
     problem = f"{path}: not a whole bundle; make one on the main board with `leafedge provision --invite NAME`"
-    bundle = decode_stored(content, Bundle, FORMAT, path, problem)
-    if not set(bundle.settings) <= set(_FLEET_KEYS):
+    try:
+        bundle = decode_versioned(content, JoinBundle, newest=BUNDLE_FORMAT)
+    except NewerFormatError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    except ValueError:
+        raise ConfigError(problem) from None
+    if any(key not in _FLEET_KEYS for key in bundle.settings):
         raise ConfigError(problem)
     return bundle
 
 
-def unpack_bundle(plan: Plan, bundle: Bundle, source: Path) -> dict[str, Any]:
-    """Plan its files, and return its keys for the config."""
-    install_public_key(plan, bundle.public_key, source)
-    plan.secret(DEVICE, bundle.password)
-    plan.secret(DOCTOR, bundle.doctor_password)
+def plan_bundle_files(plan: Plan, bundle: JoinBundle, source: Path) -> dict[str, Any]:
+    """Plan the key, passwords and model of the bundle read from `source`, and return its values for the config."""
+    plan_public_key(plan, bundle.public_key, source)
+    plan.ensure_password(DEVICE_ACCOUNT, bundle.password)
+    plan.ensure_password(DOCTOR_ACCOUNT, bundle.doctor_password)
     if bundle.wifi:
-        plan.secret(wifi.SECRET, bundle.wifi_password)
+        plan.ensure_password(WIFI_PASSWORD_NAME, bundle.wifi_password)
     if bundle.model is None:
         return bundle.settings
-    ModelFile.from_bytes(bundle.model, f"the model in {source}")
-    plan.give(MODEL, bundle.model)
-    return bundle.settings | {"model": Path(MODEL).name}
+    ModelFile.from_bytes(bundle.model, f"the model in {source}")  # Raises `ModelError` if it is damaged.
+    plan.add_owned(MODEL_FILE, bundle.model)
+    return bundle.settings | {"model": Path(MODEL_FILE).name}

@@ -1,4 +1,4 @@
-"""From a plan to the changes that it needs on the board, and making them."""
+"""Comparing a plan with the files on the board, and writing the differences."""
 
 import hashlib
 import stat
@@ -10,100 +10,121 @@ from typing import Literal
 import msgspec
 
 from edge.system.files import atomic_write
-from firmware_cfg.provision.plan import SECRETS, Entry, Plan, without_block
-from firmware_cfg.provision.record import RECORD, Record, Written
+from firmware_cfg.provision.plan import PRIVATE_MODE, SECRETS_DIR, Plan, PlannedFile, remove_block
+from firmware_cfg.provision.record import RECORD_FILE, ProvisionRecord, RecordedFile
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
+    """What provisioning does to one file."""
+
     action: Literal["create", "update", "remove", "keep"]
     """`keep` is for a file that would have changed, had the owner not written or edited it."""
     path: str
-    entry: Entry | None = None
+    file: PlannedFile | None = None
+    """What to write, for `create` and `update`."""
 
 
-def find_changes(plan: Plan, written: dict[str, Written]) -> list[Change]:
-    disk = Plan(plan.root)
-    changes = [_towards(disk, path, entry, written.get(path)) for path, entry in plan.entries.items()]
-    for path, before in written.items():
-        if path not in plan.entries and (before.kind != "owned" or path in plan.dropped):
-            changes.append(_taking_back(disk, path, before))
+def find_changes(plan: Plan, recorded: dict[str, RecordedFile]) -> list[FileChange]:
+    """List the changes that bring the board to the plan, given the files that earlier runs wrote."""
+    disk = Plan(plan.root)  # An empty plan reads every file from the disk.
+    changes = [_find_write(disk, path, file, recorded.get(path)) for path, file in plan.files.items()]
+    for path, previous in recorded.items():
+        if path not in plan.files and (previous.kind != "owned" or path in plan.to_delete):
+            changes.append(_find_removal(disk, path, previous))
     return sorted(filter(None, changes), key=lambda change: change.path)
 
 
-def apply_changes(plan: Plan, changes: list[Change], record: Record) -> None:
-    """The record goes last. A run that is cut short is finished by the next, which adopts files that are right."""
+def apply_changes(plan: Plan, changes: list[FileChange], record: ProvisionRecord) -> None:
+    """Make the changes, and then update the record.
+
+    If a run is interrupted, the next one finishes it, and adopts the files that are already right.
+    """
     folders = set(record.folders)
     for change in changes:
-        if change.entry:
-            folders |= _write(plan, change.path, change.entry)
+        if change.file:
+            folders |= _write_planned(plan, change.path, change.file)
         elif change.action == "remove":
             plan.locate(change.path).unlink()
-    files = {path: was for path, was in record.files.items() if was.kind == "owned" and path not in plan.dropped}
-    theirs = {change.path for change in changes if change.action == "keep"}
-    created = {change.path for change in changes if change.action == "create"}
-    for path, entry in plan.entries.items():
-        if path in theirs:
-            files |= {path: record.files[path]} if path in record.files else {}
-        elif entry.kind != "owned" or path in created:
-            files[path] = Written(entry.kind, _digest(entry.content) if entry.kind == "generated" else "")
-    if RECORD in plan.dropped:
-        plan.locate(RECORD).unlink()
+    if RECORD_FILE in plan.to_delete:
+        plan.locate(RECORD_FILE).unlink()
     for folder in sorted(folders, reverse=True):
-        with suppress(OSError):  # Only an empty one goes.
+        with suppress(OSError):  # Only an empty folder can be removed.
             plan.locate(folder).rmdir()
             folders.remove(folder)
-    if RECORD not in plan.dropped:
+    if RECORD_FILE not in plan.to_delete:
+        files = _record_files(plan, changes, record.files)
         record = msgspec.structs.replace(record, files=files, folders=tuple(sorted(folders)))
-        _write(plan, RECORD, Entry("owned", msgspec.json.format(msgspec.json.encode(record, order="sorted")) + b"\n"))
+        content = msgspec.json.format(msgspec.json.encode(record, order="sorted")) + b"\n"
+        _write_planned(plan, RECORD_FILE, PlannedFile("owned", content))
 
 
-def write_file(file: Path, content: bytes, mode: int) -> None:
-    with atomic_write(file) as draft:
-        draft.touch(0o600, exist_ok=False)
+def write_file(path: Path, content: bytes, mode: int) -> None:
+    """Write a file atomically. Nobody else can read it until it has its final mode."""
+    with atomic_write(path) as draft:
+        draft.touch(PRIVATE_MODE, exist_ok=False)
         draft.write_bytes(content)
         draft.chmod(mode)
 
 
-def _towards(disk: Plan, path: str, entry: Entry, before: Written | None) -> Change | None:
-    if entry.kind == "link":
-        return None if disk.locate(path).is_symlink() else Change("create", path, entry)
+def _find_write(disk: Plan, path: str, file: PlannedFile, previous: RecordedFile | None) -> FileChange | None:
+    if file.kind == "link":
+        return None if disk.locate(path).is_symlink() else FileChange("create", path, file)
     content = disk.read(path)
-    if content == entry.content:
+    if content == file.content:
         return None
     if content is None:
-        return Change("create", path, entry)
-    if entry.kind == "generated" and not (before and before.digest == _digest(content)):
-        return Change("keep", path)
-    return Change("update", path, entry)
+        return FileChange("create", path, file)
+    if file.kind == "generated" and not (previous and previous.digest == _compute_digest(content)):
+        return FileChange("keep", path)
+    return FileChange("update", path, file)
 
 
-def _taking_back(disk: Plan, path: str, before: Written) -> Change | None:
-    if before.kind == "link":
-        return Change("remove", path) if disk.locate(path).is_symlink() else None
+def _find_removal(disk: Plan, path: str, previous: RecordedFile) -> FileChange | None:
+    if previous.kind == "link":
+        return FileChange("remove", path) if disk.locate(path).is_symlink() else None
     content = disk.read(path)
     if content is None:
         return None
-    if before.kind == "block" and (rest := without_block(disk.text(path)).encode(errors="surrogateescape")):
-        return Change("update", path, Entry("block", rest))
-    return Change("keep" if before.kind == "generated" and before.digest != _digest(content) else "remove", path)
+    if previous.kind == "block" and (owner_text := remove_block(disk.read_text(path))):
+        return FileChange("update", path, PlannedFile("block", owner_text.encode(errors="surrogateescape")))
+    if previous.kind == "generated" and previous.digest != _compute_digest(content):
+        return FileChange("keep", path)
+    return FileChange("remove", path)
 
 
-def _write(plan: Plan, path: str, entry: Entry) -> set[str]:
-    """Returns the folders that had to be made."""
+def _record_files(plan: Plan, changes: list[FileChange], previous: dict[str, RecordedFile]) -> dict[str, RecordedFile]:
+    """Return the files to record. An owned file counts only if provisioning created it, so no other is ever purged."""
+    files = {path: file for path, file in previous.items() if file.kind == "owned" and path not in plan.to_delete}
+    actions = {change.path: change.action for change in changes}
+    for path, file in plan.files.items():
+        if actions.get(path) == "keep":
+            if path in previous:
+                files[path] = previous[path]
+        elif file.kind == "generated":
+            files[path] = RecordedFile(file.kind, _compute_digest(file.content))
+        elif file.kind != "owned" or actions.get(path) == "create":
+            files[path] = RecordedFile(file.kind)
+    return files
+
+
+def _write_planned(plan: Plan, path: str, file: PlannedFile) -> set[str]:
+    """Write one file or link, and return the folders that had to be created for it."""
     plan.root.mkdir(parents=True, exist_ok=True)
-    made = {str(folder) for folder in PurePosixPath(path).parents if not (plan.root / folder).exists()}
-    for folder in sorted(made):
+    created = {str(folder) for folder in PurePosixPath(path).parents if not (plan.root / folder).exists()}
+    for folder in sorted(created):
         plan.locate(folder).mkdir()
-        plan.locate(folder).chmod(0o700 if folder == SECRETS else 0o755)
-    file = plan.locate(path)
-    if entry.kind == "link":
-        file.symlink_to(entry.content.decode())
-    else:
-        shared = entry.kind == "block" and file.exists()
-        write_file(file.resolve(), entry.content, stat.S_IMODE(file.stat().st_mode) if shared else entry.mode)
-    return made
+        plan.locate(folder).chmod(0o700 if folder == SECRETS_DIR else 0o755)
+    destination = plan.locate(path)
+    if file.kind == "link":
+        destination.symlink_to(file.content.decode())
+        return created
+    mode = file.mode
+    if file.kind == "block" and destination.exists():  # The file is also the owner's, so it keeps its mode.
+        mode = stat.S_IMODE(destination.stat().st_mode)
+    write_file(destination.resolve(), file.content, mode)
+    return created
 
 
-def _digest(content: bytes) -> str:
+def _compute_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

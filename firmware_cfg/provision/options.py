@@ -1,31 +1,37 @@
-"""What the owner asks for, laid over what they chose the last time."""
+"""The options of `leafedge provision`, checked and merged with the choices of earlier runs."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import yaml
+from msgspec.structs import replace
 
 from edge.advice import language_codes
 from edge.config.loader import suggest
+from edge.config.models import bundled_names
 from edge.config.mqtt import MqttConfig
 from edge.config.secrets import read_secret
 from edge.errors import ConfigError
-from edge.vision.model_file import bundled_names, load_model
+from edge.vision.model_file import load_model
 from firmware_cfg.provision.boards import BOARDS, detect_board
-from firmware_cfg.provision.broker import DEVICE, invited_account
-from firmware_cfg.provision.bundle import Bundle
-from firmware_cfg.provision.configs import MODEL, check_keys, parse_camera
-from firmware_cfg.provision.keys import install_public_key
+from firmware_cfg.provision.broker import DEVICE_ACCOUNT, invited_account
+from firmware_cfg.provision.bundle import JoinBundle
+from firmware_cfg.provision.configs import MODEL_FILE, plan_public_key, validate_values
 from firmware_cfg.provision.plan import Plan
-from firmware_cfg.provision.record import Network, Role, Setup
+from firmware_cfg.provision.record import BoardRole, BoardSetup, WifiNetwork
 
-_ROLES = {"main": "runs its own broker", "joined": "has joined another", "guest": "uses a broker of yours"}
+_ROLE_DESCRIPTIONS = {"main": "runs its own broker", "joined": "has joined another", "guest": "uses a broker of yours"}
+_FORBIDDEN_OPTIONS = {
+    "main": ("username", "password_file"),
+    "joined": ("device", "hub_only", "access_point", "country", "username", "password_file"),
+    "guest": (),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProvisionOptions:
-    """None leaves a choice as it is. `leafedge provision --help` says what each means."""
+    """The options that describe a board, as `leafedge provision --help` explains them. None keeps an earlier choice."""
 
     board: str | None = None
     device: str | None = None
@@ -45,21 +51,31 @@ class ProvisionOptions:
     join: Path | None = None
 
 
-def choose_setup(plan: Plan, options: ProvisionOptions, before: Setup | None, bundle: Bundle | None) -> Setup:
-    role: Role = "joined" if bundle else "guest" if options.broker else "main"
-    if (before and bundle and before.role != "joined") or (before and options.broker and before.role == "main"):
-        raise ConfigError(f"this board {_ROLES[before.role]}; run `leafedge provision --undo --purge` first")
-    setup = before or Setup(board=detect_board(plan.root), role=role)
+def choose_setup(
+    plan: Plan, options: ProvisionOptions, previous: BoardSetup | None, bundle: JoinBundle | None
+) -> BoardSetup:
+    """Apply the bundle and then the options to the previous setup. Raises `ConfigError` if they do not fit together."""
+    role = _choose_role(options, previous, joining=bundle is not None)
+    _check_options_fit_role(options, role)
+    setup = previous or BoardSetup(board=detect_board(plan.root), role=role)
     if bundle:
-        username = invited_account(DEVICE, bundle.device)
-        setup = msgspec.structs.replace(setup, host=bundle.host, port=bundle.port, username=username, wifi=bundle.wifi)
-    _check_fit(options, setup.role)
-    given = {"board": options.board, "hub_only": options.hub_only, "sensor": options.sensor, "port": options.port}
-    given |= {"host": options.broker, "username": options.username, "own_key": bool(options.public_key) or None}
-    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+        username = invited_account(DEVICE_ACCOUNT, bundle.device)
+        setup = replace(setup, host=bundle.host, port=bundle.port, username=username, wifi=bundle.wifi)
+    chosen: dict[str, Any] = {
+        "board": options.board,
+        "hub_only": options.hub_only,
+        "sensor": options.sensor,
+        "host": options.broker,
+        "port": options.port,
+        "username": options.username,
+    }
+    setup = replace(setup, **{field: value for field, value in chosen.items() if value is not None})
+    setup = replace(setup, wifi=_choose_wifi(options, setup.wifi))
     if options.sensor == "auto":
-        changes["sensor"] = None
-    setup = msgspec.structs.replace(setup, wifi=_network(options, setup.wifi), **changes)
+        setup = replace(setup, sensor=None)
+    if options.public_key:
+        setup = replace(setup, own_key=True)
+
     if setup.board not in BOARDS:
         raise ConfigError(f"there is no board {setup.board!r}; {suggest(setup.board, BOARDS)}")
     if setup.sensor and not BOARDS[setup.board].is_pi:
@@ -68,44 +84,70 @@ def choose_setup(plan: Plan, options: ProvisionOptions, before: Setup | None, bu
         raise ConfigError(
             "a hub on its own has no device, name, camera or model; leave them out, or pass --with-device"
         )
-    check_keys({"host": setup.host, "port": setup.port}, MqttConfig)
+    validate_values({"host": setup.host, "port": setup.port}, MqttConfig)
     return setup
 
 
-def plan_options(plan: Plan, options: ProvisionOptions) -> dict[str, Any]:
-    """Plan the files that options bring, and return their keys for the config."""
-    keys: dict[str, Any] = {key: getattr(options, key) for key in ("device", "name", "model", "language")}
+def plan_option_files(plan: Plan, options: ProvisionOptions) -> dict[str, Any]:
+    """Plan the model, key and password that the options bring, and return the options' values for the config."""
+    values: dict[str, Any] = {key: getattr(options, key) for key in ("device", "name", "model", "language")}
     if options.camera is not None:
-        keys["camera"] = parse_camera(options.camera)
+        values["camera"] = _parse_camera(options.camera)
     if options.language is not None and options.language not in language_codes():
         raise ConfigError(f"there is no language {options.language!r}; {suggest(options.language, language_codes())}")
     if options.model is not None and options.model.lower() not in bundled_names():
-        plan.give(MODEL, load_model(options.model).to_bytes())
-        keys["model"] = Path(MODEL).name
+        plan.add_owned(MODEL_FILE, load_model(options.model).to_bytes())
+        values["model"] = Path(MODEL_FILE).name
     if options.public_key:
-        install_public_key(plan, options.public_key.read_bytes(), options.public_key)
+        plan_public_key(plan, options.public_key.read_bytes(), options.public_key)
     if options.password_file:
-        if not (password := read_secret("broker's password", options.password_file)):
+        password = read_secret("broker's password", options.password_file)
+        if not password:
             raise ConfigError(f"{options.password_file}: empty; it must hold the broker's password")
-        plan.secret(DEVICE, password)
-    return {key: value for key, value in keys.items() if value is not None}
+        plan.ensure_password(DEVICE_ACCOUNT, password)
+    return {key: value for key, value in values.items() if value is not None}
 
 
-def _check_fit(options: ProvisionOptions, role: Role) -> None:
-    unfit = {
-        "main": ("username", "password_file"),
-        "joined": ("device", "hub_only", "access_point", "country", "username", "password_file"),
-        "guest": (),
-    }
-    for name in unfit[role]:
+def _choose_role(options: ProvisionOptions, previous: BoardSetup | None, *, joining: bool) -> BoardRole:
+    """Return the board's role, which the first run decides. Options that need another role are refused."""
+    if previous:
+        if (joining and previous.role != "joined") or (options.broker and previous.role == "main"):
+            description = _ROLE_DESCRIPTIONS[previous.role]
+            raise ConfigError(f"this board {description}; run `leafedge provision --undo --purge` first")
+        return previous.role
+    if joining:
+        return "joined"
+    return "guest" if options.broker else "main"
+
+
+def _check_options_fit_role(options: ProvisionOptions, role: BoardRole) -> None:
+    for name in _FORBIDDEN_OPTIONS[role]:
         if getattr(options, name):
-            raise ConfigError(f"--{name.replace('_', '-')} is not for a board that {_ROLES[role]}; leave it out")
+            option = f"--{name.replace('_', '-')}"
+            raise ConfigError(f"{option} is not for a board that {_ROLE_DESCRIPTIONS[role]}; leave it out")
     if bool(options.username) != bool(options.password_file):
         raise ConfigError("--username and --password-file go together; pass both")
 
 
-def _network(options: ProvisionOptions, before: Network | None) -> Network | None:
-    ssid = before.ssid if before and options.access_point is None else options.access_point
-    if options.country and not ssid:
+def _choose_wifi(options: ProvisionOptions, previous: WifiNetwork | None) -> WifiNetwork | None:
+    """Merge the Wi-Fi options with the previous network. An empty `--access-point` ends the network."""
+    ssid = options.access_point
+    country = options.country or ""
+    if previous:
+        ssid = previous.ssid if ssid is None else ssid
+        country = country or previous.country
+    if ssid:
+        return WifiNetwork(ssid, country.upper())
+    if options.country:
         raise ConfigError("--country goes with --access-point; pass both")
-    return Network(ssid, (options.country or (before.country if before else "")).upper()) if ssid else None
+    return None
+
+
+def _parse_camera(text: str) -> Any:
+    """Turn `--camera`, which is a camera's type or its whole section in braces, into the config's section."""
+    if not text.lstrip().startswith("{"):
+        return {"type": text}
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        raise ConfigError("--camera takes a type like usb, or a section like '{type: usb, rotation: 180}'") from None

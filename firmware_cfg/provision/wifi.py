@@ -3,29 +3,32 @@
 import re
 
 from edge.errors import ConfigError
-from firmware_cfg.provision.plan import PRIVATE, SECRETS, Plan
-from firmware_cfg.provision.record import Network
+from firmware_cfg.provision.plan import PRIVATE_MODE, SECRETS_DIR, Plan
+from firmware_cfg.provision.record import WifiNetwork
 
-ADDRESS = "10.42.0.1"
-PROFILE = "etc/NetworkManager/system-connections/leafedge.nmconnection"
-SECRET = "wifi"
+ACCESS_POINT_ADDRESS = "10.42.0.1"
+_PROFILE_FILE = "etc/NetworkManager/system-connections/leafedge.nmconnection"
+WIFI_PASSWORD_NAME = "wifi"
+MAX_SSID_BYTES = 32
 
 
-def plan_wifi(plan: Plan, network: Network, *, serving: bool) -> None:
-    password = plan.secret(SECRET)
-    if not (0 < len(network.ssid.encode(errors="replace")) <= 32 and network.ssid.isprintable()):
-        raise ConfigError(f"{network.ssid!r} cannot name a Wi-Fi network; use 1 to 32 bytes of text")
+def plan_wifi(plan: Plan, network: WifiNetwork, *, is_access_point: bool) -> None:
+    """Plan the profile that serves or joins a network, and the radio's regulatory domain."""
+    password = plan.ensure_password(WIFI_PASSWORD_NAME)
+    if not (0 < len(network.ssid.encode(errors="replace")) <= MAX_SSID_BYTES and network.ssid.isprintable()):
+        raise ConfigError(f"{network.ssid!r} cannot name a Wi-Fi network; use 1 to {MAX_SSID_BYTES} bytes of text")
     if not re.fullmatch("[A-Z]{2}", network.country):
         raise ConfigError("an access point needs --country with the two letters of yours, like KE, for legal channels")
     if not re.fullmatch("[ -~]{8,63}", password):
-        raise ConfigError(f"{plan.locate(f'{SECRETS}/{SECRET}')}: a Wi-Fi password is 8 to 63 ASCII characters")
-    # As a list of bytes, any name stays a name.
+        password_file = plan.locate(f"{SECRETS_DIR}/{WIFI_PASSWORD_NAME}")
+        raise ConfigError(f"{password_file}: a Wi-Fi password is 8 to 63 ASCII characters")
+    # The name is written as a list of bytes, so that none of its characters can be read as the profile's syntax.
     ssid = "".join(f"{byte};" for byte in network.ssid.encode())
     psk = password.replace("\\", "\\\\").replace(" ", "\\s")
-    radio = "mode=ap\nband=bg" if serving else "mode=infrastructure"
-    addresses = f"method=shared\naddress1={ADDRESS}/24" if serving else "method=auto"
-    plan.generate(
-        PROFILE,
+    radio = "mode=ap\nband=bg" if is_access_point else "mode=infrastructure"
+    addresses = f"method=shared\naddress1={ACCESS_POINT_ADDRESS}/24" if is_access_point else "method=auto"
+    plan.add_generated(
+        _PROFILE_FILE,
         f"""[connection]
 id=leafedge
 type=wifi
@@ -54,6 +57,6 @@ psk={psk}
 [ipv6]
 method=disabled
 """,
-        PRIVATE,
+        PRIVATE_MODE,
     )
-    plan.generate("etc/modprobe.d/leafedge.conf", f"options cfg80211 ieee80211_regdom={network.country}\n")
+    plan.add_generated("etc/modprobe.d/leafedge.conf", f"options cfg80211 ieee80211_regdom={network.country}\n")

@@ -1,10 +1,12 @@
+"""`leafedge doctor`: check a device, and print the fix for each fault."""
+
 import logging
 import sys
 from pathlib import Path
 
 import click
 
-from firmware_cfg.doctor import examine
+from firmware_cfg.doctor import run_checks
 from leafedge.service import log_to_terminal
 
 _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
@@ -21,7 +23,10 @@ def doctor(path: Path | None) -> None:
     """
     log_to_terminal(logging.ERROR)
     failed = False
-    for finding in examine(path):
-        failed |= finding.level == "FAIL"
-        click.echo(f"{click.style(f'{finding.level:4}', _COLOURS[finding.level])}  {finding.part:9}  {finding.text}")
-    sys.exit(int(failed))
+    for check in run_checks(path):
+        level = click.style(f"{check.level:4}", _COLOURS[check.level])
+        click.echo(f"{level}  {check.part:9}  {check.text}")
+        if check.level == "FAIL":
+            failed = True
+    if failed:
+        sys.exit(1)

@@ -1,9 +1,11 @@
+"""`leafedge provision`: set a board up, add or remove a device, or undo it."""
+
 from pathlib import Path
 from typing import Any
 
 import click
 
-from firmware_cfg.provision import actions as provisioning
+from firmware_cfg.provision.actions import invite_device, provision_board, remove_device, undo_provisioning
 from firmware_cfg.provision.boards import BOARDS, SENSORS
 from firmware_cfg.provision.options import ProvisionOptions
 
@@ -44,27 +46,31 @@ def provision(
     remove: str | None,
     undo: bool,
     purge: bool,
-    **chosen: Any,
+    **board_options: Any,
 ) -> None:
     """Set a board up as a service, with a broker and the phone page, or as one more device of a fleet.
 
     Run it again at any time: it remembers earlier options, and keeps passwords and your own edits.
     """
-    options = ProvisionOptions(**chosen)
-    if sum((invite is not None, remove is not None, undo, options != ProvisionOptions())) > 1:
+    options = ProvisionOptions(**board_options)
+    requested = [invite is not None, remove is not None, undo, options != ProvisionOptions()]
+    if requested.count(True) > 1:
         raise click.ClickException("--invite, --remove and --undo take none of the board's options; run them alone")
     if (purge and not undo) or ((out or address) and invite is None):
         raise click.ClickException("--purge goes with --undo, and --out and --address go with --invite")
     if invite is not None:
-        outcome = provisioning.invite(root, invite, out or Path(f"{invite}.join"), address, dry_run=dry_run)
+        result = invite_device(root, invite, out or Path(f"{invite}.join"), address, dry_run=dry_run)
     elif remove is not None:
-        outcome = provisioning.remove_device(root, remove, dry_run=dry_run)
+        result = remove_device(root, remove, dry_run=dry_run)
     elif undo:
-        outcome = provisioning.undo(root, purge=purge, dry_run=dry_run)
+        result = undo_provisioning(root, purge=purge, dry_run=dry_run)
     else:
-        outcome = provisioning.provision(root, options, dry_run=dry_run)
-    for change in outcome.changes:
+        result = provision_board(root, options, dry_run=dry_run)
+    for change in result.changes:
+        action = f"would {change.action}" if dry_run else change.action
         remark = " (you wrote or edited it; delete it to get leafedge's)" if change.action == "keep" else ""
-        click.echo(f"{'would ' * dry_run}{change.action} {root / change.path}{remark}")
-    for line in ([] if outcome.changes else ["No file needs to change."]) + outcome.notes:
-        click.echo(line)
+        click.echo(f"{action} {root / change.path}{remark}")
+    if not result.changes:
+        click.echo("No file needs to change.")
+    for note in result.notes:
+        click.echo(note)

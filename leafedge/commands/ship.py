@@ -1,20 +1,22 @@
+"""`leafedge ship`: send a signed model, settings or advice to devices."""
+
 import sys
 from pathlib import Path
 
 import click
 
-from edge.config.operator import DEFAULT_PATH, load_operator
-from edge.updates.keys import write_keys
+from edge.config.operator import DEFAULT_PATH, load_operator_config
+from edge.updates.keys import read_signing_key, write_key_pair
 from edge.updates.sender import read_contents, ship_updates
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _new_key(context: click.Context, _option: click.Parameter, path: Path | None) -> None:
+def _write_new_key(context: click.Context, _option: click.Parameter, path: Path | None) -> None:
     if path:
-        public = write_keys(path)
+        public_path = write_key_pair(path)
         click.echo(f"Keep {path} secret, and ship with --key {path}.")
-        click.echo(f"Copy {public} to each device, and name it as update_key in the device's config.")
+        click.echo(f"Copy {public_path} to each device, and name it as update_key in the device's config.")
         context.exit()
 
 
@@ -32,7 +34,7 @@ def _new_key(context: click.Context, _option: click.Parameter, path: Path | None
 @click.option(
     "--new-key",
     type=_FILE,
-    callback=_new_key,
+    callback=_write_new_key,
     is_eager=True,
     expose_value=False,
     help="Only make a key pair, as FILE and FILE.pub.",
@@ -56,7 +58,9 @@ def ship(
     if not (model or settings or advice or rollback):
         raise click.UsageError("nothing to ship; give MODEL, --settings, --advice or --rollback")
     contents = read_contents(model, settings, advice)
-    mqtt, signing_key = load_operator(config, key)
-    results = ship_updates(contents, to=to, mqtt=mqtt, key=signing_key, rollback=rollback, wait=wait)
+    mqtt, key_path = load_operator_config(config, key)
+    signing_key = read_signing_key(key_path)
+    results = ship_updates(contents, to=to, mqtt=mqtt, key=signing_key, rollback=rollback, wait_seconds=wait)
     click.echo("\n".join(map(str, results)) or "It waits on the broker, which knows no device yet.")
-    sys.exit(any(result.failed for result in results))
+    if any(result.failed for result in results):
+        sys.exit(1)

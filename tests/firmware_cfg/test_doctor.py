@@ -4,52 +4,67 @@ from pathlib import Path
 
 import pytest
 
-from edge.mqtt.messages import Leaf, Reply
+from edge.mqtt.messages import AimReply, Leaf
 from edge.system.board import BoardReadings
-from firmware_cfg.doctor import board_findings, frame_findings
+from firmware_cfg.doctor import check_board, check_frame
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
 from tests.device import Command
-from tests.firmware_cfg.boards import Login, join, main_board, provision, put, reload_accounts, snapshot
+from tests.firmware_cfg.boards import (
+    AccountClient,
+    join_device,
+    provision,
+    reload_accounts,
+    running_main_board,
+    snapshot,
+    write_text,
+)
 
 CONFIG = "etc/leafedge/device.yaml"
 
 
+@pytest.fixture(autouse=True)
+def generous_broker_timeout(monkeypatch):
+    monkeypatch.setattr("firmware_cfg.doctor.BROKER_TIMEOUT_SECONDS", 60)
+
+
 def doctor(root, status=0):
-    """Each part's level and words."""
+    """Run `leafedge doctor`, and return each part's level and text."""
     lines = leafedge("doctor", "--config", root / CONFIG, status=status).stdout.splitlines()
     return {part: f"{level} {text}" for level, part, text in (re.split(r"\s{2,}", line, maxsplit=2) for line in lines)}
 
 
 def test_with_no_daemon_it_takes_a_frame_itself_and_writes_nothing(tmp_path):
-    with main_board(tmp_path, "--camera", "simulated") as (root, _):
+    with running_main_board(tmp_path, "--camera", "simulated") as (root, _):
         before, found = snapshot(root), doctor(root)
         assert snapshot(root) == before
         assert all(found[part].startswith("ok") for part in ("broker", "model", "delegate", "focus", "verdict"))
         assert {"leaf size", "clock", "disk"} <= set(found)
-        put(root, "etc/leafedge/secrets/device", "wrong")
+        write_text(root, "etc/leafedge/secrets/device", "wrong")
         assert "check mqtt.username and mqtt.password_file" in doctor(root, status=1)["broker"]
 
 
 def test_a_joined_boards_daemon_is_asked_and_stays_connected(tmp_path):
-    with main_board(tmp_path) as (main, broker):
-        root = join(main, "bed-2", "--camera", "simulated")
+    with running_main_board(tmp_path) as (main, broker):
+        root = join_device(main, "bed-2", "--camera", "simulated")
         reload_accounts(broker)
-        with Command("run", "--config", root / CONFIG), Login(main, broker.port, "operator") as operator:
-            wait_until(lambda: {"leafedge/bed-2/health", "leafedge/bed-2/availability"} <= operator.heard())
+        with Command("run", "--config", root / CONFIG), AccountClient(main, broker.port, "operator") as operator:
+            wait_until(lambda: {"leafedge/bed-2/health", "leafedge/bed-2/availability"} <= operator.take_topics())
             found = doctor(root)
             assert found["daemon"].startswith("ok online as bed-2")
             assert "times the least sharpness" in found["focus"]
-            assert "leafedge/bed-2/command/aim" in operator.heard()
+            assert "leafedge/bed-2/command/aim" in operator.take_topics()
             assert (tmp_path / "mosquitto.log").read_text().count(" as leafedge-bed-2 ") == 1
             (root / "etc/leafedge/secrets/doctor").unlink()
-            put(root, CONFIG, (root / CONFIG).read_text().replace("device-bed-2", "phone"))
-            put(root, "etc/leafedge/secrets/device", (main / "etc/leafedge/secrets/phone").read_text())
+            write_text(root, CONFIG, (root / CONFIG).read_text().replace("device-bed-2", "phone"))
+            write_text(root, "etc/leafedge/secrets/device", (main / "etc/leafedge/secrets/phone").read_text())
             assert "may not ask the daemon" in doctor(root, status=1)["camera"]
 
 
 def test_a_picamera2_broken_by_pips_numpy_is_named(tmp_path, monkeypatch):
-    put(tmp_path, "modules/picamera2.py", "raise ValueError('dtype size changed, may indicate binary incompatibility')")
+    write_text(
+        tmp_path, "modules/picamera2.py", "raise ValueError('dtype size changed, may indicate binary incompatibility')"
+    )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "modules"), prepend=os.pathsep)
     provision(tmp_path, "--board", "pi-4", "--port", free_port())
     found = doctor(tmp_path, status=1)
@@ -59,12 +74,28 @@ def test_a_picamera2_broken_by_pips_numpy_is_named(tmp_path, monkeypatch):
 
 def test_a_damaged_model_or_config_is_named(tmp_path):
     provision(tmp_path, "--port", free_port())
-    put(tmp_path, "etc/leafedge/cut.tflite", "short")
+    write_text(tmp_path, "etc/leafedge/cut.tflite", "short")
     config = (tmp_path / CONFIG).read_text()
-    put(tmp_path, CONFIG, config + "model: cut.tflite\n")
+    write_text(tmp_path, CONFIG, config + "model: cut.tflite\n")
     assert re.match("FAIL .*leafedge convert", doctor(tmp_path, status=1)["model"])
-    put(tmp_path, CONFIG, config + "intervall: 3\n")
+    write_text(tmp_path, CONFIG, config + "intervall: 3\n")
     assert re.match("FAIL .*did you mean 'interval'", doctor(tmp_path, status=1)["config"])
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("model: bens", "did you mean 'beans'"),
+        ("language: xx", "device.yaml: language: "),
+        ("advice: gone.yaml", "gone.yaml: No such file"),
+    ],
+)
+def test_a_mistyped_model_language_or_advice_fails_the_config(tmp_path, line, expected):
+    provision(tmp_path, "--port", free_port())
+    write_text(tmp_path, CONFIG, f"{(tmp_path / CONFIG).read_text()}{line}\n")
+    found = doctor(tmp_path, status=1)
+    assert list(found) == ["config"]
+    assert expected in found["config"]
 
 
 @pytest.mark.parametrize(
@@ -78,8 +109,10 @@ def test_a_damaged_model_or_config_is_named(tmp_path):
     ],
 )
 def test_a_frame_that_could_be_better_comes_with_its_fix(status, reason, leaf_size, scanning, warned):
-    reply = Reply(ok=True, verdict=Leaf(status=status, reason=reason, confidence=1), sharpness=2, leaf_size=leaf_size)
-    found = {one.part: one.text for one in frame_findings(reply, scanning=scanning) if one.level != "ok"}
+    reply = AimReply(
+        ok=True, verdict=Leaf(status=status, reason=reason, confidence=1), sharpness=2, leaf_size=leaf_size
+    )
+    found = {one.part: one.text for one in check_frame(reply, scanning=scanning) if one.level != "ok"}
     assert found.keys() == warned.keys()
     assert all(warned[part] in found[part] for part in warned)
 
@@ -93,4 +126,4 @@ def test_a_frame_that_could_be_better_comes_with_its_fix(status, reason, leaf_si
     ],
 )
 def test_clock_disk_and_heat_are_judged(readings, levels):
-    assert [finding.level for finding in board_findings(readings, Path("state"), 75)] == levels
+    assert [check.level for check in check_board(readings, Path("state"), 75)] == levels

@@ -16,7 +16,7 @@ CHECKOUT = Path(__file__).parents[2]
 SCRIPT = CHECKOUT / "firmware_cfg/install.sh"
 
 
-def test_a_board_takes_every_dependency_from_pip_but_those_that_break_apts():
+def test_a_board_takes_every_dependency_from_pip_but_those_that_conflict_with_apt():
     setup = configparser.ConfigParser()
     setup.read(CHECKOUT / "setup.cfg")
     board = re.findall(r"(?m)^\w.*", (CHECKOUT / "firmware_cfg/requirements.txt").read_text())
@@ -28,10 +28,11 @@ def test_a_board_takes_every_dependency_from_pip_but_those_that_break_apts():
 
 
 @pytest.mark.parametrize(
-    ("apts", "allowed"), [("1.24.2", ["1.24.2", "1.26.4"]), ("1.21.5", ["1.24.2", "1.26.4"]), ("2.2.4", ["2.2.4"])]
+    ("apt_version", "allowed"),
+    [("1.24.2", ["1.24.2", "1.26.4"]), ("1.21.5", ["1.24.2", "1.26.4"]), ("2.2.4", ["2.2.4"])],
 )
-def test_pip_is_held_to_the_major_version_of_apts_numpy(tmp_path, apts, allowed):
-    (tmp_path / "numpy.py").write_text(f"__version__ = {apts!r}")
+def test_pip_is_held_to_the_major_version_of_apts_numpy(tmp_path, apt_version, allowed):
+    (tmp_path / "numpy.py").write_text(f"__version__ = {apt_version!r}")
     (program,) = re.findall(r"-c '(import numpy.*)' >\"\$scratch/numpy.txt\"", SCRIPT.read_text())
     pin = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True).stdout
     assert list(Requirement(pin.strip()).specifier.filter(["1.21.5", "1.24.2", "1.26.4", "2.2.4"])) == allowed

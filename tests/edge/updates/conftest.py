@@ -1,15 +1,21 @@
 import pytest
 
-from tests.edge.updates.rig import Rig
+from tests.edge.updates.harness import ReceiverHarness
 
 
-class PassingTrial:
+class PassingSmokeTest:
     def __init__(self, path):
-        self.passed, self.close = path.is_file, lambda: None
+        self._path = path
+
+    def poll(self):
+        return self._path.is_file()
+
+    def close(self):
+        pass
 
 
 @pytest.fixture
-def rig(tmp_path, monkeypatch):
-    """Every model passes its trial at once: a real one takes a new interpreter."""
-    monkeypatch.setattr("edge.updates.arrival.Trial", PassingTrial)
-    return Rig(tmp_path)
+def harness(tmp_path, monkeypatch):
+    """A receiver on which every model passes its smoke test at once. A real test starts a new interpreter."""
+    monkeypatch.setattr("edge.updates.download.SmokeTest", PassingSmokeTest)
+    return ReceiverHarness(tmp_path)

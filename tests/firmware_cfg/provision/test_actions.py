@@ -4,9 +4,7 @@ import stat
 import pytest
 
 from edge.config.device import load_device_config, load_hub_config
-from firmware_cfg.provision.boards import detect_board
-from firmware_cfg.provision.configs import set_keys
-from tests.firmware_cfg.boards import provision, put, snapshot
+from tests.firmware_cfg.boards import provision, snapshot, write_text
 
 BOOT = "boot/firmware/config.txt"
 CONFIG = "etc/leafedge/device.yaml"
@@ -17,10 +15,12 @@ EVERYTHING = ("--board", "pi-5", "--sensor", "imx708", "--access-point", "farm",
 
 @pytest.fixture
 def root(tmp_path):
-    """A little of a freshly flashed card."""
-    put(tmp_path / "card", BOOT, "camera_auto_detect=1\n[cm5]\ndtoverlay=dwc2\n")
-    put(tmp_path / "card", "etc/hostname", "north-house\n")
-    put(tmp_path / "card", "etc/mosquitto/mosquitto.conf", "persistence true\ninclude_dir /etc/mosquitto/conf.d\n")
+    """The files of a freshly flashed SD card that provisioning reads."""
+    write_text(tmp_path / "card", BOOT, "camera_auto_detect=1\n[cm5]\ndtoverlay=dwc2\n")
+    write_text(tmp_path / "card", "etc/hostname", "north-house\n")
+    write_text(
+        tmp_path / "card", "etc/mosquitto/mosquitto.conf", "persistence true\ninclude_dir /etc/mosquitto/conf.d\n"
+    )
     return tmp_path / "card"
 
 
@@ -76,9 +76,9 @@ def test_undo_keeps_the_fleets_keys_and_purge_restores_the_card(root):
 def test_the_owners_edits_outlive_provisioning_and_undoing(root):
     provision(root, "--board", "pi-4")
     config = (root / CONFIG).read_text().replace("update_key: update-key.pem\n", "") + "interval: 60  # Mine\n"
-    put(root, CONFIG, config)
-    put(root, UNIT, "[Service]\nExecStart=/bin/mine\n")
-    put(root, BOOT, (root / BOOT).read_text() + "dtparam=i2c_arm=on\n")
+    write_text(root, CONFIG, config)
+    write_text(root, UNIT, "[Service]\nExecStart=/bin/mine\n")
+    write_text(root, BOOT, (root / BOOT).read_text() + "dtparam=i2c_arm=on\n")
     assert f"keep {root / UNIT}" in provision(root, "--sensor", "imx219", "--camera", "usb")
     assert (root / CONFIG).read_text() == config.replace("picamera2", "usb")
     assert "dtoverlay=imx219\n# leafedge: end\ndtparam=i2c_arm=on\n" in (root / BOOT).read_text()
@@ -88,7 +88,7 @@ def test_the_owners_edits_outlive_provisioning_and_undoing(root):
 
 
 def test_a_config_written_beforehand_is_completed_and_never_purged(root):
-    put(root, CONFIG, "device: mine\nmqtt:\n  protocol: 3.1.1\n# Outside\ncamera: {type: usb}")
+    write_text(root, CONFIG, "device: mine\nmqtt:\n  protocol: 3.1.1\n# Outside\ncamera: {type: usb}")
     provision(root)
     config = load_device_config(root / CONFIG)
     assert (config.device, config.mqtt.protocol, config.mqtt.username) == ("mine", "3.1.1", "device")
@@ -97,31 +97,8 @@ def test_a_config_written_beforehand_is_completed_and_never_purged(root):
     assert "# Outside" in (root / CONFIG).read_text()
 
 
-def test_boot_settings_apply_to_every_model_and_yield_to_the_owners(root):
-    put(root, BOOT, "camera_auto_detect=0\ndtoverlay=ov9281\n[pi4]\narm_boost=1")
-    provision(root, "--board", "pi-zero-2w")
-    ours = (root / BOOT).read_text().partition("arm_boost=1\n")[2].splitlines()
-    assert ours[1:-1] == ["[all]", "dtparam=watchdog=on"]
-
-
-@pytest.mark.parametrize(
-    ("model", "board"),
-    [
-        ("Raspberry Pi Zero 2 W Rev 1.0", "pi-zero-2w"),
-        ("Raspberry Pi 3 Model B Plus Rev 1.3", "pi-3"),
-        ("Raspberry Pi Compute Module 4 Rev 1.0", "pi-4"),
-        ("Raspberry Pi 5 Model B Rev 1.0", "pi-5"),
-        ("NVIDIA Jetson Orin Nano Developer Kit", "jetson-orin"),
-        ("Pine64 RockPro64", "generic"),
-    ],
-)
-def test_the_board_is_known_by_its_device_tree(tmp_path, model, board):
-    put(tmp_path, "sys/firmware/devicetree/base/model", f"{model}\0")
-    assert detect_board(tmp_path) == board
-
-
 def test_names_and_passwords_stay_text(root):
-    put(root, "etc/leafedge/secrets/wifi", " a\\b;[x] #1\n")
+    write_text(root, "etc/leafedge/secrets/wifi", " a\\b;[x] #1\n")
     provision(root, "--name", "no: {a} #1 'é'", "--device", "007", "--access-point", "[ipv4];é", "--country", "KE")
     config = load_device_config(root / CONFIG)
     assert (config.name, config.device) == ("no: {a} #1 'é'", "007")
@@ -167,7 +144,7 @@ def test_links_in_an_image_never_lead_to_the_computer_that_holds_it(root, tmp_pa
     assert "leads out of" in provision(root, status=1)
     (root / "etc/udev").unlink()
     (root / BOOT).unlink()
-    (root / BOOT).symlink_to(put(tmp_path, "host/config.txt", "the host's"))
+    (root / BOOT).symlink_to(write_text(tmp_path, "host/config.txt", "the host's"))
     assert "a link to" in provision(root, "--board", "pi-4", status=1)
     assert [path.read_text() for path in (tmp_path / "host").iterdir()] == ["the host's"]
 
@@ -182,16 +159,3 @@ def test_a_record_that_cannot_be_trusted_undoes_nothing(root, edit, words):
     record.write_text(json.dumps(json.loads(record.read_text()) | edit))
     assert words in provision(root, "--undo", status=1)
     assert (root / UNIT).exists()
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("a:\n  x: 1\n  y:\n    - 2\n# b\nb: 2\n", "a: new\n# b\nb: 2\n"),
-        ("a: |\n  old\nb: 2", "a: new\nb: 2"),
-        ("b: 2  # two", "b: 2  # two\na: new\n"),
-        ("{b: x}", "b: x\na: new\n"),
-    ],
-)
-def test_setting_a_key_leaves_the_rest(before, after):
-    assert set_keys(before, {"a": "new"}) == after

@@ -6,7 +6,14 @@ from contextlib import ExitStack
 import pytest
 
 from edge.mqtt.topics import discovery_topic
-from tests.firmware_cfg.boards import Login, join, main_board, provision, put, reload_accounts
+from tests.firmware_cfg.boards import (
+    AccountClient,
+    join_device,
+    provision,
+    reload_accounts,
+    running_main_board,
+    write_text,
+)
 
 REPORTS = ("availability", "state", "summary", "diagnosis", "photo", "image", "alert", "health", "advice")
 COMMANDS = ("capture", "diagnose", "aim", "ignore")
@@ -26,7 +33,7 @@ def updates(*devices):
     return topics((*devices, "@all"), "update/model", "update/content/abc/0")
 
 
-def own(device):
+def device_topics(device):
     return topics([device], *REPORTS, "reply/1") | {discovery_topic(device)}
 
 
@@ -34,8 +41,8 @@ DISCOVERIES = set(map(discovery_topic, DEVICES))
 FLEET = topics(DEVICES, *REPORTS, "reply/1") | commands(DEVICES) | updates(*DEVICES)
 EVERY_TOPIC = FLEET | DISCOVERIES | {STATUS, "elsewhere"}
 WRITES = {
-    "device": own("bed-1"),
-    "device-bed-2": own("bed-2"),
+    "device": device_topics("bed-1"),
+    "device-bed-2": device_topics("bed-2"),
     "doctor": commands(["bed-1"], "aim"),
     "doctor-bed-2": commands(["bed-2"], "aim"),
     "hub": commands(DEVICES),
@@ -57,36 +64,39 @@ READS = {
 
 @pytest.fixture(scope="module")
 def access(tmp_path_factory):
-    """What each account managed to write, and then what it had heard, when all tried every topic."""
-    with main_board(tmp_path_factory.mktemp("fleet"), "--device", "bed-1") as (root, broker), ExitStack() as stack:
-        join(root, "bed-2")
+    """The topics that each account could write, and those that it received, after all had tried every topic."""
+    with (
+        running_main_board(tmp_path_factory.mktemp("fleet"), "--device", "bed-1") as (root, broker),
+        ExitStack() as stack,
+    ):
+        join_device(root, "bed-2")
         reload_accounts(broker)
-        logins = {name: stack.enter_context(Login(root, broker.port, name)) for name in WRITES}
-        assert not any(login.heard() for login in logins.values())
-        wrote = {name: set(filter(login.may_write, EVERY_TOPIC)) for name, login in logins.items()}
-        return wrote, {name: login.heard() for name, login in logins.items()}
+        logins = {name: stack.enter_context(AccountClient(root, broker.port, name)) for name in WRITES}
+        assert not any(login.take_topics() for login in logins.values())
+        written = {name: set(filter(login.may_write, EVERY_TOPIC)) for name, login in logins.items()}
+        return written, {name: login.take_topics() for name, login in logins.items()}
 
 
 @pytest.mark.parametrize("account", WRITES)
-def test_an_account_writes_and_reads_only_what_is_its_business(access, account):
-    wrote, heard = access
-    assert wrote[account] == WRITES[account]
-    assert heard[account] == READS[account]
+def test_an_account_writes_and_reads_only_its_own_topics(access, account):
+    written, received = access
+    assert written[account] == WRITES[account]
+    assert received[account] == READS[account]
 
 
 def test_one_devices_account_cannot_publish_as_another(access):
-    wrote, _ = access
-    assert not [topic for topic in wrote["device-bed-2"] if "bed-1" in topic]
-    assert not [topic for topic in wrote["device"] if "bed-2" in topic]
+    written, _ = access
+    assert not [topic for topic in written["device-bed-2"] if "bed-1" in topic]
+    assert not [topic for topic in written["device"] if "bed-2" in topic]
 
 
 def test_the_broker_refuses_strangers_and_a_removed_device(tmp_path):
-    with main_board(tmp_path) as (root, broker):
-        joined = join(root, "bed-2")
+    with running_main_board(tmp_path) as (root, broker):
+        joined = join_device(root, "bed-2")
         reload_accounts(broker)
 
         def accepted(*account):
-            with Login(*account) as login:
+            with AccountClient(*account) as login:
                 return login.accepted
 
         assert accepted(joined, broker.port, "device-bed-2", "device")
@@ -100,23 +110,23 @@ def test_the_broker_refuses_strangers_and_a_removed_device(tmp_path):
 
 
 def test_an_account_that_the_owner_adds_outlives_provisioning(tmp_path):
-    with main_board(tmp_path) as (root, broker):
+    with running_main_board(tmp_path) as (root, broker):
         subprocess.run(["mosquitto_passwd", "-b", root / "etc/mosquitto/leafedge.passwords", "pump", "wet"], check=True)
         with (root / "etc/mosquitto/leafedge.acl").open("a") as acl:
             acl.write("user pump\ntopic write pump/#\n")
-        put(root, "etc/leafedge/secrets/pump", "wet")
-        join(root, "bed-2")
+        write_text(root, "etc/leafedge/secrets/pump", "wet")
+        join_device(root, "bed-2")
         reload_accounts(broker)
-        with Login(root, broker.port, "pump") as pump:
+        with AccountClient(root, broker.port, "pump") as pump:
             assert pump.may_write("pump/on")
             assert not pump.may_write("leafedge/bed-2/state")
 
 
 @pytest.mark.parametrize("line", ["listener 1883 0.0.0.0", "password_file /etc/mine", "allow_anonymous true"])
 def test_a_broker_that_the_owner_has_set_up_is_left_alone(tmp_path, line):
-    theirs = put(tmp_path, "etc/mosquitto/conf.d/mine.conf", f"# Mine\n{line}\n")
-    assert f"{theirs}: already sets {line.split()[0]}" in provision(tmp_path, status=1)
-    password = put(tmp_path, "password", "theirs\n")
+    owner_file = write_text(tmp_path, "etc/mosquitto/conf.d/mine.conf", f"# Mine\n{line}\n")
+    assert f"{owner_file}: already sets {line.split()[0]}" in provision(tmp_path, status=1)
+    password = write_text(tmp_path, "password", "theirs\n")
     provision(tmp_path, "--broker", "127.0.0.1", "--username", "me", "--password-file", password)
     assert [path.name for path in (tmp_path / "etc/mosquitto").rglob("*")] == ["conf.d", "mine.conf"]
     assert "username: me, password_file: secrets/device" in (tmp_path / "etc/leafedge/hub.yaml").read_text()

@@ -4,13 +4,13 @@ import subprocess
 import pytest
 
 from firmware_cfg.provision.boards import BOARDS
-from tests.firmware_cfg.boards import provision, put
+from tests.firmware_cfg.boards import provision, write_text
 
 UNITS = "etc/systemd/system"
 
 
-def settings(root, unit):
-    """A unit's lines as pairs, and then those of its drop-ins."""
+def read_unit(root, unit):
+    """Return the keys and values of a unit, followed by those of its drop-ins."""
     files = [root / UNITS / unit, *sorted((root / UNITS / f"{unit}.d").glob("*.conf"))]
     return [pair for file in files for pair in re.findall(r"(?m)^(\w+)=(.*)", file.read_text())]
 
@@ -22,7 +22,7 @@ def analyze(root, *arguments):
 @pytest.mark.parametrize("board", BOARDS)
 def test_hardening_hides_no_camera_or_coral(tmp_path, board):
     provision(tmp_path, "--board", board)
-    unit = dict(settings(tmp_path, "leafedge.service"))
+    unit = dict(read_unit(tmp_path, "leafedge.service"))
     hiding = {"PrivateDevices", "DeviceAllow", "DevicePolicy", "ProtectClock", "DynamicUser", "ProcSubset"}
     assert not hiding & set(unit)
     assert "AF_NETLINK" in unit["RestrictAddressFamilies"]
@@ -36,9 +36,9 @@ def test_hardening_hides_no_camera_or_coral(tmp_path, board):
 def test_systemd_accepts_the_units_and_rates_them_safe(tmp_path, board):
     provision(tmp_path, "--board", board, "--access-point", "farm", "--country", "KE")
     for program in ("opt/leafedge/bin/leafedge", "usr/bin/nmcli"):
-        put(tmp_path, program, "#!/bin/sh\n").chmod(0o755)
-    put(tmp_path, f"{UNITS}/sysinit.target", "[Unit]\n")
-    put(tmp_path, f"{UNITS}/NetworkManager.service", "[Service]\nExecStart=/usr/bin/nmcli\n")
+        write_text(tmp_path, program, "#!/bin/sh\n").chmod(0o755)
+    write_text(tmp_path, f"{UNITS}/sysinit.target", "[Unit]\n")
+    write_text(tmp_path, f"{UNITS}/NetworkManager.service", "[Service]\nExecStart=/usr/bin/nmcli\n")
     verified = analyze(tmp_path, "verify", "leafedge.service", "leafedge-hub.service", "leafedge-wifi.service")
     assert (verified.returncode, verified.stderr) == (0, "")
     for unit in ("leafedge.service", "leafedge-hub.service"):
@@ -47,12 +47,14 @@ def test_systemd_accepts_the_units_and_rates_them_safe(tmp_path, board):
 
 
 def test_each_service_is_handed_only_the_secrets_that_its_config_names(tmp_path):
-    put(tmp_path, "etc/leafedge/secrets/100% camera", "lens")
-    put(tmp_path, "etc/token", "push")
-    put(tmp_path, "etc/leafedge/hub.yaml", "hub: {ntfy: {server: 'https://a', topic: b, token_file: /etc/token}}")
+    write_text(tmp_path, "etc/leafedge/secrets/100% camera", "lens")
+    write_text(tmp_path, "etc/token", "push")
+    write_text(
+        tmp_path, "etc/leafedge/hub.yaml", "hub: {ntfy: {server: 'https://a', topic: b, token_file: /etc/token}}"
+    )
     provision(tmp_path, "--camera", "{type: rtsp, url: 'rtsp://admin@camera/1', password_file: secrets/100% camera}")
     daemon, hub = (
-        [value for key, value in settings(tmp_path, unit) if key == "LoadCredential"]
+        [value for key, value in read_unit(tmp_path, unit) if key == "LoadCredential"]
         for unit in ("leafedge.service", "leafedge-hub.service")
     )
     assert daemon == [

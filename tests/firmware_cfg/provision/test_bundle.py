@@ -6,19 +6,20 @@ from urllib.request import urlopen
 import pytest
 
 from edge.config.device import load_device_config
-from edge.updates.keys import write_keys
-from edge.vision.model_file import BUNDLED, load_model
+from edge.config.models import BUNDLED_MODELS_DIR
+from edge.updates.keys import write_key_pair
+from edge.vision.model_file import load_model
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
 from tests.device import Command
-from tests.firmware_cfg.boards import join, main_board, provision, put, reload_accounts, snapshot
+from tests.firmware_cfg.boards import join_device, provision, reload_accounts, running_main_board, snapshot, write_text
 
 
 def test_two_joined_devices_appear_in_one_hub_and_one_ship_updates_both(tmp_path):
     page = free_port()
-    put(tmp_path / "main", "etc/leafedge/hub.yaml", f"hub: {{host: 127.0.0.1, port: {page}}}\n")
-    with main_board(tmp_path, "--hub-only") as (main, broker), ExitStack() as stack:
-        roots = [join(main, name, "--camera", "simulated") for name in ("bed-2", "serre.é")]
+    write_text(tmp_path / "main", "etc/leafedge/hub.yaml", f"hub: {{host: 127.0.0.1, port: {page}}}\n")
+    with running_main_board(tmp_path, "--hub-only") as (main, broker), ExitStack() as stack:
+        roots = [join_device(main, name, "--camera", "simulated") for name in ("bed-2", "serre.é")]
         reload_accounts(broker)
         hub = stack.enter_context(Command("hub", "--config", main / "etc/leafedge/hub.yaml"))
         for root in roots:
@@ -41,8 +42,8 @@ def test_two_joined_devices_appear_in_one_hub_and_one_ship_updates_both(tmp_path
 
 def test_a_bundle_carries_the_model_settings_key_and_wifi_and_no_other_secret(tmp_path):
     main, joined, bundle = tmp_path / "main", tmp_path / "joined", tmp_path / "bed-2.join"
-    put(main, "etc/leafedge/device.yaml", "interval: 60\nalerts: {confirm: 4}\nscan: true\n")
-    provision(main, "--model", BUNDLED / "coffee.tflite", "--access-point", "farm", "--country", "KE")
+    write_text(main, "etc/leafedge/device.yaml", "interval: 60\nalerts: {confirm: 4}\nscan: true\n")
+    provision(main, "--model", BUNDLED_MODELS_DIR / "coffee.tflite", "--access-point", "farm", "--country", "KE")
     provision(main, "--invite", "bed-2", "--out", bundle)
     assert stat.S_IMODE(bundle.stat().st_mode) == 0o600
     provision(joined, "--join", bundle, "--board", "pi-zero-2w")
@@ -60,10 +61,10 @@ def test_a_bundle_carries_the_model_settings_key_and_wifi_and_no_other_secret(tm
 
 
 def test_the_owners_key_leaves_no_private_key_on_the_board(tmp_path):
-    public = write_keys(tmp_path / "mine")
+    public = write_key_pair(tmp_path / "mine")
     assert "holds no Ed25519 public key" in provision(tmp_path / "main", "--public-key", tmp_path / "mine", status=1)
     provision(tmp_path / "main", "--public-key", public)
-    joined = join(tmp_path / "main", "bed-2")
+    joined = join_device(tmp_path / "main", "bed-2")
     assert (joined / "etc/leafedge/update-key.pem").read_bytes() == public.read_bytes()
     assert not [path for path, (_, content) in snapshot(tmp_path / "main").items() if "PRIVATE" in str(content)]
 
@@ -93,7 +94,7 @@ def test_a_bad_bundle_changes_nothing(tmp_path, edit, words):
 def test_fleet_commands_refuse_the_wrong_board_name_or_file(tmp_path):
     main = tmp_path / "main"
     provision(main, "--device", "bed-1")
-    joined, notes = join(main, "bed-2"), put(tmp_path, "notes.txt", "mine")
+    joined, notes = join_device(main, "bed-2"), write_text(tmp_path, "notes.txt", "mine")
     assert "would both be bed-1" in provision(main, "--invite", "bed-1", status=1)
     assert "must be a name like" in provision(main, "--invite", "#", status=1)
     assert "did you mean 'bed-2'?" in provision(main, "--remove", "bed2", status=1)
