@@ -1,21 +1,17 @@
 """The schema of a device's config file and of the hub's, and the functions that load them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
 
 from edge.config.camera import CameraConfig, SimulatedConfig
 from edge.config.hub import PageConfig
-from edge.config.loader import File, Folder, SettingsFile, suggest
+from edge.config.loader import File, Folder, SettingsFile
 from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL, bundled_names
 from edge.config.mqtt import MqttConfig, MqttSection
 from edge.config.scan import ScanConfig
-from edge.errors import ConfigError
-
-if TYPE_CHECKING:
-    from edge.vision.scan import Scan
 
 DEVICE_NAME = r"\A\w[\w.-]{0,63}\Z"
 """The pattern of a device's name, which must be safe as one level of an MQTT topic."""
@@ -74,19 +70,15 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     home_assistant: bool = True
     update_key: File | None = None
 
-    @property
-    def scanning(self) -> "Scan | None":
-        from edge.vision.scan import Scan
-
-        if isinstance(self.scan, ScanConfig):
-            return Scan(self.scan.leaf_size, self.scan.region)
-        return Scan() if self.scan else None
-
 
 _ConfigT = TypeVar("_ConfigT", bound=HubConfig)
 
 
 def load_device_config(path: Path) -> DeviceConfig:
+    """Read a device's config, with every path in it made absolute.
+
+    The files that it names are not opened. `edge.daemon.startup` checks the model, language and advice.
+    """
     file = SettingsFile(path)
     config = _resolve_paths(file.read(DeviceConfig), file)
     model = config.model
@@ -94,34 +86,19 @@ def load_device_config(path: Path) -> DeviceConfig:
         model = SIMULATED_MODEL
     if model.lower() not in bundled_names():
         model = str(file.locate(model))
-        # A device that has run keeps a copy of its model, and must not stop for good when the card loses the file.
-        if not (Path(model).is_file() or any(config.state_dir.glob("updates/*"))):
-            raise ConfigError(
-                f"{path}: model {config.model!r} is not bundled and there is no file {model}; "
-                + suggest(config.model, bundled_names())
-            )
     return msgspec.structs.replace(config, model=model)
 
 
 def load_hub_config(path: Path) -> HubConfig:
     """Read a file with only the hub's keys in it, or a device's whole config."""
     file = SettingsFile(path)
-    return _resolve_paths(
-        file.read(HubConfig if file.given <= set(HubConfig.__struct_fields__) else DeviceConfig), file
-    )
+    has_only_hub_keys = file.given <= set(HubConfig.__struct_fields__)
+    return _resolve_paths(file.read(HubConfig if has_only_hub_keys else DeviceConfig), file)
 
 
 def _resolve_paths(config: _ConfigT, file: SettingsFile) -> _ConfigT:
-    """With its paths taken from the file's folder, and the language and the advice checked."""
-    from edge.advice import load_language, read_advice
-
+    """Make absolute the two paths that the loader does not: a language's file, and the default `state_dir`."""
     language = config.language
     if language.lower().endswith((".yaml", ".yml")):
         language = str(file.locate(language))
-    try:
-        load_language(language)
-    except ConfigError as error:
-        raise ConfigError(f"{file.path}: language: {error}") from None
-    if config.advice:
-        read_advice(config.advice)
     return msgspec.structs.replace(config, language=language, state_dir=file.locate(str(config.state_dir)))
