@@ -1,4 +1,4 @@
-"""The four image methods of `leafedge explain`, by whether their peak lands on a lesion."""
+"""Measure how often the peak of each image method of `leafedge explain` lands on a lesion, and time it."""
 
 import argparse
 import time
@@ -12,30 +12,39 @@ from edge.vision.heatmap import find_peak
 from edge.vision.photo import Pixels
 from edge.vision.verdict import judge
 from trainer.evaluation.metrics import Count
-from trainer.explain.gradcam import signed_cam
-from trainer.explain.integrated_gradients import integrated_gradients
-from trainer.explain.lime import lime_regions
+from trainer.explain.gradcam import compute_signed_cam
+from trainer.explain.integrated_gradients import compute_integrated_gradients
+from trainer.explain.lime import compute_lime
 from trainer.explain.network import ExplainedNetwork
-from trainer.explain.shap import Shap
+from trainer.explain.shap import ShapExplainer
 
 Point = tuple[float, float]
 
 
-def peak_finders(network: ExplainedNetwork) -> dict[str, Callable[[Pixels, int], Point | None]]:
-    """Each gives the peak for an image and a label, or None if the method has no map on this network."""
-    shap = Shap(network)
+def build_peak_finders(network: ExplainedNetwork) -> dict[str, Callable[[Pixels, int], Point | None]]:
+    """Return a function for each method that finds its peak for an image and a label, or None if it has no map."""
+    shap_explainer = ShapExplainer(network)
 
-    def shap_peak(image: Pixels, label: int) -> Point | None:
-        heat = shap.shares(image, [label])[0].heat
-        return None if heat is None else find_peak(heat, WHOLE_PHOTO)
+    def find_grad_cam_peak(image: Pixels, label: int) -> Point:
+        (grid,) = compute_signed_cam(network.model, image[None], [label])
+        return find_peak(grid, WHOLE_PHOTO)
+
+    def find_integrated_gradients_peak(image: Pixels, label: int) -> Point:
+        return find_peak(compute_integrated_gradients(network, image, label).heatmap, WHOLE_PHOTO)
+
+    def find_lime_peak(image: Pixels, label: int) -> Point:
+        (regions,) = compute_lime(network, image, [label])
+        return regions.peak
+
+    def find_shap_peak(image: Pixels, label: int) -> Point | None:
+        (attributions,) = shap_explainer.explain(image, [label])
+        return None if attributions.heatmap is None else find_peak(attributions.heatmap, WHOLE_PHOTO)
 
     return {
-        "Grad-CAM": lambda image, label: find_peak(signed_cam(network.model, image[None], [label])[0], WHOLE_PHOTO),
-        "Integrated Gradients": lambda image, label: find_peak(
-            integrated_gradients(network, image, label).heat, WHOLE_PHOTO
-        ),
-        "LIME": lambda image, label: lime_regions(network, image, [label])[0].peak,
-        "SHAP": shap_peak,
+        "Grad-CAM": find_grad_cam_peak,
+        "Integrated Gradients": find_integrated_gradients_peak,
+        "LIME": find_lime_peak,
+        "SHAP": find_shap_peak,
     }
 
 
@@ -43,28 +52,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("lesions", type=Path, help="a folder of NAME.jpg and NAME_mask.png")
-    parser.add_argument("--photos", type=int, metavar="N", help="only so many, spread over the half")
-    parser.add_argument("--half", type=int, choices=(0, 1), default=1, help="0 to choose settings, 1 to report")
+    parser.add_argument("--photos", type=int, metavar="N", help="use only N photos, evenly spaced")
+    parser.add_argument("--half", type=int, choices=(0, 1), default=1, help="0 for choosing settings, 1 for reporting")
     arguments = parser.parse_args()
-    masked = masked_photos(arguments.lesions, half=arguments.half)
-    if not masked:
+    cases = masked_photos(arguments.lesions, half=arguments.half)
+    if not cases:
         parser.error(f"{arguments.lesions}: no photos with lesions")
-    if count := min(arguments.photos or 0, len(masked)):
-        masked = [masked[at * len(masked) // count] for at in range(count)]
+    if arguments.photos:
+        count = min(arguments.photos, len(cases))
+        cases = [cases[index * len(cases) // count] for index in range(count)]
 
-    network = ExplainedNetwork.of_run(arguments.run)
-    images = [network.read(one.photo) for one in masked]
-    # The likeliest disease, found or not, as for a diagnosis's hotspot.
-    labels = [judge(network.logits(image[None])[0], network.task).suspect for image in images]
+    network = ExplainedNetwork.load(arguments.run)
+    images = [network.read_input(case.photo) for case in cases]
+    # Explain the likeliest disease whether it was found or not, as a diagnosis's hotspot does.
+    labels = [judge(network.compute_logits(image[None])[0], network.task).suspect for image in images]
     rows: list[tuple[str, object, str]] = []
-    for name, peak in peak_finders(network).items():
-        if peak(images[0], labels[0]) is None:  # Also keeps tracing and compiling out of the timing.
+    for name, locate_peak in build_peak_finders(network).items():
+        if locate_peak(images[0], labels[0]) is None:  # This call also keeps tracing and compiling out of the timing.
             rows.append((name, "no map on this network", ""))
             continue
         started = time.perf_counter()
-        hits = [one.hit(peak(image, label)) for one, image, label in zip(masked, images, labels, strict=True)]
+        hits = [case.hit(locate_peak(image, label)) for case, image, label in zip(cases, images, labels, strict=True)]
         rows.append((name, Count(sum(hits), len(hits)), f"{(time.perf_counter() - started) / len(hits):.2f}"))
-    rows.append(("The photo's middle", Count(sum(one.hit((0.5, 0.5)) for one in masked), len(masked)), ""))
+    centre_hits = sum(case.hit((0.5, 0.5)) for case in cases)
+    rows.append(("The photo's middle", Count(centre_hits, len(cases)), ""))
     print_table(("Method", f"Peak within {NEAR} px of a lesion (95% interval)", "Seconds a photo"), rows)
 
 

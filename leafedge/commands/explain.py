@@ -1,10 +1,12 @@
+"""The `leafedge explain` command."""
+
 import sys
 from pathlib import Path
 
 import click
 
 from edge.errors import PhotoError
-from trainer.explain.methods import METHODS, methods_named
+from trainer.explain import METHODS, parse_methods
 
 
 @click.command()
@@ -49,14 +51,14 @@ def explain(
         from trainer.explain.network import ExplainedNetwork
         from trainer.networks.hooks import mapped_layers
 
-        for name, (rows, columns, channels) in mapped_layers(ExplainedNetwork.of_run(run).model).items():
+        for name, (rows, columns, channels) in mapped_layers(ExplainedNetwork.load(run).model).items():
             click.echo(f"{name:<48} {columns}x{rows}, {channels} channels")
         return
     if not photos:
         raise click.UsageError("give a photo to explain, or --list-layers")
-    chosen = methods_named(",".join(methods).split(","))
+    chosen = parse_methods(",".join(methods).split(","))
 
-    from trainer.explain.explainer import explain_photos  # Takes seconds, so after the quick checks.
+    from trainer.explain.explainer import explain_photos  # TensorFlow takes seconds to load, so check first.
 
     failed = False
     for result in explain_photos(run, photos, chosen, labels=labels, layer=layer, out=out, seed=seed):
@@ -67,4 +69,5 @@ def explain(
             for omission in result.omissions:
                 click.echo(f"Note: {omission}", err=True)
             click.echo(f"{result.title} -> {click.format_filename(result.path)}")
-    sys.exit(int(failed))
+    if failed:
+        sys.exit(1)

@@ -28,10 +28,10 @@ def inspect(data: Path, as_json: bool, report: Path | None, **reading: Any) -> N
     parts, and classes too small to validate.
     """
     from trainer.data.inspection import findings
-    from trainer.data.inspection.summary import summary
+    from trainer.data.inspection.summary import format_summary
 
     found = findings.inspect(data, **reading)
-    click.echo(json.dumps(found.to_dict()) if as_json else summary(found))
+    click.echo(json.dumps(found.to_dict()) if as_json else format_summary(found))
     if report:
         from trainer.data.inspection.report import write_report
 

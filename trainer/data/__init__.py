@@ -1,1 +1,1 @@
-"""Labelled photos. Reading a set needs no TensorFlow."""
+"""Reading, checking, splitting and augmenting labelled photos. Nothing here needs TensorFlow."""

@@ -1,4 +1,4 @@
-"""Small copies of a set's photos, so that large ones are decoded once and a run folder stands alone."""
+"""Small copies of a set's photos, so that large ones are decoded only once and a run folder stands alone."""
 
 import shutil
 from collections.abc import Callable
@@ -11,59 +11,67 @@ from edge.errors import DataError, PhotoError
 from edge.system.parallel import prefetch_map
 from edge.vision.photo import Size, read_photo
 from edge.vision.resize import resize, shrink
-from trainer.data.dataset import Dataset
-from trainer.progress import say, tracked
+from trainer.data.dataset import Dataset, print_note
+from trainer.progress import tracked
 
-_ZOOM_ROOM = 1.5
+_ZOOM_HEADROOM = 1.5
+"""A training copy's shorter side, as a multiple of the input's longer side."""
 
 
 def drop_unreadable(dataset: Dataset) -> Dataset:
-    """The set without the photos that cannot be read, each of which is named."""
+    """Return the set without the photos that cannot be read, and name each of those on standard error."""
 
-    def check(row: int) -> Path:
+    def check_photo(row: int) -> Path:
         read_photo(dataset.photos[row], at_least=32)
         return dataset.photos[row]
 
-    return _each_photo(dataset, check)[0]
+    readable, _ = _map_photos(dataset, check_photo)
+    return readable
 
 
 def cache_photos(dataset: Dataset, folder: Path, size: Size, *, exact: bool) -> tuple[Dataset, Dataset]:
-    """The readable photos, and copies of them in `folder`. The unreadable ones are named.
+    """Copy the photos into `folder`, and return the readable originals and their copies.
 
-    An `exact` copy gives a network of this input size the very pixels that the original does. The others
-    leave room for augmentation to zoom in.
+    An `exact` copy gives a network of this input size the same pixels as the original does. Other copies are
+    larger, so that augmentation can zoom in. Unreadable photos are named on standard error.
     """
     folder.mkdir(parents=True, exist_ok=True)
 
-    def keep(row: int) -> Path:
-        source, stem = dataset.photos[row], folder / f"{row:06}"
+    def copy_photo(row: int) -> Path:
+        source = dataset.photos[row]
         pixels = read_photo(source, at_least=max(size))
-        small = pixels.size <= 3 * (2 * max(size)) ** 2 and source.stat().st_size <= 3 * size[0] * size[1]
-        if small:
-            return Path(shutil.copyfile(source, stem.with_suffix(source.suffix)))
-        if exact:
-            Image.fromarray(resize(pixels, size)).save(kept := stem.with_suffix(".png"), compress_level=1)
-            return kept
-        longest = round(max(size) * _ZOOM_ROOM * max(pixels.shape[:2]) / min(pixels.shape[:2]))
-        Image.fromarray(shrink(pixels, longest)).save(kept := stem.with_suffix(".jpg"), quality=95, subsampling=0)
-        return kept
+        quick_to_decode = pixels.size <= 3 * (2 * max(size)) ** 2
+        small_on_disk = source.stat().st_size <= 3 * size[0] * size[1]
+        if quick_to_decode and small_on_disk:
+            copy = (folder / f"{row:06}").with_suffix(source.suffix)
+            shutil.copyfile(source, copy)
+        elif exact:
+            copy = folder / f"{row:06}.png"
+            Image.fromarray(resize(pixels, size)).save(copy, compress_level=1)
+        else:
+            copy = folder / f"{row:06}.jpg"
+            longer_side = round(max(size) * _ZOOM_HEADROOM * max(pixels.shape[:2]) / min(pixels.shape[:2]))
+            Image.fromarray(shrink(pixels, longer_side)).save(copy, quality=95, subsampling=0)
+        return copy
 
-    return _each_photo(dataset, keep)
+    return _map_photos(dataset, copy_photo)
 
 
-def _each_photo(dataset: Dataset, job: Callable[[int], Path]) -> tuple[Dataset, Dataset]:
-    def attempt(row: int) -> Path | PhotoError:
+def _map_photos(dataset: Dataset, job: Callable[[int], Path]) -> tuple[Dataset, Dataset]:
+    """Run `job` on every row. Return the rows that it could read, and the same rows with the paths that it gave."""
+
+    def try_job(row: int) -> Path | PhotoError:
         try:
             return job(row)
         except PhotoError as error:
             return error
 
-    results = list(tracked(prefetch_map(attempt, range(len(dataset)), chunk=8), len(dataset), "Reading photos"))
-    made = {row: result for row, result in enumerate(results) if isinstance(result, Path)}
-    if not made:
+    results = list(tracked(prefetch_map(try_job, range(len(dataset)), chunk=8), len(dataset), "Reading photos"))
+    paths = {row: result for row, result in enumerate(results) if isinstance(result, Path)}
+    if not paths:
         raise DataError(f"none of the photos can be read; the first is {results[0]}")
     for result in results:
         if isinstance(result, PhotoError):
-            say(f"Left out {result}")
-    originals = dataset.take(list(made))
-    return originals, replace(originals, photos=tuple(made.values()))
+            print_note(f"Left out {result}")
+    originals = dataset.take(list(paths))
+    return originals, replace(originals, photos=tuple(paths.values()))

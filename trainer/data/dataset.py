@@ -1,7 +1,12 @@
-"""A set of labelled photos, and its parts for training, validation and test."""
+"""A set of labelled photos, its parts for training, validation and test, and the wording of notes about it.
 
-from collections.abc import Mapping, Sequence
+A device reads sets for `leafedge evaluate`, so this module needs nothing from the [train] extra.
+"""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from unicodedata import normalize
 
@@ -11,35 +16,47 @@ from numpy.typing import NDArray
 from edge.errors import DataError
 from edge.vision.card import Task
 
-_PARTS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
+MAX_LABELS = 1_000
+_MAX_NAME_CHARACTERS = 80
+_TYPO_SIMILARITY = 0.75
+_PART_BY_WORD = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "test": "test",
+    "testing": "test",
 }
-_FILLERS = {"data", "images", "labels", "photos", "set", "split"}
+_FILLER_WORDS = {"data", "images", "labels", "photos", "set", "split"}
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Photos and their labels. A photo's index is called its row."""
+
     photos: tuple[Path, ...]
     labels: tuple[str, ...]
     targets: NDArray[np.bool_]
-    """A row a photo, a column a label."""
+    """One row for each photo and one column for each label."""
     multi_label: bool = False
     groups: tuple[str, ...] = ()
-    """Each photo's plant, plot or other group, which a split keeps together. Empty where there is none."""
+    """Each photo's plant, plot or other group, which a split keeps together. Empty if the set has no groups."""
 
     def __len__(self) -> int:
         return len(self.photos)
 
     def counts(self) -> dict[str, int]:
+        """Count the photos of each label."""
         return dict(zip(self.labels, self.targets.sum(axis=0).tolist(), strict=True))
 
     def diseased(self, task: Task) -> NDArray[np.bool_]:
-        """Whether each photo shows any disease."""
+        """Return whether each photo shows any disease."""
         return np.asarray(self.targets[:, task.diseases].any(axis=1))
 
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> "Dataset":
+        """Return a set of only these rows, in this order."""
         return replace(
             self,
             photos=tuple(self.photos[row] for row in rows),
@@ -50,17 +67,21 @@ class Dataset:
     def labels_of(self, row: int) -> tuple[str, ...]:
         return tuple(self.labels[column] for column in np.flatnonzero(self.targets[row]))
 
-    def sample(self, most: int, *, seed: int = 0) -> "Dataset":
-        """At most `most` photos, drawn from each set of labels in turn so that rare ones are all there."""
+    def sample(self, limit: int, *, seed: int = 0) -> "Dataset":
+        """Draw at most `limit` photos, from each combination of labels in turn so that rare ones are included."""
         order = np.random.default_rng(seed).permutation(len(self))
-        kinds = np.unique(self.targets[order], axis=0, return_inverse=True)[1].ravel()
-        turn = np.zeros(len(self), int)
-        for kind in np.unique(kinds):
-            turn[kinds == kind] = np.arange((kinds == kind).sum())
-        return self.take(order[np.argsort(turn, kind="stable")[:most]])
+        combinations = np.unique(self.targets[order], axis=0, return_inverse=True)[1].ravel()
+        rank = np.zeros(len(self), int)
+        for combination in np.unique(combinations):
+            members = combinations == combination
+            rank[members] = np.arange(members.sum())
+        return self.take(order[np.argsort(rank, kind="stable")[:limit]])
 
     def relabelled(self, labels: Sequence[str]) -> "Dataset":
-        """The same photos, with a column for each of `labels`, in that order. Letter case does not matter."""
+        """Return the same photos with a column for each of `labels`, in that order.
+
+        Labels are matched by `label_key`. It is an error if a photo has a label that is not among them.
+        """
         columns = {label_key(label): column for column, label in enumerate(labels)}
         targets = np.zeros((len(self), len(labels)), bool)
         for label, present in zip(self.labels, self.targets.T, strict=True):
@@ -76,48 +97,87 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Splits:
-    """A set as its owner divided it. One that is not divided is all `train`."""
+    """A set as its owner divided it. If it is not divided, all its photos are in `train`."""
 
     train: Dataset
     val: Dataset | None = None
     test: Dataset | None = None
     notes: tuple[str, ...] = ()
-    """What reading left out, and why."""
-
-    def parts(self) -> dict[str, Dataset]:
-        """The parts that hold photos."""
-        return {name: part for name in ("train", "val", "test") if (part := getattr(self, name))}
+    """What was left out in reading the set, and why."""
 
     @classmethod
-    def of(cls, parts: Mapping[str, Dataset], notes: Sequence[str]) -> "Splits":
-        """A set with only test photos has an empty `train`."""
+    def from_parts(cls, parts: Mapping[str, Dataset], notes: Sequence[str]) -> "Splits":
+        """Build the splits from parts by name. A set with no training photos gets an empty `train`."""
         train = parts.get("train") or next(iter(parts.values())).take([])
         return cls(train, parts.get("val") or None, parts.get("test") or None, tuple(notes))
 
+    def parts(self) -> dict[str, Dataset]:
+        """Return the parts that hold photos, by name."""
+        parts = {"train": self.train, "val": self.val, "test": self.test}
+        return {name: part for name, part in parts.items() if part}
+
 
 def label_key(label: str) -> str:
-    """What two spellings of one label, such as `Bean rust` and `bean_rust`, have in common."""
+    """Normalise a label, so that spellings such as `Bean rust` and `bean_rust` compare equal."""
     return " ".join(normalize("NFKC", label).replace("_", " ").replace("-", " ").casefold().split())
 
 
-def part_named(name: str) -> str | None:
-    """`train`, `val` or `test`, if a folder, a file or a cell is named for one, as `Valid_set` is."""
-    words = [word for word in label_key(name).split() if word not in _FILLERS]
-    return _PARTS.get(words[0]) if len(words) == 1 else None
+def parse_part_name(name: str) -> str | None:
+    """Return `train`, `val` or `test` if a folder, file or cell is named for that part, as `Valid_set` is."""
+    words = [word for word in label_key(name).split() if word not in _FILLER_WORDS]
+    return _PART_BY_WORD.get(words[0]) if len(words) == 1 else None
 
 
 def concatenate_datasets(parts: Sequence[Dataset]) -> Dataset:
-    """Several sets as one, with the labels of them all."""
+    """Join several sets into one that has the labels of them all, each in its first spelling."""
     spellings: dict[str, str] = {}
+    groups: list[str] = []
     for part in parts:
         for label in part.labels:
             spellings.setdefault(label_key(label), label)
+        groups += part.groups or [""] * len(part)
     labels = tuple(spellings.values())
-    groups = tuple(group for part in parts for group in part.groups or ("",) * len(part))
     return Dataset(
         photos=tuple(photo for part in parts for photo in part.photos),
         labels=labels,
         targets=np.concatenate([part.relabelled(labels).targets for part in parts]),
         multi_label=any(part.multi_label for part in parts),
-        groups=groups if any(groups) else (),
+        groups=tuple(groups) if any(groups) else (),
     )
+
+
+def select_labels(source: Path, dataset: Dataset, names: Sequence[str]) -> Dataset:
+    """Keep every photo but only the labels that `--labels` names, in that order.
+
+    The set may lack some of them, as one of several sets often does. It is an error only if it lacks them all,
+    or if a missing name looks like a typo for one of its other labels.
+    """
+    present = {label_key(label): label for label in dataset.labels}
+    wanted = {label_key(name): name for name in names}
+    missing = [key for key in wanted if key not in present]
+    unwanted = [key for key in present if key not in wanted]
+    for key in missing:
+        if len(missing) == len(wanted) or get_close_matches(key, unwanted, cutoff=_TYPO_SIMILARITY):
+            raise DataError(f"{source}: no label {wanted[key]!r}; give --labels from {format_names(dataset.labels)}")
+    labels = tuple(present.get(key, name) for key, name in wanted.items())
+    reordered = dataset.relabelled([*labels, *(present[key] for key in unwanted)])
+    return replace(reordered, labels=labels, targets=reordered.targets[:, : len(labels)])
+
+
+def print_note(note: str) -> None:
+    """Print a note on standard error, so that standard output stays free for results."""
+    print(note, file=sys.stderr)
+
+
+def format_count(count: int, noun: str = "photo") -> str:
+    """Format a count with its noun, such as `1 photo` or `1,200 photos`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def format_names(names: Iterable[object], limit: int = 12) -> str:
+    """Join the first `limit` names on one line, and say how many more there are."""
+    words = [" ".join(str(name).split())[:_MAX_NAME_CHARACTERS] for name in names]
+    text = ", ".join(words[:limit])
+    if len(words) > limit:
+        text += f" and {len(words) - limit:,} more"
+    return text

@@ -1,4 +1,8 @@
-"""Which photos are copies of one another, even resized, flipped or saved anew, and which are re-shots."""
+"""Near-duplicate detection: finding copies of one picture, and re-shots of one leaf.
+
+A copy may have been resized, flipped, turned by quarters or saved again. Each photo is reduced to a fingerprint.
+A k-d tree of their perceptual hashes proposes pairs, and the correlation of their fine detail decides.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,188 +25,218 @@ from edge.vision.resize import resize
 from trainer.data.dataset import Dataset
 from trainer.progress import tracked
 
-_SIDE = 48
-_MOST_SHIFT = 8
-_WAVES = 8
-_FLAT = 2.0
-"""Detail that varies less than this is the rounding of a blank picture."""
-_UPPER = np.triu_indices(_WAVES)
-_PITCH = np.hypot(*np.indices((_WAVES, _WAVES)))
+RowPair = tuple[int, int]
+
+_THUMBNAIL_PIXELS = 48
+_MAX_SHIFT_PIXELS = 8
+"""How far the camera may move between re-shots, measured on the thumbnail."""
+_HASH_FREQUENCIES = 8
+_UPPER_TRIANGLE = np.triu_indices(_HASH_FREQUENCIES)
+_FREQUENCY_WEIGHTS = np.hypot(*np.indices((_HASH_FREQUENCIES, _HASH_FREQUENCIES)))
+_MIN_DETAIL_DEVIATION = 2.0
+"""Detail that varies less than this is only the rounding noise of a blank picture."""
+
+_MAX_COPY_HASH_DISTANCE = 0.2
+_MIN_DUPLICATE_SCORE = 0.88
+"""Copies of 96 px at JPEG quality 40 score over 0.95, and different leaves on white under 0.8."""
+_MIN_RESHOT_SCORE = 0.75
+_MIN_RESHOT_SCORE_IN_BURST = 0.5
+"""A lower score is enough for photos whose EXIF times are within `_BURST_SECONDS`."""
+_BURST_SECONDS = 10
+_NEIGHBOURS = 4
+_SEARCH_TOLERANCE = 2
+"""Lets the k-d tree return neighbours up to three times as far away as the true ones, which keeps the search
+from growing quadratically. A copy lies much nearer than that to its original."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Fingerprint:
-    outline: NDArray[np.float32]
-    """A point that lies near those of similar photos, however they are flipped or turned."""
+    """What is kept of a photo in order to compare it with others."""
+
+    perceptual_hash: NDArray[np.float32]
+    """A unit vector that lies near those of similar photos, however they are flipped or turned."""
     detail: NDArray[np.uint8]
-    """Edges, veins and spots, with the lighting taken out. Leaves on white share an outline, but not this."""
-    colour: NDArray[np.float32]
-    """The mean of red, green and blue from 0 to 255, above the mean of their squares."""
+    """A thumbnail of edges, veins and spots. Different leaves on white have similar hashes, but differ here."""
+    colour_moments: NDArray[np.float32]
+    """Two rows: the means of red, green and blue from 0 to 255, and the means of their squares."""
     size: Size
-    taken: float | None
-    """The EXIF time, in seconds."""
-
-    def sameness(self, other: "Fingerprint") -> float:
-        """Near 1 if the photos are one picture, perhaps flipped or turned by quarters."""
-        if min(self.detail.std(), other.detail.std()) < _FLAT:
-            return 0.0
-        ours, theirs = _unit(self.detail), _unit(other.detail)
-        turns = (side[::down, ::across] for side in (theirs, theirs.T) for down in (1, -1) for across in (1, -1))
-        return max(float((ours * turn).sum()) for turn in turns)
-
-    def likeness(self, other: "Fingerprint") -> float:
-        """Near 1 if the photos show one scene, from a camera that may have moved a little."""
-        middle = other.detail[_MOST_SHIFT:-_MOST_SHIFT, _MOST_SHIFT:-_MOST_SHIFT]
-        if cv2.meanStdDev(middle)[1][0, 0] < _FLAT:
-            return 0.0
-        return float(cv2.matchTemplate(self.detail, middle, cv2.TM_CCOEFF_NORMED).max())
+    timestamp: float | None
+    """The EXIF time in seconds, if there is one."""
 
 
-def fingerprints(photos: Sequence[Path]) -> Iterator[Fingerprint | PhotoError]:
-    return tracked(prefetch_map(_fingerprint, photos, chunk=16), len(photos), "Comparing photos")
+@dataclass(frozen=True)
+class DuplicatePairs:
+    """Pairs of rows. Not every pair among many copies is listed, but enough are to connect them all."""
+
+    copies: tuple[RowPair, ...]
+    reshots: tuple[RowPair, ...]
+    """The most similar pair comes first."""
 
 
-def _fingerprint(photo: Path) -> Fingerprint | PhotoError:
-    try:
-        # Two steps, so that the last is an exact average and the original's size leaves no trace.
-        small = resize(read_photo(photo, at_least=2 * _SIDE), (2 * _SIDE, 2 * _SIDE))
-    except PhotoError as error:
-        return error
-    grey = resize(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), (_SIDE, _SIDE)).astype(np.float32)
-    mean, deviation = (np.ravel(values) for values in cv2.meanStdDev(small))
-    colour = np.array([mean, mean**2 + deviation**2], np.float32)
-    return Fingerprint(_outline(grey), _detail(grey), colour, *_header(photo))
+def fingerprint_photos(photos: Sequence[Path]) -> tuple[dict[int, Fingerprint], list[PhotoError]]:
+    """Return the fingerprints of the readable photos by row, and the errors of the others."""
+    results = list(_stream_fingerprints(photos))
+    fingerprints = {row: result for row, result in enumerate(results) if isinstance(result, Fingerprint)}
+    return fingerprints, [result for result in results if isinstance(result, PhotoError)]
 
 
-def _outline(grey: NDArray[np.float32]) -> NDArray[np.float32]:
-    # A flip changes only the signs of the cosine waves, and a quarter turn also swaps their axes.
-    waves = np.abs(cv2.dct(grey)[:_WAVES, :_WAVES]) * _PITCH
-    folded = (waves + waves.T)[_UPPER][1:]
-    return np.asarray(folded / (np.linalg.norm(folded) + 1e-6), np.float32)
+def find_duplicates(fingerprints: Mapping[int, Fingerprint]) -> DuplicatePairs:
+    """Find the copies and re-shots within one set.
+
+    Each photo is compared only with its nearest neighbours by hash, and with the next photos by row and by time.
+    """
+    rows = list(fingerprints)
+    close_in_time = set(_pair_by_time(fingerprints))
+    candidates = _pair_by_hash(fingerprints, rows, rows) | set(pairwise(rows)) | close_in_time
+    compared: set[RowPair] = set()
+    clusters = DisjointSet(rows)
+    copies = []
+    reshot_scores = {}
+    while candidates:
+        for pair in sorted(candidates):
+            first, second = fingerprints[pair[0]], fingerprints[pair[1]]
+            if _is_copy(first, second):
+                copies.append(pair)
+                clusters.merge(*pair)
+                continue
+            score = _compute_reshot_score(first, second)
+            if score >= (_MIN_RESHOT_SCORE_IN_BURST if pair in close_in_time else _MIN_RESHOT_SCORE):
+                reshot_scores[pair] = score
+        compared |= candidates
+        # A photo's exact copies can crowd out its resized ones, so search again with one photo from each cluster.
+        representatives = sorted(min(cluster) for cluster in clusters.subsets())
+        with_copies = [row for row in representatives if clusters.subset_size(row) > 1]
+        candidates = _pair_by_hash(fingerprints, with_copies, representatives) - compared
+    reshots = sorted(reshot_scores, key=lambda pair: (-reshot_scores[pair], pair))
+    return DuplicatePairs(tuple(copies), tuple(reshots))
 
 
-def _detail(grey: NDArray[np.float32]) -> NDArray[np.uint8]:
-    edges = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 2)
-    even = edges / np.sqrt(cv2.GaussianBlur(edges * edges, (0, 0), 2) + 4)
-    return np.asarray((128.5 + 40 * even).clip(0, 255), np.uint8)
+def drop_copies(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
+    """Return the set without the photos that have a copy in `others`. Unreadable photos stay."""
+    has_copy = _flag_copies(dataset, others)
+    return dataset.take([row for row in range(len(dataset)) if not has_copy[row]])
 
 
-def _unit(detail: NDArray[np.uint8]) -> NDArray[np.floating]:
+def shares_photos(dataset: Dataset, others: Sequence[Dataset]) -> bool:
+    """Return whether any photo of the set has a copy in `others`."""
+    return any(_flag_copies(dataset, others))
+
+
+def _flag_copies(dataset: Dataset, others: Sequence[Dataset]) -> list[bool]:
+    by_row, _ = fingerprint_photos([photo for other in others for photo in other.photos])
+    references = list(by_row.values())
+    if not references:
+        return [False] * len(dataset)
+    tree = KDTree([reference.perceptual_hash for reference in references])
+
+    def has_copy(fingerprint: Fingerprint) -> bool:
+        _, nearest = tree.query(fingerprint.perceptual_hash, _NEIGHBOURS, eps=_SEARCH_TOLERANCE)
+        return any(_is_copy(fingerprint, references[index]) for index in nearest if index < len(references))
+
+    return [isinstance(result, Fingerprint) and has_copy(result) for result in _stream_fingerprints(dataset.photos)]
+
+
+def _pair_by_hash(fingerprints: Mapping[int, Fingerprint], rows: Sequence[int], among: Sequence[int]) -> set[RowPair]:
+    """Pair each of `rows` with its nearest neighbours in `among`."""
+    if not rows:
+        return set()
+    tree = KDTree([fingerprints[row].perceptual_hash for row in among])
+    _, nearest = tree.query([fingerprints[row].perceptual_hash for row in rows], _NEIGHBOURS, eps=_SEARCH_TOLERANCE)
+    pairs: set[RowPair] = set()
+    for row, indices in zip(rows, nearest.tolist(), strict=True):
+        # A tree with too few points fills its answer with an index past the end.
+        neighbours = [among[index] for index in indices if index < len(among)]
+        pairs.update(_sort_pair(row, neighbour) for neighbour in neighbours if neighbour != row)
+    return pairs
+
+
+def _pair_by_time(fingerprints: Mapping[int, Fingerprint]) -> Iterator[RowPair]:
+    """Pair each photo with the next few that were taken within `_BURST_SECONDS` of it."""
+    timeline = sorted((photo.timestamp, row) for row, photo in fingerprints.items() if photo.timestamp is not None)
+    for index, (timestamp, row) in enumerate(timeline):
+        for later_timestamp, later_row in timeline[index + 1 : index + _NEIGHBOURS]:
+            if later_timestamp - timestamp <= _BURST_SECONDS:
+                yield _sort_pair(row, later_row)
+
+
+def _sort_pair(first: int, second: int) -> RowPair:
+    return min(first, second), max(first, second)
+
+
+def _is_copy(first: Fingerprint, second: Fingerprint) -> bool:
+    if np.linalg.norm(first.perceptual_hash - second.perceptual_hash) >= _MAX_COPY_HASH_DISTANCE:
+        return False
+    return _compute_duplicate_score(first, second) >= _MIN_DUPLICATE_SCORE
+
+
+def _compute_duplicate_score(first: Fingerprint, second: Fingerprint) -> float:
+    """Return the best correlation of two photos' detail over the eight flips and quarter turns."""
+    if min(first.detail.std(), second.detail.std()) < _MIN_DETAIL_DEVIATION:
+        return 0.0
+    fixed = _standardise(first.detail)
+    moving = _standardise(second.detail)
+    scores = []
+    for turned in (moving, moving.T):
+        for flipped in (turned, turned[:, ::-1], turned[::-1], turned[::-1, ::-1]):
+            scores.append(float((fixed * flipped).sum()))
+    return max(scores)
+
+
+def _compute_reshot_score(first: Fingerprint, second: Fingerprint) -> float:
+    """Return the best correlation of two photos' detail over small shifts, by template matching."""
+    template = second.detail[_MAX_SHIFT_PIXELS:-_MAX_SHIFT_PIXELS, _MAX_SHIFT_PIXELS:-_MAX_SHIFT_PIXELS]
+    _, deviation = cv2.meanStdDev(template)
+    if deviation[0, 0] < _MIN_DETAIL_DEVIATION:
+        return 0.0
+    return float(cv2.matchTemplate(first.detail, template, cv2.TM_CCOEFF_NORMED).max())
+
+
+def _standardise(detail: NDArray[np.uint8]) -> NDArray[np.floating]:
     centred = detail - detail.mean()
     return np.asarray(centred / np.linalg.norm(centred))
 
 
-def _header(photo: Path) -> tuple[Size, float | None]:
-    """The size as stored, and when the shutter fired."""
+def _stream_fingerprints(photos: Sequence[Path]) -> Iterator[Fingerprint | PhotoError]:
+    return tracked(prefetch_map(_compute_fingerprint, photos, chunk=16), len(photos), "Comparing photos")
+
+
+def _compute_fingerprint(photo: Path) -> Fingerprint | PhotoError:
+    # The photo shrinks in two steps, so that the last is an exact average and the original's size leaves no trace.
+    side = 2 * _THUMBNAIL_PIXELS
+    try:
+        small = resize(read_photo(photo, at_least=side), (side, side))
+    except PhotoError as error:
+        return error
+    grey = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)
+    thumbnail = resize(grey, (_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS)).astype(np.float32)
+    mean, deviation = map(np.ravel, cv2.meanStdDev(small))
+    colour_moments = np.array([mean, mean**2 + deviation**2], np.float32)
+    size, timestamp = _read_size_and_time(photo)
+    return Fingerprint(_compute_hash(thumbnail), _extract_detail(thumbnail), colour_moments, size, timestamp)
+
+
+def _compute_hash(thumbnail: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Hash a thumbnail by the low frequencies of its discrete cosine transform."""
+    # A flip changes only the signs of the coefficients, and a quarter turn also transposes them.
+    magnitudes = np.abs(cv2.dct(thumbnail)[:_HASH_FREQUENCIES, :_HASH_FREQUENCIES]) * _FREQUENCY_WEIGHTS
+    symmetric = (magnitudes + magnitudes.T)[_UPPER_TRIANGLE][1:]
+    return np.asarray(symmetric / (np.linalg.norm(symmetric) + 1e-6), np.float32)
+
+
+def _extract_detail(thumbnail: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """Remove the lighting, by a difference of Gaussians and local contrast normalisation."""
+    edges = cv2.GaussianBlur(thumbnail, (0, 0), 0.7) - cv2.GaussianBlur(thumbnail, (0, 0), 2)
+    normalised = edges / np.sqrt(cv2.GaussianBlur(edges * edges, (0, 0), 2) + 4)
+    return np.asarray((128.5 + 40 * normalised).clip(0, 255), np.uint8)
+
+
+def _read_size_and_time(photo: Path) -> tuple[Size, float | None]:
+    """Read a photo's size as stored, and its EXIF time in seconds."""
     with open_photo(photo) as image:
-        with suppress(Exception):  # EXIF is often absent, blank or damaged in a photo that is sound.
+        with suppress(Exception):  # EXIF is often absent, blank or damaged in a photo that is otherwise sound.
             exif = Image.Exif()
             exif.load(image.info["exif"])
-            stamp = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-            when = datetime.strptime((stamp or exif[ExifTags.Base.DateTime])[:19], "%Y:%m:%d %H:%M:%S")
-            return image.size, when.replace(tzinfo=timezone.utc).timestamp()
+            text = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal) or exif[ExifTags.Base.DateTime]
+            taken = datetime.strptime(text[:19], "%Y:%m:%d %H:%M:%S")
+            return image.size, taken.replace(tzinfo=timezone.utc).timestamp()
         return image.size, None
-
-
-Pair = tuple[int, int]
-
-_COPY = 0.88
-"""Sameness. Copies of 96 px at JPEG quality 40 score over 0.95, and other leaves on white under 0.8."""
-_COPY_REACH = 0.2
-"""How far apart the outlines of copies may lie."""
-_RESHOT = 0.75
-_RESHOT_IN_BURST = 0.5
-"""Likeness, which may be lower where the EXIF times agree."""
-_BURST_SECONDS = 10
-_NEIGHBOURS = 4
-_SLACK = 2
-"""Lets the tree settle for neighbours up to three times too far, which keeps the search from growing
-quadratically. A copy lies much nearer than that to its original."""
-
-
-@dataclass(frozen=True)
-class Matches:
-    """Pairs of rows. Not every pair among many copies is listed, but enough of them to join them all."""
-
-    copies: tuple[Pair, ...]
-    reshots: tuple[Pair, ...]
-    """The most alike first."""
-
-
-def survey(photos: Sequence[Path]) -> tuple[dict[int, Fingerprint], list[PhotoError]]:
-    """The fingerprints of the photos that can be read, by row, and what is wrong with the rest."""
-    found = list(fingerprints(photos))
-    prints = {row: one for row, one in enumerate(found) if isinstance(one, Fingerprint)}
-    return prints, [one for one in found if isinstance(one, PhotoError)]
-
-
-def matches(prints: Mapping[int, Fingerprint]) -> Matches:
-    """A photo is compared with a few that look most like it, and with the next in order and in time."""
-    bursts = set(_close_in_time(prints))
-    copies, reshots, sets = [], [], DisjointSet(prints)
-    tried: set[Pair] = set()
-    pairs = _look_alikes(prints, list(prints), list(prints)).union(pairwise(prints), bursts)
-    while pairs:
-        for pair in sorted(pairs):
-            one, other = prints[pair[0]], prints[pair[1]]
-            if _is_copy(one, other):
-                copies.append(pair)
-                sets.merge(*pair)
-            elif (likeness := one.likeness(other)) >= (_RESHOT_IN_BURST if pair in bursts else _RESHOT):
-                reshots.append((-likeness, pair))
-        tried |= pairs
-        # A photo's exact copies can crowd out its resized ones, so look again with one photo for each set.
-        heads = sorted(min(rows) for rows in sets.subsets())
-        pairs = _look_alikes(prints, [row for row in heads if sets.subset_size(row) > 1], heads) - tried
-    return Matches(tuple(copies), tuple(pair for _, pair in sorted(reshots)))
-
-
-def _look_alikes(prints: Mapping[int, Fingerprint], rows: Sequence[int], among: Sequence[int]) -> set[Pair]:
-    if not rows:
-        return set()
-    tree = KDTree([prints[row].outline for row in among])
-    nearest = tree.query([prints[row].outline for row in rows], _NEIGHBOURS, eps=_SLACK)[1].tolist()
-    return {
-        _ordered(row, among[at])
-        for row, found in zip(rows, nearest, strict=True)
-        for at in found
-        if at < len(among) and among[at] != row
-    }
-
-
-def without_copies(dataset: Dataset, others: Sequence[Dataset]) -> Dataset | None:
-    """The photos that are no copy of one in `others`, if any. An unreadable photo is a copy of nothing."""
-    kept = [row for row, copied in enumerate(_copied(dataset, others)) if not copied]
-    return dataset.take(kept) if kept else None
-
-
-def shares_photos(dataset: Dataset, others: Sequence[Dataset]) -> bool:
-    return any(_copied(dataset, others))
-
-
-def _copied(dataset: Dataset, others: Sequence[Dataset]) -> list[bool]:
-    theirs = list(survey([photo for other in others for photo in other.photos])[0].values())
-    if not theirs:
-        return [False] * len(dataset)
-    tree = KDTree([one.outline for one in theirs])
-
-    def is_there(ours: Fingerprint) -> bool:
-        nearest = tree.query(ours.outline, _NEIGHBOURS, eps=_SLACK)[1]
-        return any(_is_copy(ours, theirs[at]) for at in nearest if at < len(theirs))
-
-    return [isinstance(ours, Fingerprint) and is_there(ours) for ours in fingerprints(dataset.photos)]
-
-
-def _is_copy(one: Fingerprint, other: Fingerprint) -> bool:
-    return bool(np.linalg.norm(one.outline - other.outline) < _COPY_REACH) and one.sameness(other) >= _COPY
-
-
-def _close_in_time(prints: Mapping[int, Fingerprint]) -> Iterator[Pair]:
-    timed = sorted((one.taken, row) for row, one in prints.items() if one.taken is not None)
-    for at, (taken, row) in enumerate(timed):
-        following = timed[at + 1 : at + _NEIGHBOURS]
-        yield from (_ordered(row, other) for later, other in following if later - taken <= _BURST_SECONDS)
-
-
-def _ordered(one: int, other: int) -> Pair:
-    return min(one, other), max(one, other)

@@ -1,4 +1,4 @@
-"""Which labels mean that a leaf has no disease. Worked out from the names or asked for, never assumed."""
+"""Deciding which labels mean that a leaf has no disease. If the names do not say, the user is asked."""
 
 import re
 from collections.abc import Sequence
@@ -7,50 +7,56 @@ from edge.errors import DataError
 from edge.vision.card import Task
 from trainer.data.dataset import Dataset, label_key
 
-_HEALTHY = re.compile(
+_HEALTHY_WORDS = re.compile(
     r"\b(healthy|normal|fresh ?leaf|no disease|disease free"
     r"|sanas?|sanos?|saines?|sains?|saud[aá]vel|gesund|afya)\b"
 )
-_NEGATED = re.compile(r"\b(not|non|no|un|sin|pas|n[aã]o|nicht|bila) ")
-_DISEASE = re.compile(
+_NEGATIONS = re.compile(r"\b(not|non|no|un|sin|pas|n[aã]o|nicht|bila) ")
+_DISEASE_WORDS = re.compile(
     r"anthracnose|bacteri|blast|blight|canker|cercospora|curl|deficien|disease|hispa|mildew|miner|mite|mosaic"
     r"|mou?ld|phoma|\brot\b|rust|scab|scar|scorch|smut|spot|tungro|virus|wilt"
 )
 
 
-def task_for(photos: Dataset, healthy: Sequence[str] | None = None) -> Task:
-    """What a network that learns this set must tell apart."""
-    if not photos.multi_label and len(photos.labels) < 2:
-        raise DataError(f"all photos are {photos.labels[0]!r}; training needs at least two labels")
-    healthy = healthy_labels(photos, healthy)
-    if len(healthy) == len(photos.labels):
+def task_for(dataset: Dataset, healthy: Sequence[str] | None = None) -> Task:
+    """Build the task of a network that learns this set. `healthy` is the value of `--healthy`."""
+    if not dataset.multi_label and len(dataset.labels) < 2:
+        raise DataError(f"all photos are {dataset.labels[0]!r}; training needs at least two labels")
+    healthy = find_healthy_labels(dataset, healthy)
+    if len(healthy) == len(dataset.labels):
         raise DataError("every label means healthy, so there is no disease to learn")
-    thresholds = (0.5,) * len(photos.labels) if photos.multi_label else ()
-    return Task(labels=photos.labels, multi_label=photos.multi_label, healthy=healthy, thresholds=thresholds)
+    thresholds = (0.5,) * len(dataset.labels) if dataset.multi_label else ()
+    return Task(labels=dataset.labels, multi_label=dataset.multi_label, healthy=healthy, thresholds=thresholds)
 
 
-def healthy_labels(dataset: Dataset, named: Sequence[str] | None = None) -> tuple[str, ...]:
-    """`named` is the user's word on it: the labels themselves, or just `none`."""
-    keys = {label_key(label): label for label in dataset.labels}
+def find_healthy_labels(dataset: Dataset, given: Sequence[str] | None = None) -> tuple[str, ...]:
+    """Return the labels that mean healthy: those that the user has `given` (or `none`), or else by their names.
+
+    A set needs no such label if its healthy photos have no label at all, or if every label names a disease.
+    """
+    labels = {label_key(label): label for label in dataset.labels}
     choices = f"--healthy LABEL (of {', '.join(dataset.labels)}), or --healthy none if all are diseases"
-    if named:
-        wanted = [label_key(name) for name in named]
-        if wanted == ["none"] and "none" not in keys:
+    if given:
+        keys = [label_key(name) for name in given]
+        if keys == ["none"] and "none" not in labels:
             return ()
-        if unknown := [name for name in named if label_key(name) not in keys]:
+        if unknown := [name for name in given if label_key(name) not in labels]:
             raise DataError(f"there is no label {unknown[0]!r}; give {choices}")
-        return tuple(keys[key] for key in wanted)
-    found = tuple(label for key, label in keys.items() if means_healthy(key))
-    if found or not dataset.targets.any(axis=1).all() or all(map(names_disease, keys)):
-        return found
+        return tuple(labels[key] for key in keys)
+    healthy = tuple(label for key, label in labels.items() if means_healthy(key))
+    has_photos_without_label = not dataset.targets.any(axis=1).all()
+    if healthy or has_photos_without_label or all(map(means_disease, labels)):
+        return healthy
     raise DataError(f"cannot tell which label means healthy; give {choices}")
 
 
-def names_disease(label: str) -> bool:
-    return bool(_DISEASE.search(label_key(label)))
+def means_disease(label: str) -> bool:
+    """Return whether a label holds a common word for a plant disease."""
+    return bool(_DISEASE_WORDS.search(label_key(label)))
 
 
 def means_healthy(label: str) -> bool:
+    """Return whether a label holds a word for healthy with no negation before it."""
     key = label_key(label)
-    match = _HEALTHY.search(key)
-    return bool(match and not _NEGATED.search(key[: match.start()]))
+    match = _HEALTHY_WORDS.search(key)
+    return match is not None and not _NEGATIONS.search(key[: match.start()])

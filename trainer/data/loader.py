@@ -1,5 +1,6 @@
-"""Batches of photos, made on other threads while the network works."""
+"""Batches of photos, loaded on other threads while the network works."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,48 +16,58 @@ from trainer.data.dataset import Dataset
 from trainer.data.preprocess import Preprocess
 from trainer.recipes.schema import Training
 
-_BATCH, _PLAIN = 16, Preprocess()
-MIN_STEPS = 8
-"""An epoch goes over a tiny set several times, or batch norms would never settle."""
+MIN_STEPS_PER_EPOCH = 8
+"""An epoch goes over a tiny set several times, or the batch norms' statistics would never settle."""
+_INFERENCE_BATCH_PHOTOS = 16
+_NO_FILTERS = Preprocess()
 
 
-def plain_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _PLAIN) -> Iterator[Pixels]:
-    """The photos in order, as the device would hand them to the network."""
+def plain_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _NO_FILTERS) -> Iterator[Pixels]:
+    """Load the photos in order and without augmentation, as the device would hand them to the network."""
 
-    def load(start: int) -> Pixels:
-        return np.stack([prepare(read_input(photo, size)) for photo in photos[start : start + _BATCH]])
+    def load_batch(start: int) -> Pixels:
+        batch = photos[start : start + _INFERENCE_BATCH_PHOTOS]
+        return np.stack([prepare(read_input(photo, size)) for photo in batch])
 
-    return prefetch_map(load, range(0, len(photos), _BATCH))
+    return prefetch_map(load_batch, range(0, len(photos), _INFERENCE_BATCH_PHOTOS))
 
 
-def steps_per_epoch(photos: int, batch: int) -> int:
-    return max(MIN_STEPS, -(-photos // batch))
+def steps_per_epoch(photo_count: int, batch_size: int) -> int:
+    return max(MIN_STEPS_PER_EPOCH, math.ceil(photo_count / batch_size))
 
 
 def training_batches(
-    dataset: Dataset, task: Task, size: Size, how: Training, epoch: int, *, replicas: int = 1, mine: slice = slice(None)
+    dataset: Dataset,
+    task: Task,
+    size: Size,
+    config: Training,
+    epoch: int,
+    *,
+    replicas: int = 1,
+    mine: slice = slice(None),
 ) -> Iterator[tuple[Pixels, NDArray[np.intp]]]:
-    """One epoch of augmented photos with their rows, the same for the same seed on every machine.
+    """Load one epoch of augmented batches, each with its photos' rows.
 
-    `mine` picks this machine's part of each step's photos.
+    Every example has a random generator of its own, so a seed gives the same epoch on any number of threads and
+    machines. `mine` picks this machine's shard of each batch.
     """
-    batch = how.batch * replicas
-    steps = steps_per_epoch(len(dataset), batch)
-    rng = np.random.default_rng([how.seed, epoch])
-    healthy = np.flatnonzero(~dataset.diseased(task))
-    passes = -(-steps * batch // len(dataset))
-    rows = np.concatenate([rng.permutation(len(dataset)) for _ in range(passes)])
+    batch_size = config.batch * replicas
+    steps = steps_per_epoch(len(dataset), batch_size)
+    healthy_rows = np.flatnonzero(~dataset.diseased(task))
+    shuffle_rng = np.random.default_rng([config.seed, epoch])
+    passes = math.ceil(steps * batch_size / len(dataset))
+    rows = np.concatenate([shuffle_rng.permutation(len(dataset)) for _ in range(passes)])
 
-    def photo(row: int) -> Pixels:
+    def read_row(row: int) -> Pixels:
         return read_photo(dataset.photos[row], at_least=max(size))
 
-    def example(place: int) -> Pixels:
-        draws = np.random.default_rng([how.seed, epoch, place])
-        neighbour = (lambda: photo(draws.choice(healthy))) if len(healthy) else None
-        return how.prepare(augment_photo(photo(rows[place]), size, how.augment, draws, neighbour))
+    def load_example(position: int) -> Pixels:
+        rng = np.random.default_rng([config.seed, epoch, position])
+        read_neighbour = (lambda: read_row(rng.choice(healthy_rows))) if len(healthy_rows) else None
+        return config.prepare(augment_photo(read_row(rows[position]), size, config.augment, rng, read_neighbour))
 
-    def load(step: int) -> tuple[Pixels, NDArray[np.intp]]:
-        places = np.arange(step * batch, (step + 1) * batch)[mine]
-        return np.stack([example(place) for place in places]), rows[places]
+    def load_batch(step: int) -> tuple[Pixels, NDArray[np.intp]]:
+        positions = np.arange(step * batch_size, (step + 1) * batch_size)[mine]
+        return np.stack([load_example(position) for position in positions]), rows[positions]
 
-    return prefetch_map(load, range(steps))
+    return prefetch_map(load_batch, range(steps))

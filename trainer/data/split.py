@@ -1,7 +1,11 @@
-"""Stratified, seeded splits that keep copies, bursts and named groups on one side."""
+"""Dividing photos between training and validation.
+
+Hold-outs and folds are stratified and seeded, and keep copies, bursts and named groups on one side.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import compress, pairwise
 
 import numpy as np
@@ -9,106 +13,216 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from edge.errors import DataError
-from trainer.data.dataset import Dataset
-from trainer.data.duplicates import Pair, matches, survey
-from trainer.data.notes import counted
+from trainer.data.dataset import Dataset, Splits, concatenate_datasets, format_count, format_names, print_note
+from trainer.data.duplicates import RowPair, drop_copies, find_duplicates, fingerprint_photos
+from trainer.data.healthy import means_healthy
 
-LONGEST_BURST = 50
+MAX_BURST_PHOTOS = 50
+
+_StratumCounts = NDArray[np.integer]
+"""Photos by group and stratum. The strata are the labels, then "no label", and last of all "any photo"."""
 
 
-def linked(rows: Iterable[int], firm: Iterable[Pair], reshots: Iterable[Pair] = ()) -> list[list[int]]:
-    """The rows in groups. A `firm` pair always shares one.
+def split_train_val(
+    sets: Sequence[Splits],
+    val: Dataset | None,
+    *,
+    share: float,
+    seed: int,
+    earlier: tuple[Dataset, Dataset] | None = None,
+) -> tuple[Dataset, Dataset]:
+    """Join one or more sets into the photos that a run trains on and those that it validates on.
 
-    Re-shots join only up to the size of a burst, and a quarter of the set. Otherwise a time lapse, or leaves
-    that all look alike, would chain into one group that no split can divide.
+    Validation uses `val` if it is given, or else each set's own validation part, or else `share` of its photos.
+    `earlier` holds the training and validation photos of a run that this one continues.
     """
-    sets = DisjointSet(rows)
-    most = max(2, min(LONGEST_BURST, len(sets) // 4))
-    for one, other in firm:
-        sets.merge(one, other)
-    for one, other in reshots:
-        if sets.subset_size(one) + sets.subset_size(other) <= most:
-            sets.merge(one, other)
-    return sorted(sorted(group) for group in sets.subsets())
+    train_parts = []
+    val_parts = [val] if val else []
+    for splits in sets:
+        if val:
+            train_parts.append(splits.train)
+        elif splits.val:
+            train_parts.append(splits.train)
+            val_parts.append(splits.val)
+        else:
+            kept, held_out = hold_out(splits.train, share, seed=seed)
+            train_parts.append(kept)
+            if held_out:
+                val_parts.append(held_out)
+    if earlier:
+        train_parts, val_parts = _join_earlier_run(*earlier, train_parts, val_parts)
+    if not val_parts:
+        raise DataError(
+            "no photos can be spared for validation, as each label has only one photo, burst or group; "
+            "add more photos, or give others with --val"
+        )
+    # Joined sets must mark healthy photos in one way, or the network would learn which set a photo is from.
+    if any(map(_marks_healthy_by_zeros, train_parts)):
+        train_parts = [_drop_healthy_labels(part) for part in train_parts]
+        val_parts = [_drop_healthy_labels(part) for part in val_parts]
 
-
-def named_together(rows: Iterable[int], groups: Sequence[str]) -> list[Pair]:
-    """Pairs that join the rows of each group in a set's group column."""
-    members = defaultdict(list)
-    for row in rows if groups else ():
-        members[groups[row]].append(row)
-    return [pair for name, rows in members.items() if name for pair in pairwise(rows)]
-
-
-_Counts = NDArray[np.integer]
+    train = concatenate_datasets(train_parts)
+    # The empty first part gives the validation photos the training labels, in the same order.
+    validation = concatenate_datasets([train.take([]), *val_parts])
+    if val or len(sets) > 1 or sets[0].val:  # A hold-out from a single set has no leaks.
+        train = _drop_leaks(train, validation)
+    if empty := [label for label, count in train.counts().items() if not count]:
+        print_note(f"No training photo has the label {format_names(empty)}; add some, or choose labels with --labels")
+    return train, validation
 
 
 def hold_out(dataset: Dataset, share: float, *, seed: int) -> tuple[Dataset, Dataset]:
-    """The photos to train on, and about `share` of every label's photos to validate on.
+    """Split a set into photos to train on, and about `share` of every label's photos to validate on.
 
     A label is on both sides if it has two groups. Unreadable photos stay with the training photos, where
-    they are listed. The second set is empty if nothing can be spared.
+    they are listed later. The second set is empty if nothing can be spared.
     """
-    groups, counts = _groups(dataset)
+    groups, counts = _group_and_count(dataset)
     totals = counts.sum(axis=0)
-    wanted = np.clip(share * totals, np.minimum(1, totals / 2), np.maximum(totals - 1, totals / 2))
-    held = _deal(counts, np.array([totals - wanted, wanted]), seed) == 1
-    for label in np.argsort(totals, kind="stable"):
-        # Large groups can leave a label on one side only. Move the smallest that the other side can spare.
-        for side in (False, True):
-            if not counts[held == side, label].any():
-                spare = (held != side) & (counts[:, label] > 0)
-                spare &= ((counts < counts[held != side].sum(axis=0)) | (counts == 0)).all(axis=1)
-                if not side and not spare.any():
-                    spare = counts[:, label] > 0
-                if spare.any():
-                    held[np.flatnonzero(spare)[counts[spare, -1].argmin()]] = side
-    return _divided(dataset, groups, held)
+    val_quota = np.clip(share * totals, np.minimum(1, totals / 2), np.maximum(totals - 1, totals / 2))
+    in_val = _assign_groups(counts, np.array([totals - val_quota, val_quota]), seed) == 1
+    # Large groups can leave a label on one side only.
+    for stratum in np.argsort(totals, kind="stable"):
+        for to_val in (False, True):
+            if not counts[in_val == to_val, stratum].any():
+                group = _choose_group_to_move(counts, in_val, stratum, to_val=to_val)
+                if group is not None:
+                    in_val[group] = to_val
+    return _split_by_group(dataset, groups, in_val)
 
 
 def make_folds(dataset: Dataset, count: int, *, seed: int) -> list[tuple[Dataset, Dataset]]:
-    """`count` pairs of training and validation photos. Every readable photo is validated on once."""
-    groups, counts = _groups(dataset)
+    """Make `count` pairs of training and validation photos. Every readable photo is validated on once."""
+    groups, counts = _group_and_count(dataset)
     if not 2 <= count <= len(groups):
         raise DataError(
-            f"cannot make {count} folds of {counted(len(groups), 'independent photo')}; "
+            f"cannot make {count} folds of {format_count(len(groups), 'independent photo')}; "
             "ask for at least two, and no more than that"
         )
-    fold = _deal(counts, np.tile(counts.sum(axis=0) / count, (count, 1)), seed)
-    return [_divided(dataset, groups, fold == number) for number in range(count)]
+    folds = _assign_groups(counts, np.tile(counts.sum(axis=0) / count, (count, 1)), seed)
+    return [_split_by_group(dataset, groups, folds == fold) for fold in range(count)]
 
 
-def _groups(dataset: Dataset) -> tuple[list[list[int]], _Counts]:
-    """The groups, and how many photos each has of every label, with no label, and in all."""
-    prints, faults = survey(dataset.photos)
-    if not prints:
-        raise DataError(f"none of the photos can be read; the first is {faults[0]}")
-    found = matches(prints)
-    groups = linked(prints, [*found.copies, *named_together(prints, dataset.groups)], found.reshots)
+def group_rows(rows: Iterable[int], pairs: Iterable[RowPair], reshots: Iterable[RowPair] = ()) -> list[list[int]]:
+    """Gather rows into connected groups. The rows of each of `pairs` always share a group.
+
+    Re-shots join groups only up to `MAX_BURST_PHOTOS` or a quarter of the set. Otherwise a time lapse, or leaves
+    that all look alike, would chain into one group that no split can divide.
+    """
+    groups = DisjointSet(rows)
+    max_size = max(2, min(MAX_BURST_PHOTOS, len(groups) // 4))
+    for first, second in pairs:
+        groups.merge(first, second)
+    for first, second in reshots:
+        if groups.subset_size(first) + groups.subset_size(second) <= max_size:
+            groups.merge(first, second)
+    return sorted(sorted(group) for group in groups.subsets())
+
+
+def pair_by_group_name(rows: Iterable[int], group_names: Sequence[str]) -> list[RowPair]:
+    """Return pairs that connect the rows with the same name in a set's `--group` column."""
+    if not group_names:
+        return []
+    members = defaultdict(list)
+    for row in rows:
+        if group_names[row]:
+            members[group_names[row]].append(row)
+    return [pair for group in members.values() for pair in pairwise(group)]
+
+
+def _group_and_count(dataset: Dataset) -> tuple[list[list[int]], _StratumCounts]:
+    """Group the readable photos, and count each group's photos in every stratum that has any."""
+    fingerprints, errors = fingerprint_photos(dataset.photos)
+    if not fingerprints:
+        raise DataError(f"none of the photos can be read; the first is {errors[0]}")
+    rows = list(fingerprints)
+    duplicates = find_duplicates(fingerprints)
+    groups = group_rows(rows, [*duplicates.copies, *pair_by_group_name(rows, dataset.groups)], duplicates.reshots)
     strata = np.column_stack([dataset.targets, ~dataset.targets.any(axis=1), np.ones(len(dataset), bool)])
-    strata = strata[:, strata[list(prints)].any(axis=0)]
+    strata = strata[:, strata[rows].any(axis=0)]
     return groups, np.array([strata[group].sum(axis=0) for group in groups])
 
 
-def _deal(counts: _Counts, wanted: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
-    """A part for each group, so that part `p` gets about `wanted[p, label]` photos of each label.
+def _assign_groups(counts: _StratumCounts, quotas: NDArray[np.floating], seed: int) -> NDArray[np.intp]:
+    """Assign each group to a part, so that part `p` gets about `quotas[p, stratum]` photos of each stratum.
 
-    scikit-learn's splitters take groups or several labels a photo, but not both. Here, groups with rare
-    labels go first, each to the part where it adds least to the squared error of its own labels.
+    This is greedy iterative stratification: groups with rare labels go first, each to the part where it adds
+    least to the squared error. scikit-learn's splitters handle groups or multi-label photos, but not both.
     """
     totals = counts.sum(axis=0)
-    chance = np.random.default_rng(seed).permutation(len(counts))
-    rarest = np.where(counts > 0, totals, totals.max()).min(axis=1)
-    weight = 1 / (wanted * totals.astype(float) ** 2)
-    dealt, parts = np.zeros(wanted.shape), np.zeros(len(counts), np.intp)
-    for group in np.lexsort((chance, -counts[:, -1], rarest)):
-        cost = (counts[group] * (2 * dealt + counts[group]) * weight).sum(axis=1)
-        parts[group] = cost.argmin()
-        dealt[parts[group]] += counts[group]
+    rarest_total = np.where(counts > 0, totals, totals.max()).min(axis=1)
+    group_sizes = counts[:, -1]
+    tie_breaker = np.random.default_rng(seed).permutation(len(counts))
+    weights = 1 / (quotas * totals.astype(float) ** 2)
+    assigned = np.zeros(quotas.shape)
+    parts = np.zeros(len(counts), np.intp)
+    for group in np.lexsort((tie_breaker, -group_sizes, rarest_total)):
+        costs = (counts[group] * (2 * assigned + counts[group]) * weights).sum(axis=1)
+        parts[group] = costs.argmin()
+        assigned[parts[group]] += counts[group]
     return parts
 
 
-def _divided(dataset: Dataset, groups: Sequence[list[int]], held: NDArray[np.bool_]) -> tuple[Dataset, Dataset]:
-    val = np.zeros(len(dataset), bool)
-    val[[row for group in compress(groups, held) for row in group]] = True
-    return dataset.take(np.flatnonzero(~val)), dataset.take(np.flatnonzero(val))
+def _choose_group_to_move(
+    counts: _StratumCounts, in_val: NDArray[np.bool_], stratum: int, *, to_val: bool
+) -> int | None:
+    """Choose the smallest group of this stratum that the other side can spare without losing a stratum.
+
+    Training must have every label, so it takes a group even if validation cannot spare one.
+    """
+    on_other_side = in_val != to_val
+    has_stratum = counts[:, stratum] > 0
+    can_be_spared = ((counts < counts[on_other_side].sum(axis=0)) | (counts == 0)).all(axis=1)
+    candidates = on_other_side & has_stratum & can_be_spared
+    if not candidates.any():
+        if to_val:
+            return None
+        candidates = has_stratum
+    return int(np.flatnonzero(candidates)[counts[candidates, -1].argmin()])
+
+
+def _split_by_group(
+    dataset: Dataset, groups: Sequence[list[int]], in_val: NDArray[np.bool_]
+) -> tuple[Dataset, Dataset]:
+    is_val_row = np.zeros(len(dataset), bool)
+    for group in compress(groups, in_val):
+        is_val_row[group] = True
+    return dataset.take(np.flatnonzero(~is_val_row)), dataset.take(np.flatnonzero(is_val_row))
+
+
+def _join_earlier_run(
+    old_train: Dataset, old_val: Dataset, train_parts: Sequence[Dataset], val_parts: Sequence[Dataset]
+) -> tuple[list[Dataset], list[Dataset]]:
+    """Put an earlier run's photos first, and keep each on the side where it has always been.
+
+    If an earlier training photo is given again, its new labels replace the old ones.
+    """
+    unseen_val = [drop_copies(part, [old_train, old_val]) for part in val_parts]
+    unseen_photos = {photo for part in unseen_val for photo in part.photos}
+    candidates = list(train_parts)
+    for part in val_parts:
+        candidates.append(part.take([row for row, photo in enumerate(part.photos) if photo not in unseen_photos]))
+    new_train = [drop_copies(part, [old_val]) for part in candidates if part]
+    new_train = [part for part in new_train if part]
+    return [drop_copies(old_train, new_train), *new_train], [old_val, *(part for part in unseen_val if part)]
+
+
+def _marks_healthy_by_zeros(dataset: Dataset) -> bool:
+    return not dataset.targets.any(axis=1).all() and not any(map(means_healthy, dataset.labels))
+
+
+def _drop_healthy_labels(dataset: Dataset) -> Dataset:
+    columns = [column for column, label in enumerate(dataset.labels) if not means_healthy(label)]
+    labels = tuple(dataset.labels[column] for column in columns)
+    return replace(dataset, labels=labels, targets=dataset.targets[:, columns], multi_label=True)
+
+
+def _drop_leaks(train: Dataset, val: Dataset) -> Dataset:
+    """Leave out the training photos that have a copy in validation, and say so."""
+    kept = drop_copies(train, [val])
+    if not kept:
+        raise DataError("every training photo is also a validation photo; validate on other photos")
+    if dropped := sorted(set(train.photos) - set(kept.photos)):
+        names = format_names((photo.name for photo in dropped), 3)
+        print_note(f"Left out {format_count(len(dropped), 'training photo')} with a copy in validation: {names}")
+    return kept

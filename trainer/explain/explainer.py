@@ -1,4 +1,4 @@
-"""From photos to sheets: a row of methods for each label, and one for the methods that know no label."""
+"""Running the chosen methods on photos, and writing a sheet for each photo."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,33 +9,49 @@ import numpy as np
 
 from edge.config.loader import suggest
 from edge.errors import ConfigError, PhotoError
-from edge.vision.photo import Pixels, read_photo
+from edge.vision.photo import SUFFIXES, Pixels, read_photo
 from edge.vision.resize import resize, shrink
 from edge.vision.verdict import judge
 from trainer.data.dataset import label_key
 from trainer.data.preprocess import Preprocess
-from trainer.explain import figure
-from trainer.explain.activations import activation_maps, filters
-from trainer.explain.destinations import destinations
-from trainer.explain.figure import Panel, Sheet
-from trainer.explain.gradcam import signed_cam
-from trainer.explain.integrated_gradients import integrated_gradients
-from trainer.explain.lime import lime_regions
-from trainer.explain.methods import LAYERED, Inapplicable
+from trainer.explain import LAYER_METHODS, METHODS, NotApplicableError, figure
+from trainer.explain.activations import compute_activation_maps, extract_filters
+from trainer.explain.figure import ExplanationSheet, Panel
+from trainer.explain.gradcam import compute_signed_cam
+from trainer.explain.integrated_gradients import compute_integrated_gradients
+from trainer.explain.lime import compute_lime
 from trainer.explain.network import ExplainedNetwork
-from trainer.explain.shap import Shap
+from trainer.explain.shap import ShapExplainer
 from trainer.networks.hooks import find_layer, mapped_layers, named_layers
 
-_PHOTO_SIDE = 640
-_Placed = Iterator[tuple[int | None, Panel]]
-"""Panels, each with its label if it has one."""
+_DEFAULT_FOLDER = Path("explanations")
+_SHEET_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+_PHOTO_SIDE_PIXELS = 640
+
+_LabelledPanels = Iterator[tuple[int | None, Panel]]
+"""Panels, each with the label that it explains. Activations and filters belong to no label, and have None."""
 
 
 @dataclass(frozen=True)
-class Written:
+class SavedSheet:
+    """Where a photo's sheet was written, its title, and the reasons for any panels that it lacks."""
+
     path: Path
     title: str
     omissions: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _PhotoToExplain:
+    photo: Pixels
+    """The photo in its own shape, to draw on."""
+    image: Pixels
+    """The photo as the network sees it."""
+    labels: Sequence[int]
+
+    @property
+    def aspect(self) -> float:
+        return self.photo.shape[1] / self.photo.shape[0]
 
 
 def explain_photos(
@@ -47,34 +63,55 @@ def explain_photos(
     layer: str | None = None,
     out: Path | None = None,
     seed: int = 0,
-) -> Iterator[Written | PhotoError]:
-    """Write a sheet for each photo. An unreadable photo gives its error, and the rest go on."""
-    paths = destinations(photos, methods, out)
-    explainer = Explainer(ExplainedNetwork.of_run(run), methods, labels=labels, layer=layer, seed=seed)
+) -> Iterator[SavedSheet | PhotoError]:
+    """Write a sheet for each photo. An unreadable photo yields its error, and the others go on."""
+    paths = choose_sheet_paths(photos, methods, out)
+    explainer = Explainer(ExplainedNetwork.load(run), methods, labels=labels, layer=layer, seed=seed)
     for photo, path in zip(photos, paths, strict=True):
         try:
-            sheet = explainer.sheet(photo)
+            sheet = explainer.build_sheet(photo)
         except PhotoError as error:
             yield error
         else:
             sheet.write(path)
-            yield Written(path, sheet.title, sheet.omissions)
+            yield SavedSheet(path, sheet.title, sheet.omissions)
 
 
-@dataclass(frozen=True, eq=False)
-class _Subject:
-    photo: Pixels
-    """In its own shape."""
-    image: Pixels
-    """As the network sees it."""
-    labels: Sequence[int]
+def choose_sheet_paths(photos: Sequence[Path], methods: Sequence[str], out: Path | None = None) -> list[Path]:
+    """Choose a file for each photo's sheet, so that none overwrites one of the photos or another of the sheets.
 
-    @property
-    def aspect(self) -> float:
-        return self.photo.shape[1] / self.photo.shape[0]
+    `out` is a picture file or a folder.
+    """
+    taken = set(map(_path_key, photos))
+    if out and _is_meant_as_file(out):
+        if _path_key(out) in taken:
+            raise ConfigError(f"{out}: is a photo to explain, and would be lost; choose another --out")
+        if out.suffix.lower() not in _SHEET_SUFFIXES:
+            raise ConfigError(f"{out}: give --out a folder, or a file ending in {', '.join(_SHEET_SUFFIXES)}")
+        if len(photos) > 1:
+            raise ConfigError(f"{out}: each photo gets a sheet of its own, so give --out a folder")
+        return [out]
+
+    folder = out or _DEFAULT_FOLDER
+    method_names = "all" if len(methods) == len(METHODS) else "+".join(methods)
+    paths = []
+    for photo in photos:
+        path = folder / f"{photo.stem}.{method_names}.png"
+        number = 1
+        while _path_key(path) in taken:
+            number += 1
+            path = folder / f"{photo.stem}.{number}.{method_names}.png"
+        taken.add(_path_key(path))
+        paths.append(path)
+    return paths
 
 
 class Explainer:
+    """Builds sheets with a row of panels for each label, and one more row for activations and filters.
+
+    Without `labels`, each photo is explained for the diseases that are found in it, or else for the likeliest one.
+    """
+
     def __init__(
         self,
         network: ExplainedNetwork,
@@ -84,102 +121,111 @@ class Explainer:
         layer: str | None = None,
         seed: int = 0,
     ) -> None:
-        """Without `labels`, each photo is explained for the diseases found, or else for the likeliest."""
-        self._network, self._methods, self._layer, self._seed = network, methods, layer, seed
-        self._labels = list(dict.fromkeys(_label_index(name, network.task.labels) for name in labels))
+        self._network = network
+        self._labels = list(dict.fromkeys(_find_label(name, network.task.labels) for name in labels))
+        self._layer = layer
+        self._seed = seed
+        runners = {
+            "gradcam": self._run_grad_cam,
+            "ig": self._run_integrated_gradients,
+            "lime": self._run_lime,
+            "shap": self._run_shap,
+            "activations": self._run_activations,
+            "filters": self._run_filters,
+        }
+        self._runners = [runners[method] for method in methods]
         if layer:
             _check_layer(network, layer, methods)
 
-    def sheet(self, path: Path) -> Sheet:
-        task, image = self._network.task, self._network.read(path)
-        verdict = judge(self._network.logits(image[None])[0], task)
+    def build_sheet(self, path: Path) -> ExplanationSheet:
+        """Run the methods on one photo. Raises `NotApplicableError` only if none of them has anything to show."""
+        task = self._network.task
+        image = self._network.read_input(path)
+        verdict = judge(self._network.compute_logits(image[None])[0], task)
         labels = self._labels or [task.labels.index(name) for name in verdict.labels] or [verdict.suspect]
-        subject = _Subject(shrink(read_photo(path, at_least=_PHOTO_SIDE), _PHOTO_SIDE), image, labels)
-        rows: dict[int | None, list[Panel]] = {label: [] for label in (*labels, None)}
+        photo = shrink(read_photo(path, at_least=_PHOTO_SIDE_PIXELS), _PHOTO_SIDE_PIXELS)
+        subject = _PhotoToExplain(photo, image, labels)
+
+        panels: dict[int | None, list[Panel]] = {label: [] for label in (*labels, None)}
         omissions = []
-        for method in self._methods:
+        for run_method in self._runners:
             try:
-                for label, panel in self._PANELS[method](self, subject):
-                    rows[label].append(panel)
-            except Inapplicable as reason:
-                omissions.append(str(reason))
-        if not any(rows.values()):
-            raise Inapplicable(omissions[0])
+                for label, panel in run_method(subject):
+                    panels[label].append(panel)
+            except NotApplicableError as error:
+                omissions.append(str(error))
 
-        plain = partial(figure.draw_photo, photo=subject.photo)
+        rows = []
         for label in labels:
-            if rows[label]:
+            if panels[label]:
                 name = task.labels[label]
-                rows[label].insert(0, Panel(name, f"score {verdict.scores[name]:.2f}", plain))
-        if rows[None]:
-            rows[None].insert(0, self._input_panel(subject))
+                photo_panel = Panel(name, f"score {verdict.scores[name]:.2f}", partial(figure.draw_photo, photo=photo))
+                rows.append([photo_panel, *panels[label]])
+        if panels[None]:
+            rows.append([self._build_input_panel(subject), *panels[None]])
+        if not rows:
+            raise NotApplicableError(omissions[0])
         title = f"{path.name}: {', '.join(verdict.labels) or verdict.status} ({verdict.confidence:.0%})"
-        return Sheet(title, [row for row in rows.values() if row], subject.aspect, tuple(omissions))
+        return ExplanationSheet(title, rows, subject.aspect, tuple(omissions))
 
-    def _input_panel(self, subject: _Subject) -> Panel:
-        prepared = ", after the recipe's filters" if self._network.prepare != Preprocess() else ""
+    def _build_input_panel(self, subject: _PhotoToExplain) -> Panel:
         height, width = subject.image.shape[:2]
-        shown = resize(subject.image, (subject.photo.shape[1], subject.photo.shape[0]))
-        return Panel("Input", f"{width}x{height}{prepared}", partial(figure.draw_photo, photo=shown))
+        subtitle = f"{width}x{height}"
+        if self._network.prepare != Preprocess():
+            subtitle += ", after the recipe's filters"
+        in_photo_shape = resize(subject.image, (subject.photo.shape[1], subject.photo.shape[0]))
+        return Panel("Input", subtitle, partial(figure.draw_photo, photo=in_photo_shape))
 
-    def _grad_cam(self, subject: _Subject) -> _Placed:
+    def _run_grad_cam(self, subject: _PhotoToExplain) -> _LabelledPanels:
         images = np.stack([subject.image] * len(subject.labels))
-        grids = signed_cam(self._network.model, images, subject.labels, self._layer)
+        grids = compute_signed_cam(self._network.model, images, subject.labels, self._layer)
         for label, grid in zip(subject.labels, grids, strict=True):
             if grid.size == 1:
-                raise Inapplicable("Grad-CAM has only one cell at this input size; give an earlier --layer")
-            note = f"{grid.shape[1]}x{grid.shape[0]} cells of {self._layer or 'the last map'}"
-            yield label, Panel("Grad-CAM", note, partial(figure.draw_heat, photo=subject.photo, grid=grid))
+                raise NotApplicableError("Grad-CAM has only one cell at this input size; give an earlier --layer")
+            subtitle = f"{grid.shape[1]}x{grid.shape[0]} cells of {self._layer or 'the last map'}"
+            yield label, Panel("Grad-CAM", subtitle, partial(figure.draw_heatmap, photo=subject.photo, grid=grid))
 
-    def _integrated_gradients(self, subject: _Subject) -> _Placed:
+    def _run_integrated_gradients(self, subject: _PhotoToExplain) -> _LabelledPanels:
         for label in subject.labels:
-            shares = integrated_gradients(self._network, subject.image, label)
-            note = f"sum {shares.values.sum():+.2f}, change {shares.change:+.2f}, {shares.steps} steps"
-            draw = partial(figure.draw_heat, photo=subject.photo, grid=shares.heat)
-            yield label, Panel("Integrated Gradients", note, draw)
+            result = compute_integrated_gradients(self._network, subject.image, label)
+            subtitle = f"sum {result.values.sum():+.2f}, change {result.logit_change:+.2f}, {result.steps} steps"
+            draw = partial(figure.draw_heatmap, photo=subject.photo, grid=result.heatmap)
+            yield label, Panel("Integrated Gradients", subtitle, draw)
 
-    def _lime(self, subject: _Subject) -> _Placed:
-        fitted = lime_regions(self._network, subject.image, subject.labels, seed=self._seed)
-        for label, regions in zip(subject.labels, fitted, strict=True):
+    def _run_lime(self, subject: _PhotoToExplain) -> _LabelledPanels:
+        results = compute_lime(self._network, subject.image, subject.labels, seed=self._seed)
+        for label, regions in zip(subject.labels, results, strict=True):
             draw = partial(figure.draw_regions, photo=subject.photo, regions=regions)
             yield label, Panel("LIME", f"the strongest of {len(regions.weights)} regions", draw)
 
-    def _shap(self, subject: _Subject) -> _Placed:
-        found = self._shap_with_background.shares(subject.image, subject.labels)
-        for label, shares in zip(subject.labels, found, strict=True):
-            if shares.heat is not None:
-                draw = partial(figure.draw_heat, photo=subject.photo, grid=shares.heat)
+    def _run_shap(self, subject: _PhotoToExplain) -> _LabelledPanels:
+        results = self._shap_explainer.explain(subject.image, subject.labels)
+        for label, result in zip(subject.labels, results, strict=True):
+            if result.heatmap is not None:
+                draw = partial(figure.draw_heatmap, photo=subject.photo, grid=result.heatmap)
                 yield label, Panel("SHAP", "placed by the feature maps", draw)
-            note = f"logit {shares.expected:+.2f} to {shares.expected + shares.values.sum():+.2f}"
-            yield label, Panel("SHAP by feature", note, partial(figure.draw_shares, shares=shares))
-        if found[0].heat is None:
-            raise Inapplicable("SHAP has no place on the photo, since this network's head reads no map")
+            subtitle = f"logit {result.base_value:+.2f} to {result.base_value + result.values.sum():+.2f}"
+            yield label, Panel("SHAP by feature", subtitle, partial(figure.draw_feature_bars, attributions=result))
+        if results[0].heatmap is None:  # Raised last, so that the bars stay on the sheet.
+            raise NotApplicableError("SHAP has no place on the photo, since this network's head reads no map")
 
-    def _activations(self, subject: _Subject) -> _Placed:
-        maps = activation_maps(self._network.model, subject.image, self._layer)
+    def _run_activations(self, subject: _PhotoToExplain) -> _LabelledPanels:
+        maps = compute_activation_maps(self._network.model, subject.image, self._layer)
         draw = partial(figure.draw_channels, channels=maps, aspect=subject.aspect, signed=False)
-        yield None, Panel("Activations", f"{len(maps.pictures)} of {maps.total} in {maps.layer}", draw)
+        yield None, Panel("Activations", f"{len(maps.pictures)} of {maps.channel_count} in {maps.layer}", draw)
 
-    def _filters(self, _subject: _Subject) -> _Placed:
-        kernels = filters(self._network.model, self._layer)
-        draw = partial(figure.draw_channels, channels=kernels, aspect=1, signed=True)
-        yield None, Panel("Filters", f"{len(kernels.pictures)} of {kernels.total} in {kernels.layer}", draw)
-
-    _PANELS = {  # noqa: RUF012
-        "gradcam": _grad_cam,
-        "ig": _integrated_gradients,
-        "lime": _lime,
-        "shap": _shap,
-        "activations": _activations,
-        "filters": _filters,
-    }
+    def _run_filters(self, subject: _PhotoToExplain) -> _LabelledPanels:
+        filters = extract_filters(self._network.model, self._layer)
+        draw = partial(figure.draw_channels, channels=filters, aspect=1, signed=True)
+        yield None, Panel("Filters", f"{len(filters.pictures)} of {filters.channel_count} in {filters.layer}", draw)
 
     @cached_property
-    def _shap_with_background(self) -> Shap:
-        return Shap(self._network, seed=self._seed)
+    def _shap_explainer(self) -> ShapExplainer:
+        """Built on first use and then kept, because it runs the network on its background photos."""
+        return ShapExplainer(self._network, seed=self._seed)
 
 
-def _label_index(name: str, labels: Sequence[str]) -> int:
+def _find_label(name: str, labels: Sequence[str]) -> int:
     keys = [label_key(label) for label in labels]
     if label_key(name) not in keys:
         raise ConfigError(f"this run has no label {name!r}; {suggest(name, labels)}")
@@ -187,8 +233,19 @@ def _label_index(name: str, labels: Sequence[str]) -> int:
 
 
 def _check_layer(network: ExplainedNetwork, name: str, methods: Sequence[str]) -> None:
-    if not set(methods) & set(LAYERED):
-        raise ConfigError(f"--layer is only for {', '.join(LAYERED)}; leave it out")
-    layer, layers = find_layer(network.model, name), named_layers(network.model)
+    if not set(methods) & set(LAYER_METHODS):
+        raise ConfigError(f"--layer is only for {', '.join(LAYER_METHODS)}; leave it out")
+    layer = find_layer(network.model, name)
+    layers = named_layers(network.model)
     if not any(layers[path] is layer for path in mapped_layers(network.model)):
-        raise Inapplicable(f"the output of {name} has no places in it; --list-layers shows those that do")
+        raise NotApplicableError(f"the output of {name} has no places in it; --list-layers shows those that do")
+
+
+def _is_meant_as_file(out: Path) -> bool:
+    if out.is_dir():
+        return False
+    return out.is_file() or out.suffix.lower() in {*SUFFIXES, *_SHEET_SUFFIXES, ".html"}
+
+
+def _path_key(path: Path) -> str:
+    return str(path.resolve()).casefold()  # Many file systems ignore letter case.

@@ -1,4 +1,4 @@
-"""A trained network with all that the methods need around it."""
+"""A trained network, with the preprocessing, logits and gradients that the explanation methods need."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,60 +23,69 @@ from trainer.run import Run
 Floats = NDArray[np.float32]
 
 _BATCH_PIXELS = 10 * 224 * 224
-_BLUR = 0.08
-"""The blur's deviation as a share of the input's side: wide enough to wash a lesion out."""
+_BASELINE_BLUR_SHARE = 0.08
+"""The standard deviation of the baseline's blur, as a share of the input's side. It is enough to erase a lesion."""
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainedNetwork:
+    """A float network, its task, and the photos and filters that it was trained with."""
+
     model: keras.Model
     task: Task
     training_photos: Sequence[Path]
     prepare: Preprocess = field(default_factory=Preprocess)
 
     @classmethod
-    def of_run(cls, folder: Path) -> "ExplainedNetwork":
-        if folder.suffix in (".tflite", ".keras") and not folder.is_dir():
+    def load(cls, run_folder: Path) -> "ExplainedNetwork":
+        """Load the network of a finished run."""
+        if run_folder.suffix in (".tflite", ".keras") and not run_folder.is_dir():
             raise ModelError(
-                f"{folder}: a model file is not enough to explain; give the run, the folder that `leafedge train` made"
+                f"{run_folder}: a model file is not enough to explain; "
+                "give the run, the folder that `leafedge train` made"
             )
-        run = Run(folder)
+        run = Run(run_folder)
         settings = run.finished()
         return cls(load_keras(run.model), settings.task, run.photos("train").photos, settings.recipe.prepare)
 
-    def read(self, photo: Path) -> Pixels:
-        """The photo as the network sees it."""
+    def read_input(self, photo: Path) -> Pixels:
+        """Read a photo as the network sees it: resized, and with the recipe's filters."""
         return self.prepare(read_input(photo, input_size(self.model)))
 
-    def logits(self, images: NDArray) -> Floats:
+    def compute_logits(self, images: NDArray) -> Floats:
         return np.asarray(self._forward(images.astype(np.float32)))
 
-    def gradients(self, images: Floats, label: int) -> Floats:
-        """Of the label's logit, by each value of each image."""
+    def compute_gradients(self, images: Floats, label: int) -> Floats:
+        """Compute the gradient of the label's logit with respect to each image."""
         return np.asarray(self._backward(images, label))
 
-    def batches(self, count: int, title: str) -> Iterator[slice]:
-        """So many images in batches that fit in memory at any input size, with a progress bar."""
-        step = max(1, _BATCH_PIXELS // int(np.prod(input_size(self.model))))
-        parts = [slice(start, start + step) for start in range(0, count, step)]
-        return tracked(parts, len(parts), title)
+    def slice_batches(self, count: int, title: str) -> Iterator[slice]:
+        """Divide `count` images into batches that fit in memory at any input size, and show a progress bar."""
+        width, height = input_size(self.model)
+        batch_size = max(1, _BATCH_PIXELS // (width * height))
+        batches = [slice(start, start + batch_size) for start in range(0, count, batch_size)]
+        return tracked(batches, len(batches), title)
 
     @cached_property
     def _forward(self) -> Callable[..., tf.Tensor]:
-        return self._traced(lambda images: self.model(images, training=False))
+        def forward(images: tf.Tensor) -> tf.Tensor:
+            return self.model(images, training=False)
+
+        return tf.function(forward, input_signature=[tf.TensorSpec(self.model.input_shape)], autograph=False)
 
     @cached_property
     def _backward(self) -> Callable[..., tf.Tensor]:
-        return self._traced(
-            lambda images, label: tf.gradients(self.model(images, training=False)[:, label], images)[0],
-            tf.TensorSpec((), tf.int32),
-        )
+        def backward(images: tf.Tensor, label: tf.Tensor) -> tf.Tensor:
+            return tf.gradients(self.model(images, training=False)[:, label], images)[0]
 
-    def _traced(self, function: Callable[..., tf.Tensor], *others: tf.TensorSpec) -> Callable[..., tf.Tensor]:
-        signature = [tf.TensorSpec(self.model.input_shape), *others]
-        return tf.function(function, input_signature=signature, autograph=False)
+        signature = [tf.TensorSpec(self.model.input_shape), tf.TensorSpec((), tf.int32)]
+        return tf.function(backward, input_signature=signature, autograph=False)
 
 
-def blurred(image: Pixels) -> Pixels:
-    """The picture with nothing to see in it. Black would be stranger to the network than any lesion."""
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), _BLUR * float(np.sqrt(image[..., 0].size))))
+def make_baseline(image: Pixels) -> Pixels:
+    """Blur an image until it shows no lesion, as the baseline for Integrated Gradients and LIME.
+
+    The usual black baseline would be further from the training photos than any lesion is.
+    """
+    height, width = image.shape[:2]
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), _BASELINE_BLUR_SHARE * float(np.sqrt(height * width))))

@@ -5,7 +5,7 @@ import pytest
 
 from edge.cameras.drawing import draw_leaf
 from edge.vision.photo import encode_jpeg
-from tests.trainer.explain.toys import tiny_backbone, toy
+from tests.trainer.explain.tiny_networks import build_tiny_network, load_tiny_backbone
 from trainer.networks.backbones import KerasHubBackbone
 
 
@@ -19,13 +19,13 @@ def leaves(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def toys(leaves):
-    """A toy network by its kind, with all the leaves but the first as its training photos."""
+def tiny_network(leaves):
+    """A function that returns a tiny network of a given kind. Its training photos are all the leaves but the first."""
 
     @cache
-    def built(kind):
+    def build(kind):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(KerasHubBackbone, "_load", tiny_backbone)
-            return toy(kind, leaves[1:])
+            patch.setattr(KerasHubBackbone, "_load", load_tiny_backbone)
+            return build_tiny_network(kind, leaves[1:])
 
-    return built
+    return build

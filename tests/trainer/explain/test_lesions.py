@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from benchmarks.explanations import peak_finders
+from benchmarks.explanations import build_peak_finders
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.resize import resize
 from trainer.evaluation.predict import input_size
-from trainer.explain.integrated_gradients import integrated_gradients
-from trainer.explain.lime import lime_regions
+from trainer.explain.integrated_gradients import compute_integrated_gradients
+from trainer.explain.lime import compute_lime
 from trainer.explain.network import ExplainedNetwork
 
 PLACES = [(0.25, 0.3), (0.75, 0.7)]
@@ -18,26 +18,27 @@ PLACES = [(0.25, 0.3), (0.75, 0.7)]
 
 @pytest.fixture(scope="module")
 def network(run):
-    return ExplainedNetwork.of_run(run)
+    return ExplainedNetwork.load(run)
 
 
 @pytest.fixture(scope="module")
 def finders(network):
-    return peak_finders(network)
+    return build_peak_finders(network)
 
 
 @pytest.fixture(scope="module")
 def cases(network):
-    found = []
+    """Drawn leaves, each with the network's input and the number of its disease."""
+    cases = []
     for number, place in enumerate(PLACES):
         disease = DISEASES[number % 2]
         leaf = draw_leaf(np.random.default_rng(number), [disease], size=(224, 168), at=place)
-        found.append((leaf, resize(leaf.pixels, input_size(network.model)), network.task.labels.index(disease)))
-    return found
+        cases.append((leaf, resize(leaf.pixels, input_size(network.model)), network.task.labels.index(disease)))
+    return cases
 
 
-def distance(leaf, peak):
-    """From the peak to the nearest lesion, as a share of the side."""
+def distance_to_lesion(leaf, peak):
+    """Measure from the peak to the nearest lesion, as a share of the side."""
     lesions = np.argwhere(leaf.lesions)[:, ::-1] / leaf.lesions.shape[::-1]
     return np.linalg.norm(lesions - peak, axis=1).min()
 
@@ -45,25 +46,25 @@ def distance(leaf, peak):
 @pytest.mark.parametrize("method", ["Grad-CAM", "SHAP"])
 def test_a_coarse_map_peaks_within_a_cell_of_the_lesion(method, finders, cases):
     for leaf, image, label in cases:
-        assert distance(leaf, finders[method](image, label)) < 0.15
+        assert distance_to_lesion(leaf, finders[method](image, label)) < 0.15
 
 
 def test_integrated_gradients_peak_on_the_lesion_and_sum_to_the_change(network, cases):
     for leaf, image, label in cases:
-        shares = integrated_gradients(network, image, label)
-        assert distance(leaf, find_peak(shares.heat, WHOLE_PHOTO)) < 0.03
-        assert shares.change > 1
-        assert shares.values.sum() == pytest.approx(shares.change, rel=0.05)
+        attributions = compute_integrated_gradients(network, image, label)
+        assert distance_to_lesion(leaf, find_peak(attributions.heatmap, WHOLE_PHOTO)) < 0.03
+        assert attributions.logit_change > 1
+        assert attributions.values.sum() == pytest.approx(attributions.logit_change, rel=0.05)
 
 
 def test_limes_strongest_region_holds_a_lesion(network, cases):
     for leaf, image, label in cases:
-        (regions,) = lime_regions(network, image, [label], samples=200)
-        assert distance(leaf, regions.peak) < 0.06
+        (regions,) = compute_lime(network, image, [label], samples=200)
+        assert distance_to_lesion(leaf, regions.peak) < 0.06
 
 
 def test_lime_repeats_with_its_seed(network, cases):
     _, image, label = cases[0]
-    first, again, other = (lime_regions(network, image, [label], seed=at, samples=20)[0] for at in (1, 1, 2))
+    first, again, other = (compute_lime(network, image, [label], seed=seed, samples=20)[0] for seed in (1, 1, 2))
     assert np.array_equal(first.weights, again.weights)
     assert not np.array_equal(first.weights, other.weights)

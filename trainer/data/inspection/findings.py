@@ -1,10 +1,10 @@
-"""The facts about a set: what it holds, and what would mislead a network or its scores."""
+"""Inspecting a set: what it holds, and what in it would mislead a network or its scores."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,115 +12,130 @@ from numpy.typing import NDArray
 from edge.errors import DataError
 from edge.vision.photo import find_photos
 from trainer.data.dataset import Dataset, Splits, concatenate_datasets
-from trainer.data.duplicates import Fingerprint, Pair, matches, survey
-from trainer.data.healthy import healthy_labels
+from trainer.data.duplicates import Fingerprint, RowPair, find_duplicates, fingerprint_photos
+from trainer.data.healthy import find_healthy_labels
+from trainer.data.inspection import MIN_VAL_PHOTOS, NO_LABEL
 from trainer.data.readers.folders import UnlabelledError
 from trainer.data.readers.layout import read_data
-from trainer.data.split import linked, named_together
+from trainer.data.split import group_rows, pair_by_group_name
 from trainer.recipes.schema import Recipe
 
-FEWEST_TO_VALIDATE = 5
-"""With fewer validation photos, one mistake moves a label's recall by more than 20 points."""
-NO_LABEL = "(no label)"
-CHANNELS = ("red", "green", "blue")
+COLOUR_CHANNELS = ("red", "green", "blue")
+_MAX_SIZES = 5
+
+LeakKind = Literal["copy", "burst", "group"]
+_RowGroups = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
 class Leak:
     """Photos that belong together, but are in different parts of the set."""
 
-    kind: str
-    """`copy`, `burst` or `group`."""
+    kind: LeakKind
     rows: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """Rows count through `photos`, which holds the readable photos of all parts."""
+    """What `inspect` found in a set. Photos are referred to by their row in `dataset`."""
 
     source: Path
-    photos: Dataset
+    dataset: Dataset
+    """The readable photos of all parts."""
     parts: tuple[str, ...]
-    """Each photo's part."""
-    prints: tuple[Fingerprint, ...]
+    """The name of each photo's part."""
+    fingerprints: tuple[Fingerprint, ...]
     unreadable: tuple[str, ...]
+    """A message for each missing or unreadable photo."""
     notes: tuple[str, ...]
     healthy: tuple[str, ...] | None
-    """None if the user has to be asked."""
+    """The labels that mean healthy, or None if the user has to be asked."""
     question: str | None
     """What must be settled before training: how to sort the photos, or which label is healthy."""
-    copies: tuple[tuple[int, ...], ...]
-    bursts: tuple[tuple[int, ...], ...]
-    conflicts: tuple[Pair, ...]
+    copies: _RowGroups
+    bursts: _RowGroups
+    conflicts: tuple[RowPair, ...]
+    """Pairs of copies whose labels differ."""
     leaks: tuple[Leak, ...]
     too_small: Mapping[str, int]
     """Labels with too few validation photos, and how many they have or would get."""
 
-    def classes(self) -> dict[str, NDArray[np.intp]]:
-        """The rows of each label, and of the photos with none."""
-        return _classes(self.photos)
+    @property
+    def rows_by_class(self) -> dict[str, NDArray[np.intp]]:
+        """The rows of each label, and under `NO_LABEL` those of any photos that have none."""
+        return _find_rows_by_class(self.dataset)
 
-    def part_rows(self) -> dict[str, NDArray[np.intp]]:
+    @property
+    def rows_by_part(self) -> dict[str, NDArray[np.intp]]:
         return {part: np.flatnonzero(np.array(self.parts) == part) for part in dict.fromkeys(self.parts)}
 
+    @property
     def imbalance(self) -> float | None:
-        """How many times as large the largest class is as the smallest that has photos."""
-        sizes = [len(rows) for rows in self.classes().values() if len(rows)]
+        """The size of the largest class divided by that of the smallest that has photos. None for a single class."""
+        sizes = [len(rows) for rows in self.rows_by_class.values() if len(rows)]
         return round(max(sizes) / min(sizes), 2) if len(sizes) > 1 else None
 
+    @property
     def co_occurrence(self) -> NDArray[np.int64]:
-        targets = self.photos.targets.astype(np.float32)
+        """For each two labels, the number of photos that have both."""
+        targets = self.dataset.targets.astype(np.float32)
         return (targets.T @ targets).astype(np.int64)
 
-    def channels(self, rows: Sequence[int] | NDArray[np.intp]) -> dict[str, dict[str, float]]:
-        """The mean and deviation of each colour over these photos' pixels, every photo counting the same."""
-        means, squares = np.mean([self.prints[row].colour for row in rows], axis=0, dtype=float)
-        deviations = np.sqrt((squares - means**2).clip(0))
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The commonest sizes, such as `640x480`, and how many photos have each."""
+        counts = Counter(fingerprint.size for fingerprint in self.fingerprints)
+        return {f"{width}x{height}": count for (width, height), count in counts.most_common(_MAX_SIZES)}
+
+    def compute_colour_statistics(self, rows: Iterable[int]) -> dict[str, dict[str, float]]:
+        """Compute each colour's mean and standard deviation over these photos, with every photo weighing the same."""
+        means, mean_squares = np.mean([self.fingerprints[row].colour_moments for row in rows], axis=0, dtype=float)
+        deviations = np.sqrt((mean_squares - means**2).clip(0))
         return {
             name: {"mean": round(float(mean), 1), "deviation": round(float(deviation), 1)}
-            for name, mean, deviation in zip(CHANNELS, means, deviations, strict=True)
+            for name, mean, deviation in zip(COLOUR_CHANNELS, means, deviations, strict=True)
         }
-
-    def sizes(self) -> dict[str, int]:
-        """The commonest sizes in pixels."""
-        return dict(Counter("{}x{}".format(*one.size) for one in self.prints).most_common(5))
 
     def to_dict(self) -> dict[str, Any]:
-        photos, labels = self.photos, self.photos.labels
-
-        def described(rows: Sequence[int]) -> list[dict[str, Any]]:
-            return [
-                {"photo": str(photos.photos[row]), "part": self.parts[row], "labels": photos.labels_of(row)}
-                for row in rows
-            ]
-
+        """Return the findings as `leafedge inspect --json` prints them."""
+        dataset = self.dataset
+        classes = self.rows_by_class
         return {
-            "photos": len(photos),
-            "labels": photos.counts(),
-            "no_label": len(self.classes().get(NO_LABEL, ())),
-            "multi_label": photos.multi_label,
-            "healthy": self.healthy,
+            "photos": len(dataset),
+            "labels": dataset.counts(),
+            "no_label": len(classes.get(NO_LABEL, ())),
+            "multi_label": dataset.multi_label,
+            "healthy": None if self.healthy is None else list(self.healthy),
             "question": self.question,
             "parts": {
-                part: {"photos": len(rows), "labels": photos.take(rows).counts()}
-                for part, rows in self.part_rows().items()
+                part: {"photos": len(rows), "labels": dataset.take(rows).counts()}
+                for part, rows in self.rows_by_part.items()
             },
-            "imbalance": self.imbalance(),
+            "imbalance": self.imbalance,
             "co_occurrence": {
-                label: dict(zip(labels, row, strict=True))
-                for label, row in zip(labels, self.co_occurrence().tolist(), strict=True)
+                label: dict(zip(dataset.labels, counts, strict=True))
+                for label, counts in zip(dataset.labels, self.co_occurrence.tolist(), strict=True)
             },
-            "channels": self.channels(range(len(photos))),
-            "channels_by_label": {name: self.channels(rows) for name, rows in self.classes().items() if len(rows)},
-            "sizes": self.sizes(),
+            "channels": self.compute_colour_statistics(range(len(dataset))),
+            "channels_by_label": {
+                name: self.compute_colour_statistics(rows) for name, rows in classes.items() if len(rows)
+            },
+            "sizes": self.sizes,
             "too_small": dict(self.too_small),
-            "unreadable": self.unreadable,
-            "copies": [described(rows) for rows in self.copies],
-            "bursts": [described(rows) for rows in self.bursts],
-            "conflicts": [described(pair) for pair in self.conflicts],
-            "leaks": [{"kind": leak.kind, "photos": described(leak.rows)} for leak in self.leaks],
-            "notes": self.notes,
+            "unreadable": list(self.unreadable),
+            "copies": [self._describe_photos(rows) for rows in self.copies],
+            "bursts": [self._describe_photos(rows) for rows in self.bursts],
+            "conflicts": [self._describe_photos(pair) for pair in self.conflicts],
+            "leaks": [{"kind": leak.kind, "photos": self._describe_photos(leak.rows)} for leak in self.leaks],
+            "notes": list(self.notes),
         }
+
+    def _describe_photos(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        dataset = self.dataset
+        return [
+            {"photo": str(dataset.photos[row]), "part": self.parts[row], "labels": list(dataset.labels_of(row))}
+            for row in rows
+        ]
 
 
 def inspect(
@@ -131,73 +146,91 @@ def inspect(
     group: str | None = None,
     healthy: Sequence[str] | None = None,
 ) -> Findings:
-    """Open every photo of a set once. A folder without labels is checked too, and told how to get them."""
+    """Open every photo of a set once. A folder without labels is checked too, and the result says how to label it."""
     question = None
     try:
         splits = read_data(path, labels=labels, images=images, group=group)
     except UnlabelledError as error:
-        loose = tuple(find_photos(path))
-        splits, question = Splits(Dataset(loose, (), np.zeros((len(loose), 0), bool))), str(error)
-    listed = concatenate_datasets(list(splits.parts().values()))
-    readable, faults = survey(listed.photos)
-    if not readable:
-        raise DataError(f"none of the photos can be read; the first is {faults[0]}")
-    placed = [name for name, part in splits.parts().items() for _ in part.photos]
-    photos, parts = listed.take(list(readable)), tuple(placed[row] for row in readable)
-    try:
-        well = None if question else healthy_labels(photos, healthy)
-    except DataError as error:
-        if healthy:
-            raise
-        well, question = None, str(error)
+        photos = tuple(find_photos(path))
+        splits = Splits(Dataset(photos, labels=(), targets=np.zeros((len(photos), 0), bool)))
+        question = str(error)
 
-    rows, found = range(len(photos)), matches(dict(enumerate(readable.values())))
-    named = named_together(rows, photos.groups)
-    copies = _several(linked(rows, found.copies))
-    identical = set(copies)
-    bursts = tuple(one for one in _several(linked(rows, found.copies, found.reshots)) if one not in identical)
-    together = {"copy": copies, "burst": bursts, "group": _several(linked(rows, named))}
+    all_photos = concatenate_datasets(list(splits.parts().values()))
+    all_parts = [name for name, part in splits.parts().items() for _ in part.photos]
+    readable, errors = fingerprint_photos(all_photos.photos)
+    if not readable:
+        raise DataError(f"none of the photos can be read; the first is {errors[0]}")
+    dataset = all_photos.take(list(readable))
+    parts = tuple(all_parts[row] for row in readable)
+    fingerprints = tuple(readable.values())
+
+    healthy_labels = None
+    if question is None:
+        try:
+            healthy_labels = find_healthy_labels(dataset, healthy)
+        except DataError as error:
+            if healthy:  # A wrong --healthy is the user's mistake, and not a finding about the set.
+                raise
+            question = str(error)
+
+    rows = range(len(dataset))
+    duplicates = find_duplicates(dict(enumerate(fingerprints)))
+    named_pairs = pair_by_group_name(rows, dataset.groups)
+    copies = _drop_singletons(group_rows(rows, duplicates.copies))
+    look_alikes = _drop_singletons(group_rows(rows, duplicates.copies, duplicates.reshots))
+    copy_sets = set(copies)
+    bursts = tuple(members for members in look_alikes if members not in copy_sets)
+    named_groups = _drop_singletons(group_rows(rows, named_pairs))
+    split_groups = group_rows(rows, [*duplicates.copies, *named_pairs], duplicates.reshots)
     return Findings(
         source=path,
-        photos=photos,
+        dataset=dataset,
         parts=parts,
-        prints=tuple(readable.values()),
-        unreadable=tuple(map(str, faults)),
+        fingerprints=fingerprints,
+        unreadable=tuple(map(str, errors)),
         notes=splits.notes,
-        healthy=well,
+        healthy=healthy_labels,
         question=question,
         copies=copies,
         bursts=bursts,
-        conflicts=tuple(pair for pair in found.copies if photos.labels_of(pair[0]) != photos.labels_of(pair[1])),
-        leaks=tuple(
-            Leak(kind, members)
-            for kind, groups in together.items()
-            for members in groups
-            if len({parts[row] for row in members}) > 1
-        ),
-        too_small=_too_small(photos, parts, linked(rows, [*found.copies, *named], found.reshots)),
+        conflicts=tuple(pair for pair in duplicates.copies if dataset.labels_of(pair[0]) != dataset.labels_of(pair[1])),
+        leaks=_find_leaks({"copy": copies, "burst": bursts, "group": named_groups}, parts),
+        too_small=_find_small_classes(dataset, parts, split_groups),
     )
 
 
-def _classes(photos: Dataset) -> dict[str, NDArray[np.intp]]:
-    classes = {label: np.flatnonzero(rows) for label, rows in zip(photos.labels, photos.targets.T, strict=True)}
-    bare = np.flatnonzero(~photos.targets.any(axis=1))
-    return classes | ({NO_LABEL: bare} if len(bare) else {})
+def _find_rows_by_class(dataset: Dataset) -> dict[str, NDArray[np.intp]]:
+    classes = {label: np.flatnonzero(column) for label, column in zip(dataset.labels, dataset.targets.T, strict=True)}
+    unlabelled = np.flatnonzero(~dataset.targets.any(axis=1))
+    if len(unlabelled):
+        classes[NO_LABEL] = unlabelled
+    return classes
 
 
-def _several(groups: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
+def _drop_singletons(groups: Sequence[Sequence[int]]) -> _RowGroups:
     return tuple(tuple(group) for group in groups if len(group) > 1)
 
 
-def _too_small(photos: Dataset, parts: Sequence[str], groups: Sequence[Sequence[int]]) -> dict[str, int]:
-    """Counts the set's own validation photos, or else those that training would hold out."""
-    group_of = {row: at for at, group in enumerate(groups) for row in group}
+def _find_leaks(groups_by_kind: Mapping[LeakKind, _RowGroups], parts: Sequence[str]) -> tuple[Leak, ...]:
+    leaks = []
+    for kind, groups in groups_by_kind.items():
+        leaks += [Leak(kind, rows) for rows in groups if len({parts[row] for row in rows}) > 1]
+    return tuple(leaks)
 
-    def validated(rows: NDArray[np.intp]) -> int:
+
+def _find_small_classes(dataset: Dataset, parts: Sequence[str], groups: Sequence[Sequence[int]]) -> dict[str, int]:
+    """Find the classes with too few validation photos: the set's own, or else those that training would hold out."""
+    if not dataset.labels:
+        return {}
+    group_by_row = {row: index for index, group in enumerate(groups) for row in group}
+
+    def count_val_photos(rows: NDArray[np.intp]) -> int:
         if "val" in parts:
             return sum(parts[row] == "val" for row in rows)
-        own = [row for row in rows if parts[row] == "train"]
-        return max(1, round(Recipe().validation * len(own))) if len({group_of[row] for row in own}) > 1 else 0
+        train_rows = [row for row in rows if parts[row] == "train"]
+        if len({group_by_row[row] for row in train_rows}) < 2:  # A single group stays in training.
+            return 0
+        return max(1, round(Recipe().validation * len(train_rows)))
 
-    counts = {name: validated(rows) for name, rows in _classes(photos).items() if photos.labels}
-    return {name: count for name, count in counts.items() if count < FEWEST_TO_VALIDATE}
+    counts = {name: count_val_photos(rows) for name, rows in _find_rows_by_class(dataset).items()}
+    return {name: count for name, count in counts.items() if count < MIN_VAL_PHOTOS}

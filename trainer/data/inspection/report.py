@@ -8,149 +8,159 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from edge.vision.photo import Pixels, read_photo
+from edge.vision.photo import read_photo
 from edge.vision.resize import shrink
 from trainer.data.augment import augment_photo
-from trainer.data.inspection.findings import CHANNELS, Findings
-from trainer.data.inspection.summary import caption, count_table, healthy_words, overview, problems
-from trainer.data.notes import listed
+from trainer.data.dataset import format_names
+from trainer.data.duplicates import RowPair
+from trainer.data.inspection.findings import COLOUR_CHANNELS, Findings
+from trainer.data.inspection.summary import (
+    build_count_table,
+    format_caption,
+    format_colour,
+    format_healthy,
+    format_overview,
+    list_problems,
+)
 from trainer.evaluation.report.page import PHOTO_SIDE, Block, Chart, Headline, Page, Photo, Section, Sheet, Table, Text
 from trainer.recipes.schema import Recipe
 
-_ROW = 6
-"""Photos across a sheet."""
-_MOST_LABELS = 40
-_MOST_PAIRS = 30
-_MOST_FAULTS = 200
-_INKS = ("#c8402f", "#2e8b3d", "#2f62c8")
+_PHOTOS_PER_ROW = 6
+_AUGMENTED_ROWS = 3
+_MAX_SHOWN_LABELS = 40
+_MAX_SHOWN_PAIRS = 30
+_MAX_SHOWN_UNREADABLE = 200
+_CHANNEL_COLOURS = ("#c8402f", "#2e8b3d", "#2f62c8")
 
 
 def write_report(findings: Findings, folder: Path) -> Path:
-    """Write `inspect.html`, which is returned, and `inspect.json`."""
-    sections = {
-        "Summary": _summary(findings),
-        "Labels": _labels(findings),
-        "Conflicting labels": _pairs(findings, findings.conflicts, "Each pair is one picture, labelled twice."),
-        "Leaks": _pairs(findings, _leaking_pairs(findings), "Each pair belongs together, but spans two parts."),
-        "Unreadable": _unreadable(findings),
-        "Colour": _colour(findings),
-        "Samples": _samples(findings),
-        "Augmentation": _augmentation(findings),
+    """Write `inspect.html` and `inspect.json` into a folder, and return the path of the page."""
+    # Rows run part by part, so a leak's first and last photos are in different parts.
+    leak_pairs = [(leak.rows[0], leak.rows[-1]) for leak in findings.leaks]
+    contents = {
+        "Summary": _build_summary(findings),
+        "Labels": _build_labels(findings),
+        "Conflicting labels": _build_pairs(findings, findings.conflicts, "Each pair is one picture, labelled twice."),
+        "Leaks": _build_pairs(findings, leak_pairs, "Each pair belongs together, but spans two parts."),
+        "Unreadable": _build_unreadable(findings),
+        "Colour": _build_colour(findings),
+        "Samples": _build_samples(findings),
+        "Augmentation": _build_augmentation(findings),
     }
-    filled = [Section(title, blocks) for title, made in sections.items() if (blocks := list(made))]
-    page = Page(f"Data set: {findings.source.resolve().name}", overview(findings), filled)
+    sections = [Section(title, list(blocks)) for title, blocks in contents.items()]
+    title = f"Data set: {findings.source.resolve().name}"
+    page = Page(title, format_overview(findings), [section for section in sections if section.blocks])
     return page.write(folder, findings.to_dict(), name="inspect")
 
 
-def _summary(findings: Findings) -> Iterator[Block]:
-    yield Headline("Photos", f"{len(findings.photos):,}", f"commonest size {next(iter(findings.sizes()))}")
-    yield Headline("Labels", str(len(findings.photos.labels)), f"means healthy: {healthy_words(findings)}")
-    if imbalance := findings.imbalance():
+def _build_summary(findings: Findings) -> Iterator[Block]:
+    yield Headline("Photos", f"{len(findings.dataset):,}", f"commonest size {next(iter(findings.sizes))}")
+    yield Headline("Labels", str(len(findings.dataset.labels)), f"means healthy: {format_healthy(findings)}")
+    if imbalance := findings.imbalance:
         yield Headline("Imbalance", f"{imbalance:.1f} to 1", "largest class to smallest")
     yield Headline("Sets of copies", f"{len(findings.copies):,}", "resized or flipped ones too")
     yield Headline("Likely bursts", f"{len(findings.bursts):,}", "re-shots of one leaf")
-    yield from [Text(problem, warning=True) for problem, _ in problems(findings)] or [Text("No problems found.")]
+    problems = list_problems(findings)
+    for problem in problems:
+        yield Text(problem.message, warning=True)
+    if not problems:
+        yield Text("No problems found.")
     yield from map(Text, findings.notes)
 
 
-def _labels(findings: Findings) -> Iterator[Block]:
-    labels = findings.photos.labels
+def _build_labels(findings: Findings) -> Iterator[Block]:
+    labels = findings.dataset.labels
     if not labels:
         return
-    yield Table(*count_table(findings))
-    if len(labels) <= _MOST_LABELS:
-        side = 1.4 + 0.3 * len(labels)
-        yield Chart("Photos with each label.", partial(_draw_counts, findings), (4.2, side))
-        if findings.photos.multi_label:
-            words = "Photos with both labels. The diagonal holds each label's total."
-            yield Chart(words, partial(_draw_co_occurrence, findings), (side + 0.6, side))
+    yield Table(*build_count_table(findings))
+    if len(labels) <= _MAX_SHOWN_LABELS:
+        inches = 1.4 + 0.3 * len(labels)
+        yield Chart("Photos with each label.", partial(_draw_counts, findings), (4.2, inches))
+        if findings.dataset.multi_label:
+            caption = "Photos with both labels. The diagonal holds each label's total."
+            yield Chart(caption, partial(_draw_co_occurrence, findings), (inches + 0.6, inches))
+
+
+def _build_pairs(findings: Findings, pairs: Sequence[RowPair], introduction: str) -> Iterator[Block]:
+    if not pairs:
+        return
+    if len(pairs) > _MAX_SHOWN_PAIRS:
+        introduction += f" These are the first {_MAX_SHOWN_PAIRS}; inspect.json lists all."
+    yield Text(introduction)
+    yield Sheet([_load_photo(findings, row) for pair in pairs[:_MAX_SHOWN_PAIRS] for row in pair])
+
+
+def _build_unreadable(findings: Findings) -> Iterator[Block]:
+    if not findings.unreadable:
+        return
+    note = ""
+    if len(findings.unreadable) > _MAX_SHOWN_UNREADABLE:
+        note = f"The first {_MAX_SHOWN_UNREADABLE}; inspect.json lists all."
+    yield Table(["Photo and fault"], [[message] for message in findings.unreadable[:_MAX_SHOWN_UNREADABLE]], note)
+
+
+def _build_colour(findings: Findings) -> Iterator[Block]:
+    table = []
+    for name, rows in [*findings.rows_by_class.items(), ("all", np.arange(len(findings.dataset)))]:
+        if len(rows):
+            table.append([name, *map(format_colour, findings.compute_colour_statistics(rows).values())])
+    note = "Mean and deviation of the pixels, from 0 to 255. An odd label may be learnt by its light alone."
+    yield Table(["label", *COLOUR_CHANNELS], table, note)
+    yield Chart("Photos by the mean of each colour.", partial(_draw_colour_histogram, findings), (6, 2.6))
+
+
+def _build_samples(findings: Findings) -> Iterator[Block]:
+    classes = [(name, rows) for name, rows in findings.rows_by_class.items() if len(rows)]
+    rng = np.random.default_rng(0)
+    for name, rows in classes[:_MAX_SHOWN_LABELS]:
+        yield Sheet([_load_photo(findings, row) for row in rng.permutation(rows)[:_PHOTOS_PER_ROW]], name)
+    if hidden := classes[_MAX_SHOWN_LABELS:]:
+        yield Text(f"Not shown: {format_names(name for name, _ in hidden)}")
+
+
+def _build_augmentation(findings: Findings) -> Iterator[Block]:
+    recipe = Recipe()
+    rng = np.random.default_rng(0)
+    yield Text("A photo, then some of the ways in which the default recipe shows it to the network.")
+    for row in rng.permutation(len(findings.dataset))[:_AUGMENTED_ROWS]:
+        original = _load_photo(findings, row)
+        photos = [original]
+        while len(photos) < _PHOTOS_PER_ROW:
+            photos.append(Photo(augment_photo(original.pixels, recipe.input_size, recipe.augment, rng), "augmented"))
+        yield Sheet(photos)
+
+
+def _load_photo(findings: Findings, row: int) -> Photo:
+    path = findings.dataset.photos[row]
+    pixels = shrink(read_photo(path, at_least=PHOTO_SIDE), PHOTO_SIDE)
+    return Photo(pixels, format_caption(findings, row), path.name)
 
 
 def _draw_counts(findings: Findings, axes: Axes) -> None:
-    classes = findings.classes()
-    axes.bar_label(axes.barh(range(len(classes)), [len(rows) for rows in classes.values()]), padding=3)
+    classes = findings.rows_by_class
+    bars = axes.barh(range(len(classes)), [len(rows) for rows in classes.values()])
+    axes.bar_label(bars, padding=3)
     axes.set_yticks(range(len(classes)), list(classes))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.invert_yaxis()
 
 
 def _draw_co_occurrence(findings: Findings, axes: Axes) -> None:
-    labels, counts = findings.photos.labels, findings.co_occurrence()
-    shade = np.sqrt(counts / max(counts.max(), 1))
-    axes.pcolormesh(shade, cmap="Blues", vmin=0, vmax=1)
+    labels = findings.dataset.labels
+    counts = findings.co_occurrence
+    shades = np.sqrt(counts / max(counts.max(), 1))
+    axes.pcolormesh(shades, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
-        ink = "white" if shade[row, column] > 0.6 else "black"
-        axes.text(column + 0.5, row + 0.5, str(count), ha="center", va="center", color=ink, fontsize=8)
-    middles = np.arange(len(labels)) + 0.5
-    axes.set_xticks(middles, labels, rotation=35, ha="right")
-    axes.set_yticks(middles, labels)
+        text_colour = "white" if shades[row, column] > 0.6 else "black"
+        axes.text(column + 0.5, row + 0.5, str(count), ha="center", va="center", color=text_colour, fontsize=8)
+    centres = np.arange(len(labels)) + 0.5
+    axes.set_xticks(centres, labels, rotation=35, ha="right")
+    axes.set_yticks(centres, labels)
     axes.invert_yaxis()
 
 
-def _leaking_pairs(findings: Findings) -> list[tuple[int, int]]:
-    """Rows run part by part, so a leak's first and last are in different parts."""
-    return [(leak.rows[0], leak.rows[-1]) for leak in findings.leaks]
-
-
-def _pairs(findings: Findings, pairs: Sequence[tuple[int, int]], meaning: str) -> Iterator[Block]:
-    if pairs:
-        cut = f" These are the first {_MOST_PAIRS}; inspect.json lists all." if len(pairs) > _MOST_PAIRS else ""
-        yield Text(meaning + cut)
-        yield Sheet([_photo(findings, row) for pair in pairs[:_MOST_PAIRS] for row in pair])
-
-
-def _unreadable(findings: Findings) -> Iterator[Block]:
-    if faults := findings.unreadable:
-        cut = f"The first {_MOST_FAULTS}; inspect.json lists all." if len(faults) > _MOST_FAULTS else ""
-        yield Table(["Photo and fault"], [[fault] for fault in faults[:_MOST_FAULTS]], cut)
-
-
-def _colour(findings: Findings) -> Iterator[Block]:
-    classes = [*findings.classes().items(), ("all", np.arange(len(findings.photos)))]
-    yield Table(
-        ["label", *CHANNELS],
-        [
-            [
-                name,
-                *(f"{one['mean']:.0f} ± {one['deviation']:.0f}" for one in findings.channels(rows).values()),
-            ]
-            for name, rows in classes
-            if len(rows)
-        ],
-        "Mean and deviation of the pixels, from 0 to 255. An odd label may be learnt by its light alone.",
-    )
-    yield Chart("Photos by the mean of each colour.", partial(_draw_brightness, findings), (6, 2.6))
-
-
-def _draw_brightness(findings: Findings, axes: Axes) -> None:
-    means = np.array([one.colour[0] for one in findings.prints])
-    for name, ink, values in zip(CHANNELS, _INKS, means.T, strict=True):
-        axes.hist(values, bins=51, range=(0, 255), histtype="step", color=ink, label=name)
+def _draw_colour_histogram(findings: Findings, axes: Axes) -> None:
+    means = np.array([fingerprint.colour_moments[0] for fingerprint in findings.fingerprints])
+    for name, colour, values in zip(COLOUR_CHANNELS, _CHANNEL_COLOURS, means.T, strict=True):
+        axes.hist(values, bins=51, range=(0, 255), histtype="step", color=colour, label=name)
     axes.legend()
-
-
-def _samples(findings: Findings) -> Iterator[Block]:
-    classes = [(name, rows) for name, rows in findings.classes().items() if len(rows)]
-    rng = np.random.default_rng(0)
-    for name, rows in classes[:_MOST_LABELS]:
-        yield Sheet([_photo(findings, row) for row in rng.permutation(rows)[:_ROW]], name)
-    if rest := classes[_MOST_LABELS:]:
-        yield Text(f"Not shown: {listed(name for name, _ in rest)}")
-
-
-def _augmentation(findings: Findings) -> Iterator[Block]:
-    recipe, rng = Recipe(), np.random.default_rng(0)
-    yield Text("A photo, then some of the ways in which the default recipe shows it to the network.")
-    for row in rng.permutation(len(findings.photos))[:3]:
-        original = _photo(findings, row)
-        changed = (augment_photo(original.pixels, recipe.input_size, recipe.augment, rng) for _ in range(_ROW - 1))
-        yield Sheet([original, *(Photo(pixels, "augmented") for pixels in changed)])
-
-
-def _photo(findings: Findings, row: int) -> Photo:
-    path = findings.photos.photos[row]
-    return Photo(_small(path), caption(findings, row), path.name)
-
-
-def _small(path: Path) -> Pixels:
-    return shrink(read_photo(path, at_least=PHOTO_SIDE), PHOTO_SIDE)

@@ -1,117 +1,149 @@
-"""The findings in words, for the terminal and for the top of the page."""
+"""The findings in words, for the terminal and for the top of the HTML report."""
+
+from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trainer.data.inspection.findings import FEWEST_TO_VALIDATE, NO_LABEL, Findings
-from trainer.data.notes import counted, listed
+from edge.system.text_table import format_table
+from trainer.data.dataset import format_count, format_names
+from trainer.data.inspection import MIN_VAL_PHOTOS, NO_LABEL
 
-_UNEVEN = 5
-_EXAMPLES = 5
-_LEAKS = {
+if TYPE_CHECKING:
+    from trainer.data.inspection.findings import Findings
+
+_IMBALANCE_WARNING_RATIO = 5
+_MAX_EXAMPLES = 5
+_LEAK_NOUNS = {
     "copy": ("set of copies", "sets of copies"),
     "burst": ("likely burst of one leaf", "likely bursts of one leaf"),
     "group": ("named group", "named groups"),
 }
 
 
-def summary(findings: Findings) -> str:
-    lines = [f"{findings.source}: {overview(findings)}"]
-    if findings.photos.labels:
-        header, rows = count_table(findings)
-        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-        lines.append("")
-        for name, *cells in (header, *rows):
-            lines.append("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
-    lines += ["", *_facts(findings), ""]
-    for problem, examples in problems(findings):
-        lines += [f"! {problem}", *(f"    {example}" for example in examples[:_EXAMPLES])]
-        if len(examples) > _EXAMPLES:
-            lines.append(f"    and {len(examples) - _EXAMPLES:,} more, which --json lists")
-    return "\n".join(lines if lines[-1] else [*lines, "No problems found."])
+@dataclass(frozen=True)
+class DataProblem:
+    """Something wrong with a set. The message includes the remedy."""
+
+    message: str
+    examples: Sequence[str] = ()
 
 
-def overview(findings: Findings) -> str:
-    photos = findings.photos
-    if not photos.labels:
-        return f"{counted(len(photos))}, with no labels"
-    kind = "any number to a photo" if photos.multi_label else "one to a photo"
-    return f"{counted(len(photos))} and {counted(len(photos.labels), 'label')}, {kind}"
+def format_summary(findings: Findings) -> str:
+    """Format the text that `leafedge inspect` prints."""
+    lines = [f"{findings.source}: {format_overview(findings)}"]
+    if findings.dataset.labels:
+        header, rows = build_count_table(findings)
+        lines += ["", format_table([header, *rows], numeric=True, gap=2)]
+    lines += ["", *_format_statistics(findings), ""]
+    problems = list_problems(findings)
+    for problem in problems:
+        lines.append(f"! {problem.message}")
+        lines += [f"    {example}" for example in problem.examples[:_MAX_EXAMPLES]]
+        if len(problem.examples) > _MAX_EXAMPLES:
+            lines.append(f"    and {len(problem.examples) - _MAX_EXAMPLES:,} more, which --json lists")
+    if not problems:
+        lines.append("No problems found.")
+    return "\n".join(lines)
 
 
-def healthy_words(findings: Findings) -> str:
+def format_overview(findings: Findings) -> str:
+    """Say in one line how many photos and labels the set has."""
+    dataset = findings.dataset
+    if not dataset.labels:
+        return f"{format_count(len(dataset))}, with no labels"
+    kind = "any number to a photo" if dataset.multi_label else "one to a photo"
+    return f"{format_count(len(dataset))} and {format_count(len(dataset.labels), 'label')}, {kind}"
+
+
+def format_healthy(findings: Findings) -> str:
+    """Say what means healthy in this set."""
     if findings.healthy is None:
         return "not known"
-    bare = ["photos with no label"] if NO_LABEL in findings.classes() else []
-    return listed([*findings.healthy, *bare]) or "none; every label is a disease"
+    names = list(findings.healthy)
+    if NO_LABEL in findings.rows_by_class:
+        names.append("photos with no label")
+    return format_names(names) or "none; every label is a disease"
 
 
-def count_table(findings: Findings) -> tuple[list[str], list[list[str]]]:
-    """A header, and a row for each label and for all photos."""
-    total, parts = len(findings.photos), findings.part_rows()
-    parts = parts if len(parts) > 1 else {}
-    return ["label", "photos", "share", *parts], [
-        [name, f"{len(rows):,}", f"{len(rows) / total:.1%}"]
-        + [f"{np.isin(rows, part).sum():,}" for part in parts.values()]
-        for name, rows in [*findings.classes().items(), ("all", np.arange(total))]
-    ]
+def format_colour(statistics: dict[str, float]) -> str:
+    return f"{statistics['mean']:.0f} ± {statistics['deviation']:.0f}"
 
 
-def problems(findings: Findings) -> Iterator[tuple[str, Sequence[str]]]:
-    """Each problem with its remedy, and the cases of it."""
+def format_caption(findings: Findings, row: int) -> str:
+    """Name a photo's labels, after its part if the set is divided."""
+    labels = " + ".join(findings.dataset.labels_of(row)) or "no label"
+    is_divided = findings.parts[0] != findings.parts[-1]
+    return f"{findings.parts[row]}: {labels}" if is_divided else labels
+
+
+def build_count_table(findings: Findings) -> tuple[list[str], list[list[str]]]:
+    """Return a header, a row for each label and a row of totals. A divided set gets a column for each part."""
+    total = len(findings.dataset)
+    parts = findings.rows_by_part
+    if len(parts) == 1:
+        parts = {}
+    table = []
+    for name, rows in [*findings.rows_by_class.items(), ("all", np.arange(total))]:
+        part_counts = [f"{np.isin(rows, part_rows).sum():,}" for part_rows in parts.values()]
+        table.append([name, f"{len(rows):,}", f"{len(rows) / total:.1%}", *part_counts])
+    return ["label", "photos", "share", *parts], table
+
+
+def list_problems(findings: Findings) -> list[DataProblem]:
+    """List what the user should mend or know before training."""
+    problems = []
     if findings.question:
-        yield findings.question, ()
+        problems.append(DataProblem(findings.question))
     if findings.unreadable:
-        lost = counted(len(findings.unreadable))
-        yield f"{lost} missing or unreadable, which training leaves out.", findings.unreadable
+        message = f"{format_count(len(findings.unreadable))} missing or unreadable, which training leaves out."
+        problems.append(DataProblem(message, findings.unreadable))
     if findings.conflicts:
-        yield (
-            f"{counted(len(findings.conflicts), 'pair')} of copies with conflicting labels. "
-            "Correct or remove one of each pair.",
-            [_named(findings, pair) for pair in findings.conflicts],
-        )
+        pairs = format_count(len(findings.conflicts), "pair")
+        message = f"{pairs} of copies with conflicting labels. Correct or remove one of each pair."
+        problems.append(DataProblem(message, [_format_example(findings, pair) for pair in findings.conflicts]))
     for kind, count in Counter(leak.kind for leak in findings.leaks).items():
-        yield (
-            f"{count:,} {_LEAKS[kind][count > 1]} in more than one part, which flatters the scores. "
-            "Keep each in one part.",
-            [_named(findings, leak.rows) for leak in findings.leaks if leak.kind == kind],
-        )
+        singular, plural = _LEAK_NOUNS[kind]
+        noun = singular if count == 1 else plural
+        message = f"{count:,} {noun} in more than one part, which flatters the scores. Keep each in one part."
+        examples = [_format_example(findings, leak.rows) for leak in findings.leaks if leak.kind == kind]
+        problems.append(DataProblem(message, examples))
     if findings.too_small:
-        cases = listed(f"{name} ({count})" for name, count in findings.too_small.items())
-        yield (
-            f"Too small to validate, with under {FEWEST_TO_VALIDATE} validation photos: {cases}. Add photos.",
-            (),
-        )
-    if (imbalance := findings.imbalance() or 1) >= _UNEVEN:
-        yield (
-            f"The largest class is {imbalance:.1f} times the smallest. Judge by each label's recall.",
-            (),
-        )
+        classes = format_names(f"{name} ({count})" for name, count in findings.too_small.items())
+        message = f"Too small to validate, with under {MIN_VAL_PHOTOS} validation photos: {classes}. Add photos."
+        problems.append(DataProblem(message))
+    imbalance = findings.imbalance
+    if imbalance and imbalance >= _IMBALANCE_WARNING_RATIO:
+        message = f"The largest class is {imbalance:.1f} times the smallest. Judge by each label's recall."
+        problems.append(DataProblem(message))
+    return problems
 
 
-def _facts(findings: Findings) -> Iterator[str]:
-    if findings.photos.labels:
-        yield f"Healthy: {healthy_words(findings)}"
-    if imbalance := findings.imbalance():
+def _format_statistics(findings: Findings) -> Iterator[str]:
+    if findings.dataset.labels:
+        yield f"Healthy: {format_healthy(findings)}"
+    if imbalance := findings.imbalance:
         yield f"Imbalance: {imbalance:.1f} to 1"
-    labels, together = findings.photos.labels, np.triu(findings.co_occurrence(), 1)
-    pairs = sorted(np.argwhere(together).tolist(), key=lambda pair: -together[tuple(pair)])
-    if pairs:
-        yield "Together: " + listed((f"{labels[a]} + {labels[b]} {together[a, b]:,}" for a, b in pairs), 3)
-    channels = findings.channels(range(len(findings.photos)))
-    yield "Colour: " + listed(f"{name} {one['mean']:.0f} ± {one['deviation']:.0f}" for name, one in channels.items())
-    yield "Commonest sizes: " + listed(f"{size} ({count:,})" for size, count in findings.sizes().items())
+    if label_pairs := _format_label_pairs(findings):
+        yield f"Together: {format_names(label_pairs, 3)}"
+    colours = findings.compute_colour_statistics(range(len(findings.dataset)))
+    yield "Colour: " + format_names(f"{name} {format_colour(statistics)}" for name, statistics in colours.items())
+    yield "Commonest sizes: " + format_names(f"{size} ({count:,})" for size, count in findings.sizes.items())
     yield f"Sets of copies: {len(findings.copies):,}"
     yield f"Likely bursts of one leaf: {len(findings.bursts):,}"
 
 
-def _named(findings: Findings, rows: Sequence[int]) -> str:
-    return " = ".join(f"{findings.photos.photos[row].name} ({caption(findings, row)})" for row in rows[:3])
+def _format_label_pairs(findings: Findings) -> list[str]:
+    """Name the pairs of labels that share photos, the commonest first."""
+    labels = findings.dataset.labels
+    counts = np.triu(findings.co_occurrence, 1)
+    pairs = sorted(np.argwhere(counts).tolist(), key=lambda pair: -counts[tuple(pair)])
+    return [f"{labels[first]} + {labels[second]} {counts[first, second]:,}" for first, second in pairs]
 
 
-def caption(findings: Findings, row: int) -> str:
-    """A photo's labels, after its part if the set is divided."""
-    labels = " + ".join(findings.photos.labels_of(row)) or "no label"
-    return f"{findings.parts[row]}: {labels}" if findings.parts[0] != findings.parts[-1] else labels
+def _format_example(findings: Findings, rows: Sequence[int]) -> str:
+    return " = ".join(f"{findings.dataset.photos[row].name} ({format_caption(findings, row)})" for row in rows[:3])

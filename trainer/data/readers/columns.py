@@ -1,217 +1,177 @@
-"""Which of a CSV's columns hold labels: one column of names, or a 0/1 column for each label."""
+"""Choosing the columns of a CSV that hold labels: one column of names, or a 0/1 (flag) column for each label."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edge.errors import DataError
-from trainer.data.dataset import label_key
-from trainer.data.healthy import means_healthy, names_disease
-from trainer.data.notes import listed
-from trainer.data.readers.csv_file import Row, number
+from trainer.data.dataset import format_names, label_key
+from trainer.data.healthy import means_disease, means_healthy
+from trainer.data.readers.cells import parse_flag, parse_number
+from trainer.data.readers.csv_file import CsvRow
 
-_UNLABELLED = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsorted"})
-_SEPARATOR = re.compile(r"[;|+]|,(?!_)")
-_QUALIFIERS = frozenset(
-    {
-        "leaf",
-        "stem",
-        "fruit",
-        "root",
-        "stripe",
-        "early",
-        "late",
-        "common",
-        "northern",
-        "southern",
-        "bacterial",
-    }
-    | {"black", "brown", "gray", "grey", "white", "yellow", "downy", "powdery", "mild", "severe", "not"}
-)
-
-
-def is_unlabelled(name: str) -> bool:
-    return label_key(name) in _UNLABELLED
-
-
-def labels_in(where: Path, cells: Collection[str], names: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """Each cell's labels. `names`, the user's or a model's, settle what spaces mean."""
-    pieces = {cell: _pieces(cell) for cell in cells}
-    listed = any(len(found) > 1 for found in pieces.values())
-    phrases = {piece for found in pieces.values() for piece in found}
-    if _spaces_separate(where, phrases, set(map(label_key, names)), listed):
-        return {cell: tuple(" ".join(found).split()) for cell, found in pieces.items()}
-    return pieces
-
-
-def spellings(labels: Iterable[str]) -> dict[str, str]:
-    """The commonest spelling of each label, by its key, in name order."""
-    commonest = {label_key(label): label for label, _ in reversed(Counter(labels).most_common())}
-    return dict(sorted(commonest.items()))
-
-
-def _pieces(cell: str) -> tuple[str, ...]:
-    if number := re.fullmatch(r"(\d+)[.,]0+", cell):
-        return (number[1],)
-    pieces = (" ".join(piece.strip(" []'\"").split()) for piece in _SEPARATOR.split(cell))
-    return tuple(piece for piece in pieces if not is_unlabelled(piece))
-
-
-def _spaces_separate(where: Path, phrases: Collection[str], names: set[str], listed: bool) -> bool:
-    spaced = {phrase: [label_key(word) for word in phrase.split()] for phrase in phrases if " " in phrase}
-    alone = {label_key(phrase) for phrase in phrases if " " not in phrase}
-    if any(label_key(phrase) in names | alone for phrase in spaced):
-        return False
-    # Only a word that is a label by itself somewhere hints at a list; a healthy leaf has no second label.
-    hints = {
-        phrase: [word for word in words if word not in alone | names]
-        for phrase, words in sorted(spaced.items())
-        if (alone | names).intersection(words) and not means_healthy(phrase)
-    }
-    lists = [phrase for phrase, unseen in hints.items() if not unseen or "_" in phrase]
-    worded = [phrase for phrase, words in spaced.items() if _QUALIFIERS.intersection(words) - alone - names]
-    if lists and not worded:
-        return True
-    open_cases = lists or [phrase for phrase in hints if phrase not in worded]
-    if not open_cases or (not lists and (listed or names or worded)):
-        return False
-    raise DataError(
-        f"{where}: is {open_cases[0]!r} one label or several? Name all the labels with --labels A,B, "
-        "or put ; between a photo's labels"
-    )
-
-
-_YES = re.compile(r"true|t|yes|y|x|✓|✔|wahr|vrai|verdadero|verdadeiro|vero|ja|oui|s[ií]|sim")
-_NO = re.compile(r"|-|false|f|no|n|falsch|faux|falso|nein|non|n[aã]o")
 _LABEL_HEADING = re.compile(
     r"(labels?|class(es)?|categor(y|ies)|diseases?|diagnosis|targets?|tags?|condition)( ?(names?|id|type))?"
 )
-_ABOUT_THE_PHOTO = re.compile(
+_METADATA_HEADING = re.compile(
     r"\b(id|index|unnamed|severity|grade|score|confidence|count|date|time|notes?|comments?|remarks?|width"
     r"|height|fold|split|train|val|valid|test|verified|checked|reviewed|augmented|flash|blurry|blurred"
     r"|irrigated|sprayed|treated|location|site|plot|farm|variety|cultivar|camera|source|url)\b"
 )
+_FILE_EXTENSION = re.compile(r"\.[A-Za-z]{3,4}$")
+_MAX_INVALID_FLAG_SHARE = 0.34
+"""A column with up to this share of other values is taken for a flag column with typos."""
+_MAX_INVALID_NUMERIC_FLAG_SHARE = 0.02
+"""The share is lower for a column of numbers, because a severity grade is mostly 0 and 1 too."""
+_MAX_SUGGESTIONS = 6
 
 
 @dataclass(frozen=True)
-class Column:
+class CsvColumn:
+    """A column's heading, and the distinct values in its cells that are not empty."""
+
     key: str
     name: str
     values: frozenset[str]
 
     @property
     def is_flag(self) -> bool:
-        return all(flag(value) is not None for value in self.values)
+        return all(parse_flag(value) is not None for value in self.values)
 
     @property
     def is_numeric(self) -> bool:
-        return all(number(value) is not None for value in self.values)
+        return all(parse_number(value) is not None for value in self.values)
 
     @property
-    def says_label(self) -> bool:
+    def has_label_heading(self) -> bool:
         return bool(_LABEL_HEADING.fullmatch(self.key))
 
 
 @dataclass(frozen=True)
 class LabelColumns:
-    columns: tuple[Column, ...]
-    flags: bool
-    """A 0/1 column for each label; otherwise one column of names."""
+    """The columns that hold a CSV's labels."""
+
+    columns: tuple[CsvColumn, ...]
+    are_flags: bool
+    """Whether there is a 0/1 column for each label. Otherwise there is one column of names."""
     classes: tuple[str, ...] = ()
-    """The names to keep from that one column, if not all."""
+    """The labels to keep, if the user named some."""
 
 
-def flag(cell: str) -> bool | None:
-    """What a cell of a 0/1 column says. An empty one is 0."""
-    if (value := number(cell)) in (0, 1):
-        return bool(value)
-    text = cell.casefold()
-    return True if _YES.fullmatch(text) else False if _NO.fullmatch(text) else None
-
-
-def label_columns(
-    where: Path, headings: Mapping[str, str], rows: Sequence[Row], labels: Sequence[str], known: Sequence[str]
+def choose_label_columns(
+    source: Path, headings: Mapping[str, str], rows: Sequence[CsvRow], labels: Sequence[str], known: Sequence[str]
 ) -> LabelColumns:
-    """`labels` is the user's choice of columns or classes. `known` only settles what is open."""
-    columns = {
-        key: Column(key, name, frozenset(row.cells.get(key, "") for row in rows) - {""})
-        for key, name in headings.items()
-    }
-    chosen = [columns[key] for key in dict.fromkeys(map(label_key, labels)) if key in columns]
-    if chosen:
-        _check_named(where, labels, columns)
-        if len(chosen) == 1 and (chosen[0].says_label or not chosen[0].is_flag):
-            return LabelColumns((chosen[0],), flags=False)
-        return _flag_columns(chosen, rows)
+    """Choose the label columns.
+
+    `labels` is the user's choice of columns or of classes. `known` holds a model's labels, and is used only if the
+    user made no choice.
+    """
+    columns = {}
+    for key, name in headings.items():
+        columns[key] = CsvColumn(key, name, frozenset(row.cells.get(key, "") for row in rows) - {""})
+
+    named = [columns[key] for key in dict.fromkeys(map(label_key, labels)) if key in columns]
+    if named:
+        _check_columns_exist(source, labels, columns)
+        if len(named) == 1 and (named[0].has_label_heading or not named[0].is_flag):
+            return LabelColumns((named[0],), are_flags=False)
+        return _use_as_flags(named, rows)
     if known and not labels and all(label_key(name) in columns for name in known):
-        return _flag_columns([columns[label_key(name)] for name in known], rows)
-    found = _guess(where, [column for column in columns.values() if column.values], rows, labels or known)
-    if found.flags:
-        _check_named(where, labels, columns)
-    return LabelColumns(found.columns, found.flags, tuple(labels))
+        return _use_as_flags([columns[label_key(name)] for name in known], rows)
+
+    filled = [column for column in columns.values() if column.values]
+    guess = _guess_label_columns(source, filled, rows, labels or known)
+    if guess.are_flags:
+        _check_columns_exist(source, labels, columns)
+    return replace(guess, classes=tuple(labels))
 
 
-def _check_named(where: Path, labels: Sequence[str], columns: Mapping[str, Column]) -> None:
+def _check_columns_exist(source: Path, labels: Sequence[str], columns: Mapping[str, CsvColumn]) -> None:
     if unknown := [name for name in labels if label_key(name) not in columns]:
-        names = listed(column.name for column in columns.values())
-        raise DataError(f"{where}: no column {unknown[0]!r}; give --labels from {names}")
+        names = format_names(column.name for column in columns.values())
+        raise DataError(f"{source}: no column {unknown[0]!r}; give --labels from {names}")
 
 
-def _guess(where: Path, columns: Sequence[Column], rows: Sequence[Row], names: Sequence[str]) -> LabelColumns:
+def _guess_label_columns(
+    source: Path, columns: Sequence[CsvColumn], rows: Sequence[CsvRow], expected_labels: Sequence[str]
+) -> LabelColumns:
+    """Work out the label columns from their headings and values. If there are two readings, ask the user."""
     if not columns:
-        raise DataError(f"{where}: no labels; add a column `label` with each photo's disease, or `healthy`")
-    possible = [one for one in columns if one.says_label or not _ABOUT_THE_PHOTO.search(one.key)] or columns
-    flags = [one for one in possible if not one.says_label and _meant_as_flag(one, rows)]
-    if flags:  # Beside `healthy`, a 0/1 column called `disease` is one more label.
-        flags = [one for one in possible if one in flags or (one.is_flag and names_disease(one.key))]
-    rest = [one for one in possible if one not in flags]
-    worded = [one for one in rest if not one.is_numeric]
-    holding = [one for one in worded if _holds(one, names)]
-    if len(holding) == 1:
-        return LabelColumns((holding[0],), flags=False)
-    texts = [one for one in worded if one.says_label or _names_conditions(one)]
-    texts = texts or [one for one in rest if one.says_label] or ([] if flags else worded or rest)
-    if flags and not texts:
-        return _flag_columns(flags, rows)
-    if len(texts) == 1 and not flags:
-        return LabelColumns((texts[0],), flags=False)
-    choices = [one.name for one in texts] + ([",".join(one.name for one in flags)] if flags else [])
-    offers = " or ".join(f'--labels "{choice}"' for choice in choices[:6])
-    raise DataError(f"{where}: which columns hold the labels? Give {offers}")
+        raise DataError(f"{source}: no labels; add a column `label` with each photo's disease, or `healthy`")
+    candidates = [column for column in columns if not _is_metadata(column)] or columns
+    flag_columns = _find_flag_columns(candidates, rows)
+    others = [column for column in candidates if column not in flag_columns]
+    text_columns = [column for column in others if not column.is_numeric]
+
+    matching = [column for column in text_columns if _mentions_any(column, expected_labels)]
+    if len(matching) == 1:
+        return LabelColumns((matching[0],), are_flags=False)
+
+    name_columns = [column for column in text_columns if column.has_label_heading or _holds_diagnoses(column)]
+    if not name_columns:
+        name_columns = [column for column in others if column.has_label_heading]  # Numbered classes.
+    if not name_columns:
+        if flag_columns:
+            return _use_as_flags(flag_columns, rows)
+        name_columns = text_columns or others
+    if len(name_columns) == 1 and not flag_columns:
+        return LabelColumns((name_columns[0],), are_flags=False)
+
+    choices = [column.name for column in name_columns]
+    if flag_columns:
+        choices.append(",".join(column.name for column in flag_columns))
+    suggestions = " or ".join(f'--labels "{choice}"' for choice in choices[:_MAX_SUGGESTIONS])
+    raise DataError(f"{source}: which columns hold the labels? Give {suggestions}")
 
 
-def _meant_as_flag(column: Column, rows: Sequence[Row]) -> bool:
-    """A slip in a 0/1 column must be an error, and not cost the set a label."""
-    odd = {value for value in column.values if flag(value) is None}
-    named = names_disease(column.key) or means_healthy(column.key)
-    if not odd or (named and (column.is_numeric or odd != column.values)):
+def _is_metadata(column: CsvColumn) -> bool:
+    return not column.has_label_heading and bool(_METADATA_HEADING.search(column.key))
+
+
+def _find_flag_columns(columns: Sequence[CsvColumn], rows: Sequence[CsvRow]) -> list[CsvColumn]:
+    flags = [column for column in columns if not column.has_label_heading and _is_meant_as_flag(column, rows)]
+    if not flags:
+        return []
+    # Beside a flag such as `healthy`, a 0/1 column called `disease` is one more flag, despite its heading.
+    return [column for column in columns if column in flags or (column.is_flag and means_disease(column.key))]
+
+
+def _is_meant_as_flag(column: CsvColumn, rows: Sequence[CsvRow]) -> bool:
+    """Return whether a column is a 0/1 column, perhaps with typos.
+
+    A typo must lead to an error. If the column were passed over instead, the set would silently lose a label.
+    """
+    invalid = {value for value in column.values if parse_flag(value) is None}
+    if not invalid:
         return True
-    filled = [cell for row in rows if (cell := row.cells.get(column.key))]
-    return sum(cell in odd for cell in filled) <= len(filled) * (0.02 if column.is_numeric else 0.34)
+    is_named_for_label = means_disease(column.key) or means_healthy(column.key)
+    if is_named_for_label and (column.is_numeric or invalid != column.values):
+        return True
+    filled = [row.cells[column.key] for row in rows if row.cells.get(column.key)]
+    max_share = _MAX_INVALID_NUMERIC_FLAG_SHARE if column.is_numeric else _MAX_INVALID_FLAG_SHARE
+    return sum(cell in invalid for cell in filled) <= len(filled) * max_share
 
 
-def _holds(column: Column, names: Sequence[str]) -> bool:
-    text = f" {' '.join(re.sub(r'[,;|+]', ' ', label_key(value)) for value in column.values)} "
-    return any(f" {label_key(name)} " in text for name in names)
+def _mentions_any(column: CsvColumn, labels: Sequence[str]) -> bool:
+    """Return whether any of the labels occurs in the column as whole words."""
+    text = " ".join(re.sub(r"[,;|+]", " ", label_key(value)) for value in column.values)
+    return any(f" {label_key(label)} " in f" {text} " for label in labels)
 
 
-def _names_conditions(column: Column) -> bool:
-    named = sum(names_disease(value) or means_healthy(value) for value in column.values)
-    return 2 * named >= len(column.values) and not any(map(_is_file_name, column.values))
+def _holds_diagnoses(column: CsvColumn) -> bool:
+    """Return whether at least half of the values name a disease or health, and none is a file name."""
+    diagnoses = sum(means_disease(value) or means_healthy(value) for value in column.values)
+    return diagnoses >= len(column.values) / 2 and not any(map(_FILE_EXTENSION.search, column.values))
 
 
-def _is_file_name(value: str) -> bool:
-    return bool(re.search(r"\.[A-Za-z]{3,4}$", value))
-
-
-def _flag_columns(columns: Sequence[Column], rows: Sequence[Row]) -> LabelColumns:
+def _use_as_flags(columns: Sequence[CsvColumn], rows: Sequence[CsvRow]) -> LabelColumns:
+    """Take these as the flag columns, or name the first cell in them that is neither 0 nor 1."""
     for column in columns:
         if not column.is_flag:
-            row = next(row for row in rows if flag(row.cells.get(column.key, "")) is None)
+            row = next(row for row in rows if parse_flag(row.cells.get(column.key, "")) is None)
             raise DataError(
-                f"{row.place}: {column.name} is {row.cells[column.key][:40]!r}, not 0 or 1; "
+                f"{row.location}: {column.name} is {row.cells[column.key][:40]!r}, not 0 or 1; "
                 "correct it, or choose other columns with --labels"
             )
-    return LabelColumns(tuple(columns), flags=True)
+    return LabelColumns(tuple(columns), are_flags=True)

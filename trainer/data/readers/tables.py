@@ -1,151 +1,209 @@
-"""A set whose labels are in one CSV, or in one for each part."""
+"""Building a set from one parsed CSV, or from one for each part."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.errors import DataError
-from trainer.data.choosing import MAX_LABELS, only_classes
-from trainer.data.dataset import Dataset, Splits, label_key, part_named
+from trainer.data.dataset import (
+    MAX_LABELS,
+    Dataset,
+    Splits,
+    format_count,
+    format_names,
+    label_key,
+    parse_part_name,
+    select_labels,
+)
 from trainer.data.healthy import means_healthy
-from trainer.data.notes import counted, listed
-from trainer.data.readers.columns import LabelColumns, flag, label_columns, labels_in, spellings
-from trainer.data.readers.csv_file import Row, Table
+from trainer.data.readers.cells import parse_flag, parse_label_cells
+from trainer.data.readers.columns import LabelColumns, choose_label_columns
+from trainer.data.readers.csv_file import CsvFile, CsvRow
 
 _PART_HEADINGS = ("split", "set", "subset", "part", "partition", "dataset", "data set")
+_MAX_SUGGESTED_LABELS = 30
 
 
-def read_tables(
-    where: Path,
-    tables: Sequence[tuple[str, Table]],
+def build_splits(
+    source: Path,
+    tables: Sequence[tuple[str, CsvFile]],
     *,
     labels: Sequence[str],
     known: Sequence[str],
     group: str | None,
 ) -> Splits:
-    """The parts are read as one, so that they agree on the columns and on what a cell means."""
+    """Build a set from CSVs, each given with the name of its part.
+
+    The parts are read together, so that they agree on the label columns and on what a cell means.
+    """
     headings = {key: name for _, table in tables for key, name in table.headings.items()}
-    if group and not headings.pop(label_key(group), None):
-        raise DataError(f"{where}: no column {group!r}; give --group one of {listed(headings.values())}")
-    rows = [row for _, table in tables for row in table.rows]
-    divider = _part_column(rows) if len(tables) == 1 else None
-    headings.pop(divider or "", None)
-    chosen = label_columns(where, headings, rows, labels, known)
-    notes = _left_out_columns(where, headings, rows, chosen)
-
-    rows, parts = [], []
-    for part, table in tables:
-        if table.skipped:
-            notes.append(f"{table.path}: left out lines that name no photo: {listed(table.skipped)}")
-        if _has_labels(table, chosen):
-            rows += table.rows
-            parts += [part_named(row.cells.get(divider or "", "")) or part for row in table.rows]
-        else:
-            notes.append(f"{table.path}: left out, because it holds no labels")
-    whole = _from_flags(rows, chosen) if chosen.flags else _from_names(where, rows, chosen, known)
     if group:
-        whole = replace(whole, groups=tuple(label_key(row.cells.get(label_key(group), "")) for row in rows))
+        if label_key(group) not in headings:
+            raise DataError(f"{source}: no column {group!r}; give --group one of {format_names(headings.values())}")
+        del headings[label_key(group)]
+    all_rows = [row for _, table in tables for row in table.rows]
+    part_column = _find_part_column(all_rows) if len(tables) == 1 else None
+    if part_column:
+        headings.pop(part_column, None)
+    chosen = choose_label_columns(source, headings, all_rows, labels, known)
 
-    usable = _labelled(where, whole, rows, chosen, notes) & _first_mentions(whole, rows, parts, notes)
+    notes = _describe_unused_columns(source, headings, all_rows, chosen)
+    rows, parts = _collect_rows(tables, chosen, part_column, notes)
+    dataset = _read_flags(rows, chosen) if chosen.are_flags else _read_names(source, rows, chosen, known)
+    if group:
+        dataset = replace(dataset, groups=tuple(label_key(row.cells.get(label_key(group), "")) for row in rows))
+
+    keep = _mask_labelled_rows(source, dataset, rows, chosen, notes) & _mask_first_mentions(dataset, rows, parts, notes)
     if chosen.classes:
-        whole = only_classes(where, whole, chosen.classes)
-        usable &= whole.targets.any(axis=1)
-    if not usable.any():
-        raise DataError(f"{where}: no photo has a label; fill in {listed(one.name for one in chosen.columns)}")
-    one_each = len(whole.labels) > 1 or not chosen.flags
-    whole = replace(whole, multi_label=not (one_each and (whole.targets[usable].sum(axis=1) == 1).all()))
-    placed = np.array(parts)
-    return Splits.of({part: whole.take(np.flatnonzero(usable & (placed == part))) for part in set(parts)}, notes)
+        dataset = select_labels(source, dataset, chosen.classes)
+        keep &= dataset.targets.any(axis=1)
+    if not keep.any():
+        names = format_names(column.name for column in chosen.columns)
+        raise DataError(f"{source}: no photo has a label; fill in {names}")
+
+    is_lone_flag = chosen.are_flags and len(dataset.labels) == 1
+    has_one_label_each = (dataset.targets[keep].sum(axis=1) == 1).all()
+    dataset = replace(dataset, multi_label=is_lone_flag or not has_one_label_each)
+    by_part = {part: dataset.take(np.flatnonzero(keep & (np.array(parts) == part))) for part in set(parts)}
+    return Splits.from_parts(by_part, notes)
 
 
-def _part_column(rows: Sequence[Row]) -> str | None:
+def _find_part_column(rows: Sequence[CsvRow]) -> str | None:
+    """Find a column, such as `split`, that assigns the rows to train, val and test."""
     for key in _PART_HEADINGS:
         values = {row.cells.get(key, "") for row in rows} - {""}
-        if values and all(map(part_named, values)):
+        if values and all(map(parse_part_name, values)):
             return key
     return None
 
 
-def _left_out_columns(where: Path, headings: dict[str, str], rows: Sequence[Row], chosen: LabelColumns) -> list[str]:
+def _describe_unused_columns(
+    source: Path, headings: Mapping[str, str], rows: Sequence[CsvRow], chosen: LabelColumns
+) -> list[str]:
     used = {column.key: column.name for column in chosen.columns}
-    others = [
-        name
-        for key, name in headings.items()
-        if key not in used and (not key.startswith("column ") or any(row.cells.get(key) for row in rows))
-    ]
-    if not others:
+    unused = []
+    for key, name in headings.items():
+        is_blank = key.startswith("column ") and not any(row.cells.get(key) for row in rows)
+        if key not in used and not is_blank:
+            unused.append(name)
+    if not unused:
         return []
-    return [f"{where}: labels from {listed(used.values())}; left out {listed(others)} (--labels chooses)"]
+    return [f"{source}: labels from {format_names(used.values())}; left out {format_names(unused)} (--labels chooses)"]
 
 
-def _has_labels(table: Table, chosen: LabelColumns) -> bool:
-    """A competition's test.csv lists photos only."""
-    absent = [column.name for column in chosen.columns if column.key not in table.headings]
-    if absent and len(absent) < len(chosen.columns):
-        raise DataError(f"{table.path}: no column {absent[0]!r}, which the other parts have; add it")
+def _collect_rows(
+    tables: Sequence[tuple[str, CsvFile]], chosen: LabelColumns, part_column: str | None, notes: list[str]
+) -> tuple[list[CsvRow], list[str]]:
+    """Return the rows of the tables that hold labels, and each row's part. What is left out goes into `notes`."""
+    rows = []
+    parts = []
+    for table_part, table in tables:
+        if table.skipped_lines:
+            notes.append(f"{table.path}: left out lines that name no photo: {format_names(table.skipped_lines)}")
+        if not _has_labels(table, chosen):
+            notes.append(f"{table.path}: left out, because it holds no labels")
+            continue
+        for row in table.rows:
+            row_part = parse_part_name(row.cells[part_column]) if part_column else None
+            rows.append(row)
+            parts.append(row_part or table_part)
+    return rows, parts
+
+
+def _has_labels(table: CsvFile, chosen: LabelColumns) -> bool:
+    """Return whether a table holds any label. A competition's test.csv, for one, lists only photos."""
+    missing = [column.name for column in chosen.columns if column.key not in table.headings]
+    if missing and len(missing) < len(chosen.columns):
+        raise DataError(f"{table.path}: no column {missing[0]!r}, which the other parts have; add it")
     return any(row.cells.get(column.key) for row in table.rows for column in chosen.columns)
 
 
-def _from_flags(rows: Sequence[Row], chosen: LabelColumns) -> Dataset:
+def _read_flags(rows: Sequence[CsvRow], chosen: LabelColumns) -> Dataset:
     targets = np.zeros((len(rows), len(chosen.columns)), bool)
-    for at, column in enumerate(chosen.columns):
-        present = {value for value in column.values if flag(value)}
-        targets[:, at] = [row.cells[column.key] in present for row in rows]
+    for index, column in enumerate(chosen.columns):
+        true_values = {value for value in column.values if parse_flag(value)}
+        targets[:, index] = [row.cells[column.key] in true_values for row in rows]
     return Dataset(tuple(row.photo for row in rows), tuple(column.name for column in chosen.columns), targets)
 
 
-def _from_names(where: Path, rows: Sequence[Row], chosen: LabelColumns, known: Sequence[str]) -> Dataset:
+def _read_names(source: Path, rows: Sequence[CsvRow], chosen: LabelColumns, known: Sequence[str]) -> Dataset:
     (column,) = chosen.columns
-    meaning = labels_in(where, column.values | {""}, chosen.classes or known)
-    found = [meaning[row.cells[column.key]] for row in rows]
-    names = spellings(label for labels in found for label in labels)
-    if len(names) > MAX_LABELS:
-        raise DataError(f"{where}: {column.name} holds over {MAX_LABELS:,} labels; choose another column with --labels")
-    order = {key: at for at, key in enumerate(names)}
-    targets = np.zeros((len(rows), len(names)), bool)
-    for target, labels in zip(targets, found, strict=True):
-        target[[order[label_key(label)] for label in labels]] = True
-    return Dataset(tuple(row.photo for row in rows), tuple(names.values()), targets)
-
-
-def _labelled(where: Path, whole: Dataset, rows: Sequence[Row], chosen: LabelColumns, notes: list[str]) -> np.ndarray:
-    """All zeros mean healthy, unless the set has a label for that. An empty label cell never does."""
-    labelled = np.asarray(whole.targets.any(axis=1))
-    has_healthy = any(map(means_healthy, whole.labels))
-    if labelled.all() or not labelled.any():
-        return labelled | chosen.flags
-    if chosen.flags and not has_healthy:
-        return np.ones_like(labelled)
-    blank, first = counted(int((~labelled).sum()), "row"), rows[int(labelled.argmin())].place
-    if not has_healthy and not chosen.classes:
+    labels_by_cell = parse_label_cells(source, column.values | {""}, chosen.classes or known)
+    labels_by_row = [labels_by_cell[row.cells[column.key]] for row in rows]
+    spellings = _choose_spellings(label for labels in labels_by_row for label in labels)
+    if len(spellings) > MAX_LABELS:
         raise DataError(
-            f"{first}: no label ({blank} in all). Healthy, or not labelled yet? Write `healthy` there, "
-            f'or leave such rows out with --labels "{",".join(whole.labels[:30])}"'
+            f"{source}: {column.name} holds over {MAX_LABELS:,} labels; choose another column with --labels"
         )
-    notes.append(f"{where}: left out {blank} with no label, the first at {first}")
-    return labelled
+    index_by_key = {key: index for index, key in enumerate(spellings)}
+    targets = np.zeros((len(rows), len(spellings)), bool)
+    for target, labels in zip(targets, labels_by_row, strict=True):
+        target[[index_by_key[label_key(label)] for label in labels]] = True
+    return Dataset(tuple(row.photo for row in rows), tuple(spellings.values()), targets)
 
 
-def _first_mentions(whole: Dataset, rows: Sequence[Row], parts: Sequence[str], notes: list[str]) -> np.ndarray:
-    """Rows that only repeat another are dropped. Those that disagree stay, for `inspect` to show."""
-    seen: dict[tuple[str, Path], set[bytes]] = defaultdict(set)
-    first, repeats, disputes = np.ones(len(rows), bool), [], []
-    for at, (part, row) in enumerate(zip(parts, rows, strict=True)):
-        earlier, target = seen[part, row.photo], whole.targets[at].tobytes()
-        if target in earlier:
-            first[at] = False
-            repeats.append(row.place)
-        elif earlier:
-            disputes.append(row.place)
-        earlier.add(target)
+def _choose_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Return the commonest spelling of each label by its key, sorted by key."""
+    spellings: dict[str, str] = {}
+    for label, _ in Counter(labels).most_common():
+        spellings.setdefault(label_key(label), label)
+    return dict(sorted(spellings.items()))
+
+
+def _mask_labelled_rows(
+    source: Path, dataset: Dataset, rows: Sequence[CsvRow], chosen: LabelColumns, notes: list[str]
+) -> NDArray[np.bool_]:
+    """Return which rows have been labelled, and add a note about the others.
+
+    Zeros in every flag column mean healthy, unless the set has a label for that. An empty name never means healthy.
+    """
+    has_label = np.asarray(dataset.targets.any(axis=1))
+    has_healthy_label = any(map(means_healthy, dataset.labels))
+    if chosen.are_flags and not (has_healthy_label and has_label.any()):
+        return np.ones_like(has_label)
+    if has_label.all() or not has_label.any():
+        return has_label
+
+    blank_count = format_count(int((~has_label).sum()), "row")
+    first_blank = rows[int(has_label.argmin())].location
+    if not has_healthy_label and not chosen.classes:
+        raise DataError(
+            f"{first_blank}: no label ({blank_count} in all). Healthy, or not labelled yet? Write `healthy` there, "
+            f'or leave such rows out with --labels "{",".join(dataset.labels[:_MAX_SUGGESTED_LABELS])}"'
+        )
+    notes.append(f"{source}: left out {blank_count} with no label, the first at {first_blank}")
+    return has_label
+
+
+def _mask_first_mentions(
+    dataset: Dataset, rows: Sequence[CsvRow], parts: Sequence[str], notes: list[str]
+) -> NDArray[np.bool_]:
+    """Return which rows do not merely repeat an earlier one, and add a note about the others.
+
+    Rows that give one photo different labels are all kept, so that `inspect` can show the conflict.
+    """
+    targets_seen: dict[tuple[str, Path], set[bytes]] = defaultdict(set)
+    is_first = np.ones(len(rows), bool)
+    repeats = []
+    conflicts = []
+    for index, (part, row) in enumerate(zip(parts, rows, strict=True)):
+        earlier_targets = targets_seen[part, row.photo]
+        target = dataset.targets[index].tobytes()
+        if target in earlier_targets:
+            is_first[index] = False
+            repeats.append(row.location)
+        elif earlier_targets:
+            conflicts.append(row.location)
+        earlier_targets.add(target)
     if repeats:
-        notes.append(f"{repeats[0]}: left out as a repeat ({counted(len(repeats), 'row')} in all)")
-    if disputes:
+        notes.append(f"{repeats[0]}: left out as a repeat ({format_count(len(repeats), 'row')} in all)")
+    if conflicts:
         notes.append(
-            f"{disputes[0]}: the photo has other labels on an earlier line ({counted(len(disputes), 'row')} "
+            f"{conflicts[0]}: the photo has other labels on an earlier line ({format_count(len(conflicts), 'row')} "
             "in all); each row counts by itself, so give a photo with several diseases one row"
         )
-    return first
+    return is_first

@@ -1,6 +1,7 @@
 """Tiny untrained networks with every kind of head that training makes."""
 
 import numpy as np
+import pytest
 
 from edge.vision.card import Task
 from trainer.backend import keras
@@ -17,10 +18,11 @@ RECIPES = {
     "sanet": {"network": "sanet"},
     "ensemble": {"network": "cnn+vit-b16"},
 }
+every_network = pytest.mark.parametrize("kind", RECIPES)
 
 
-def tiny_backbone(hub, _weights):
-    """Stands in for a checkpoint, with the layout of the real one."""
+def load_tiny_backbone(hub, _weights):
+    """Build a tiny backbone with the layout of the real one, in place of loading its checkpoint."""
     import keras_hub
 
     if isinstance(hub, backbones.Vit):
@@ -34,10 +36,11 @@ def tiny_backbone(hub, _weights):
     return backbone
 
 
-def toy(kind, photos):
+def build_tiny_network(kind, photos):
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
     model = build_network(Recipe(size=SIZE, weights="random", **RECIPES[kind]), len(TASK.labels))
+    # Weights that start at zero would make every explanation zero.
     for variable in model.trainable_variables:
         if variable.name in ("kernel", "share") and not variable.numpy().any():
             variable.assign(rng.normal(0, 0.5, variable.shape))

@@ -1,4 +1,4 @@
-"""Small sets of drawn leaves, written as people bring them."""
+"""Small sets of drawn leaves, for the tests of reading, splitting and inspecting."""
 
 from functools import cache
 
@@ -10,12 +10,13 @@ from trainer.data.dataset import Dataset
 
 
 @cache
-def leaf(seed):
+def get_leaf(seed):
+    """Return the pixels of a drawn leaf, which are the same for the same seed."""
     return draw_leaf(np.random.default_rng(seed), size=(160, 120)).pixels
 
 
-def save(path, pixels, *, second=None, quality=90):
-    """`second` gives the photo an EXIF time."""
+def save_photo(path, pixels, *, second=None, quality=90):
+    """Save a photo and return its path. `second` gives it an EXIF time, that many seconds after ten o'clock."""
     path.parent.mkdir(parents=True, exist_ok=True)
     exif = Image.Exif()
     if second is not None:
@@ -25,18 +26,18 @@ def save(path, pixels, *, second=None, quality=90):
     return path
 
 
-def write(folder, *names, first=0):
-    """Another leaf under each name."""
-    return [save(folder / name, leaf(first + number)) for number, name in enumerate(names)]
+def write_leaves(folder, *names, first=0):
+    """Save a different leaf under each name. Their seeds count up from `first`."""
+    return [save_photo(folder / name, get_leaf(first + number)) for number, name in enumerate(names)]
 
 
-def dataset(photos, labels=None):
-    """`labels` holds a string for each photo, with a letter for each of its labels."""
+def make_dataset(photos, labels=None):
+    """Build a set. `labels` holds a string for each photo, with a letter for each of its labels."""
     labels = labels or ["a"] * len(photos)
     names = tuple(sorted(set("".join(labels))))
     targets = np.array([[name in letters for name in names] for letters in labels], bool)
     return Dataset(tuple(photos), names, targets, multi_label=any(len(letters) != 1 for letters in labels))
 
 
-def labelled(part):
-    return {photo.name: set(part.labels_of(row)) for row, photo in enumerate(part.photos)}
+def labels_by_name(dataset):
+    return {photo.name: set(dataset.labels_of(row)) for row, photo in enumerate(dataset.photos)}

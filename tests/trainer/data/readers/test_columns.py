@@ -1,0 +1,24 @@
+from tests.trainer.data.drawn_sets import labels_by_name
+from trainer.data.healthy import task_for
+
+
+def test_grades_are_left_out_and_all_zeros_is_healthy(read_text, capsys):
+    text = "id,stress,miner,rust,severity\n1,0,0,0,0\n2,1,1,,1\n3,5,1,1,1\n4,2,0,1,1\n"
+    dataset = read_text(text).train
+    assert labels_by_name(dataset) == {
+        "1.jpg": set(),
+        "2.jpg": {"miner"},
+        "3.JPG": {"miner", "rust"},
+        "004.png": {"rust"},
+    }
+    assert dataset.multi_label
+    assert task_for(dataset).healthy == ()
+    assert "left out stress, severity" in capsys.readouterr().err
+    assert read_text(text, labels=["Rust", "miner"]).train.labels == ("rust", "miner")
+    assert read_text(text, labels=["stress"]).train.labels == ("0", "1", "2", "5")
+
+
+def test_a_models_labels_settle_the_columns(read_text):
+    text = "id,label,rust,scab\n1,ill,1,0\n2,well,0,0\n"
+    assert read_text(text, known=["scab", "rust"]).train.labels == ("scab", "rust")
+    assert read_text(text, known=["ill", "well"]).train.labels == ("ill", "well")
