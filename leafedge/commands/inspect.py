@@ -1,3 +1,5 @@
+"""The `leafedge inspect` command."""
+
 import json
 from pathlib import Path
 from typing import Any
@@ -20,19 +22,16 @@ from leafedge import options
     metavar="DIR",
     help="Write inspect.html, with charts and sheets of photos, and inspect.json.",
 )
-def inspect(data: Path, as_json: bool, report: Path | None, **reading: Any) -> None:
+def inspect(data: Path, as_json: bool, **keywords: Any) -> None:
     """Check a set of photos before training on it.
 
     DATA is a folder of class folders, a folder of train, val and test folders or CSVs, or one CSV.
     It shows the counts, and finds unreadable photos, copies with conflicting labels, leaks between the
     parts, and classes too small to validate.
     """
-    from trainer.data.inspection import findings
-    from trainer.data.inspection.summary import format_summary
+    from trainer.data.inspection.findings import inspect as inspect_data
 
-    found = findings.inspect(data, **reading)
-    click.echo(json.dumps(found.to_dict()) if as_json else format_summary(found))
-    if report:
-        from trainer.data.inspection.report import write_report
-
-        click.echo(f"Wrote {write_report(found, report)}", err=True)
+    findings = inspect_data(data, **keywords)
+    click.echo(json.dumps(findings.to_dict()) if as_json else str(findings))
+    if findings.report:
+        click.echo(f"Wrote {findings.report}", err=True)

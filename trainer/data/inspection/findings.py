@@ -1,20 +1,22 @@
 """Inspecting a set: what it holds, and what in it would mislead a network or its scores."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.errors import DataError
+from edge.errors import ConfigError, DataError
 from edge.vision.photo import find_photos
 from trainer.data.dataset import Dataset, Splits, concatenate_datasets
 from trainer.data.duplicates import Fingerprint, RowPair, find_duplicates, fingerprint_photos
 from trainer.data.healthy import find_healthy_labels
 from trainer.data.inspection import MIN_VAL_PHOTOS, NO_LABEL
+from trainer.data.inspection.summary import format_overview, format_summary
 from trainer.data.readers.folders import UnlabelledError
 from trainer.data.readers.layout import read_data
 from trainer.data.split import group_rows, pair_by_group_name
@@ -37,7 +39,10 @@ class Leak:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """What `inspect` found in a set. Photos are referred to by their row in `dataset`."""
+    """What `inspect` found in a set. Photos are referred to by their row in `dataset`.
+
+    `str()` gives the summary that the command prints, and `to_dict()` gives its JSON.
+    """
 
     source: Path
     dataset: Dataset
@@ -59,6 +64,15 @@ class Findings:
     leaks: tuple[Leak, ...]
     too_small: Mapping[str, int]
     """Labels with too few validation photos, and how many they have or would get."""
+    report: Path | None = None
+    """The path of `inspect.html`, if a report was written."""
+
+    def __str__(self) -> str:
+        return format_summary(self)
+
+    def __repr__(self) -> str:
+        # The default would print every photo's fingerprint.
+        return f"<Findings of {self.source}: {format_overview(self)}>"
 
     @property
     def rows_by_class(self) -> dict[str, NDArray[np.intp]]:
@@ -139,12 +153,71 @@ class Findings:
 
 
 def inspect(
-    path: Path,
+    data: str | os.PathLike[str],
     *,
     labels: Sequence[str] | None = None,
-    images: Path | None = None,
+    images: str | os.PathLike[str] | None = None,
     group: str | None = None,
     healthy: Sequence[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
+) -> Findings:
+    """Check a set of photos before training on it, as `leafedge inspect` does.
+
+    `data` is a folder of class folders, a folder of train, val and test folders or CSVs, or one CSV.
+    `labels` chooses a CSV's label columns, or the classes to keep. `images` is the folder of a CSV's photos.
+    `group` is a CSV column, such as the plant, whose photos belong together. `healthy` names the labels that mean
+    no disease, or is `"none"`. `report` is a folder to write `inspect.html` and `inspect.json` into.
+
+    Problems in the set are returned as findings. A `LeafedgeError` is raised only for a bad argument or a set that
+    cannot be read.
+    """
+    path = _parse_path("data", data)
+    if not path.exists():
+        raise DataError(f"{path}: no such file or folder")
+    images_folder = None if images is None else _parse_path("images", images)
+    if images_folder and not images_folder.is_dir():
+        raise DataError(f"{images_folder}: no such folder; give `images` the folder that holds the CSV's photos")
+    report_folder = None if report is None else _parse_path("report", report)
+    if report_folder and report_folder.is_file():
+        raise ConfigError(f"{report_folder}: is a file; give `report` a folder")
+    if not isinstance(group, str | None):
+        raise ConfigError(f"`group` must be the name of a column, not {group!r}")
+
+    findings = _examine_set(
+        path, _parse_names("labels", labels), images_folder, group, _parse_names("healthy", healthy)
+    )
+    if report_folder is None:
+        return findings
+
+    from trainer.data.inspection.report import write_report  # Matplotlib is slow to load, so only on demand.
+
+    try:
+        return replace(findings, report=write_report(findings, report_folder))
+    except OSError as error:
+        raise ConfigError(
+            f"{report_folder}: cannot write the report ({error.strerror}); choose another folder"
+        ) from None
+
+
+def _parse_path(argument: str, value: object) -> Path:
+    if not isinstance(value, str | os.PathLike) or value == "":
+        raise ConfigError(f"`{argument}` must be a path, not {value!r}")
+    return Path(value)
+
+
+def _parse_names(argument: str, value: object) -> list[str]:
+    """Accept a sequence of names, or one string in which commas separate them, as on the command line."""
+    if value is None:
+        return []
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
+    if not isinstance(value, Sequence) or not all(isinstance(name, str) for name in value):
+        raise ConfigError(f"`{argument}` must be a list of names, such as ['healthy'], not {value!r}")
+    return list(value)
+
+
+def _examine_set(
+    path: Path, labels: Sequence[str], images: Path | None, group: str | None, healthy: Sequence[str]
 ) -> Findings:
     """Open every photo of a set once. A folder without labels is checked too, and the result says how to label it."""
     question = None
