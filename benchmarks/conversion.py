@@ -1,4 +1,4 @@
-"""`leafedge convert` beside the stock conversion of the same weights, for single-label runs."""
+"""Compares `leafedge convert` with the stock conversion of the same weights, for single-label runs."""
 
 import argparse
 import json
@@ -8,91 +8,80 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.measuring import print_table, print_targets
-from benchmarks.stock import loaded, stock_file, top_labels, without_normalising
+from benchmarks.measuring import Target, print_table, print_targets
+from benchmarks.stock import CALIBRATION_PHOTOS, convert_stock, fold_normalisation, loaded, predict_labels
 from edge.bench import interleaved
-from edge.vision.runtime import coverage
+from edge.vision.runtime import measure_coverage
 from trainer.data.dataset import Dataset, concatenate_datasets
 from trainer.data.readers.layout import read_part
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
 
-def convert(run: Run, out: Path, *options: str) -> tuple[dict, float, float]:
-    """The report, and the whole process's seconds and peak gigabytes."""
-    command = [
-        sys.executable,
-        "-m",
-        "leafedge",
-        "convert",
-        str(run.folder),
-        "--out",
-        str(out),
-        "--json",
-        "--prune",
-        "0",
-    ]
+class TimedConversion(NamedTuple):
+    report: dict
+    seconds: float
+    peak_gb: float
+
+
+def convert_unpruned(run: Run, out: Path, *options: str) -> TimedConversion:
+    """Run `leafedge convert` as a process of its own, so that its time and memory include starting TensorFlow."""
+    command = [sys.executable, "-m", "leafedge", "convert", str(run.folder), "--out", str(out)]
+    command += ["--json", "--prune", "0", *options]
     started = time.perf_counter()
-    process = subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     report = json.loads(process.stdout.read())
-    usage = os.wait4(process.pid, 0)[2]
-    return report, time.perf_counter() - started, usage.ru_maxrss / 1e6
+    _, _, usage = os.wait4(process.pid, 0)
+    return TimedConversion(report, time.perf_counter() - started, usage.ru_maxrss / 1e6)
 
 
-def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[tuple[str, object, bool]]]:
-    name, model = run.finished().recipe.network, without_normalising(load_keras(run.model))
-    report = convert(run, out)[0]
+def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[Target]]:
+    """Convert one run both ways, and return its row of the table and its targets."""
+    name = run.finished().recipe.network
+    model = fold_normalisation(load_keras(run.model))
+    report = convert_unpruned(run, out).report
     if not report["written"]:
         sys.exit(f"{name} was refused: {report['failures']}")
     files = {
-        "float": stock_file(model),
-        "stock": stock_file(model, run.photos("train").sample(200).photos),
+        "float": convert_stock(model),
+        "stock": convert_stock(model, run.photos("train").sample(CALIBRATION_PHOTOS).photos),
         "ours": out.read_bytes(),
     }
-    ready = {kind: loaded(network) for kind, network in files.items()}
-    answers = {kind: top_labels(interpreter, photos.photos) for kind, interpreter in ready.items()}
+    interpreters = {kind: loaded(network) for kind, network in files.items()}
+    predictions = {kind: predict_labels(interpreter, photos.photos) for kind, interpreter in interpreters.items()}
     truth = photos.relabelled(run.settings().task.labels).targets.argmax(axis=1)
-    right = {kind: int((said == truth).sum()) for kind, said in answers.items()}
-    same = {kind: float(np.mean(said == answers["float"])) for kind, said in answers.items()}
-    ms = interleaved({kind: interpreter.invoke for kind, interpreter in ready.items()}, rounds=15)
-    parts = {kind: coverage(interpreter).partitions for kind, interpreter in ready.items()}
-    lost = (right["float"] - right["ours"]) / len(photos) * 100
+    correct = {kind: int((predicted == truth).sum()) for kind, predicted in predictions.items()}
+    agreement = {kind: float(np.mean(predicted == predictions["float"])) for kind, predicted in predictions.items()}
+    ms = interleaved({kind: interpreter.invoke for kind, interpreter in interpreters.items()}, rounds=15)
+    partitions = {kind: measure_coverage(interpreter).partitions for kind, interpreter in interpreters.items()}
+    points_lost = (correct["float"] - correct["ours"]) / len(photos) * 100
 
-    targets = [
-        (f"{name}: loses at most 1 point", f"{lost:.1f}", lost <= 1),
-        (f"{name}: at least 98.5% of answers the same", f"{same['ours']:.2%}", same["ours"] >= 0.985),
+    targets: list[Target] = [
+        (f"{name}: loses at most 1 point", f"{points_lost:.1f}", points_lost <= 1),
+        (f"{name}: at least 98.5% of answers the same", f"{agreement['ours']:.2%}", agreement["ours"] >= 0.985),
         (
             f"{name}: one partition, faster than float",
             f"{ms['float'] / ms['ours']:.1f}x",
-            parts["ours"] == 1 and ms["ours"] < ms["float"],
+            partitions["ours"] == 1 and ms["ours"] < ms["float"],
         ),
     ]
     if "v3" in name:
-        targets.append(
-            (
-                f"{name}: 3 times as fast as stock",
-                f"{ms['stock'] / ms['ours']:.1f}x",
-                ms["stock"] >= 3 * ms["ours"],
-            )
-        )
+        speedup = ms["stock"] / ms["ours"]
+        targets.append((f"{name}: 3 times as fast as stock", f"{speedup:.1f}x", speedup >= 3))
     if "mobilenet" in name:
-        cost = convert(run, out.with_stem("rounded"), "--no-fine-tune")[1:]
-        targets.append(
-            (
-                f"{name}: converts in 60 s and 3 GB",
-                "{:.0f} s, {:.1f} GB".format(*cost),
-                cost[0] < 60 and cost[1] < 3,
-            )
-        )
+        _, seconds, peak_gb = convert_unpruned(run, out.with_stem("rounded"), "--no-fine-tune")
+        cost = f"{seconds:.0f} s, {peak_gb:.1f} GB"
+        targets.append((f"{name}: converts in 60 s and 3 GB", cost, seconds < 60 and peak_gb < 3))
     row = [
-        name + " (fine-tuned)" * report["fine_tuned"],
-        " / ".join(str(count) for count in right.values()),
-        f"{same['stock']:.1%} / {same['ours']:.1%}",
+        f"{name} (fine-tuned)" if report["fine_tuned"] else name,
+        " / ".join(str(count) for count in correct.values()),
+        f"{agreement['stock']:.1%} / {agreement['ours']:.1%}",
         " / ".join(f"{value:.2f}" for value in ms.values()),
-        f"{parts['stock']} / {parts['ours']}",
+        f"{partitions['stock']} / {partitions['ours']}",
         f"{len(files['stock']) // 1000:,} / {len(files['ours']) // 1000:,}",
     ]
     return row, targets

@@ -1,4 +1,4 @@
-"""Whether a heat map's peak lands on a lesion, on photos `NAME.jpg` with red lesions in `NAME_mask.png`."""
+"""Checks whether a heat map's peak lands on a lesion. Each `NAME.jpg` has its lesions in red in `NAME_mask.png`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,27 +10,30 @@ from numpy.typing import NDArray
 from edge.vision.photo import read_photo
 
 NEAR = 8
+"""A peak within this many pixels of a lesion counts as a hit."""
 
 
 @dataclass(frozen=True)
-class Masked:
+class MaskedPhoto:
     photo: Path
     distance: NDArray[np.float32]
-    """From each pixel to the nearest lesion."""
+    """The distance from each pixel to the nearest lesion, in pixels."""
 
     def hit(self, spot: tuple[float, float]) -> bool:
+        """Say whether a spot, given as x and y fractions of the photo, is on or near a lesion."""
         height, width = self.distance.shape
-        return bool(self.distance[min(int(spot[1] * height), height - 1), min(int(spot[0] * width), width - 1)] <= NEAR)
+        row = min(int(spot[1] * height), height - 1)
+        column = min(int(spot[0] * width), width - 1)
+        return bool(self.distance[row, column] <= NEAR)
 
 
-def masked_photos(folder: Path, *, half: int) -> list[Masked]:
-    """Every other photo in name order, if it has a lesion. Half 0 is for choosing, and half 1 for reporting."""
+def masked_photos(folder: Path, *, half: int) -> list[MaskedPhoto]:
+    """Read every other photo's mask, in name order, and keep those with a lesion. Half 0 is for tuning, 1 for test."""
     found = []
     for photo in sorted(folder.glob("*.jpg"))[half::2]:
         mask = read_photo(photo.with_name(f"{photo.stem}_mask.png"))
         lesion = (mask[..., 0] > 127) & (mask[..., 1] < 128)
         if lesion.any():
-            found.append(
-                Masked(photo, cv2.distanceTransform((~lesion).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
-            )
+            distance = cv2.distanceTransform((~lesion).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            found.append(MaskedPhoto(photo, distance))
     return found

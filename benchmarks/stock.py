@@ -18,9 +18,11 @@ from trainer.networks.keras_file import load_keras
 from trainer.networks.parts import IMAGENET_DEVIATION, IMAGENET_MEAN
 from trainer.run import Run
 
+CALIBRATION_PHOTOS = 200
 
-def stock_file(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes:
-    """An int8 file with a uint8 input, or a float one when there are no calibration photos."""
+
+def convert_stock(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes:
+    """Convert to an int8 file with a uint8 input, or to a float one if there are no calibration photos."""
     size = input_size(model)
     fixed = keras.Input((size[1], size[0], 3), batch_size=1)
     with muted_stderr(), contextlib.redirect_stdout(io.StringIO()):
@@ -31,24 +33,28 @@ def stock_file(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes:
                 [read_input(photo, size)[None].astype(np.float32)] for photo in calibration
             )
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-            converter.inference_input_type, converter.inference_output_type = tf.uint8, tf.uint8
+            converter.inference_input_type = tf.uint8
+            converter.inference_output_type = tf.uint8
         return converter.convert()
 
 
-def without_normalising(model: keras.Model) -> keras.Model:
-    """One of our edge networks with its normalisation folded into the stem, so that stock files do not pay for it."""
+def fold_normalisation(model: keras.Model) -> keras.Model:
+    """Fold an edge network's normalisation into its stem, so that the stock files do not pay for it."""
     first = model.layers.index(model.get_layer("normalise"))
     stem, norm = model.layers[first + 1 : first + 3]
     kernel = stem.kernel.numpy() / IMAGENET_DEVIATION[:, None]
     stem.kernel.assign(kernel)
     norm.moving_mean.assign_add((kernel * IMAGENET_MEAN[:, None]).sum(axis=(0, 1, 2)))
     return keras.models.clone_model(
-        model, clone_function=lambda it: keras.layers.Identity() if it.name == "normalise" else it
+        model, clone_function=lambda layer: keras.layers.Identity() if layer.name == "normalise" else layer
     )
 
 
 def stock_run(run: Run) -> bytes:
-    return stock_file(without_normalising(load_keras(run.model)), run.photos("train").sample(200).photos)
+    """Convert a run to int8 the stock way."""
+    return convert_stock(
+        fold_normalisation(load_keras(run.model)), run.photos("train").sample(CALIBRATION_PHOTOS).photos
+    )
 
 
 def loaded(network: bytes) -> Interpreter:
@@ -59,14 +65,17 @@ def loaded(network: bytes) -> Interpreter:
 
 
 def classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
-    """From an image to its highest-scoring label in the first output."""
-    (image,), output = interpreter.get_input_details(), interpreter.get_output_details()[0]["index"]
+    """Return a function that gives an image's highest-scoring label in the first output."""
+    (image,) = interpreter.get_input_details()
+    output = interpreter.get_output_details()[0]["index"]
     scale, zero_point = image["quantization"]
-    as_it_is = image["dtype"] == np.uint8 and (scale, zero_point) == (1, 0)
+    takes_plain_pixels = image["dtype"] == np.uint8 and (scale, zero_point) == (1, 0)
 
     def classify(pixels: Pixels) -> int:
-        if not as_it_is:
-            pixels = (np.round(pixels / scale + zero_point).clip(0, 255) if scale else pixels).astype(image["dtype"])
+        if not takes_plain_pixels:
+            if scale:  # A float input has no scale.
+                pixels = np.round(pixels / scale + zero_point).clip(0, 255)
+            pixels = pixels.astype(image["dtype"])
         interpreter.set_tensor(image["index"], pixels[None])
         interpreter.invoke()
         return int(interpreter.get_tensor(output).argmax())
@@ -74,7 +83,7 @@ def classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
     return classify
 
 
-def top_labels(interpreter: Interpreter, photos: Sequence[Path]) -> NDArray[np.intp]:
+def predict_labels(interpreter: Interpreter, photos: Sequence[Path]) -> NDArray[np.intp]:
     _, height, width, _ = interpreter.get_input_details()[0]["shape"].tolist()
     classify = classifier(interpreter)
     return np.array([classify(read_input(photo, (width, height))) for photo in photos])

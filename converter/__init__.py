@@ -1,1 +1,1 @@
-"""From a trained network to a verified int8 model file, one module a stage."""
+"""Turning a trained network into a verified int8 model file. Start at `convert.py`, which lists the stages."""

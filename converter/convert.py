@@ -1,245 +1,275 @@
-"""From a float network to a model file that has passed the gate, or to a refusal."""
+"""Converting a float network to an int8 model file, stage by stage.
+
+The stages are: import, prune, sparsify, recover, equalise, quantize, fine-tune, add checks, verify and write.
+Those from prune to fine-tune make one candidate, and `--prune auto` makes several to choose from.
+"""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
-from typing import Literal
+from functools import partial
 
-import msgspec
-import numpy as np
-
-from converter import edgetpu
 from converter.checks.fit import add_checks, read_frames
-from converter.checks.ood import FEWEST_FRAMES
-from converter.graph.ir import Graph
+from converter.checks.ood import MIN_FIELD_FRAMES
+from converter.edgetpu import EdgeTpuNetwork, check_graph, compile_network
 from converter.graph.to_tflite import to_flatbuffer
-from converter.importers.source import Source
+from converter.importers.keras_file import from_keras_file
+from converter.importers.source import Source, from_run
+from converter.options import ConvertOptions, PathArgument, PruneSetting, parse_options
 from converter.pruning.channels import Pruner
 from converter.pruning.sparsify import sparsify
 from converter.quantization.calibrate import Statistics, calibrate
 from converter.quantization.equalise import equalise
-from converter.quantization.finetune import recover
-from converter.quantization.quantize import Scales, Weights, choose_scales, round_weights
-from converter.quantization.sensitivity import most_pruned, worst_rounded
-from converter.report import ConversionReport
-from converter.verify import Budget, Comparison, Verification, compare, verify
+from converter.quantization.finetune import fine_tune_int8, recover
+from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
+from converter.quantization.sensitivity import find_worst_layers
+from converter.report import ConversionReport, list_notes, suggest_remedies
+from converter.verify import Verification, compare, verify
 from edge.errors import DataError
 from edge.system.files import atomic_write
-from edge.vision.card import Measured, ModelCard
+from edge.vision.card import ModelCard
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
+from edge.vision.photo import Size
 from edge.vision.runtime import HEATMAPS
 from trainer.data.cache import drop_unreadable
 from trainer.data.dataset import Dataset
 from trainer.data.duplicates import shares_photos
-from trainer.data.loader import plain_batches
+from trainer.data.readers.layout import read_part
 from trainer.progress import say
 
-CALIBRATION_PHOTOS = 200
-AGREEMENT_PHOTOS = 1000
-_CLOSE_ENOUGH = 0.99
-"""Below this share of answers the same as the float model's, rounding is worth a fine-tuning."""
+AUTO_PRUNE_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_MIN_AGREEMENT = 0.99
+"""If a smaller share of the answers match the float model's, the rounding is worth a fine-tuning."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    graph: Graph
-    statistics: Statistics
-    scales: Scales
-    weights: dict[str, Weights]
+    """One int8 version of the source, as a file, and how it did against the float model."""
+
+    quantized: QuantizedGraph
     file: ModelFile
     verification: Verification
     fine_tuned: bool
 
-
-class Workshop:
-    """Makes candidates from one source, sharing the work that they have in common."""
-
-    def __init__(self, source: Source, budget: Budget, *, sparsity: float, epochs: int | None, fine_tune: bool) -> None:
-        self._source, self._budget = source, budget
-        self._sparsity, self._epochs, self._fine_tune = sparsity, epochs, fine_tune
-        self._training = source.train.sample(AGREEMENT_PHOTOS)
-        photos = self._training.photos[:CALIBRATION_PHOTOS]
-        self._images = np.concatenate(list(plain_batches(photos, source.graph.input_size)))
-        self._statistics = calibrate(source.graph, self._images)
-
-    def candidate(self, prune: float) -> Candidate:
-        graph, statistics = self._source.graph, self._statistics
-        if prune:
-            say(f"Pruning {prune:.0%} of the multiply-adds")
-            graph = self._pruner.pruned(prune)
-            statistics = calibrate(graph, self._images)
-        if self._sparsity:
-            graph = sparsify(graph, statistics, self._sparsity)
-        if prune or self._sparsity:
-            graph = recover(graph, statistics, self._source, epochs=self._epochs)
-            statistics = calibrate(graph, self._images)
-
-        graph, statistics = equalise(graph, statistics)
-        scales = choose_scales(graph, statistics)
-        rounded = self._finished(graph, statistics, scales, fine_tuned=False)
-        # What pruning loses, a little more training will not bring back; what rounding loses, it may.
-        close = prune or self._sparsity or rounded.verification.agreement.share >= _CLOSE_ENOUGH
-        if not self._fine_tune or (close and not rounded.verification.failures):
-            return rounded
-
-        say("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
-        graph = recover(graph, statistics, self._source, epochs=self._epochs, scales=scales)
-        tuned = self._finished(graph, statistics, scales, fine_tuned=True)
-        return max(rounded, tuned, key=lambda it: (not it.verification.failures, it.verification.agreement.right))
-
-    def verify(self, file: ModelFile) -> Verification:
-        return verify(file, self._source, self._training, self._budget)
-
-    def worst_layers(self, candidate: Candidate) -> list[str]:
-        return most_pruned(candidate.graph, self._source.graph) or worst_rounded(
-            candidate.graph, candidate.scales, candidate.weights, self._images
-        )
-
-    @cached_property
-    def _pruner(self) -> Pruner:
-        return Pruner(self._source.graph, self._statistics, self._images)
-
-    def _finished(self, graph: Graph, statistics: Statistics, scales: Scales, *, fine_tuned: bool) -> Candidate:
-        # Fine-tuning has already trained the biases against the rounded kernels.
-        weights = round_weights(graph, scales, None if fine_tuned else statistics)
-        card = ModelCard(
-            name=self._source.crop,
-            crop=self._source.crop,
-            task=self._source.task,
-            input_size=graph.input_size,
-            network=self._source.network,
-            pruned=round(1 - graph.multiply_adds / self._source.graph.multiply_adds, 3),
-            sparsity=self._sparsity,
-            credit=self._source.credit,
-        )
-        file = ModelFile(to_flatbuffer(graph, scales, weights), card)
-        return Candidate(graph, statistics, scales, weights, file, self.verify(file), fine_tuned)
-
-
-_DEFAULT_BUDGET = Budget()
-AUTO_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ConvertOptions:
-    prune: float | Literal["auto"] | None = None
-    """None takes the recipe's."""
-    sparsity: float = 0.0
-    epochs: int | None = None
-    fine_tune: bool = True
-    budget: Budget = _DEFAULT_BUDGET
-    field: Path | None = None
-    """Unlabelled frames of the crop, from the camera that will use the model."""
-    background: Path | None = None
-    """Pictures that are not the crop."""
-    force: bool = False
-    edgetpu: bool = False
-    edgetpu_partial: bool = False
+    @property
+    def passes(self) -> bool:
+        return not self.verification.failures
 
 
 def convert(
-    source: Source, out: Path, options: ConvertOptions, *, test: Dataset | None = None, doubts: Sequence[str] = ()
+    network: PathArgument,
+    *,
+    out: PathArgument,
+    prune: PruneSetting | None = None,
+    sparsity: float = 0.0,
+    epochs: int | None = None,
+    fine_tune: bool = True,
+    max_loss: float = 1.0,
+    max_recall_loss: float = 5.0,
+    max_disagreement: float = 5.0,
+    force: bool = False,
+    test: PathArgument | None = None,
+    edgetpu: bool = False,
+    edgetpu_partial: bool = False,
+    field: PathArgument | None = None,
+    background: PathArgument | None = None,
+    crop: str | None = None,
+    images: PathArgument | None = None,
+    credit: str | None = None,
+    data: PathArgument | None = None,
+    val: PathArgument | None = None,
+    labels: str | Sequence[str] | None = None,
+    input_range: str | None = None,
+    size: int | Size | None = None,
+    healthy: str | Sequence[str] | None = None,
 ) -> ConversionReport:
-    """Write `out` only if the file passes, or `force` is set. `test` photos are reported and decide nothing.
+    """Turn a training run, or your own `.keras` model, into a verified int8 model at `out`.
 
-    `doubts` about the source count as failed checks.
+    A model that loses too much against the float one is refused: nothing is written, and the report's `written`
+    is False. A bad option, or a network that a device cannot run, raises `LeafedgeError`.
+
+    Args:
+        network: A run's folder, or a `.keras` file.
+        out: The `.tflite` file to write.
+        prune: The share of the multiply-adds to remove, up to 0.9, or "auto". None takes the recipe's.
+        sparsity: The share of the weights to set to zero, up to 0.95, for a smaller download.
+        epochs: The epochs of recovery after pruning, and of fine-tuning.
+        fine_tune: Whether to fine-tune if rounding to int8 changes too many answers.
+        max_loss: The percentage points of accuracy that may be lost.
+        max_recall_loss: The percentage points of any label's recall that may be lost.
+        max_disagreement: The percentage of answers that may change.
+        force: Write the file even if it fails. Its card records that.
+        test: Labelled photos to report on. They decide nothing.
+        edgetpu: Also compile for a Coral Edge TPU, into the same file.
+        edgetpu_partial: The same, accepting that some operators stay on the CPU.
+        field: Unlabelled frames of the crop from your camera, for the `no_leaf` check to accept.
+        background: Pictures without the crop, for the `no_leaf` check to decline.
+        crop: The crop's name, for the model's card.
+        images: The folder of a CSV's photos, if they are not beside it or in `images/`.
+        credit: Whose photos these are, and their licence, for the model's card.
+        data: For a `.keras` file, its labelled photos.
+        val: For a `.keras` file, its validation photos.
+        labels: For a `.keras` file, its labels in the order of its outputs.
+        input_range: For a `.keras` file, the values it takes: "0,255" (the default), "0,1", "-1,1" or "imagenet".
+        size: For a `.keras` file that takes any size, the side or the (width, height) it was trained on.
+        healthy: For a `.keras` file, the labels that mean no disease, or "none", if their names do not say.
     """
-    notes = edgetpu.check_graph(source.graph, partial=options.edgetpu_partial) if options.edgetpu else []
-    test = test and drop_unreadable(test).relabelled(source.task.labels)
-    frames, background = read_frames(options.field), read_frames(options.background)
-    if 0 < len(frames) < FEWEST_FRAMES:
-        raise DataError(f"--field needs at least {FEWEST_FRAMES} frames")
-    workshop = Workshop(
-        source, options.budget, sparsity=options.sparsity, epochs=options.epochs, fine_tune=options.fine_tune
-    )
-    prune = source.prune if options.prune is None else options.prune
-    candidate = _most_pruned(workshop) if prune == "auto" else workshop.candidate(prune)
-    if options.force or not (doubts or candidate.verification.failures):
+    return _run_stages(parse_options(locals()))
+
+
+def _run_stages(options: ConvertOptions) -> ConversionReport:
+    # Import. All the inputs are read first, so that a mistake in one shows before any long work.
+    source = import_source(options)
+    edgetpu_warnings = check_graph(source.graph, partial=options.edgetpu_partial) if options.edgetpu else []
+    test_photos = _read_test_photos(source, options)
+    field_frames = read_frames(options.field)
+    background_frames = read_frames(options.background)
+    if 0 < len(field_frames) < MIN_FIELD_FRAMES:
+        raise DataError(f"--field needs at least {MIN_FIELD_FRAMES} frames")
+
+    # Prune, sparsify, recover, equalise, quantize and fine-tune.
+    candidate = choose_candidate(source, options)
+
+    # Add the checks and verify the finished file, unless it is already certain to be refused.
+    if options.force or (candidate.passes and not source.suspected_mistakes):
         say("Fitting the checks")
-        file = add_checks(candidate, source, field=frames, background=background)
-        candidate = replace(candidate, file=file, verification=workshop.verify(file))
-    failures = [*doubts, *candidate.verification.failures]
+        file = add_checks(
+            candidate.quantized, candidate.file.card, source, field=field_frames, background=background_frames
+        )
+        candidate = replace(candidate, file=file, verification=verify(file, source, options.budget))
+    failures = [*source.suspected_mistakes, *candidate.verification.failures]
     accepted = options.force or not failures
 
-    network, card = candidate.file.network, candidate.file.card
-    tested = compare(Diagnoser(candidate.file), source, test) if test else None
-    untouched = test is not None and not shares_photos(test, [source.train, source.val])
-    card = msgspec.structs.replace(
-        card, measured=_measured(tested or candidate.verification.validation, untouched, failures)
-    )
-    compiled = (
-        edgetpu.compile_network(network, partial=options.edgetpu_partial) if options.edgetpu and accepted else None
-    )
-    content = replace(candidate.file, card=card, edgetpu=compiled.network if compiled else b"").to_bytes()
+    # Record the accuracy in the card.
+    test = compare(Diagnoser(candidate.file), source, test_photos) if test_photos else None
+    untouched = test_photos is not None and not shares_photos(test_photos, [source.train, source.val])
+    measured = (test or candidate.verification.validation).to_measured(untouched=untouched, overridden=failures)
+    file = candidate.file.with_card(measured=measured)
+
+    # Write.
+    compiled: EdgeTpuNetwork | None = None
+    if accepted and options.edgetpu:
+        compiled = compile_network(file.network, partial=options.edgetpu_partial)
+        file = replace(file, edgetpu=compiled.network)
+    content = file.to_bytes()
     if accepted:
-        with atomic_write(out) as draft:
+        with atomic_write(options.out) as draft:
             draft.write_bytes(content)
 
-    heatmaps = HEATMAPS in candidate.graph.outputs
-    if not heatmaps:
-        notes.append("this model has no heat map: that needs a head of global average pooling and one dense layer")
-    if not untouched:
-        notes.append(
-            "some test photos are also training or validation photos, so their accuracy flatters"
-            if test
-            else "validation photos also guide training, so their accuracy can flatter; --test measures on others"
-        )
+    has_heatmaps = HEATMAPS in candidate.quantized.graph.outputs
     return ConversionReport(
-        file=out if accepted else None,
-        card=card,
+        file=options.out if accepted else None,
+        card=file.card,
         size=len(content),
         compressed_size=len(zlib.compress(content)),
-        heatmaps=heatmaps,
+        heatmaps=has_heatmaps,
         fine_tuned=candidate.fine_tuned,
         verification=candidate.verification,
-        test=tested,
+        test=test,
         edgetpu=compiled,
         failures=failures,
-        worst_layers=workshop.worst_layers(candidate) if candidate.verification.failures else [],
-        advice=_advice(candidate, options) if failures else [],
-        notes=notes,
+        worst_layers=[] if candidate.passes else find_worst_layers(candidate.quantized, source),
+        advice=suggest_remedies(file.card, candidate.verification, fine_tune=options.fine_tune) if failures else [],
+        notes=edgetpu_warnings + list_notes(has_heatmaps=has_heatmaps, tested=test is not None, untouched=untouched),
     )
 
 
-def _most_pruned(workshop: Workshop) -> Candidate:
-    """Bisect for the largest fraction that passes the gate."""
-    best, fractions = None, AUTO_FRACTIONS
+def import_source(options: ConvertOptions) -> Source:
+    """Read the run or the Keras file as a float graph, with its labels and photos."""
+    if options.network.is_dir():
+        source = from_run(options.network)
+    else:
+        source = from_keras_file(options.network, options.keras, images=options.images)
+    return replace(source, crop=options.crop or source.crop, credit=options.credit or source.credit)
+
+
+def choose_candidate(source: Source, options: ConvertOptions) -> Candidate:
+    """Build the candidate with the pruning that was asked for, or search for the most that passes."""
+    prune = source.prune if options.prune is None else options.prune
+    statistics = calibrate(source.graph, source.calibration_images)
+    pruner = Pruner(source.graph, statistics, source.calibration_images) if prune else None
+    build = partial(build_candidate, source, statistics, pruner, options)
+    return find_most_pruned(build) if prune == "auto" else build(prune)
+
+
+def find_most_pruned(build: Callable[[float], Candidate]) -> Candidate:
+    """Bisect for the largest fraction whose candidate passes. If none does, return the unpruned candidate."""
+    best = None
+    fractions = AUTO_PRUNE_FRACTIONS
     while fractions:
         middle = len(fractions) // 2
-        candidate = workshop.candidate(fractions[middle])
-        if candidate.verification.failures:
+        candidate = build(fractions[middle])
+        if candidate.passes:
+            best = candidate
+            fractions = fractions[middle + 1 :]
+        else:
             say(f"Too much: {candidate.verification.failures[0]}")
             fractions = fractions[:middle]
-        else:
-            best, fractions = candidate, fractions[middle + 1 :]
-    return best or workshop.candidate(0)
+    return best or build(0)
 
 
-def _measured(comparison: Comparison, untouched: bool, failures: Sequence[str]) -> Measured:
-    return Measured(
-        photos=len(comparison.after.truth),
-        accuracy=round(comparison.after.accuracy, 4),
-        float_accuracy=round(comparison.before.accuracy, 4),
-        untouched=untouched,
-        overridden=tuple(failures),
+def build_candidate(
+    source: Source, statistics: Statistics, pruner: Pruner | None, options: ConvertOptions, prune: float
+) -> Candidate:
+    """Take the source's graph, whose `statistics` are given, through every stage that changes its weights."""
+    graph = source.graph
+    compressed = bool(prune or options.sparsity)
+
+    # Prune whole channels.
+    if pruner and prune:
+        say(f"Pruning {prune:.0%} of the multiply-adds")
+        graph = pruner.pruned(prune)
+        statistics = calibrate(graph, source.calibration_images)
+
+    # Sparsify the weights.
+    if options.sparsity:
+        graph = sparsify(graph, statistics, options.sparsity)
+
+    # Recover the accuracy that those two lost, by distillation.
+    if compressed:
+        graph = recover(graph, statistics, source, epochs=options.epochs)
+        statistics = calibrate(graph, source.calibration_images)
+
+    # Equalise the channels' ranges (cross-layer equalisation).
+    graph, statistics = equalise(graph, statistics)
+
+    # Quantize (post-training quantization, with bias correction).
+    scales = choose_scales(graph, statistics)
+    quantized = QuantizedGraph(graph, statistics, scales, round_weights(graph, scales, statistics))
+    rounded = _pack_and_verify(quantized, source, options, fine_tuned=False)
+
+    # Fine-tune (quantization-aware training) if that may help. It can win back what rounding lost, but not what
+    # pruning or sparsity lost, so low agreement alone is no reason to fine-tune a compressed graph.
+    agrees = compressed or rounded.verification.agreement.share >= _MIN_AGREEMENT
+    if not options.fine_tune or (rounded.passes and agrees):
+        return rounded
+    say("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
+    quantized = fine_tune_int8(quantized, source, epochs=options.epochs)
+    tuned = _pack_and_verify(quantized, source, options, fine_tuned=True)
+    return max(rounded, tuned, key=lambda candidate: (candidate.passes, candidate.verification.agreement.right))
+
+
+def _pack_and_verify(
+    quantized: QuantizedGraph, source: Source, options: ConvertOptions, *, fine_tuned: bool
+) -> Candidate:
+    graph = quantized.graph
+    card = ModelCard(
+        name=source.crop,
+        crop=source.crop,
+        task=source.task,
+        input_size=graph.input_size,
+        network=source.network,
+        pruned=round(1 - graph.multiply_adds / source.graph.multiply_adds, 3),
+        sparsity=options.sparsity,
+        credit=source.credit,
     )
+    file = ModelFile(to_flatbuffer(graph, quantized.scales, quantized.weights), card)
+    return Candidate(quantized, file, verify(file, source, options.budget), fine_tuned)
 
 
-def _advice(candidate: Candidate, options: ConvertOptions) -> list[str]:
-    card, lossy = candidate.file.card, bool(candidate.verification.failures)
-    steps = {
-        "check --labels and --input-range against the code that trained the model": not lossy,
-        "prune less, or let --prune auto find how much": card.pruned,
-        "lower --sparsity": card.sparsity,
-        "leave out --no-fine-tune": lossy and not options.fine_tune,
-        "recover for longer with a larger --epochs": lossy and (card.pruned or card.sparsity or options.fine_tune),
-        "train for longer: a model that is unsure of many photos changes its answers easily": lossy,
-        "train with --arch mobilenet-v2, which rounds best": lossy
-        and not card.pruned
-        and card.network != "mobilenet-v2",
-        "accept the loss with --force; the card will record it": True,
-    }
-    return [step for step, applies in steps.items() if applies]
+def _read_test_photos(source: Source, options: ConvertOptions) -> Dataset | None:
+    if options.test is None:
+        return None
+    photos = read_part(options.test, "test", images=options.images, known=source.task.labels)
+    return drop_unreadable(photos).relabelled(source.task.labels)

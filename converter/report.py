@@ -1,4 +1,4 @@
-"""What a conversion found, for people and for scripts."""
+"""The result of a conversion, as text for people and as JSON for scripts."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,107 +6,165 @@ from typing import Any
 
 import msgspec
 
-from converter.edgetpu import Compiled
+from converter.edgetpu import EdgeTpuNetwork
 from converter.verify import Comparison, Verification
+from edge.system.text_table import format_table
 from edge.vision.card import ModelCard
+
+_MAX_WORST_LABELS = 3
 
 
 @dataclass(frozen=True)
 class ConversionReport:
+    """What `convert` measured, and whether it wrote the model."""
+
     file: Path | None
     """None if the model was refused."""
     card: ModelCard
     size: int
+    """In bytes, as is `compressed_size`."""
     compressed_size: int
     heatmaps: bool
+    """Whether the model makes heat maps."""
     fine_tuned: bool
     verification: Verification
     test: Comparison | None
-    edgetpu: Compiled | None
+    edgetpu: EdgeTpuNetwork | None
     failures: list[str]
+    """The checks that the model failed. With `force`, it is written despite them."""
     worst_layers: list[str]
     advice: list[str]
+    """What to try about the failures."""
     notes: list[str]
 
+    @property
+    def written(self) -> bool:
+        return self.file is not None
+
+    @property
+    def worst_labels(self) -> list[str]:
+        """The labels whose recall fell most."""
+        return [label for label, _, _ in self.verification.validation.recall_losses()[:_MAX_WORST_LABELS]]
+
     def to_dict(self) -> dict[str, Any]:
-        verified = self.verification
+        """Return the fields that `leafedge convert --json` prints."""
+        verification = self.verification
         return {
             "schema": 1,
-            "written": self.file is not None,
-            "file": self.file and str(self.file),
+            "written": self.written,
+            "file": str(self.file) if self.file else None,
             "card": msgspec.to_builtins(self.card),
             "bytes": self.size,
             "compressed_bytes": self.compressed_size,
-            "milliseconds": verified.milliseconds,
+            "milliseconds": verification.milliseconds,
             "heatmaps": self.heatmaps,
             "fine_tuned": self.fine_tuned,
-            "xnnpack": msgspec.to_builtins(verified.coverage),
-            "edgetpu": self.edgetpu and {"mapped": self.edgetpu.mapped, "unmapped": self.edgetpu.unmapped},
-            "validation": _compared(verified.validation),
-            "test": self.test and _compared(self.test),
-            "agreement": verified.agreement.to_dict(),
-            "declined": verified.declined.to_dict(),
+            "xnnpack": msgspec.to_builtins(verification.coverage),
+            "edgetpu": {"mapped": self.edgetpu.mapped, "unmapped": self.edgetpu.unmapped} if self.edgetpu else None,
+            "validation": _comparison_to_dict(verification.validation),
+            "test": _comparison_to_dict(self.test) if self.test else None,
+            "agreement": verification.agreement.to_dict(),
+            "declined": verification.declined.to_dict(),
             "failures": self.failures,
-            "worst_labels": self._worst_labels(),
+            "worst_labels": self.worst_labels,
             "worst_layers": self.worst_layers,
             "advice": self.advice,
             "notes": self.notes,
         }
 
     def __str__(self) -> str:
-        verified, card = self.verification, self.card
-        before, after = verified.validation.before, verified.validation.after
-        measure = "accuracy per label" if card.task.multi_label else "accuracy"
-        rows = [("", "float", "int8"), (f"Validation {measure}", str(before.overall), str(after.overall))]
-        rows += [(f"  recall of {label}", str(was), str(after.recalls[label])) for label, was in before.recalls.items()]
-        if self.test:
-            rows.append((f"Test {measure}", str(self.test.before.overall), str(self.test.after.overall)))
-        coverage = verified.coverage
-        facts = {
-            "Same answer as float": f"{verified.agreement} on training and validation photos",
-            "Declined": verified.declined.total and f"{verified.declined} of validation photos",
-            "Pruned": card.pruned and f"{card.pruned:.0%} of the multiply-adds",
-            "Size": f"{self.size / 1000:,.0f} KB ({self.compressed_size / 1000:,.0f} KB compressed)",
-            "Time": f"{verified.milliseconds:.2f} ms on one thread of this machine",
-            "XNNPACK": f"{coverage.operators - len(coverage.left_out)} of {coverage.operators} operators, "
-            f"in {coverage.partitions} partition{'s' * (coverage.partitions != 1)}",
-            "Edge TPU": self.edgetpu
-            and f"{self.edgetpu.mapped} operators, {sum(self.edgetpu.unmapped.values())} left on the CPU",
-        }
-        first, second = (max(len(row[column]) for row in rows) + 2 for column in (0, 1))
-        first = max(first, *(len(name) + 2 for name in facts))
-        lines = [f"{name:{first}}{was:{second}}{now}" for name, was, now in rows]
-        lines += [f"{name:{first}}{value}" for name, value in facts.items() if value]
-        lines += [
-            "Brackets hold the count and its 95% interval.",
-            *(f"Note: {note}" for note in self.notes),
-            "",
-        ]
-        return "\n".join([*lines, *self._outcome()])
-
-    def _outcome(self) -> list[str]:
-        failed = [f"  - {failure}" for failure in self.failures]
-        if self.file:
-            return [
-                f"Wrote {self.file}" + (", though it failed these checks, as its card records:" * bool(failed)),
-                *failed,
+        return "\n".join(
+            [
+                format_table([*self._accuracy_rows(), *self._other_rows()], gap=2),
+                "Brackets hold the count and its 95% interval.",
+                *(f"Note: {note}" for note in self.notes),
+                "",
+                *self._outcome_lines(),
             ]
-        blamed = {"Labels that lose most": self._worst_labels(), "Layers that lose most": self.worst_layers}
-        return [
-            "Refused; nothing was written:",
-            *failed,
-            *(f"{title}: {', '.join(names)}" for title, names in blamed.items() if names),
-            "What to try:",
-            *(f"  - {step}" for step in self.advice),
-        ]
+        )
 
-    def _worst_labels(self) -> list[str]:
-        return [label for label, _, _ in self.verification.validation.recall_losses()[:3]]
+    def _accuracy_rows(self) -> list[tuple[str, str]]:
+        """Return each measure's name, and its float and int8 values as one cell."""
+        validation = self.verification.validation
+        measure = "accuracy per label" if self.card.task.multi_label else "accuracy"
+        values: dict[str, tuple[object, object]] = {
+            "": ("float", "int8"),
+            f"Validation {measure}": (validation.float_tally.overall, validation.int8_tally.overall),
+        }
+        for label, float_recall in validation.float_tally.recalls.items():
+            values[f"  recall of {label}"] = (float_recall, validation.int8_tally.recalls[label])
+        if self.test:
+            values[f"Test {measure}"] = (self.test.float_tally.overall, self.test.int8_tally.overall)
+        return list(zip(values, format_table(values.values(), gap=2).splitlines(), strict=True))
+
+    def _other_rows(self) -> list[tuple[str, str]]:
+        verification = self.verification
+        rows = [("Same answer as float", f"{verification.agreement} on training and validation photos")]
+        if verification.declined.total:
+            rows.append(("Declined", f"{verification.declined} of validation photos"))
+        if self.card.pruned:
+            rows.append(("Pruned", f"{self.card.pruned:.0%} of the multiply-adds"))
+        rows.append(("Size", f"{self.size / 1000:,.0f} KB ({self.compressed_size / 1000:,.0f} KB compressed)"))
+        rows.append(("Time", f"{verification.milliseconds:.2f} ms on one thread of this machine"))
+        coverage = verification.coverage
+        delegated = coverage.operators - len(coverage.left_out)
+        partitions = "1 partition" if coverage.partitions == 1 else f"{coverage.partitions} partitions"
+        rows.append(("XNNPACK", f"{delegated} of {coverage.operators} operators, in {partitions}"))
+        if self.edgetpu:
+            unmapped = sum(self.edgetpu.unmapped.values())
+            rows.append(("Edge TPU", f"{self.edgetpu.mapped} operators, {unmapped} left on the CPU"))
+        return rows
+
+    def _outcome_lines(self) -> list[str]:
+        failures = [f"  - {failure}" for failure in self.failures]
+        if self.written and not failures:
+            return [f"Wrote {self.file}"]
+        if self.written:
+            return [f"Wrote {self.file}, though it failed these checks, as its card records:", *failures]
+        lines = ["Refused; nothing was written:", *failures]
+        if self.worst_labels:
+            lines.append(f"Labels that lose most: {', '.join(self.worst_labels)}")
+        if self.worst_layers:
+            lines.append(f"Layers that lose most: {', '.join(self.worst_layers)}")
+        return [*lines, "What to try:", *(f"  - {step}" for step in self.advice)]
 
 
-def _compared(comparison: Comparison) -> dict[str, Any]:
+def suggest_remedies(card: ModelCard, verification: Verification, *, fine_tune: bool) -> list[str]:
+    """List what to try for a model that failed. If it passed verification, the fault is in the float model."""
+    remedies = []
+    if not verification.failures:
+        remedies.append("check --labels and --input-range against the code that trained the model")
+    if card.pruned:
+        remedies.append("prune less, or let --prune auto find how much")
+    if card.sparsity:
+        remedies.append("lower --sparsity")
+    if verification.failures:
+        if not fine_tune:
+            remedies.append("leave out --no-fine-tune")
+        if card.pruned or card.sparsity or fine_tune:
+            remedies.append("recover for longer with a larger --epochs")
+        remedies.append("train for longer: a model that is unsure of many photos changes its answers easily")
+        if not card.pruned and card.network != "mobilenet-v2":
+            remedies.append("train with --arch mobilenet-v2, which rounds best")
+    remedies.append("accept the loss with --force; the card will record it")
+    return remedies
+
+
+def list_notes(*, has_heatmaps: bool, tested: bool, untouched: bool) -> list[str]:
+    """List what the user should know about a model, though it is no failure."""
+    notes = []
+    if not has_heatmaps:
+        notes.append("this model has no heat map: that needs a head of global average pooling and one dense layer")
+    if not tested:
+        notes.append("validation photos also guide training, so their accuracy can flatter; --test measures on others")
+    elif not untouched:
+        notes.append("some test photos are also training or validation photos, so their accuracy flatters")
+    return notes
+
+
+def _comparison_to_dict(comparison: Comparison) -> dict[str, Any]:
     return {
-        "float": comparison.before.to_dict(),
-        "int8": comparison.after.to_dict(),
+        "float": comparison.float_tally.to_dict(),
+        "int8": comparison.int8_tally.to_dict(),
         "agreement": comparison.agreement.to_dict(),
     }

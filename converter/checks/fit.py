@@ -1,24 +1,24 @@
-"""Giving the chosen int8 network all that it needs in the field: more outputs, and its fitted limits."""
+"""Giving the chosen int8 network what it needs in the field: more outputs, and its fitted limits."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from converter.checks.heatmaps import heatmap_extent, lesion_node
-from converter.checks.ood import fit_familiarity, pooling_nodes
-from converter.checks.quality import fit_checks
-from converter.checks.scan import fit_scan
+from converter.checks.heatmaps import fit_lesion_node, measure_extent
+from converter.checks.ood import build_pooling_nodes, fit_ood_detector
+from converter.checks.quality import fit_quality_limits
+from converter.checks.scan import fit_tile_offset
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.source import Source
 from converter.quantization.calibrate import calibrate
-from converter.quantization.quantize import choose_scales, round_weights
+from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
 from edge.errors import DataError
+from edge.vision.card import ModelCard
 from edge.vision.model import Model
 from edge.vision.model_file import ModelFile
 from edge.vision.photo import Pixels, find_photos, read_photo
@@ -30,62 +30,81 @@ from trainer.data.loader import plain_batches
 from trainer.data.readers.layout import read_data
 from trainer.evaluation.calibration import calibrate_task
 
-if TYPE_CHECKING:
-    from converter.convert import Candidate
+_MAX_TRAIN_PHOTOS = 900
+_MAX_VAL_PHOTOS = 400
+_MAX_LESION_PROBE_PHOTOS = 400
+_MAX_CALIBRATION_PHOTOS = 96
+"""For the ranges of the added outputs."""
+_MAX_FRAMES = 200
+_MAX_FRAME_SIDE_PIXELS = 1280
 
-_TRAIN_PHOTOS, _VAL_PHOTOS, _PROBE_PHOTOS, _RANGE_PHOTOS = 900, 400, 400, 96
-_MOST_FRAMES, _FRAME_SIDE = 200, 1280
 
-
-def read_frames(folder: Path | None) -> list[Pixels]:
-    """An even spread of the pictures in a folder, or of those that a CSV lists."""
-    if folder is None:
+def read_frames(path: Path | None) -> list[Pixels]:
+    """Read an even spread of the pictures in a folder, or of those that a CSV lists."""
+    if path is None:
         return []
-    photos = read_data(folder).train.photos if folder.is_file() else tuple(find_photos(folder))
+    photos = read_data(path).train.photos if path.is_file() else tuple(find_photos(path))
     if not photos:
-        raise DataError(f"{folder}: no photos in this folder")
-    photos = photos[:: -(-len(photos) // _MOST_FRAMES)]
-    usable = drop_unreadable(Dataset(photos, (), np.empty((len(photos), 0), bool))).photos
-    return [shrink(read_photo(photo, at_least=_FRAME_SIDE // 2), _FRAME_SIDE) for photo in usable]
+        raise DataError(f"{path}: no photos in this folder")
+    photos = photos[:: math.ceil(len(photos) / _MAX_FRAMES)]
+    unlabelled = Dataset(photos, (), np.empty((len(photos), 0), bool))
+    return [
+        shrink(read_photo(photo, at_least=_MAX_FRAME_SIDE_PIXELS // 2), _MAX_FRAME_SIDE_PIXELS)
+        for photo in drop_unreadable(unlabelled).photos
+    ]
 
 
 def add_checks(
-    candidate: "Candidate", source: Source, *, field: Sequence[Pixels], background: Sequence[Pixels]
+    quantized: QuantizedGraph,
+    card: ModelCard,
+    source: Source,
+    *,
+    field: Sequence[Pixels],
+    background: Sequence[Pixels],
 ) -> ModelFile:
-    """The logits stay exactly the candidate's, since nothing that leads to them is touched."""
-    train, val = source.train.sample(_TRAIN_PHOTOS), source.val.sample(_VAL_PHOTOS)
-    images, val_images = (
-        np.concatenate(list(plain_batches(part.photos, source.graph.input_size))) for part in (train, val)
-    )
-    file = _with_outputs(candidate, images, train.diseased(source.task))
+    """Add the lesion map and the pooled features as outputs, and then fit every limit with the int8 network.
 
-    network = Model(file)
+    The logits stay exactly as they were, since nothing that leads to them is touched.
+    """
+    train = source.train.sample(_MAX_TRAIN_PHOTOS)
+    val = source.val.sample(_MAX_VAL_PHOTOS)
+    train_images = source.load_images(train.photos)
+    val_images = source.load_images(val.photos)
+    train_diseased = train.diseased(source.task)
+    val_diseased = val.diseased(source.task)
+    file = _add_outputs(quantized, card, train_images, train_diseased)
+
+    # The temperature, the thresholds, and the limits of quality and confidence.
+    model = Model(file)
     batches = plain_batches(source.val.photos, source.graph.input_size)
-    logits = np.stack([network.look(image).outputs[LOGITS] for batch in batches for image in batch])
+    logits = np.stack([model.look(image).outputs[LOGITS] for batch in batches for image in batch])
     task = calibrate_task(source.task, logits, source.val.targets)
-    file = _with_card(file, task=task, checks=fit_checks(list(val_images), logits, task, field))
-    familiarity = fit_familiarity(Model(file), list(images), list(val_images), field, background)
-    file = replace(file, familiarity=familiarity.to_bytes())
-    digest = hashlib.sha256(file.network + file.familiarity).hexdigest()[:8]
-    # False alarms come from rare healthy photos, of which validation has too few. The training ones count too,
-    # since the network has not been taught the odd corners of them that tiles cut out.
-    well = [*images[~train.diseased(task)], *val_images[~val.diseased(task)]]
-    checks = fit_scan(Model(file), well, list(val_images[val.diseased(task)]))
-    return _with_card(file, checks=checks, name=f"{source.crop}-{digest}")
+    file = file.with_card(task=task, checks=fit_quality_limits(list(val_images), logits, task, field))
+
+    # Out-of-distribution detection.
+    detector = fit_ood_detector(Model(file), list(train_images), list(val_images), field, background)
+    file = replace(file, ood_detector=detector.to_bytes())
+
+    # The scan's logit offset. False alarms come from rare healthy photos, of which validation has too few.
+    # The training ones count too, since the network has not been taught the odd corners of them that tiles cut out.
+    healthy = [*train_images[~train_diseased], *val_images[~val_diseased]]
+    checks = fit_tile_offset(Model(file), healthy, list(val_images[val_diseased]))
+
+    digest = hashlib.sha256(file.network + file.ood_detector).hexdigest()[:8]
+    return file.with_card(checks=checks, name=f"{source.crop}-{digest}")
 
 
-def _with_outputs(candidate: "Candidate", images: Pixels, diseased: NDArray[np.bool_]) -> ModelFile:
-    lesions = lesion_node(candidate.graph, images[:_PROBE_PHOTOS], diseased[:_PROBE_PHOTOS])
-    graph = candidate.graph.updated([*filter(None, [lesions]), *pooling_nodes(candidate.graph, candidate.statistics)])
-    statistics = calibrate(graph, images[:_RANGE_PHOTOS])
-    scales = choose_scales(graph, statistics) | candidate.scales
-    network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics) | candidate.weights)
-    return _with_card(
-        replace(candidate.file, network=network),
-        heatmap_extent=heatmap_extent(graph, images),
-        lesion_extent=heatmap_extent(graph, images, LESIONS) if lesions else None,
+def _add_outputs(quantized: QuantizedGraph, card: ModelCard, images: Pixels, diseased: NDArray[np.bool_]) -> ModelFile:
+    graph = quantized.graph
+    lesion_node = fit_lesion_node(graph, images[:_MAX_LESION_PROBE_PHOTOS], diseased[:_MAX_LESION_PROBE_PHOTOS])
+    new_nodes = [lesion_node] if lesion_node else []
+    graph = graph.with_nodes(new_nodes + build_pooling_nodes(graph, quantized.statistics))
+
+    # Only the new nodes are quantized here. The others keep the scales and weights that were verified.
+    statistics = calibrate(graph, images[:_MAX_CALIBRATION_PHOTOS])
+    scales = choose_scales(graph, statistics) | quantized.scales
+    weights = round_weights(graph, scales, statistics) | quantized.weights
+    return ModelFile(to_flatbuffer(graph, scales, weights), card).with_card(
+        heatmap_extent=measure_extent(graph, images),
+        lesion_extent=measure_extent(graph, images, LESIONS) if lesion_node else None,
     )
-
-
-def _with_card(file: ModelFile, **changes: object) -> ModelFile:
-    return replace(file, card=msgspec.structs.replace(file.card, **changes))

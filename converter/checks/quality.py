@@ -13,31 +13,49 @@ from edge.vision.resize import resize
 from edge.vision.verdict import judge
 from trainer.data.augment import relight
 
-_STOPS, _BLUR = 1.5, 1.5
-"""The exposure, and the blur in pixels at 224, that nearly all validation photos must still pass."""
-_UNSURE = 0.02
-_UNSURE_BELOW = {False: (0.55, 0.65), True: (0.0, 0.5)}
-"""Its bounds, by whether the task is multi-label: there, each label's own threshold already weighs the doubt."""
+_EXPOSURE_STOPS = 1.5
+"""Nearly all validation photos must still pass when they are this much darker or brighter."""
+_BLUR_PIXELS_AT_224 = 1.5
+"""The same for a Gaussian blur of this deviation, at an input size of 224."""
+_UNSURE_SHARE = 0.02
+_SINGLE_LABEL_CONFIDENCE_RANGE = (0.55, 0.65)
+_MULTI_LABEL_CONFIDENCE_RANGE = (0.0, 0.5)
+"""This is lower because each label's own threshold already weighs the doubt."""
 
 
-def fit_checks(val: Sequence[Pixels], logits: NDArray[np.float32], task: Task, field: Sequence[Pixels]) -> Checks:
-    """`val` is at the network's input size, and `field` holds frames of any size from the camera itself."""
-    size = (val[0].shape[1], val[0].shape[0])
-    blur = _BLUR * max(size) / 224
-    confidence = float(np.quantile([judge(row, task).confidence for row in logits], _UNSURE))
-    darkest = np.quantile([measure_quality(relight(image, stops=-_STOPS)).brightness for image in val], 0.01)
-    brightest = np.quantile([measure_quality(relight(image, stops=_STOPS)).brightness for image in val], 0.99)
-    softest = np.quantile(
-        [measure_quality(np.asarray(cv2.GaussianBlur(image, (0, 0), blur))).sharpness for image in val], 0.1
-    )
-    if by_day := [seen for frame in field if (seen := measure_quality(resize(frame, size))).brightness >= darkest]:
-        softest = min(softest, 0.9 * np.quantile([seen.sharpness for seen in by_day], 0.25))
-        brightest = max(brightest, 1.2 * np.quantile([seen.brightness for seen in by_day], 0.75))
-    softest = min(softest, 0.9 * min(measure_quality(image).sharpness for image in val))
+def fit_quality_limits(
+    val: Sequence[Pixels], logits: NDArray[np.float32], task: Task, field: Sequence[Pixels]
+) -> Checks:
+    """Fit the limits of size, brightness, sharpness and confidence.
+
+    `val` is at the network's input size, and `field` holds frames of any size from the camera itself.
+    """
+    height, width = val[0].shape[:2]
+    blur = _BLUR_PIXELS_AT_224 * max(width, height) / 224
+    darkened = [measure_quality(relight(image, stops=-_EXPOSURE_STOPS)).brightness for image in val]
+    brightened = [measure_quality(relight(image, stops=_EXPOSURE_STOPS)).brightness for image in val]
+    blurred = [measure_quality(np.asarray(cv2.GaussianBlur(image, (0, 0), blur))).sharpness for image in val]
+    min_brightness = np.quantile(darkened, 0.01)
+    max_brightness = np.quantile(brightened, 0.99)
+    min_sharpness = min(np.quantile(blurred, 0.1), 0.9 * min(measure_quality(image).sharpness for image in val))
+
+    # The limits are widened to take in what the camera gives by day.
+    field_qualities = [measure_quality(resize(frame, (width, height))) for frame in field]
+    daytime = [quality for quality in field_qualities if quality.brightness >= min_brightness]
+    if daytime:
+        min_sharpness = min(min_sharpness, 0.9 * np.quantile([quality.sharpness for quality in daytime], 0.25))
+        max_brightness = max(max_brightness, 1.2 * np.quantile([quality.brightness for quality in daytime], 0.75))
+
     return Checks(
-        fewest_pixels=size[0] * size[1] // 8,
-        darkest=round(max(float(darkest), 8), 1),
-        brightest=round(min(float(brightest), 250), 1),
-        softest=round(float(softest), 4),
-        least_confidence=round(float(np.clip(confidence, *_UNSURE_BELOW[task.multi_label])), 3),
+        min_pixels=width * height // 8,
+        min_brightness=round(max(float(min_brightness), 8), 1),
+        max_brightness=round(min(float(max_brightness), 250), 1),
+        softest=round(float(min_sharpness), 4),
+        min_confidence=round(_fit_min_confidence(logits, task), 3),
     )
+
+
+def _fit_min_confidence(logits: NDArray[np.float32], task: Task) -> float:
+    confidence = np.quantile([judge(row, task).confidence for row in logits], _UNSURE_SHARE)
+    bounds = _MULTI_LABEL_CONFIDENCE_RANGE if task.multi_label else _SINGLE_LABEL_CONFIDENCE_RANGE
+    return float(np.clip(confidence, *bounds))

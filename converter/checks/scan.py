@@ -11,45 +11,62 @@ from scipy.special import logit
 from edge.vision.card import Checks, Task
 from edge.vision.model import Model
 from edge.vision.photo import Pixels
-from edge.vision.scan import corroborated_logits, estimate_leaf_size, infer_tiles
+from edge.vision.scan import corroborate_logits, estimate_leaf_size, infer_tiles
 from trainer.data.augment import make_mosaic
 
-_FRAMES, _COLUMNS, _ROWS = 20, 4, 3
-_FEWEST_PHOTOS = 5
+_HEALTHY_MOSAICS = 40
+_DISEASED_MOSAICS = 20
+_MOSAIC_COLUMNS = 4
+_MOSAIC_LEAVES = 12
+_MIN_PHOTOS_PER_CLASS = 5
 
 
-def fit_scan(network: Model, well: Sequence[Pixels], ill: Sequence[Pixels]) -> Checks:
-    """Scan canopies of healthy leaves, and the same with one diseased leaf.
+def fit_tile_offset(model: Model, healthy: Sequence[Pixels], diseased: Sequence[Pixels]) -> Checks:
+    """Return the model's checks with the scan's logit offset fitted, on mosaics with and without one diseased leaf.
 
-    The line goes clear of the healthy canopies, since other healthy leaves will look worse than these few,
-    and most of the way to the diseased ones if there is room.
+    The tile threshold is set a margin above the 95th percentile of healthy mosaics, or 60% of the way to the
+    diseased ones if that is higher. The margin is there because other healthy leaves will look worse than these few.
     """
-    checks, rng = network.card.checks, np.random.default_rng(0)
-    if min(len(well), len(ill)) < _FEWEST_PHOTOS:  # Nothing to fit on: each tile's odds are shared among them all.
-        return msgspec.structs.replace(checks, tile_tail=1.0)
+    checks = model.card.checks
+    if min(len(healthy), len(diseased)) < _MIN_PHOTOS_PER_CLASS:
+        # With nothing to fit on, divide each tile's odds by the number of tiles, as a Bonferroni correction does.
+        return msgspec.structs.replace(checks, tile_offset_slope=1.0)
 
-    def margins(sick: int) -> NDArray[np.floating]:
-        leaves = [pool[int(rng.integers(len(pool)))] for pool in [well] * (_COLUMNS * _ROWS - sick) + [ill] * sick]
-        frame = make_mosaic([leaves[at] for at in rng.permutation(len(leaves))], _COLUMNS, network.card.input_size, rng)
-        found = infer_tiles(network, frame, estimate_leaf_size(network, frame))
-        return _margins(corroborated_logits(found, network.card.task), network.card.task)
+    rng = np.random.default_rng(0)
+    all_healthy = [healthy] * _MOSAIC_LEAVES
+    one_diseased = [*all_healthy[1:], diseased]
+    healthy_mosaics = [_scan_mosaic(model, all_healthy, rng) for _ in range(_HEALTHY_MOSAICS)]
+    diseased_mosaics = [_scan_mosaic(model, one_diseased, rng) for _ in range(_DISEASED_MOSAICS)]
+    false_alarm = np.quantile([margins.max() for margins in healthy_mosaics], 0.95)
+    faintest_disease = np.quantile([margins.max() for margins in diseased_mosaics], 0.1)
 
-    healthy, mixed = ([margins(sick) for _ in range(frames)] for sick, frames in ((0, 2 * _FRAMES), (1, _FRAMES)))
-    alarm = np.quantile([frame.max() for frame in healthy], 0.95)
-    faintest = np.quantile([frame.max() for frame in mixed], 0.1)
-    tiles = np.concatenate(healthy)
-    knee = np.quantile(tiles, 0.95)
-    tail = float((tiles[tiles >= knee] - knee).mean())  # If it is exponential, the worst of n grows as tail * ln(n).
-    line = max(alarm + 1.25 * tail, alarm + 0.6 * (faintest - alarm))
-    handicap = line - tail * math.log(len(tiles) / len(healthy))
-    ceiling = float(max(line, faintest))  # Logits level off, so an ever higher line would end up finding nothing.
+    # If the healthy tiles' margins have an exponential tail, the largest of n grows as tail_scale * ln(n).
+    healthy_tiles = np.concatenate(healthy_mosaics)
+    tail_start = np.quantile(healthy_tiles, 0.95)
+    tail_scale = float((healthy_tiles[healthy_tiles >= tail_start] - tail_start).mean())
+
+    threshold = max(false_alarm + 1.25 * tail_scale, false_alarm + 0.6 * (faintest_disease - false_alarm))
+    tiles_per_mosaic = len(healthy_tiles) / _HEALTHY_MOSAICS
     return msgspec.structs.replace(
-        checks, tile_handicap=round(float(handicap), 3), tile_tail=round(tail, 3), tile_ceiling=round(ceiling, 3)
+        checks,
+        tile_offset=round(float(threshold - tail_scale * math.log(tiles_per_mosaic)), 3),
+        tile_offset_slope=round(tail_scale, 3),
+        # Logits level off, so an ever higher threshold would end up finding nothing.
+        max_tile_offset=round(float(max(threshold, faintest_disease)), 3),
     )
 
 
-def _margins(logits: NDArray[np.float32], task: Task) -> NDArray[np.floating]:
-    """For each tile, the handicap at which it would just stop counting as diseased."""
+def _scan_mosaic(model: Model, pools: Sequence[Sequence[Pixels]], rng: np.random.Generator) -> NDArray[np.floating]:
+    """Scan a mosaic of one random leaf from each pool, and return its tiles' margins."""
+    leaves = [pool[int(rng.integers(len(pool)))] for pool in pools]
+    shuffled = [leaves[index] for index in rng.permutation(len(leaves))]
+    frame = make_mosaic(shuffled, _MOSAIC_COLUMNS, model.card.input_size, rng)
+    scanned = infer_tiles(model, frame, estimate_leaf_size(model, frame))
+    return _compute_margins(corroborate_logits(scanned, model.card.task), model.card.task)
+
+
+def _compute_margins(logits: NDArray[np.float32], task: Task) -> NDArray[np.floating]:
+    """Return for each tile the logit offset at which it would just stop counting as diseased."""
     scaled = logits / task.temperature
     if task.multi_label:
         return np.asarray((scaled - logit(task.thresholds))[:, task.diseases].max(axis=1))

@@ -9,16 +9,21 @@ from edge.vision.photo import Pixels
 from edge.vision.runtime import INPUT
 from trainer.backend import tf
 
-BATCH = 8
-Step = Callable[[Node, Sequence[tf.Tensor]], tf.Tensor]
+NodeFunction = Callable[[Node, Sequence[tf.Tensor]], tf.Tensor]
+"""Computes a node's output from its inputs."""
+
+_BATCH_SIZE = 8
 
 
-def apply(node: Node, inputs: Sequence[tf.Tensor], weights: tuple[tf.Tensor, tf.Tensor] | None = None) -> tf.Tensor:
-    """One node's output. `weights` stand in for its kernel and bias."""
+def apply_node(
+    node: Node, inputs: Sequence[tf.Tensor], weights: tuple[tf.Tensor, tf.Tensor] | None = None
+) -> tf.Tensor:
+    """Compute one node's output. `weights`, if given, stand in for its kernel and bias."""
     x = inputs[0]
     match node.op:
         case "conv" | "depthwise":
-            x = _convolve(node, x, *(weights or (node.kernel.astype(np.float32), node.bias.astype(np.float32))))
+            kernel, bias = weights or (node.kernel.astype(np.float32), node.bias.astype(np.float32))
+            x = _convolve(node, x, kernel, bias)
         case "add":
             x = x + inputs[1]
         case "mul":
@@ -44,32 +49,39 @@ def apply(node: Node, inputs: Sequence[tf.Tensor], weights: tuple[tf.Tensor, tf.
     return x if node.clip == NO_CLIP else tf.clip_by_value(x, *node.clip)
 
 
-def tensors(graph: Graph, images: tf.Tensor, step: Step = apply) -> Iterator[tuple[Node, tf.Tensor]]:
-    """Every node with its output, in order. An output is let go once its last reader has run."""
+def run_graph(graph: Graph, images: tf.Tensor, apply: NodeFunction = apply_node) -> Iterator[tuple[Node, tf.Tensor]]:
+    """Yield every node with its output, in order. An output is freed once its last reader has run."""
     live = {}
     for node in graph.nodes.values():
         if node.name == INPUT:
             live[INPUT] = tf.cast(images, tf.float32)
         else:
-            live[node.name] = step(node, [live[name] for name in node.inputs])
+            live[node.name] = apply(node, [live[name] for name in node.inputs])
         yield node, live[node.name]
         for name in set(node.inputs):
             if graph.readers[name][-1] is node:
                 del live[name]
 
 
-def outputs(graph: Graph, images: tf.Tensor, step: Step = apply) -> dict[str, tf.Tensor]:
-    return {node.name: value for node, value in tensors(graph, images, step) if node.name in graph.outputs}
+def compute_outputs(graph: Graph, images: tf.Tensor, apply: NodeFunction = apply_node) -> dict[str, tf.Tensor]:
+    return {node.name: value for node, value in run_graph(graph, images, apply) if node.name in graph.outputs}
 
 
-def collect(graph: Graph, images: Pixels, name: str) -> Floats:
-    """One tensor for every image. The graph is run no further than that."""
-    batches = (tensors(graph, images[start : start + BATCH]) for start in range(0, len(images), BATCH))
-    return np.concatenate([next(value for node, value in batch if node.name == name) for batch in batches])
+def compute_tensor(graph: Graph, images: Pixels, name: str) -> Floats:
+    """Compute one tensor for every image. The graph is run no further than that tensor."""
+    results = []
+    for batch in split_batches(images):
+        results.append(next(value for node, value in run_graph(graph, batch) if node.name == name))
+    return np.concatenate(results)
+
+
+def split_batches(images: Pixels) -> Iterator[Pixels]:
+    for start in range(0, len(images), _BATCH_SIZE):
+        yield images[start : start + _BATCH_SIZE]
 
 
 def _convolve(node: Node, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    if node.pointwise:
+    if node.is_affine:
         return x * tf.reshape(kernel, [-1]) + bias
     padding = "VALID"
     if node.padding == same_padding(x.shape[1:], node.window, node.stride):

@@ -1,4 +1,7 @@
-"""A network as a flat list of a few operators, with its weights in numpy. Every stage makes a new one."""
+"""The converter's intermediate representation: a flat list of a few operators, with their weights in numpy.
+
+A graph is never changed. Every stage makes a new one.
+"""
 
 import math
 from collections import defaultdict
@@ -31,9 +34,17 @@ Floats = NDArray[np.floating]
 Pair = tuple[int, int]
 Padding = tuple[Pair, Pair]
 """Above and below, then left and right."""
+Clip = tuple[float, float]
 
 NO_PADDING: Padding = ((0, 0), (0, 0))
-NO_CLIP, RELU, RELU6, GATE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 6.0), (0.0, 1.0)
+NO_CLIP: Clip = (-math.inf, math.inf)
+RELU: Clip = (0.0, math.inf)
+RELU6: Clip = (0.0, 6.0)
+UNIT_CLIP: Clip = (0.0, 1.0)
+"""The clip that ends a hard sigmoid."""
+
+_MAX_CONCAT_INPUTS = 4
+"""XNNPACK joins no more than this many tensors at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,23 +62,23 @@ class Node:
     window: Pair = (1, 1)
     stride: Pair = (1, 1)
     padding: Padding = NO_PADDING
-    clip: tuple[float, float] = NO_CLIP
+    clip: Clip = NO_CLIP
     """The activation: ReLU, ReLU6 and the hard sigmoid all end in a clip."""
     slope: float = 0.0
-    """Of a leaky ReLU."""
+    """The negative slope of a leaky ReLU."""
 
     @property
     def weighted(self) -> bool:
         return self.op in ("conv", "depthwise")
 
     @property
-    def pointwise(self) -> bool:
+    def is_affine(self) -> bool:
         """Whether it only scales and shifts each channel, as a batch norm does."""
-        return self.op == "depthwise" and (self.window, self.stride, self.padding) == (
-            (1, 1),
-            (1, 1),
-            NO_PADDING,
-        )
+        return self.op == "depthwise" and self.window == self.stride == (1, 1) and self.padding == NO_PADDING
+
+    @property
+    def is_hard_sigmoid(self) -> bool:
+        return self.is_affine and self.clip == UNIT_CLIP
 
     @property
     def channels(self) -> int:
@@ -78,11 +89,11 @@ class Node:
         return self.shape[0] * self.shape[1]
 
     def per_input(self, values: Floats) -> Floats:
-        """One value for each input channel, shaped to multiply the kernel."""
+        """Shape one value for each input channel so that they multiply the kernel."""
         return values if self.op == "depthwise" else values[:, None]
 
-    def response(self, kernel: Floats, values: Floats) -> Floats:
-        """What `kernel`, in place of this node's, gives for a picture that holds `values` everywhere."""
+    def constant_response(self, kernel: Floats, values: Floats) -> Floats:
+        """Return what `kernel`, in place of this node's, gives for an input that holds `values` in every cell."""
         return np.asarray((kernel * self.per_input(values)).sum(axis=(0, 1, 2)))
 
 
@@ -97,18 +108,19 @@ class Graph:
 
     @cached_property
     def readers(self) -> dict[str, list[Node]]:
-        found = defaultdict(list)
+        """For each tensor, the nodes that take it as an input, in running order."""
+        readers = defaultdict(list)
         for node in self.nodes.values():
             for name in node.inputs:
-                found[name].append(node)
-        return found
+                readers[name].append(node)
+        return readers
 
     @property
     def outputs(self) -> list[str]:
         return [name for name in OUTPUTS if name in self.nodes]
 
     @property
-    def weighted(self) -> list[Node]:
+    def weighted_nodes(self) -> list[Node]:
         return [node for node in self.nodes.values() if node.weighted]
 
     @property
@@ -117,47 +129,53 @@ class Graph:
 
     @property
     def multiply_adds(self) -> int:
-        return sum(node.kernel.size * node.cells for node in self.weighted)
+        return sum(node.kernel.size * node.cells for node in self.weighted_nodes)
 
     def stride(self, name: str) -> Pair:
-        """How many pixels apart a tensor's cells are, down and across."""
-        node, down, across = self[name], 1, 1
+        """Return how many input pixels apart a tensor's cells are, down and across."""
+        node = self[name]
+        down = across = 1
         while node.inputs:
-            node, down, across = self[node.inputs[0]], down * node.stride[0], across * node.stride[1]
+            down *= node.stride[0]
+            across *= node.stride[1]
+            node = self[node.inputs[0]]
         return down, across
 
-    def updated(self, nodes: Iterable[Node]) -> "Graph":
-        """The graph with these in place of the nodes of the same names; new ones go last."""
+    def with_nodes(self, nodes: Iterable[Node]) -> "Graph":
+        """Return the graph with these in place of the nodes of the same names. New nodes go last."""
         return Graph([*self.nodes.values(), *nodes])
 
-    def bypassed(self, name: str) -> "Graph":
-        """The graph without this node; its readers read its input."""
+    def without(self, name: str) -> "Graph":
+        """Return the graph without this node. Its readers read its input instead."""
         source = self[name].inputs[0]
-        rewired = self.updated(_reading(reader, name, source) for reader in self.readers[name])
+        rewired = self.with_nodes(_redirect_input(reader, name, source) for reader in self.readers[name])
         del rewired.nodes[name]
         return rewired
 
-    def renamed(self, old: str, new: str) -> "Graph":
-        nodes = (_reading(node, old, new) for node in self.nodes.values())
+    def with_name_changed(self, old: str, new: str) -> "Graph":
+        nodes = (_redirect_input(node, old, new) for node in self.nodes.values())
         return Graph(replace(node, name=new) if node.name == old else node for node in nodes)
 
 
-def concatenated(name: str, parts: Sequence[Node]) -> list[Node]:
-    """The nodes that join `parts`, ending in the one called `name`. XNNPACK joins at most four at once."""
-    earlier = concatenated(f"{name}/start", parts[:-3]) if len(parts) > 4 else []
-    parts = [earlier[-1], *parts[-3:]] if earlier else parts
+def build_concat_nodes(name: str, parts: Sequence[Node]) -> list[Node]:
+    """Build the chain of concatenations that joins `parts`. The last of them is called `name`."""
+    earlier = []
+    if len(parts) > _MAX_CONCAT_INPUTS:
+        split = len(parts) - (_MAX_CONCAT_INPUTS - 1)
+        earlier = build_concat_nodes(f"{name}/start", parts[:split])
+        parts = [earlier[-1], *parts[split:]]
     shape = (*parts[0].shape[:2], sum(part.channels for part in parts))
     return [*earlier, Node(name, "concat", tuple(part.name for part in parts), shape)]
 
 
 def same_padding(shape: tuple[int, ...], window: Pair, stride: Pair) -> Padding:
-    """What TensorFlow and TFLite mean by `same`."""
+    """Return the padding that TensorFlow and TFLite call `same`."""
     rows, columns = (
-        max((-(-side // step) - 1) * step + span - side, 0)
+        max((math.ceil(side / step) - 1) * step + span - side, 0)
         for side, span, step in zip(shape, window, stride, strict=False)
     )
     return (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2)
 
 
-def _reading(node: Node, old: str, new: str) -> Node:
+def _redirect_input(node: Node, old: str, new: str) -> Node:
     return replace(node, inputs=tuple(new if name == old else name for name in node.inputs))

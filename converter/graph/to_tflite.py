@@ -12,23 +12,27 @@ from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import ArrayLike, NDArray
 
 from converter.graph.ir import NO_PADDING, RELU6, Graph, Node, Padding, same_padding
-from converter.quantization.quantize import Scale, Scales, Weights
+from converter.quantization.quantize import Int8Weights, Scale, Scales
 from edge.vision.runtime import INPUT, LOGITS, POOLED
 
 _INT8_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "QUANTIZE": 1, "RESHAPE": 1}
-"""Every other operator took int8 in its second version."""
-_ALIGNMENT = 16
+"""The first version of each operator that takes int8. For every other operator it is 2."""
+_ALIGNMENT_BYTES = 16
 
 
-def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Weights]) -> bytes:
-    """uint8 RGB in; int8 outputs, found by their names in the signature. Tensors keep their nodes' names."""
-    writer = _Writer(graph, scales, weights)
-    image = writer.tensor(f"{INPUT}_uint8", graph[INPUT].shape, Scale(1.0, 0), np.uint8)
+def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Int8Weights]) -> bytes:
+    """Write a network that takes uint8 RGB and gives int8 outputs, which are found by name in its signature.
+
+    Tensors keep their nodes' names.
+    """
+    writer = _SubgraphWriter(graph, scales, weights)
+    image = writer.add_tensor(f"{INPUT}_uint8", graph[INPUT].shape, Scale(1.0, 0), np.uint8)
     for node in graph.nodes.values():
-        writer.node(node, image)
-    outputs = {
-        name: writer.flattened(graph[name]) if name in (LOGITS, POOLED) else writer.made[name] for name in graph.outputs
-    }
+        writer.add_node(node, image)
+    outputs = {}
+    for name in graph.outputs:
+        is_vector = name in (LOGITS, POOLED)
+        outputs[name] = writer.add_flatten(graph[name]) if is_vector else writer.tensor_indices[name]
     signature = schema.SignatureDefT(
         signatureKey="serving_default",
         inputs=[schema.TensorMapT(name=INPUT, tensorIndex=image)],
@@ -44,18 +48,18 @@ def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Weights]) -> 
     model = schema.ModelT(
         version=3,
         description="leafedge",
-        operatorCodes=[_code(name) for name in writer.codes],
+        operatorCodes=[_operator_code(name) for name in writer.opcode_indices],
         subgraphs=[subgraph],
         buffers=writer.buffers,
         signatureDefs=[signature],
     )
-    builder = _Builder()
+    builder = _DeduplicatingBuilder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())
 
 
-class _Builder(flatbuffers.Builder):
-    """Aligns arrays, and writes equal ones once: the all-zero zero points alone are a sixth of a MobileNet."""
+class _DeduplicatingBuilder(flatbuffers.Builder):
+    """Aligns arrays, and writes equal ones only once: the all-zero zero points alone are a sixth of a MobileNet."""
 
     def __init__(self) -> None:
         super().__init__(1 << 20)
@@ -64,57 +68,65 @@ class _Builder(flatbuffers.Builder):
     def CreateNumpyVector(self, array: NDArray) -> int:
         key = (array.dtype.str, array.tobytes())
         if key not in self._written:
-            self.Prep(_ALIGNMENT, array.nbytes)
+            self.Prep(_ALIGNMENT_BYTES, array.nbytes)
             self._written[key] = super().CreateNumpyVector(array)
         return self._written[key]
 
 
-class _Writer:
-    def __init__(self, graph: Graph, scales: Scales, weights: dict[str, Weights]) -> None:
-        self._graph, self._scales, self._weights = graph, scales, weights
+class _SubgraphWriter:
+    """Collects a subgraph's tensors, operators and buffers. The methods that add a tensor return its index."""
+
+    def __init__(self, graph: Graph, scales: Scales, weights: dict[str, Int8Weights]) -> None:
+        self._graph = graph
+        self._scales = scales
+        self._weights = weights
         self.tensors: list[Any] = []
         self.operators: list[Any] = []
         self.buffers = [schema.BufferT()]
-        self.codes: dict[str, int] = {}
-        self.made: dict[str, int] = {}
+        self.opcode_indices: dict[str, int] = {}
+        self.tensor_indices: dict[str, int] = {}
 
-    def node(self, node: Node, image: int) -> None:
-        inputs = [self.made[name] for name in node.inputs] or [image]
-        self.made[node.name] = output = self.tensor(node.name, node.shape, self._scales[node.name])
-        fused = {"fusedActivationFunction": _activation(node)}
+    def add_node(self, node: Node, image: int) -> None:
+        inputs = [self.tensor_indices[name] for name in node.inputs] or [image]
+        output = self.add_tensor(node.name, node.shape, self._scales[node.name])
+        self.tensor_indices[node.name] = output
+        fused = {"fusedActivationFunction": _fused_activation(node)}
         strides = {"strideH": node.stride[0], "strideW": node.stride[1]}
         match node.op:
             case "input":
-                self.operator("QUANTIZE", inputs, output)
+                self._add_operator("QUANTIZE", inputs, output)
             case "conv" | "depthwise":
-                padding, inputs = self.padded(node, inputs)
-                inputs += self.parameters(node)
+                padding, inputs = self._pad_input(node, inputs)
+                inputs += self._add_weights(node)
                 if node.op == "conv":
-                    self.operator("CONV_2D", inputs, output, "Conv2D", padding=padding, **strides, **fused)
+                    self._add_operator("CONV_2D", inputs, output, "Conv2D", padding=padding, **strides, **fused)
                 else:
                     options = {"padding": padding, "depthMultiplier": 1, **strides, **fused}
-                    self.operator("DEPTHWISE_CONV_2D", inputs, output, "DepthwiseConv2D", **options)
+                    self._add_operator("DEPTHWISE_CONV_2D", inputs, output, "DepthwiseConv2D", **options)
             case "add" | "mul":
-                self.operator(node.op.upper(), inputs, output, node.op.title(), **fused)
+                self._add_operator(node.op.upper(), inputs, output, node.op.title(), **fused)
             case "mean":
-                self.operator("MEAN", [*inputs, self.constant([1, 2])], output, "Reducer", keepDims=True)
+                self._add_operator("MEAN", [*inputs, self._add_constant([1, 2])], output, "Reducer", keepDims=True)
             case "max_pool":
                 padding = schema.Padding.VALID if node.padding == NO_PADDING else schema.Padding.SAME
                 window = {"filterHeight": node.window[0], "filterWidth": node.window[1]}
-                self.operator("MAX_POOL_2D", inputs, output, "Pool2D", padding=padding, **window, **strides)
+                self._add_operator("MAX_POOL_2D", inputs, output, "Pool2D", padding=padding, **window, **strides)
             case "concat":
-                self.operator("CONCATENATION", inputs, output, "Concatenation", axis=3)
+                self._add_operator("CONCATENATION", inputs, output, "Concatenation", axis=3)
             case "pad":
-                self.pad(inputs, output, node.padding)
+                self._add_pad(inputs, output, node.padding)
             case "sigmoid":
-                self.operator("LOGISTIC", inputs, output)
+                self._add_operator("LOGISTIC", inputs, output)
             case "tanh":
-                self.operator("TANH", inputs, output)
+                self._add_operator("TANH", inputs, output)
             case "leaky_relu":
-                self.operator("LEAKY_RELU", inputs, output, "LeakyRelu", alpha=node.slope)
+                self._add_operator("LEAKY_RELU", inputs, output, "LeakyRelu", alpha=node.slope)
 
-    def padded(self, node: Node, inputs: list[int]) -> tuple[int, list[int]]:
-        """A convolution's padding mode and input. XNNPACK merges a PAD operator back into its reader."""
+    def _pad_input(self, node: Node, inputs: list[int]) -> tuple[int, list[int]]:
+        """Return a convolution's padding mode and inputs, after adding a PAD operator if neither mode fits.
+
+        That costs nothing, since XNNPACK merges a PAD back into its reader.
+        """
         source = self._graph[node.inputs[0]]
         if node.padding == same_padding(source.shape, node.window, node.stride):
             return schema.Padding.SAME, inputs
@@ -125,38 +137,44 @@ class _Writer:
             source.shape[1] + sum(node.padding[1]),
             source.channels,
         )
-        output = self.tensor(f"{node.name}/pad", shape, self._scales[source.name])
-        self.pad(inputs, output, node.padding)
+        output = self.add_tensor(f"{node.name}/pad", shape, self._scales[source.name])
+        self._add_pad(inputs, output, node.padding)
         return schema.Padding.VALID, [output]
 
-    def pad(self, inputs: list[int], output: int, padding: Padding) -> None:
-        self.operator("PAD", [*inputs, self.constant([(0, 0), *padding, (0, 0)])], output, "Pad")
+    def _add_pad(self, inputs: list[int], output: int, padding: Padding) -> None:
+        self._add_operator("PAD", [*inputs, self._add_constant([(0, 0), *padding, (0, 0)])], output, "Pad")
 
-    def parameters(self, node: Node) -> list[int]:
+    def _add_weights(self, node: Node) -> list[int]:
         weights = self._weights[node.name]
-        order, axis = ((3, 0, 1, 2), 0) if node.op == "conv" else ((2, 0, 1, 3), 3)
+        # TFLite puts a convolution's output channels first, and a depthwise one's last.
+        order = (3, 0, 1, 2) if node.op == "conv" else (2, 0, 1, 3)
+        channel_axis = order.index(3)
         bias_steps = weights.steps * np.float32(self._scales[node.inputs[0]].step)
         return [
-            self.constant(weights.kernel.transpose(order), np.int8, _quantization(weights.steps, 0, axis)),
-            self.constant(weights.bias, np.int32, _quantization(bias_steps, 0)),
+            self._add_constant(
+                weights.kernel.transpose(order), np.int8, _quantization_parameters(weights.steps, 0, channel_axis)
+            ),
+            self._add_constant(weights.bias, np.int32, _quantization_parameters(bias_steps, 0)),
         ]
 
-    def flattened(self, node: Node) -> int:
-        output = self.tensor(f"{node.name}/flat", (node.channels,), self._scales[node.name])
-        self.operator("RESHAPE", [self.made[node.name], self.constant([1, node.channels])], output)
+    def add_flatten(self, node: Node) -> int:
+        output = self.add_tensor(f"{node.name}/flat", (node.channels,), self._scales[node.name])
+        self._add_operator("RESHAPE", [self.tensor_indices[node.name], self._add_constant([1, node.channels])], output)
         return output
 
-    def tensor(self, name: str, shape: tuple[int, ...], scale: Scale, dtype: type = np.int8) -> int:
-        quantization = _quantization([scale.step], scale.zero_point)
-        self.tensors.append(schema.TensorT(shape=[1, *shape], type=_type(dtype), name=name, quantization=quantization))
+    def add_tensor(self, name: str, shape: tuple[int, ...], scale: Scale, dtype: type = np.int8) -> int:
+        quantization = _quantization_parameters([scale.step], scale.zero_point)
+        self.tensors.append(
+            schema.TensorT(shape=[1, *shape], type=_tensor_type(dtype), name=name, quantization=quantization)
+        )
         return len(self.tensors) - 1
 
-    def constant(self, values: ArrayLike, dtype: type = np.int32, quantization: Any = None) -> int:
+    def _add_constant(self, values: ArrayLike, dtype: type = np.int32, quantization: Any = None) -> int:
         array: NDArray = np.ascontiguousarray(values, dtype)
         self.tensors.append(
             schema.TensorT(
                 shape=list(array.shape),
-                type=_type(dtype),
+                type=_tensor_type(dtype),
                 buffer=len(self.buffers),
                 name=f"c{len(self.buffers)}",
                 quantization=quantization,
@@ -165,8 +183,8 @@ class _Writer:
         self.buffers.append(schema.BufferT(data=array.ravel().view(np.uint8)))
         return len(self.tensors) - 1
 
-    def operator(self, code: str, inputs: list[int], output: int, options: str = "", **settings: Any) -> None:
-        index = self.codes.setdefault(code, len(self.codes))
+    def _add_operator(self, code: str, inputs: list[int], output: int, options: str = "", **settings: Any) -> None:
+        index = self.opcode_indices.setdefault(code, len(self.opcode_indices))
         operator = schema.OperatorT(opcodeIndex=index, inputs=inputs, outputs=[output])
         if options:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{options}Options")
@@ -174,21 +192,23 @@ class _Writer:
         self.operators.append(operator)
 
 
-def _activation(node: Node) -> int:
+def _fused_activation(node: Node) -> int:
     functions = schema.ActivationFunctionType
-    return int(functions.RELU6 if node.clip == RELU6 else functions.RELU if node.clip[0] == 0 else functions.NONE)
+    if node.clip == RELU6:
+        return int(functions.RELU6)
+    return int(functions.RELU if node.clip[0] == 0 else functions.NONE)
 
 
-def _quantization(steps: ArrayLike, zero_point: int, axis: int = 0) -> Any:
+def _quantization_parameters(steps: ArrayLike, zero_point: int, axis: int = 0) -> Any:
     scale = np.asarray(steps, np.float32)
     zero_points = np.full(len(scale), zero_point, np.int64)
     return schema.QuantizationParametersT(scale=scale, zeroPoint=zero_points, quantizedDimension=axis)
 
 
-def _type(dtype: type) -> int:
+def _tensor_type(dtype: type) -> int:
     return int(getattr(schema.TensorType, np.dtype(dtype).name.upper()))
 
 
-def _code(name: str) -> Any:
+def _operator_code(name: str) -> Any:
     code = getattr(schema.BuiltinOperator, name)
     return schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code, version=_INT8_VERSIONS.get(name, 2))

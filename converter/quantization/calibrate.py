@@ -1,22 +1,24 @@
-"""What each channel of each tensor holds over the calibration photos."""
+"""Calibration: measuring the range, mean and deviation of each channel of each tensor over a set of photos."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from converter.graph.execute import BATCH, tensors
-from converter.graph.ir import GATE, Floats, Graph
+from converter.graph.execute import run_graph, split_batches
+from converter.graph.ir import Floats, Graph
 from edge.vision.photo import Pixels
 from trainer.backend import tf
+
+_SPATIAL_AXES = (1, 2)
 
 
 @dataclass(frozen=True)
 class ChannelStatistics:
-    """One tensor's statistics, a column a channel."""
+    """One tensor's statistics, with a column for each channel."""
 
     lows: Floats
-    """A row a photo, as for `highs`."""
+    """The minima, with a row for each photo. `highs` holds the maxima."""
     highs: Floats
     mean: Floats
     deviation: Floats
@@ -24,10 +26,11 @@ class ChannelStatistics:
     """The deviation of the photos' means."""
 
     @property
-    def reach(self) -> Floats:
+    def max_magnitude(self) -> Floats:
         return np.asarray(np.maximum(self.highs.max(axis=0), -self.lows.min(axis=0)))
 
-    def divided(self, factors: Floats) -> "ChannelStatistics":
+    def divide(self, factors: Floats) -> "ChannelStatistics":
+        """Return the statistics that the channels have once each is divided by its factor."""
         return ChannelStatistics(*(values / factors for values in vars(self).values()))
 
 
@@ -35,27 +38,33 @@ Statistics = dict[str, ChannelStatistics]
 
 
 def calibrate(graph: Graph, images: Pixels) -> Statistics:
-    seen = defaultdict(list)
-    for start in range(0, len(images), BATCH):
-        for node, x in tensors(graph, images[start : start + BATCH]):
-            summaries = (tf.reduce_min(x, (1, 2)), tf.reduce_max(x, (1, 2)), tf.reduce_mean(x, (1, 2)))
-            seen[node.name].append(np.array([*summaries, tf.reduce_mean(x * x, (1, 2))]))
+    """Run the graph on the images, and return the statistics of every tensor by its name."""
+    summaries = defaultdict(list)
+    for batch in split_batches(images):
+        for node, x in run_graph(graph, batch):
+            summary = [
+                tf.reduce_min(x, _SPATIAL_AXES),
+                tf.reduce_max(x, _SPATIAL_AXES),
+                tf.reduce_mean(x, _SPATIAL_AXES),
+                tf.reduce_mean(x * x, _SPATIAL_AXES),
+            ]
+            summaries[node.name].append(np.array(summary))
     statistics = {}
-    for name, batches in seen.items():
-        lows, highs, means, squares = np.concatenate(batches, axis=1)
+    for name, batches in summaries.items():
+        lows, highs, means, mean_squares = np.concatenate(batches, axis=1)
         mean = means.mean(axis=0, dtype=np.float64)
-        deviation = np.sqrt(np.maximum(squares.mean(axis=0, dtype=np.float64) - mean**2, 0))
-        statistics[name] = ChannelStatistics(
-            np.maximum(lows, _ignored_below(graph, name)), highs, mean, deviation, means.std(axis=0)
-        )
+        deviation = np.sqrt(np.maximum(mean_squares.mean(axis=0, dtype=np.float64) - mean**2, 0))
+        lows = np.maximum(lows, _lowest_useful_value(graph, name))
+        statistics[name] = ChannelStatistics(lows, highs, mean, deviation, means.std(axis=0))
     return statistics
 
 
-def _ignored_below(graph: Graph, name: str) -> Floats | float:
-    """A hard-swish gives zero for all that is below -3, so its input need not spend any range there."""
-    match graph.readers[name]:
-        case [gate, product] if (
-            gate.pointwise and gate.clip == GATE and product.op == "mul" and product.inputs == (name, gate.name)
-        ) and (gate.kernel > 0).all():
+def _lowest_useful_value(graph: Graph, name: str) -> Floats | float:
+    """Return the value below which a tensor needs no range. A hard-swish, for one, gives zero for all below -3."""
+    readers = graph.readers[name]
+    if len(readers) == 2:
+        gate, product = readers
+        is_hard_swish = gate.is_hard_sigmoid and product.op == "mul" and product.inputs == (name, gate.name)
+        if is_hard_swish and (gate.kernel > 0).all():
             return np.asarray(-gate.bias / gate.kernel.ravel())
     return -np.inf

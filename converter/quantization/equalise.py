@@ -1,6 +1,6 @@
-"""Channel equalisation.
+"""Cross-layer equalisation.
 
-In int8 a tensor's channels share one scale, though their ranges can differ a hundredfold, so the quiet ones
+In int8 a tensor's channels share one scale, though their ranges can differ a hundredfold, so the small ones
 are rounded to nothing. Dividing a channel by a factor where it is made, and multiplying it back where it is
 read, evens them out and changes nothing in float.
 """
@@ -16,50 +16,54 @@ from converter.graph.ir import NO_CLIP, RELU, Floats, Graph, Node
 from converter.quantization.calibrate import Statistics
 from edge.vision.runtime import INPUT
 
-_QUIETEST = 0.01
-"""A channel counts as having at least this share of its tensor's typical range, or a dead one would blow up."""
+_MIN_RELATIVE_SIZE = 0.01
+"""A channel counts as at least this share of a typical one in its tensor, or a dead channel would blow up."""
 
 
 def equalise(graph: Graph, statistics: Statistics) -> tuple[Graph, Statistics]:
-    ids, count = tie_channels(graph, _carried)
-    reach, pull = np.zeros(count), np.zeros(count)
+    """Return the equalised graph, and the statistics that it has without being calibrated again."""
+    ids, count = tie_channels(graph, _tied_inputs)
+    ranges = np.zeros(count)
     for name, channels in statistics.items():
-        alive = channels.reach[channels.reach > 0]
-        floor = _QUIETEST * np.median(alive) if alive.size else 1.0
-        np.maximum.at(reach, ids[name], np.maximum(channels.reach, floor))
-    for node in graph.weighted:
+        magnitudes = channels.max_magnitude
+        alive = magnitudes[magnitudes > 0]
+        floor = _MIN_RELATIVE_SIZE * np.median(alive) if alive.size else 1.0
+        np.maximum.at(ranges, ids[name], np.maximum(magnitudes, floor))
+    weight_sizes = np.zeros(count)
+    for node in graph.weighted_nodes:
         if node.op == "conv":
-            np.maximum.at(pull, ids[node.inputs[0]], _pull(node))
+            np.maximum.at(weight_sizes, ids[node.inputs[0]], _relative_weight_sizes(node))
     # A convolution's weights share a scale across its inputs, so evening a tensor out fully would only move
     # the trouble there: meet halfway. A depthwise one has a scale for each channel, and takes any factor.
-    factors = np.where(pull > 0, np.sqrt(reach / np.maximum(pull, 1e-12)), reach)
-    factors[_fixed(graph, ids, count)] = 1
-    scaled = graph.updated(
+    factors = np.where(weight_sizes > 0, np.sqrt(ranges / np.maximum(weight_sizes, 1e-12)), ranges)
+    factors[_find_unscalable_channels(graph, ids, count)] = 1
+    equalised = graph.with_nodes(
         replace(
             node,
             kernel=node.kernel * node.per_input(factors[ids[node.inputs[0]]]) / factors[ids[node.name]],
             bias=node.bias / factors[ids[node.name]],
         )
-        for node in graph.weighted
+        for node in graph.weighted_nodes
     )
-    return scaled, {name: channels.divided(factors[ids[name]]) for name, channels in statistics.items()}
+    return equalised, {name: channels.divide(factors[ids[name]]) for name, channels in statistics.items()}
 
 
-def _pull(node: Node) -> Floats:
-    """How large each input's weights are beside the others of the same outputs."""
+def _relative_weight_sizes(node: Node) -> Floats:
+    """Return how large each input channel's weights are beside the other weights of the same outputs."""
     squares = np.square(node.kernel)
-    pull = np.sqrt((squares / (squares.mean(axis=(0, 1, 2)) + 1e-30)).mean(axis=(0, 1, 3)))
-    return np.asarray(np.maximum(pull, _QUIETEST))
+    sizes = np.sqrt((squares / (squares.mean(axis=(0, 1, 2)) + 1e-30)).mean(axis=(0, 1, 3)))
+    return np.asarray(np.maximum(sizes, _MIN_RELATIVE_SIZE))
 
 
-def _carried(node: Node) -> Sequence[str]:
+def _tied_inputs(node: Node) -> Sequence[str]:
+    """Return the inputs whose factors pass through the node to its output."""
     if node.op == "mul":
         return node.inputs[:1]
     return () if node.weighted else node.inputs
 
 
-def _fixed(graph: Graph, ids: ChannelIds, count: int) -> NDArray[np.bool_]:
-    """The channels whose very values matter: at the graph's ends, in gates, and under a ceiling or a curve."""
+def _find_unscalable_channels(graph: Graph, ids: ChannelIds, count: int) -> NDArray[np.bool_]:
+    """Find the channels whose exact values matter: at the graph's ends, in gates, and in ReLU6, sigmoid or tanh."""
     names = [INPUT, *graph.outputs]
     for node in graph.nodes.values():
         if node.clip not in (NO_CLIP, RELU) or node.op in ("sigmoid", "tanh"):
@@ -68,6 +72,6 @@ def _fixed(graph: Graph, ids: ChannelIds, count: int) -> NDArray[np.bool_]:
             names.append(node.inputs[1])
         if node.op == "add" and graph[node.inputs[1]].channels != node.channels:
             names += node.inputs
-    fixed = np.zeros(count, bool)
-    fixed[np.concatenate([ids[name] for name in names])] = True
-    return fixed
+    unscalable = np.zeros(count, bool)
+    unscalable[np.concatenate([ids[name] for name in names])] = True
+    return unscalable

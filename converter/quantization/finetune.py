@@ -1,16 +1,19 @@
-"""Winning back what pruning, sparsity or rounding lost, by distilling from the float model."""
+"""Winning back lost accuracy by knowledge distillation from the float model.
+
+After pruning or sparsity the graph is trained in float. After rounding it gets quantization-aware training.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from converter.graph.execute import apply, outputs
-from converter.graph.ir import GATE, Floats, Graph, Node
+from converter.graph.execute import apply_node, compute_outputs
+from converter.graph.ir import Floats, Graph, Node
 from converter.importers.source import Source
 from converter.quantization.calibrate import Statistics
-from converter.quantization.quantize import Scales
+from converter.quantization.quantize import QuantizedGraph, Scales, round_weights
 from edge.vision.runtime import HEATMAPS, LOGITS
 from trainer.backend import keras, tf
 from trainer.evaluation.metrics import tally_logits
@@ -18,111 +21,148 @@ from trainer.evaluation.predict import predictor
 from trainer.recipes.schema import Schedule, Training
 from trainer.training.loop import fit
 
+_RECOVERY_PHOTOS = 12_000
+"""About how many photos a recovery trains on in all, unless its epochs are given."""
+_RECOVERY_LEARNING_RATE = 0.005
+_FINE_TUNING_PHOTOS = 2_500
+_FINE_TUNING_LEARNING_RATE = 0.001
+_MIN_EPOCH_PHOTOS = 800
+"""A smaller training set gets as many epochs as one of this size."""
+_BATCH_SIZE = 16
+_HEATMAP_LOSS_WEIGHT = 0.1
+
+
+def recover(graph: Graph, statistics: Statistics, source: Source, *, epochs: int | None) -> Graph:
+    """Train a pruned or sparse graph, in float, toward the source's outputs."""
+    student = TrainableGraph(graph, statistics)
+    epochs = epochs or _count_epochs(_RECOVERY_PHOTOS, source)
+    return _distil(student, source, epochs=epochs, learning_rate=_RECOVERY_LEARNING_RATE, title="Recovering")
+
+
+def fine_tune_int8(quantized: QuantizedGraph, source: Source, *, epochs: int | None) -> QuantizedGraph:
+    """Train the graph as int8 will compute it (quantization-aware training), and round its weights again."""
+    student = TrainableGraph(quantized.graph, quantized.statistics, quantized.scales)
+    epochs = epochs or _count_epochs(_FINE_TUNING_PHOTOS, source)
+    graph = _distil(student, source, epochs=epochs, learning_rate=_FINE_TUNING_LEARNING_RATE, title="Fine-tuning")
+    # No bias correction is needed, since the biases were trained against the rounded kernels.
+    return replace(quantized, graph=graph, weights=round_weights(graph, quantized.scales, statistics=None))
+
+
+def _count_epochs(photos: int, source: Source) -> int:
+    return math.ceil(photos / max(len(source.train), _MIN_EPOCH_PHOTOS))
+
+
+def _distil(student: "TrainableGraph", source: Source, *, epochs: int, learning_rate: float, title: str) -> Graph:
+    config = Training(
+        epochs=epochs,
+        batch=_BATCH_SIZE,
+        schedule=Schedule(rate=learning_rate, ramp=0.05),
+        weight_decay=0,
+        augment=source.augment,
+    )
+    objective = _MatchFloatOutputs(student, source)
+    fit(student, objective, source.train, source.task, source.graph.input_size, config, title=title)
+    return student.to_graph()
+
+
+@dataclass(frozen=True, eq=False)
+class _Untracked:
+    """Hides these from Keras, which would wrap and copy any dictionary that a model holds."""
+
+    graph: Graph
+    statistics: Statistics
+    scales: Scales | None
+
 
 class TrainableGraph(keras.Model):
-    """Learns a change to each weight. Weights that are zero stay so, which keeps a sparse graph sparse.
+    """A Keras model that learns a change to each of a graph's weights. With `scales`, it simulates int8 rounding.
+
+    Weights that are zero stay so, which keeps a sparse graph sparse.
 
     The batch norms are folded away by now, and equalisation has left channels on any scale. So each change is
-    measured in the spread of the channels that its weight joins, and leaves the output's mean alone: that
+    measured in the deviations of the channels that its weight joins, and leaves the output's mean alone: that
     trains as steadily as batch norms would, at no cost per photo.
     """
 
     def __init__(self, graph: Graph, statistics: Statistics, scales: Scales | None = None) -> None:
         super().__init__()
-        self._parts = _Parts(graph, statistics, scales)
+        self._base = _Untracked(graph, statistics, scales)
         self._changes = {
-            node.name: (self._zeros(node.kernel), self._zeros(node.bias))
-            for node in graph.weighted
-            if not (node.pointwise and node.clip == GATE)
+            node.name: (self._add_zeros(node.kernel), self._add_zeros(node.bias))
+            for node in graph.weighted_nodes
+            if not node.is_hard_sigmoid
         }
         self.built = True
 
     def call(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        return outputs(self._parts.graph, images, self._step)
+        return compute_outputs(self._base.graph, images, self._apply_node)
 
-    def adjusted(self) -> Graph:
-        changed = []
+    def to_graph(self) -> Graph:
+        """Return the graph with the learnt changes added to its weights."""
+        trained = []
         for name in self._changes:
-            node = self._parts.graph[name]
-            kernel, bias = (np.asarray(part, np.float64) for part in self._weights_of(node))
-            changed.append(replace(node, kernel=kernel, bias=bias))
-        return self._parts.graph.updated(changed)
+            node = self._base.graph[name]
+            kernel, bias = self._compute_weights(node)
+            trained.append(replace(node, kernel=np.asarray(kernel, np.float64), bias=np.asarray(bias, np.float64)))
+        return self._base.graph.with_nodes(trained)
 
-    def _zeros(self, like: Floats) -> keras.Variable:
+    def _add_zeros(self, like: Floats) -> keras.Variable:
         return self.add_weight(shape=like.shape, initializer="zeros")
 
-    def _weights_of(self, node: Node) -> tuple[tf.Tensor, tf.Tensor]:
-        source, made = self._parts.statistics[node.inputs[0]], self._parts.statistics[node.name]
-        spread = np.maximum(source.deviation, 0.1 * np.median(source.deviation) + 1e-6)
-        unit = (node.kernel != 0) * made.deviation / node.per_input(spread) / np.sqrt(node.kernel[..., 0].size)
+    def _compute_weights(self, node: Node) -> tuple[tf.Tensor, tf.Tensor]:
+        inputs = self._base.statistics[node.inputs[0]]
+        outputs = self._base.statistics[node.name]
+        input_deviation = np.maximum(inputs.deviation, 0.1 * np.median(inputs.deviation) + 1e-6)
+        fan_in = node.kernel[..., 0].size
+        unit = (node.kernel != 0) * outputs.deviation / node.per_input(input_deviation) / np.sqrt(fan_in)
         kernel_change, bias_change = self._changes[node.name]
-        change = kernel_change * _single(unit)
-        drift = tf.reduce_sum(change * _single(node.per_input(source.mean)), (0, 1, 2))
-        return change + _single(node.kernel), bias_change * _single(made.deviation) - drift + _single(node.bias)
+        change = kernel_change * _to_float32(unit)
+        mean_shift = tf.reduce_sum(change * _to_float32(node.per_input(inputs.mean)), (0, 1, 2))
+        kernel = change + _to_float32(node.kernel)
+        bias = bias_change * _to_float32(outputs.deviation) - mean_shift + _to_float32(node.bias)
+        return kernel, bias
 
-    def _step(self, node: Node, inputs: Sequence[tf.Tensor]) -> tf.Tensor:
-        weights = self._weights_of(node) if node.name in self._changes else None
-        if self._parts.scales is None:
-            return apply(node, inputs, weights)
+    def _apply_node(self, node: Node, inputs: Sequence[tf.Tensor]) -> tf.Tensor:
+        weights = self._compute_weights(node) if node.name in self._changes else None
+        if self._base.scales is None:
+            return apply_node(node, inputs, weights)
         if weights:
             kernel, bias = weights
-            steps = tf.reduce_max(tf.abs(kernel), (0, 1, 2)) / 127 + 1e-30
-            weights = kernel + tf.stop_gradient(tf.round(kernel / steps) * steps - kernel), bias
-        limits = self._parts.scales[node.name].limits
-        return tf.quantization.fake_quant_with_min_max_args(apply(node, inputs, weights), *limits)
+            weights = _fake_quantize_kernel(kernel), bias
+        limits = self._base.scales[node.name].limits
+        return tf.quantization.fake_quant_with_min_max_args(apply_node(node, inputs, weights), *limits)
 
 
-class _Parts:
-    """Out of sight of Keras, which would wrap and copy any dictionary that a model holds."""
+def _fake_quantize_kernel(kernel: tf.Tensor) -> tf.Tensor:
+    """Round each output channel to int8 steps, and let the gradient through (the straight-through estimator)."""
+    steps = tf.reduce_max(tf.abs(kernel), (0, 1, 2)) / 127 + 1e-30
+    return kernel + tf.stop_gradient(tf.round(kernel / steps) * steps - kernel)
 
-    def __init__(self, graph: Graph, statistics: Statistics, scales: Scales | None) -> None:
-        self.graph, self.statistics, self.scales = graph, statistics, scales
 
-
-def _single(values: Floats) -> Floats:
+def _to_float32(values: Floats) -> Floats:
     return values.astype(np.float32)
 
 
-_MAP_WEIGHT = 0.1
-_BATCH = 16
-_FLOAT_RATE, _INT8_RATE = 0.005, 0.001
-_FLOAT_PHOTOS, _INT8_PHOTOS = 12_000, 2_500
-"""About how many photos a recovery looks at, unless its epochs are given."""
+class _MatchFloatOutputs:
+    """The training objective: the squared error against the float model's logits and heat maps.
 
-
-def recover(
-    graph: Graph, statistics: Statistics, source: Source, *, epochs: int | None, scales: Scales | None = None
-) -> Graph:
-    """Train `graph` toward the source's outputs. With `scales`, train it as int8 will compute it."""
-    photos, rate = (_INT8_PHOTOS, _INT8_RATE) if scales else (_FLOAT_PHOTOS, _FLOAT_RATE)
-    how = Training(
-        epochs=epochs or math.ceil(photos / max(len(source.train), 800)),
-        batch=_BATCH,
-        schedule=Schedule(rate=rate, ramp=0.05),
-        weight_decay=0,
-        augment=source.augment,
-    )
-    student = TrainableGraph(graph, statistics, scales)
-    title = "Fine-tuning" if scales else "Recovering"
-    fit(student, _Imitation(student, source), source.train, source.task, graph.input_size, how, title=title)
-    return student.adjusted()
-
-
-class _Imitation:
-    """Match the logits and the heat maps: the maps say far more of each photo, and must stay on the lesions."""
+    The maps say far more about each photo than the logits do, and they must stay on the lesions.
+    """
 
     def __init__(self, student: TrainableGraph, source: Source) -> None:
-        self._student, self._source = student, source
+        self._student = student
+        self._source = source
         self._predict = predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        ours, theirs = self._student(images), outputs(self._source.graph, images)
-        errors = {name: tf.reduce_mean(tf.square(ours[name] - theirs[name]), (1, 2, 3)) for name in theirs}
-        same = tf.argmax(ours[LOGITS], -1) == tf.argmax(theirs[LOGITS], -1)
-        return errors[LOGITS] + _MAP_WEIGHT * errors.get(HEATMAPS, 0), tf.cast(same, tf.float32)
+        student = self._student(images)
+        teacher = compute_outputs(self._source.graph, images)
+        errors = {name: tf.reduce_mean(tf.square(student[name] - teacher[name]), (1, 2, 3)) for name in teacher}
+        agrees = tf.argmax(student[LOGITS], -1) == tf.argmax(teacher[LOGITS], -1)
+        return errors[LOGITS] + _HEATMAP_LOSS_WEIGHT * errors.get(HEATMAPS, 0), tf.cast(agrees, tf.float32)
 
     def validate(self) -> tuple[float, float]:
         source = self._source
         logits = self._predict(source.val.photos)
-        error = float(np.square(logits - source.logits(source.val)).mean())
+        error = float(np.square(logits - source.float_logits(source.val)).mean())
         return error, tally_logits(logits, source.val.targets, source.task).accuracy

@@ -1,4 +1,4 @@
-"""Choosing the int8 scale of every tensor, and rounding the weights."""
+"""Post-training quantization: choosing the int8 scale of every tensor, and rounding the weights."""
 
 from dataclasses import dataclass
 
@@ -6,31 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from converter.graph.ir import GATE, Floats, Graph, Node
+from converter.graph.ir import UNIT_CLIP, Floats, Graph, Node
 from converter.quantization.calibrate import Statistics
 
 _FIXED_RANGES = {"input": (0.0, 255.0), "sigmoid": (0.0, 255 / 256), "tanh": (-1.0, 127 / 128)}
-_SMALLEST_RANGE = 1e-3
+_MIN_RANGE = 1e-3
 """XNNPACK refuses operators whose tensors' scales are too far apart."""
-_HEADROOM = 1.15
-_CLIPPED_PHOTOS = 0.1
-"""The share of photos whose few largest values are given up, for finer steps on all the rest."""
-_LARGEST_BIAS = 2**30
-_STEEPEST = 128
-"""Output steps for one step of input and weight. Only a dead channel goes past it; XNNPACK refuses 256."""
+_HEADROOM_FACTOR = 1.15
+_CLIPPED_PHOTO_SHARE = 0.1
+"""The share of photos whose few largest values are clipped, for finer steps on all the rest."""
+_MAX_BIAS = 2**30
+_MAX_REQUANTIZATION_SCALE = 128
+"""Output steps for one step of input and weight. Only a dead channel goes past it, and XNNPACK refuses 256."""
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A real value is `step * (integer - zero_point)`."""
+    """How a tensor is quantized: a real value is `step * (integer - zero_point)`."""
 
     step: float
     zero_point: int
 
     @classmethod
-    def spanning(cls, low: float, high: float) -> "Scale":
+    def from_range(cls, low: float, high: float) -> "Scale":
+        """Return the scale that spans from `low` to `high`, widened if need be to hold zero."""
         low, high = min(low, 0), max(high, 0)
-        step = max(high - low, _SMALLEST_RANGE) / 255
+        step = max(high - low, _MIN_RANGE) / 255
         return cls(float(np.float32(step)), round(-128 - low / step))
 
     @property
@@ -38,19 +39,34 @@ class Scale:
         return self.step * (-128 - self.zero_point), self.step * (127 - self.zero_point)
 
 
-@dataclass(frozen=True)
-class Weights:
-    kernel: NDArray[np.int8]
-    steps: NDArray[np.float32]
-    """One for each output channel."""
-    bias: NDArray[np.int32]
-
-
 Scales = dict[str, Scale]
 
 
+@dataclass(frozen=True)
+class Int8Weights:
+    """One node's rounded weights."""
+
+    kernel: NDArray[np.int8]
+    steps: NDArray[np.float32]
+    """The real size of one step of the kernel, for each output channel."""
+    bias: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class QuantizedGraph:
+    """A float graph, with the statistics, scales and rounded weights of its int8 form."""
+
+    graph: Graph
+    statistics: Statistics
+    scales: Scales
+    weights: dict[str, Int8Weights]
+
+
 def choose_scales(graph: Graph, statistics: Statistics) -> Scales:
-    """Each tensor's range over the calibration photos. Operators that only move values cannot rescale them."""
+    """Choose each tensor's scale from its range over the calibration photos.
+
+    An operator that only moves values cannot rescale them, so it shares one scale with its inputs.
+    """
     sharing = DisjointSet(graph.nodes)
     for node in graph.nodes.values():
         if node.op in ("concat", "max_pool", "pad"):
@@ -58,35 +74,40 @@ def choose_scales(graph: Graph, statistics: Statistics) -> Scales:
                 sharing.merge(node.name, name)
     scales: Scales = {}
     for names in sharing.subsets():
-        ranges = np.array([_range(graph, graph[name], statistics) for name in names])
-        scales |= dict.fromkeys(names, Scale.spanning(ranges[:, 0].min(), ranges[:, 1].max()))
+        ranges = np.array([_choose_range(graph, graph[name], statistics) for name in names])
+        scales |= dict.fromkeys(names, Scale.from_range(ranges[:, 0].min(), ranges[:, 1].max()))
     return scales
 
 
-def round_weights(graph: Graph, scales: Scales, statistics: Statistics | None) -> dict[str, Weights]:
-    """With `statistics`, each bias takes back the shift that rounding its kernel gives the mean output."""
+def round_weights(graph: Graph, scales: Scales, statistics: Statistics | None) -> dict[str, Int8Weights]:
+    """Round each kernel to int8, with a step for each output channel.
+
+    With `statistics`, apply bias correction: each bias undoes the shift that rounding gives the mean output.
+    """
     rounded = {}
-    for node in graph.weighted:
+    for node in graph.weighted_nodes:
         input_step = scales[node.inputs[0]].step
-        floor = np.maximum(np.abs(node.bias) / _LARGEST_BIAS, scales[node.name].step * 2**-24) / input_step
-        ceiling = scales[node.name].step * _STEEPEST / input_step
-        steps = np.clip(np.abs(node.kernel).max(axis=(0, 1, 2)) / 127, floor, ceiling).astype(np.float32)
+        output_step = scales[node.name].step
+        # The bias must fit in an int32, and the requantization scale within what XNNPACK accepts.
+        min_step = np.maximum(np.abs(node.bias) / _MAX_BIAS, output_step * 2**-24) / input_step
+        max_step = output_step * _MAX_REQUANTIZATION_SCALE / input_step
+        steps = np.clip(np.abs(node.kernel).max(axis=(0, 1, 2)) / 127, min_step, max_step).astype(np.float32)
         kernel = np.round(node.kernel / steps).clip(-127, 127)
         bias: Floats = node.bias
         if statistics:
-            bias = bias + node.response(node.kernel - kernel * steps, statistics[node.inputs[0]].mean)
-        bias = np.round(bias / (steps.astype(np.float64) * input_step)).clip(-_LARGEST_BIAS, _LARGEST_BIAS)
-        rounded[node.name] = Weights(kernel.astype(np.int8), steps, bias.astype(np.int32))
+            bias = bias + node.constant_response(node.kernel - kernel * steps, statistics[node.inputs[0]].mean)
+        bias = np.round(bias / (steps.astype(np.float64) * input_step)).clip(-_MAX_BIAS, _MAX_BIAS)
+        rounded[node.name] = Int8Weights(kernel.astype(np.int8), steps, bias.astype(np.int32))
     return rounded
 
 
-def _range(graph: Graph, node: Node, statistics: Statistics) -> tuple[float, float]:
+def _choose_range(graph: Graph, node: Node, statistics: Statistics) -> tuple[float, float]:
     if node.op in _FIXED_RANGES:
         return _FIXED_RANGES[node.op]
-    if node.clip == GATE:  # TFLite has no such activation: the range itself does the clipping.
-        return GATE
+    if node.clip == UNIT_CLIP:  # TFLite has no such activation: the range itself does the clipping.
+        return UNIT_CLIP
     channels = statistics[node.name]
     lows, highs = channels.lows.min(axis=1), channels.highs.max(axis=1)
     if node.name in graph.outputs or node.cells == 1:  # A clipped heat map would have a flat top, and no peak.
-        return float(lows.min()) * _HEADROOM, float(highs.max()) * _HEADROOM
-    return float(np.quantile(lows, _CLIPPED_PHOTOS)), float(np.quantile(highs, 1 - _CLIPPED_PHOTOS))
+        return float(lows.min()) * _HEADROOM_FACTOR, float(highs.max()) * _HEADROOM_FACTOR
+    return float(np.quantile(lows, _CLIPPED_PHOTO_SHARE)), float(np.quantile(highs, 1 - _CLIPPED_PHOTO_SHARE))

@@ -1,14 +1,14 @@
-"""The card that travels inside a model file: all that a device needs to know beside the network."""
+"""The card inside a model file, which holds all that a device needs to know beside the network itself."""
 
 import math
 from typing import Annotated
 
 import msgspec
 
-from edge.vision.diagnosis import WHOLE_PHOTO, Extent
+from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.vision.photo import Size
 
-FORMAT = 1
+CARD_FORMAT = 1
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True):
@@ -17,9 +17,9 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     labels: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     multi_label: bool = False
     healthy: tuple[str, ...] = ()
-    """The labels that mean no disease. A set may have none."""
+    """The labels that mean no disease. A data set may have none."""
     temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0
-    """Logits are divided by this, so that a confidence of 0.9 is right nine times in ten."""
+    """Temperature scaling: logits are divided by this, so that a confidence of 0.9 is right nine times in ten."""
     thresholds: tuple[float, ...] = ()
     """Multi-label only: the score from which each label counts as found."""
 
@@ -33,28 +33,37 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def diseases(self) -> list[int]:
+        """The indices of the labels that are diseases."""
         return [index for index, label in enumerate(self.labels) if label not in self.healthy]
 
 
 class Checks(msgspec.Struct, frozen=True, kw_only=True):
-    """Past these limits a picture is declined. The defaults decline nothing; `convert` fits them."""
+    """The limits past which a picture is declined, and a scan's guard against false alarms.
 
-    fewest_pixels: int = 0
-    darkest: float = 0.0
-    brightest: float = 255.0
+    The defaults decline nothing; `convert` fits them. Each `name` is the field's key in `card.json`.
+    """
+
+    min_pixels: int = msgspec.field(default=0, name="fewest_pixels")
+    min_brightness: float = msgspec.field(default=0.0, name="darkest")
+    max_brightness: float = msgspec.field(default=255.0, name="brightest")
     softest: float = 0.0
-    least_confidence: float = 0.0
-    tile_handicap: float = 0.0
-    tile_tail: float = 0.0
-    tile_ceiling: float = 100.0
+    """The least `Quality.sharpness` that is not blurred."""
+    min_confidence: float = msgspec.field(default=0.0, name="least_confidence")
+    tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
+    tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")
+    max_tile_offset: float = msgspec.field(default=100.0, name="tile_ceiling")
 
-    def handicap(self, tiles: int) -> float:
-        """How far a scan of this many leaf tiles lowers each disease's calibrated logit."""
-        return min(max(self.tile_handicap + self.tile_tail * math.log(tiles), 0), self.tile_ceiling)
+    def logit_offset(self, leaf_tiles: int) -> float:
+        """Return how far a scan lowers each disease's calibrated logit.
+
+        Each tile is one more chance of a false alarm, so the offset grows with the logarithm of their number.
+        """
+        offset = self.tile_offset + self.tile_offset_slope * math.log(leaf_tiles)
+        return min(max(offset, 0), self.max_tile_offset)
 
 
-class Measured(msgspec.Struct, frozen=True, kw_only=True):
-    """How the int8 file and its float model did on the same validation photos."""
+class MeasuredAccuracy(msgspec.Struct, frozen=True, kw_only=True):
+    """How the int8 file and its float model did on the same photos: the test photos, or else the validation ones."""
 
     photos: int
     accuracy: float
@@ -62,22 +71,27 @@ class Measured(msgspec.Struct, frozen=True, kw_only=True):
     untouched: bool
     """True if the photos took no part in training, nor in choosing a checkpoint or any setting."""
     overridden: tuple[str, ...] = ()
-    """The checks that the file failed, when it was written all the same."""
+    """The checks that the file failed, if `--force` wrote it all the same."""
 
 
 class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
+    """A model's labels, input size, limits and origin, stored in its file as `card.json`."""
+
+    format: int = CARD_FORMAT
     name: str
     """The crop and a digest of the network, as a diagnosis reports it."""
     crop: str
     task: Task
     input_size: Size
     heatmap_extent: Extent = WHOLE_PHOTO
+    """The part of the photo that the Grad-CAM grid covers."""
     lesion_extent: Extent | None = None
-    """The same for the finer map of lesions, if the network makes one."""
+    """The part that the finer lesion map covers, if the network makes one."""
     checks: Checks = Checks()
     network: str
+    """The architecture's name."""
     pruned: float = 0.0
+    """The share of the multiply-adds that pruning removed."""
     sparsity: float = 0.0
     credit: str = ""
-    measured: Measured | None = None
+    measured: MeasuredAccuracy | None = None

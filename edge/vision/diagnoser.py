@@ -1,29 +1,31 @@
-"""Photo in, Diagnosis out."""
+"""`Diagnoser`, the one way from a photo to a `Diagnosis`."""
 
 import os
 from functools import partial
 
 import numpy as np
 
+from edge.config.models import DEFAULT_MODEL
+from edge.config.scan import WHOLE_PHOTO
 from edge.errors import PhotoError
-from edge.vision.diagnosis import WHOLE_PHOTO, Diagnosis, Status
+from edge.vision.diagnosis import Diagnosis, Status
 from edge.vision.heatmap import Heatmaps, find_peak
 from edge.vision.model import Inference, Model
-from edge.vision.model_file import DEFAULT_MODEL, ModelFile, load_model
+from edge.vision.model_file import ModelFile, load_model
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import LOGITS, Outputs, Runtime
 from edge.vision.scan import Scan, scan_frame
-from edge.vision.verdict import Finding, judge
+from edge.vision.verdict import Assessment, judge
 
-Photo = str | os.PathLike[str] | bytes | Pixels
+PhotoInput = str | os.PathLike[str] | bytes | Pixels
 
 
 class Diagnoser:
     """Diagnoses photos with one model: a bundled one by name, or a `.tflite` from `leafedge convert`.
 
-    Threads may share one, and then take turns; give each its own to use several cores. `runtime` is the model's
-    network already loaded, as `edge.delegates` loads it for a Coral.
+    `threads` is the number of threads for one inference. Threads may share a Diagnoser, and then take turns.
+    `runtime` is the model's network already loaded, as `edge.delegates` loads it for a Coral.
     """
 
     def __init__(
@@ -35,9 +37,10 @@ class Diagnoser:
     ) -> None:
         file = model if isinstance(model, ModelFile) else load_model(model)
         self.network = Model(file, threads=threads, runtime=runtime)
-        self.card, self.runtime = self.network.card, self.network.runtime
+        self.card = self.network.card
+        self.runtime = self.network.runtime
 
-    def diagnose(self, photo: Photo, *, source: str | None = None, scan: Scan | None = None) -> Diagnosis:
+    def diagnose(self, photo: PhotoInput, *, source: str | None = None, scan: Scan | None = None) -> Diagnosis:
         """Diagnose a photo file, its bytes, or a `uint8` RGB array shaped (height, width, 3).
 
         `source` names the picture in the result, and defaults to the file's path. With `scan`, a frame of many
@@ -45,35 +48,39 @@ class Diagnoser:
         """
         if source is None and isinstance(photo, str | os.PathLike):
             source = os.fsencode(photo).decode(errors="replace")
-        side = max(self.card.input_size)
+        input_side = max(self.card.input_size)
         if scan:
-            return self._worded(scan_frame(self.network, _pixels(photo, scan.pixels_needed(side)), scan), source)
-        pixels = _pixels(photo, side)
+            frame = _load_pixels(photo, at_least=scan.min_frame_side(input_side))
+            return self._to_diagnosis(scan_frame(self.network, frame, scan), source)
+        pixels = _load_pixels(photo, at_least=input_side)
         return self.conclude(self.network.look(pixels), pixels, source)
 
-    def infer(self, photo: Photo) -> Outputs:
-        """The network's raw outputs for a photo, by name."""
-        return self.network.look(_pixels(photo, max(self.card.input_size))).outputs
+    def infer(self, photo: PhotoInput) -> Outputs:
+        """Return the network's raw outputs for a photo, by name."""
+        return self.network.look(_load_pixels(photo, at_least=max(self.card.input_size))).outputs
 
-    def conclude(self, look: Inference, pixels: Pixels, source: str | None = None) -> Diagnosis:
-        """From the network's look at a whole picture to its diagnosis."""
-        checks, mapper = self.card.checks, self.network.mapper
-        verdict = judge(look.outputs[LOGITS], self.card.task)
-        reason = find_quality_fault(look.quality, pixels.shape[0] * pixels.shape[1], checks)
+    def conclude(self, inference: Inference, pixels: Pixels, source: str | None = None) -> Diagnosis:
+        """Build the diagnosis of a whole picture from its inference, and decline it if a check fails."""
+        checks = self.card.checks
+        verdict = judge(inference.outputs[LOGITS], self.card.task)
+        reason = find_quality_fault(inference.quality, pixels.shape[0] * pixels.shape[1], checks)
         declined: Status | None = None
         if reason:
             declined = "poor_image"
-        elif self.network.is_strange(look):
+        elif self.network.is_out_of_distribution(inference):
             declined = "no_leaf"
-        elif verdict.confidence < checks.least_confidence:
+        elif verdict.confidence < checks.min_confidence:
             declined = "unsure"
-        evidence = partial(mapper.evidence, look.outputs) if mapper else None
-        extent = mapper.extent if mapper else WHOLE_PHOTO
-        return self._worded(Finding(verdict, declined, reason, evidence, extent), source)
+        builder = self.network.heatmap_builder
+        raw_heatmap = partial(builder.build, inference.outputs) if builder else None
+        extent = builder.extent if builder else WHOLE_PHOTO
+        return self._to_diagnosis(Assessment(verdict, declined, reason, raw_heatmap, extent), source)
 
-    def _worded(self, finding: Finding, source: str | None) -> Diagnosis:
-        verdict, evidence, labels = finding.verdict, finding.evidence, self.card.task.labels
-        status = finding.declined or verdict.status
+    def _to_diagnosis(self, assessment: Assessment, source: str | None) -> Diagnosis:
+        verdict = assessment.verdict
+        raw_heatmap = assessment.raw_heatmap
+        labels = self.card.task.labels
+        status = assessment.declined or verdict.status
         return Diagnosis(
             source=source,
             model=self.card.name,
@@ -83,15 +90,15 @@ class Diagnoser:
             confidence=verdict.confidence,
             scores=verdict.scores,
             suspect=labels[verdict.suspect],
-            hotspot=find_peak(evidence(verdict.suspect), finding.extent) if evidence else None,
-            heatmaps=Heatmaps(labels, evidence) if evidence else {},
-            heatmap_extent=finding.extent,
-            reason=finding.reason,
-            tiles=finding.tiles,
+            hotspot=find_peak(raw_heatmap(verdict.suspect), assessment.extent) if raw_heatmap else None,
+            heatmaps=Heatmaps(labels, raw_heatmap) if raw_heatmap else {},
+            heatmap_extent=assessment.extent,
+            reason=assessment.reason,
+            tiles=assessment.tiles,
         )
 
 
-def _pixels(photo: Photo, at_least: int) -> Pixels:
+def _load_pixels(photo: PhotoInput, *, at_least: int) -> Pixels:
     if isinstance(photo, str | os.PathLike | bytes):
         return read_photo(photo, at_least=at_least)
     pixels = np.asarray(photo)

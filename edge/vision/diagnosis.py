@@ -7,19 +7,20 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.config.scan import WHOLE_PHOTO, Extent
+
 SCHEMA = 1
 
 Status = Literal["healthy", "diseased", "unsure", "no_leaf", "poor_image"]
 Reason = Literal["dark", "overexposed", "blurred", "too_small"]
-Extent = tuple[float, float, float, float]
-"""Left, top, right and bottom, as fractions of the upright photo."""
 
-WHOLE_PHOTO: Extent = (0.0, 0.0, 1.0, 1.0)
+_MAX_SHOWN_CONFIDENCE = 0.99
+"""No model is certain, so the text never says 100%."""
 
 
 @dataclass(frozen=True)
 class Tiles:
-    """What a scan covered."""
+    """How many tiles a scan had, how many of them show a leaf, and how many show a disease."""
 
     total: int
     leaf: int
@@ -30,6 +31,8 @@ class Tiles:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The answer for one picture."""
+
     source: str | None
     """The photo's path, or None for a bare array."""
     model: str
@@ -42,13 +45,13 @@ class Diagnosis:
     suspect: str
     """The most likely disease, found or not."""
     hotspot: tuple[float, float] | None
-    """Where it shows most, as x and y fractions of the upright photo; None if the model makes no heat map."""
+    """Where the suspect shows most, as x and y fractions of the upright photo; None without a heat map."""
     heatmaps: Mapping[str, NDArray[np.float32]] = field(repr=False, compare=False)
     """A grid from 0 to 1 for each label."""
     heatmap_extent: Extent = field(default=WHOLE_PHOTO, repr=False)
     """The part of the photo that the grids' cells cover."""
     reason: Reason | None = None
-    """Why it is a `poor_image`."""
+    """Why the picture is a `poor_image`."""
     tiles: Tiles | None = None
 
     @property
@@ -57,7 +60,7 @@ class Diagnosis:
 
     @property
     def heatmap(self) -> NDArray[np.float32] | None:
-        """The most likely disease's."""
+        """The heat map of the most likely disease."""
         return self.heatmaps.get(self.suspect)
 
     @property
@@ -68,13 +71,13 @@ class Diagnosis:
     def __str__(self) -> str:
         if self.status in ("healthy", "diseased"):
             found = f": {', '.join(self.labels)}" if self.labels else ""
-            spread = f", {self.tiles.affected} of {self.tiles.leaf} leaf tiles" if self.tiles else ""
-            return f"{self.status}{found} ({min(self.confidence, 0.99):.0%}{spread})"  # No model has earned 100%.
+            tiles = f", {self.tiles.affected} of {self.tiles.leaf} leaf tiles" if self.tiles else ""
+            return f"{self.status}{found} ({min(self.confidence, _MAX_SHOWN_CONFIDENCE):.0%}{tiles})"
         reason = f": {self.reason.replace('_', ' ')}" if self.reason else ""
         return f"{self.status}{reason} (this model knows {self.crop} leaves)"
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return the fields that `leafedge diagnose --json` prints."""
         message: dict[str, Any] = {
             "schema": self.schema,
             "source": self.source,
@@ -84,7 +87,7 @@ class Diagnosis:
             "labels": self.labels,
             "confidence": round(self.confidence, 4),
             "scores": {label: round(score, 4) for label, score in self.scores.items()},
-            "hotspot": self.hotspot and [round(fraction, 3) for fraction in self.hotspot],
+            "hotspot": [round(fraction, 3) for fraction in self.hotspot] if self.hotspot else None,
         }
         if self.reason:
             message["reason"] = self.reason

@@ -7,42 +7,49 @@ import io
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 
+from edge.config.models import BUNDLED_MODELS_DIR, bundled_names
 from edge.errors import ModelError
-from edge.vision.card import FORMAT, ModelCard
+from edge.system.versioned import NewerFormatError, decode_versioned
+from edge.vision.card import CARD_FORMAT, ModelCard
 
-BUNDLED = Path(__file__).parent.parent / "models"
-DEFAULT_MODEL = "beans"
+BUNDLED = BUNDLED_MODELS_DIR
 MAX_BYTES = 256 << 20
-_CARD, _LABELS, _CHECKSUM = "card.json", "labels.txt", "network.crc32"
-_FAMILIARITY, _EDGETPU = "familiarity.npy", "edgetpu.tflite"
 
-
-class _Version(msgspec.Struct):
-    format: int
+_CARD_MEMBER = "card.json"
+_LABELS_MEMBER = "labels.txt"
+_CHECKSUM_MEMBER = "network.crc32"
+_OOD_MEMBER = "familiarity.npy"
+_EDGETPU_MEMBER = "edgetpu.tflite"
 
 
 @dataclass(frozen=True)
 class ModelFile:
+    """The contents of a model file."""
+
     network: bytes = field(repr=False)
     """The flatbuffer for the CPU."""
     card: ModelCard
-    familiarity: bytes = field(default=b"", repr=False)
-    """What the crop looks like to the network."""
+    ood_detector: bytes = field(default=b"", repr=False)
+    """The stored `OodDetector`; empty until `convert` has fitted it."""
     edgetpu: bytes = field(default=b"", repr=False)
     """The same network compiled for an Edge TPU, if it was."""
 
+    def with_card(self, **changes: object) -> "ModelFile":
+        """Return a copy with these fields of its card changed."""
+        return replace(self, card=msgspec.structs.replace(self.card, **changes))
+
     def to_bytes(self) -> bytes:
         members = {
-            _CARD: msgspec.json.format(msgspec.json.encode(self.card)),
-            _LABELS: "".join(f"{label}\n" for label in self.card.task.labels).encode(),
-            _CHECKSUM: _checksum(self.network),
-            _FAMILIARITY: self.familiarity,
-            _EDGETPU: self.edgetpu,
+            _CARD_MEMBER: msgspec.json.format(msgspec.json.encode(self.card)),
+            _LABELS_MEMBER: "".join(f"{label}\n" for label in self.card.task.labels).encode(),
+            _CHECKSUM_MEMBER: _checksum(self.network),
+            _OOD_MEMBER: self.ood_detector,
+            _EDGETPU_MEMBER: self.edgetpu,
         }
         packed = io.BytesIO(self.network)
         with zipfile.ZipFile(packed, "a") as archive:
@@ -52,17 +59,20 @@ class ModelFile:
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str = "the model") -> "ModelFile":
+        """Unpack a model file. Raises a `ModelError` that starts with `name` if it is foreign, damaged or too new."""
         if content[4:8] != b"TFL3":
             raise ModelError(f"{name}: not a .tflite file; make one with `leafedge convert`")
         try:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                     raise ValueError("its card is too large")
-                card = _decode_card(archive.read(_CARD), name)
+                card = decode_versioned(archive.read(_CARD_MEMBER), ModelCard, newest=CARD_FORMAT)
                 network = content[: archive.infolist()[0].header_offset]
-                if archive.read(_CHECKSUM) != _checksum(network):
+                if archive.read(_CHECKSUM_MEMBER) != _checksum(network):
                     raise ValueError("its checksum is wrong")
-                return cls(network, card, archive.read(_FAMILIARITY), archive.read(_EDGETPU))
+                return cls(network, card, archive.read(_OOD_MEMBER), archive.read(_EDGETPU_MEMBER))
+        except NewerFormatError as error:
+            raise ModelError(f"{name}: {error}") from None
         except (zipfile.BadZipFile, KeyError):
             raise ModelError(
                 f"{name}: has no readable leafedge card, so it is cut short or was made by another tool; "
@@ -72,14 +82,11 @@ class ModelFile:
             raise ModelError(f"{name}: damaged ({error}); copy it again") from None
 
 
-def bundled_names() -> list[str]:
-    return sorted(path.stem for path in BUNDLED.glob("*.tflite"))
-
-
 def load_model(model: str | os.PathLike[str]) -> ModelFile:
     """Read a bundled model by its name, or any other by its path."""
-    bundled = isinstance(model, str) and model.lower() in bundled_names()
-    path = BUNDLED / f"{str(model).lower()}.tflite" if bundled else Path(model)
+    path = Path(model)
+    if isinstance(model, str) and model.lower() in bundled_names():
+        path = BUNDLED_MODELS_DIR / f"{model.lower()}.tflite"
     if path.is_dir():
         raise ModelError(f"{path}: a folder; if it is a training run, `leafedge convert` makes a model of it")
     if not path.is_file():
@@ -87,13 +94,6 @@ def load_model(model: str | os.PathLike[str]) -> ModelFile:
     if path.stat().st_size > MAX_BYTES:
         raise ModelError(f"{path}: over {MAX_BYTES >> 20} MB, too large for a device model")
     return ModelFile.from_bytes(path.read_bytes(), str(path))
-
-
-def _decode_card(text: bytes, name: str) -> ModelCard:
-    version = msgspec.json.decode(text, type=_Version).format
-    if version > FORMAT:
-        raise ModelError(f"{name}: has format {version}, and this leafedge reads up to {FORMAT}; upgrade leafedge")
-    return msgspec.json.decode(text, type=ModelCard)
 
 
 def _checksum(network: bytes) -> bytes:

@@ -1,4 +1,7 @@
-"""Whether a picture shows this model's crop, judged by how far its pooled features lie from those it knows."""
+"""Out-of-distribution detection: whether a picture shows this model's crop.
+
+It is judged by the Mahalanobis distance from the picture's pooled features to those of the crop.
+"""
 
 import io
 import math
@@ -10,42 +13,44 @@ from numpy.typing import NDArray
 
 Features = NDArray[np.float32]
 
+_MAX_TILT = 50.0
+"""Keeps the exponential of the tilt finite."""
+
 
 @dataclass(frozen=True, eq=False)
 class OodDetector:
-    scenes: Features
-    """One Gaussian for each kind of view, close-ups first: (scenes, 3 + axes, features).
+    """Scores how unlike the crop a picture is. A score above 1 is out of distribution."""
 
-    Row 0 is its mean and row 1 scales each feature. Row 2 points toward the leaves of other plants, and the
-    rest are the directions in which the Gaussian is wide.
+    gaussians: Features
+    """One Gaussian for each kind of view, close-ups first, shaped (Gaussians, 3 + axes, features).
+
+    Row 0 is its mean and row 1 scales each feature. Row 2, the tilt, points toward the leaves of other plants.
+    The rest are its principal axes, along which it is wide.
     """
     background: Features
-    """Weights and then a bias that are above zero for the owner's background pictures; or empty."""
+    """A linear classifier, weights and then a bias, that is above zero for the `--background` pictures; or empty."""
 
-    def strangeness(self, features: Features, slack: float = 1.0) -> float:
-        """The distance, as a share of the limit, to the first scene within `slack`.
-
-        If there is none, it is to the nearest.
-        """
+    def score(self, features: Features, limit: float = 1.0) -> float:
+        """Return the distance to the first Gaussian that is within `limit`, or else to the nearest one."""
         if self.background.size and features @ self.background[:-1] + self.background[-1] > 0:
             return float("inf")
         nearest = float("inf")
-        for scene in self._parts:
-            nearest = min(nearest, distance(features, *scene))
-            if nearest <= slack:
+        for gaussian in self._unpacked_gaussians:
+            nearest = min(nearest, tilted_distance(features, *gaussian))
+            if nearest <= limit:
                 break
         return nearest
 
-    def from_close_ups(self, features: Features) -> float:
-        return distance(features, *self._parts[0])
+    def distance_to_close_ups(self, features: Features) -> float:
+        return tilted_distance(features, *self._unpacked_gaussians[0])
 
     @cached_property
-    def _parts(self) -> list[tuple[Features, Features, Features]]:
-        return [(scene[0], scene[1], scene[2:]) for scene in self.scenes]
+    def _unpacked_gaussians(self) -> list[tuple[Features, Features, Features]]:
+        return [(gaussian[0], gaussian[1], gaussian[2:]) for gaussian in self.gaussians]
 
     def to_bytes(self) -> bytes:
         packed = io.BytesIO()
-        for array in (self.scenes, self.background):
+        for array in (self.gaussians, self.background):
             np.save(packed, array.astype(np.float32))
         return packed.getvalue()
 
@@ -55,9 +60,13 @@ class OodDetector:
         return cls(np.load(packed), np.load(packed))
 
 
-def distance(features: Features, mean: Features, scale: Features, directions: Features) -> float:
-    """The squared Mahalanobis distance, which counts for more on the side of other plants, and no less opposite."""
+def tilted_distance(features: Features, mean: Features, scale: Features, directions: Features) -> float:
+    """Return the squared Mahalanobis distance, enlarged if the features lie toward the leaves of other plants.
+
+    `directions` holds the tilt and then the principal axes. Lying against the tilt does not reduce the distance.
+    """
     offset = (features - mean) * scale
-    along = directions.dot(offset)
-    axes = along[1:]
-    return float(offset.dot(offset) - axes.dot(axes)) * math.exp(min(max(float(along[0]), 0.0), 50.0))
+    projections = directions.dot(offset)
+    tilt = min(max(float(projections[0]), 0.0), _MAX_TILT)
+    along_axes = projections[1:]
+    return float(offset.dot(offset) - along_axes.dot(along_axes)) * math.exp(tilt)

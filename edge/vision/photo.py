@@ -29,20 +29,22 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".gif"}
 )
 MAX_PIXELS = 220_000_000
-"""Above the 200 MP of the largest phone cameras."""
+"""This is above the 200 megapixels of the largest phone cameras."""
 
 # Naming the decoders keeps untrusted files away from the rarer ones, such as Ghostscript.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF")
-_ORIENTATION, _READ_AT_ONCE = 0x0112, 32 << 20
-_CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_DECODERS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF")
+_EXIF_ORIENTATION_TAG = 0x0112
+_MAX_FAST_JPEG_BYTES = 32 << 20
+"""simplejpeg needs the whole file in memory, so larger ones are left to Pillow."""
+_CLUTTER_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns at this size, and refuses at twice it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a file or folder is one that an operating system leaves behind, such as `._a.jpg`."""
-    return name.startswith(_CLUTTER)
+    """Say whether a file or folder is one that an operating system leaves behind, such as `._a.jpg`."""
+    return name.startswith(_CLUTTER_PREFIXES)
 
 
 def is_photo_name(name: str) -> bool:
@@ -50,7 +52,7 @@ def is_photo_name(name: str) -> bool:
 
 
 def find_photos(folder: Path) -> Iterator[Path]:
-    """Every photo in a folder and below it, in name order. Linked folders are followed, once each."""
+    """Yield every photo in a folder and below it, in name order. Linked folders are followed, once each."""
     seen: set[Path] = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()
@@ -73,7 +75,7 @@ def read_photo(
     with open_photo(source, most_pixels=most_pixels) as image:
         if at_least:
             image.draft("RGB", (at_least, at_least))
-        if (pixels := _plain_jpeg(image)) is not None:
+        if (pixels := _decode_jpeg_fast(image)) is not None:
             return pixels
         ImageOps.exif_transpose(image, in_place=True)
         return np.asarray(_to_rgb(image))
@@ -83,10 +85,10 @@ def read_photo(
 def open_photo(
     source: str | os.PathLike[str] | bytes, *, most_pixels: int = MAX_PIXELS
 ) -> Iterator[ImageFile.ImageFile]:
-    """The photo as it is stored, with only its header read. Whatever fails inside the block is a `PhotoError`."""
+    """Open a photo as it is stored, reading only its header. Any failure inside the block becomes a `PhotoError`."""
     name = "the photo" if isinstance(source, bytes) else os.fspath(source)
     try:
-        with _open(source) as stream, Image.open(stream, formats=_formats(stream)) as image:
+        with _open_stream(source) as stream, Image.open(stream, formats=_choose_decoders(stream)) as image:
             if image.width * image.height > most_pixels:
                 raise Image.DecompressionBombError
             yield image
@@ -100,13 +102,13 @@ def open_photo(
 
 
 def encode_jpeg(pixels: Pixels, *, quality: int = 85, comment: bytes = b"") -> bytes:
-    """A JPEG with no metadata but the optional comment segment."""
+    """Encode a JPEG with no metadata but the optional comment segment."""
     encoded = io.BytesIO()
     Image.fromarray(pixels).save(encoded, "JPEG", quality=quality, comment=comment)
     return encoded.getvalue()
 
 
-def _open(source: str | os.PathLike[str] | bytes) -> BinaryIO:
+def _open_stream(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     if isinstance(source, bytes):
         return io.BytesIO(source)
     if stat.S_ISFIFO(Path(source).stat().st_mode):  # Opening a pipe would wait for ever.
@@ -114,10 +116,13 @@ def _open(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     return Path(source).open("rb")
 
 
-def _plain_jpeg(image: ImageFile.ImageFile) -> Pixels | None:
-    """The very pixels that Pillow would give, a sixth sooner. Anything irregular is left for Pillow to judge."""
-    plain = (image.format, image.mode) == ("JPEG", "RGB") and image.getexif().get(_ORIENTATION, 1) == 1
-    if plain and simplejpeg and image.fp and image.fp.seek(0, os.SEEK_END) <= _READ_AT_ONCE:
+def _decode_jpeg_fast(image: ImageFile.ImageFile) -> Pixels | None:
+    """Decode an upright RGB JPEG with simplejpeg, which gives the same pixels as Pillow in a sixth less time.
+
+    Return None for anything irregular, which is left to Pillow.
+    """
+    plain = (image.format, image.mode) == ("JPEG", "RGB") and image.getexif().get(_EXIF_ORIENTATION_TAG, 1) == 1
+    if plain and simplejpeg and image.fp and image.fp.seek(0, os.SEEK_END) <= _MAX_FAST_JPEG_BYTES:
         image.fp.seek(0)
         with suppress(ValueError):
             pixels: Pixels = simplejpeg.decode_jpeg(image.fp.read(), min_width=image.width, min_height=image.height)
@@ -125,13 +130,14 @@ def _plain_jpeg(image: ImageFile.ImageFile) -> Pixels | None:
     return None
 
 
-def _formats(stream: BinaryIO) -> tuple[str, ...]:
-    return _boxed_formats() if stream.read(8)[4:] == b"ftyp" else _FORMATS
+def _choose_decoders(stream: BinaryIO) -> tuple[str, ...]:
+    is_heif_or_avif = stream.read(8)[4:] == b"ftyp"
+    return _load_heif_decoders() if is_heif_or_avif else _DECODERS
 
 
 @cache
-def _boxed_formats() -> tuple[str, ...]:
-    import pillow_heif  # Only now, since its libraries would slow every start and swell the daemon.
+def _load_heif_decoders() -> tuple[str, ...]:
+    import pillow_heif  # Imported late, since its libraries would slow every start and swell the daemon.
 
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False)
     return "HEIF", "AVIF"

@@ -1,4 +1,4 @@
-"""Whether a picture is good enough to judge."""
+"""Measuring a picture's brightness and sharpness, and deciding whether it is good enough to judge."""
 
 from typing import NamedTuple
 
@@ -8,34 +8,43 @@ from edge.vision.card import Checks
 from edge.vision.diagnosis import Reason
 from edge.vision.photo import Pixels
 
-_FAR = 8
+_FAR_PIXELS = 8
+_ROW_STEP = 7
+"""Every seventh row is enough, and does not fall in step with JPEG's blocks of eight."""
 
 
 class Quality(NamedTuple):
     brightness: float
     """The mean value, from 0 to 255."""
     sharpness: float
-    """How much neighbouring pixels differ beside those eight apart: 1 for noise, 1/8 for a smooth slope.
+    """The difference between neighbouring pixels, divided by that between pixels eight apart.
 
-    Being a ratio, it does not change with exposure or contrast. It is the lower of down and across.
+    It is 1 for noise and 1/8 for a smooth slope. Being a ratio, it does not change with exposure or contrast.
+    It is measured down and across, and the lower of the two counts.
     """
 
 
 def measure_quality(image: Pixels) -> Quality:
-    """Every seventh row of the network's input says enough, and does not fall in step with JPEG's blocks."""
-    rows = image[:-_FAR:7]
-    down = cv2.norm(rows, image[1 : 1 - _FAR : 7]) / (cv2.norm(rows, image[_FAR::7]) + 1)
-    left = rows[:, :-_FAR]
-    across = cv2.norm(left, rows[:, 1 : 1 - _FAR]) / (cv2.norm(left, rows[:, _FAR:]) + 1)
-    return Quality(cv2.norm(rows, cv2.NORM_L1) / rows.size, min(down, across))
+    """Measure a picture that is already at the network's input size."""
+    rows = image[:-_FAR_PIXELS:_ROW_STEP]
+    next_rows = image[1 : 1 - _FAR_PIXELS : _ROW_STEP]
+    far_rows = image[_FAR_PIXELS::_ROW_STEP]
+    down = cv2.norm(rows, next_rows) / (cv2.norm(rows, far_rows) + 1)
+    columns = rows[:, :-_FAR_PIXELS]
+    next_columns = rows[:, 1 : 1 - _FAR_PIXELS]
+    far_columns = rows[:, _FAR_PIXELS:]
+    across = cv2.norm(columns, next_columns) / (cv2.norm(columns, far_columns) + 1)
+    return Quality(brightness=cv2.norm(rows, cv2.NORM_L1) / rows.size, sharpness=min(down, across))
 
 
-def find_quality_fault(quality: Quality, pixels: int, checks: Checks) -> Reason | None:
-    """`pixels` counts those of the picture before it was resized."""
-    if pixels < checks.fewest_pixels:
+def find_quality_fault(quality: Quality, pixel_count: int, checks: Checks) -> Reason | None:
+    """Return why a picture is too poor to judge, if it is. `pixel_count` is its size before it was resized."""
+    if pixel_count < checks.min_pixels:
         return "too_small"
-    if quality.brightness < checks.darkest:
+    if quality.brightness < checks.min_brightness:
         return "dark"
-    if quality.brightness > checks.brightest:
+    if quality.brightness > checks.max_brightness:
         return "overexposed"
-    return "blurred" if quality.sharpness < checks.softest else None
+    if quality.sharpness < checks.softest:
+        return "blurred"
+    return None

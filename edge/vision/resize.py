@@ -17,14 +17,15 @@ def resize(pixels: Pixels, size: Size, *, out: Pixels | None = None) -> Pixels:
     width, height = size
     while pixels.shape[1] >= 2 * width or pixels.shape[0] >= 2 * height:
         rows, columns = pixels.shape[:2]
-        across, down = 1 + (columns >= 2 * width), 1 + (rows >= 2 * height)
+        across = 2 if columns >= 2 * width else 1
+        down = 2 if rows >= 2 * height else 1
         even = pixels[: rows - rows % down, : columns - columns % across]
         pixels = np.asarray(cv2.resize(even, (columns // across, rows // down)))
     return np.asarray(cv2.resize(pixels, size, dst=out))
 
 
 def shrink(pixels: Pixels, longest: int) -> Pixels:
-    """The picture with its shape kept and no side above `longest`."""
+    """Shrink a picture, keeping its shape, until no side is above `longest` pixels."""
     height, width = pixels.shape[:2]
     scale = longest / max(width, height)
     if scale >= 1:
@@ -33,5 +34,5 @@ def shrink(pixels: Pixels, longest: int) -> Pixels:
 
 
 def read_input(path: str | os.PathLike[str] | bytes, size: Size) -> Pixels:
-    """A photo file as a network of this input size sees it."""
+    """Read a photo file as a network of this input size sees it."""
     return resize(read_photo(path, at_least=max(size)), size)

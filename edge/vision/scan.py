@@ -1,4 +1,4 @@
-"""One verdict for a frame of many leaves."""
+"""Scanning: covering a frame of many leaves with tiles, and combining their verdicts into one."""
 
 import math
 import statistics
@@ -6,180 +6,191 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.errors import ConfigError
+from edge.config.scan import WHOLE_PHOTO, Extent, ScanConfig, check_scan
 from edge.vision.card import Task
-from edge.vision.diagnosis import WHOLE_PHOTO, Extent, Reason, Status, Tiles
+from edge.vision.diagnosis import Reason, Status, Tiles
 from edge.vision.heatmap import Grid, HeatmapBuilder
 from edge.vision.model import Inference, Model
 from edge.vision.photo import Pixels
 from edge.vision.quality import find_quality_fault
 from edge.vision.resize import shrink
 from edge.vision.runtime import LOGITS, POOLED
-from edge.vision.tiling import Tiling, cover, tile_shape
-from edge.vision.verdict import Finding, Verdict, judge
+from edge.vision.tiling import Tiling, tile_frame, tile_shape
+from edge.vision.verdict import Assessment, Verdict, judge
 
-LEAF_SIZES = (1.0, 0.7, 0.48, 0.33, 0.23, 0.16)
-"""Those that are tried when none is given."""
-SMALLEST_LEAF = 0.05
-_MOST_ENLARGEMENT = 1.5
-_PROBES = ((0.5, 0.5), (0.2, 0.25), (0.8, 0.25), (0.2, 0.75), (0.8, 0.75), (0.35, 0.05), (0.65, 0.95))
-_CLOSE_UP = 0.55
-_WIDER = 1.2
-"""A tile smaller than a leaf magnifies every blemish into a false alarm, so err on the large side."""
-_TILE_SLACK = 1.25
-"""A tile cuts through leaves at random, so it may look a little stranger than a photo."""
-_FEWEST_LEAF_TILES = 0.1
-"""Among the tiles of a frame with no crop in it, one or two may pass by chance."""
-_CELL = 8
-
-
-class _ScanSection(Protocol):
-    @property
-    def leaf_size(self) -> float | None: ...
-
-    @property
-    def region(self) -> Extent: ...
+_TRIAL_LEAF_SIZES = (1.0, 0.7, 0.48, 0.33, 0.23, 0.16)
+"""The leaf sizes that are tried when none is given."""
+_TRIAL_POSITIONS = ((0.5, 0.5), (0.2, 0.25), (0.8, 0.25), (0.2, 0.75), (0.8, 0.75), (0.35, 0.05), (0.65, 0.95))
+"""Where tiles of each size are tried, from 0 at the frame's left or top to 1 at its right or bottom."""
+_MAX_ENLARGEMENT = 1.5
+"""A size is not tried if its tiles would have to be enlarged more than this to fill the network's input."""
+_CLOSE_UP_LEAF_SIZE = 0.55
+"""From this estimate up, the frame counts as a close-up of one leaf."""
+_LEAF_SIZE_MARGIN = 1.2
+"""A tile smaller than a leaf magnifies every blemish into a false alarm, so the estimate errs on the large side."""
+_TILE_OOD_LIMIT = 1.25
+"""A tile cuts through leaves at random, so its out-of-distribution score may be a little higher than a photo's."""
+_MIN_LEAF_TILE_SHARE = 0.1
+"""Even in a frame with no crop, one or two tiles may pass for leaves by chance."""
+_DEFAULT_CELL_PIXELS = 8
+"""For a model that makes no heat map."""
 
 
 @dataclass(frozen=True)
 class Scan:
+    """The settings of a scan."""
+
     leaf_size: float | None = None
-    """About how much of the region's shorter side one leaf takes. None works it out for each frame."""
+    """About how much of the region's shorter side one leaf takes. None estimates it for each frame."""
     region: Extent = WHOLE_PHOTO
 
     def __post_init__(self) -> None:
-        left, top, right, bottom = self.region
-        if not (0 <= left <= right - 0.01 <= 0.99 and 0 <= top <= bottom - 0.01 <= 0.99):
-            raise ConfigError("the region must be left, top, right, bottom as fractions from 0 to 1, like 0,0.3,1,1")
-        if self.leaf_size is not None and not SMALLEST_LEAF <= self.leaf_size <= 1:
-            raise ConfigError(f"the leaf size must be a fraction from {SMALLEST_LEAF} to 1")
+        check_scan(self.leaf_size, self.region)
 
     @classmethod
-    def from_config(cls, setting: bool | _ScanSection) -> "Scan | None":
+    def from_config(cls, setting: bool | ScanConfig) -> "Scan | None":
         """Turn a config's `scan` value into a `Scan`, or into None if scanning is off."""
-        if isinstance(setting, bool):
-            return cls() if setting else None
-        return cls(setting.leaf_size, setting.region)
+        if isinstance(setting, ScanConfig):
+            return cls(setting.leaf_size, setting.region)
+        return cls() if setting else None
 
-    def pixels_needed(self, side: int) -> int:
+    def min_frame_side(self, input_side: int) -> int:
+        """Return the pixels that a frame's sides need for the smallest tile to fill the network's input."""
         left, top, right, bottom = self.region
-        return math.ceil(side / (self.leaf_size or LEAF_SIZES[-1]) / min(right - left, bottom - top))
+        leaf_size = self.leaf_size or _TRIAL_LEAF_SIZES[-1]
+        return math.ceil(input_side / leaf_size / min(right - left, bottom - top))
 
 
 @dataclass(frozen=True)
 class ScannedTiles:
-    """A frame's tiles, and which of them can be judged."""
+    """A frame's tiles, with the inference and any quality fault of each."""
 
     tiling: Tiling
-    looks: list[Inference]
+    inferences: list[Inference]
     faults: list[Reason | None]
-    leaves: list[int]
+    leaf_indices: list[int]
+    """The tiles that have no fault and show the crop."""
+
+    def __len__(self) -> int:
+        return len(self.inferences)
 
     @property
-    def judged(self) -> list[int]:
-        """Even a frame that is declined has scores."""
-        return self.leaves or list(range(len(self.looks)))
+    def judged_indices(self) -> list[int]:
+        """The leaf tiles; or all tiles if there are none, because even a declined frame has scores."""
+        return self.leaf_indices or list(range(len(self)))
 
 
-def scan_frame(network: Model, frame: Pixels, scan: Scan) -> Finding:
+def scan_frame(model: Model, frame: Pixels, scan: Scan) -> Assessment:
+    """Judge each tile of the frame, and combine the results into one verdict and one heat map."""
+    task = model.card.task
+    checks = model.card.checks
     frame, region = crop_to_region(frame, scan.region)
-    leaf_size = scan.leaf_size or estimate_leaf_size(network, frame)
-    found = infer_tiles(network, frame, leaf_size)
-    task, checks, looks, leaves = network.card.task, network.card.checks, found.looks, found.leaves
-    logits = corroborated_logits(found, task)
-    handicap = checks.handicap(len(logits)) if len(looks) > 1 else 0.0
-    logits[:, task.diseases] -= handicap * task.temperature
-    verdicts = {tile: judge(row, task) for tile, row in zip(found.judged, logits, strict=True)}
-    verdict = _combined(list(verdicts.values()), task)
+    leaf_size = scan.leaf_size or estimate_leaf_size(model, frame)
+    scanned = infer_tiles(model, frame, leaf_size)
 
-    declined: Status | None = None
-    faults = Counter(filter(None, found.faults))
-    too_few = len(leaves) < _FEWEST_LEAF_TILES * len(looks)
-    if faults.total() > len(looks) / 2 and (too_few or not verdict.labels):
-        declined = "poor_image"
-    elif too_few:
-        declined = "no_leaf"
-    elif verdict.confidence < checks.least_confidence and (not verdict.labels or len(looks) == 1):
-        declined = "unsure"
-    reason = faults.most_common(1)[0][0] if declined == "poor_image" else None
-    affected = 0 if declined else sum(bool(one.labels) for one in verdicts.values())
-    tiles = Tiles(len(looks), len(leaves), affected, round(leaf_size, 3))
-    if network.mapper is None:
-        return Finding(verdict, declined, reason, None, region, tiles)
-    evidence = partial(_stitched, network.mapper, found, verdicts)
-    return Finding(verdict, declined, reason, evidence, _extent(network.mapper, found.tiling, region), tiles)
+    logits = corroborate_logits(scanned, task)
+    if len(scanned) > 1:
+        logits[:, task.diseases] -= checks.logit_offset(len(logits)) * task.temperature
+    verdicts = {index: judge(row, task) for index, row in zip(scanned.judged_indices, logits, strict=True)}
+    verdict = _combine_verdicts(list(verdicts.values()), task)
 
-
-def infer_tiles(network: Model, frame: Pixels, leaf_size: float) -> ScannedTiles:
-    size, mapper = network.card.input_size, network.mapper
-    cell = round((mapper.extent[2] - mapper.extent[0]) * size[0] / mapper.shape[1]) if mapper else _CELL
-    tiling = cover(frame, size, leaf_size, cell)
-    looks = [network.look(tile) for tile in tiling.tiles()]
-    pixels = round(math.prod(tile_shape(frame, size, leaf_size)))
-    faults = [find_quality_fault(look.quality, pixels, network.card.checks) for look in looks]
-    slack = _TILE_SLACK if len(looks) > 1 else 1.0
-    leaves = [at for at, look in enumerate(looks) if not faults[at] and not network.is_strange(look, slack)]
-    return ScannedTiles(tiling, looks, faults, leaves)
-
-
-def corroborated_logits(found: ScannedTiles, task: Task) -> NDArray[np.float32]:
-    """The judged tiles' logits, with each disease's lowered halfway to the best of the tiles that overlap it.
-
-    A lesion shows in several tiles. A false alarm more often comes from how one tile happens to cut a leaf.
-    """
-    logits = np.stack([found.looks[tile].outputs[LOGITS] for tile in found.judged])
-    if len(logits) == 1:
-        return logits
-    if not task.multi_label:  # Only differences count in a softmax, so measure every tile from its healthy logit.
-        logits -= (np.delete(logits, task.diseases, axis=1) if task.healthy else logits).max(axis=1, keepdims=True)
-    corners, own = np.array(found.tiling.corners)[found.judged] * found.tiling.cell, logits[:, task.diseases]
-    for row, corner in enumerate(corners):
-        overlapping = (np.abs(corners - corner) < found.tiling.size).all(axis=1)
-        overlapping[row] = False
-        if overlapping.any():
-            logits[row, task.diseases] = np.minimum(own[row], (own[row] + own[overlapping].max(axis=0)) / 2)
-    return logits
+    declined, reason = _decide_whether_to_decline(scanned, verdict, checks.min_confidence)
+    affected = 0 if declined else sum(tile.status == "diseased" for tile in verdicts.values())
+    tiles = Tiles(len(scanned), len(scanned.leaf_indices), affected, round(leaf_size, 3))
+    builder = model.heatmap_builder
+    if builder is None:
+        return Assessment(verdict, declined, reason, None, region, tiles)
+    raw_heatmap = partial(_stitch_heatmap, builder, scanned, verdicts)
+    return Assessment(verdict, declined, reason, raw_heatmap, _stitched_extent(builder, scanned.tiling, region), tiles)
 
 
 def crop_to_region(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
+    """Cut the region out of the frame. Also return its extent, now that it is rounded to whole pixels."""
     height, width = frame.shape[:2]
     left, top = int(region[0] * width), int(region[1] * height)
     right, bottom = math.ceil(region[2] * width), math.ceil(region[3] * height)
     return frame[top:bottom, left:right], (left / width, top / height, right / width, bottom / height)
 
 
-def estimate_leaf_size(network: Model, frame: Pixels) -> float:
-    """The size at which a few tiles look most like the close-ups that the model learnt from."""
-    size, familiarity = network.card.input_size, network.familiarity
-    smallest = min(size) / _MOST_ENLARGEMENT / min(frame.shape[:2])
-    sizes = [leaf_size for leaf_size in LEAF_SIZES if leaf_size >= smallest]
-    if len(sizes) < 2 or familiarity is None:
+def estimate_leaf_size(model: Model, frame: Pixels) -> float:
+    """Find the tile size at which a few tiles look most like the close-ups that the model learnt from."""
+    input_size = model.card.input_size
+    smallest = min(input_size) / _MAX_ENLARGEMENT / min(frame.shape[:2])
+    leaf_sizes = [leaf_size for leaf_size in _TRIAL_LEAF_SIZES if leaf_size >= smallest]
+    if len(leaf_sizes) < 2 or model.ood_detector is None:
         return 1.0
-    strangeness = {}
-    for leaf_size in reversed(sizes):  # Each size needs fewer pixels than the one before.
-        frame = shrink(frame, math.ceil(1.5 * min(size) / leaf_size * max(frame.shape[:2]) / min(frame.shape[:2])))
-        width, height = map(round, tile_shape(frame, size, leaf_size))
-        corners = {(round(x * (frame.shape[1] - width)), round(y * (frame.shape[0] - height))) for x, y in _PROBES}
-        looks = (network.look(frame[y : y + height, x : x + width]) for x, y in corners)
-        strangeness[leaf_size] = statistics.median_low(
-            familiarity.from_close_ups(look.outputs[POOLED]) for look in looks
-        )
-    weights = np.maximum(list(strangeness.values()), 1e-3) ** -4.0  # A soft minimum, as a few tiles are a noisy sample.
-    likeliest = math.exp(np.average(np.log(list(strangeness)), weights=weights))
-    return 1.0 if likeliest >= _CLOSE_UP else _WIDER * likeliest
+    distances = {}
+    for leaf_size in reversed(leaf_sizes):  # Each size needs fewer pixels than the one before.
+        short_side = 1.5 * min(input_size) / leaf_size
+        frame = shrink(frame, math.ceil(short_side * max(frame.shape[:2]) / min(frame.shape[:2])))
+        width, height = map(round, tile_shape(frame, input_size, leaf_size))
+        spare_width, spare_height = frame.shape[1] - width, frame.shape[0] - height
+        corners = {(round(x * spare_width), round(y * spare_height)) for x, y in _TRIAL_POSITIONS}
+        features = [model.look(frame[y : y + height, x : x + width]).outputs[POOLED] for x, y in corners]
+        distances[leaf_size] = statistics.median_low(map(model.ood_detector.distance_to_close_ups, features))
+    weights = np.maximum(list(distances.values()), 1e-3) ** -4.0  # A soft minimum, as a few tiles are a noisy sample.
+    estimate = math.exp(np.average(np.log(list(distances)), weights=weights))
+    return 1.0 if estimate >= _CLOSE_UP_LEAF_SIZE else _LEAF_SIZE_MARGIN * estimate
 
 
-def _combined(verdicts: Sequence[Verdict], task: Task) -> Verdict:
-    """A disease scores as its worst tile does, and so does health."""
-    scores = {
-        label: (min if label in task.healthy else max)(verdict.scores[label] for verdict in verdicts)
-        for label in task.labels
-    }
+def infer_tiles(model: Model, frame: Pixels, leaf_size: float) -> ScannedTiles:
+    """Cover the frame with tiles, run the network on each, and find those that show a leaf."""
+    input_size = model.card.input_size
+    tiling = tile_frame(frame, input_size, leaf_size, _cell_pixels(model))
+    inferences = [model.look(tile) for tile in tiling.tiles()]
+    pixel_count = round(math.prod(tile_shape(frame, input_size, leaf_size)))
+    faults = [find_quality_fault(inference.quality, pixel_count, model.card.checks) for inference in inferences]
+    ood_limit = _TILE_OOD_LIMIT if len(inferences) > 1 else 1.0
+    leaf_indices = [
+        index
+        for index, inference in enumerate(inferences)
+        if not faults[index] and not model.is_out_of_distribution(inference, ood_limit)
+    ]
+    return ScannedTiles(tiling, inferences, faults, leaf_indices)
+
+
+def corroborate_logits(scanned: ScannedTiles, task: Task) -> NDArray[np.float32]:
+    """Return the judged tiles' logits, with each disease's lowered halfway to the highest of the overlapping tiles.
+
+    A lesion shows in several tiles. A false alarm more often comes from how one tile happens to cut a leaf.
+    """
+    logits = np.stack([scanned.inferences[index].outputs[LOGITS] for index in scanned.judged_indices])
+    if len(logits) == 1:
+        return logits
+    if not task.multi_label:  # Only differences count in a softmax, so measure every tile from its healthy logit.
+        reference = np.delete(logits, task.diseases, axis=1) if task.healthy else logits
+        logits -= reference.max(axis=1, keepdims=True)
+    tiling = scanned.tiling
+    corners = np.array(tiling.corners)[scanned.judged_indices] * tiling.cell_pixels
+    disease_logits = logits[:, task.diseases]  # A copy, so the loop reads each tile's original values.
+    for row, corner in enumerate(corners):
+        overlapping = (np.abs(corners - corner) < tiling.tile_size).all(axis=1)
+        overlapping[row] = False
+        if overlapping.any():
+            halfway = (disease_logits[row] + disease_logits[overlapping].max(axis=0)) / 2
+            logits[row, task.diseases] = np.minimum(disease_logits[row], halfway)
+    return logits
+
+
+def _cell_pixels(model: Model) -> int:
+    """Return the width of one heat-map cell, in pixels of the network's input."""
+    builder = model.heatmap_builder
+    if builder is None:
+        return _DEFAULT_CELL_PIXELS
+    left, _, right, _ = builder.extent
+    return round((right - left) * model.card.input_size[0] / builder.shape[1])
+
+
+def _combine_verdicts(verdicts: Sequence[Verdict], task: Task) -> Verdict:
+    """Give each disease its highest score in any tile, and each healthy label its lowest."""
+    scores = {}
+    for label in task.labels:
+        tile_scores = [verdict.scores[label] for verdict in verdicts]
+        scores[label] = min(tile_scores) if label in task.healthy else max(tile_scores)
     labels = sorted({label for verdict in verdicts for label in verdict.labels}, key=lambda label: -scores[label])
     if labels:
         return Verdict("diseased", labels, scores[labels[0]], scores, task.labels.index(labels[0]))
@@ -187,24 +198,42 @@ def _combined(verdicts: Sequence[Verdict], task: Task) -> Verdict:
     return Verdict("healthy", [], min(verdict.confidence for verdict in verdicts), scores, suspect)
 
 
-def _stitched(mapper: HeatmapBuilder, found: ScannedTiles, verdicts: dict[int, Verdict], label: int) -> Grid:
-    """Each tile's map at the strength of its score, so that healthy tiles paint nothing."""
-    rows, columns = mapper.shape
-    right, bottom = found.tiling.corners[-1]
-    canvas = np.zeros((bottom + rows, right + columns), np.float32)
-    for tile, verdict in verdicts.items():
-        column, row = found.tiling.corners[tile]
+def _decide_whether_to_decline(
+    scanned: ScannedTiles, verdict: Verdict, min_confidence: float
+) -> tuple[Status | None, Reason | None]:
+    """Return the status with which the frame is declined, if it is, and the reason for a `poor_image`."""
+    faults = Counter(filter(None, scanned.faults))
+    too_few_leaves = len(scanned.leaf_indices) < _MIN_LEAF_TILE_SHARE * len(scanned)
+    if faults.total() > len(scanned) / 2 and (too_few_leaves or not verdict.labels):
+        return "poor_image", faults.most_common(1)[0][0]
+    if too_few_leaves:
+        return "no_leaf", None
+    # A disease found among many tiles has already cleared the logit offset, so it is never unsure.
+    if verdict.confidence < min_confidence and (not verdict.labels or len(scanned) == 1):
+        return "unsure", None
+    return None, None
+
+
+def _stitch_heatmap(builder: HeatmapBuilder, scanned: ScannedTiles, verdicts: dict[int, Verdict], label: int) -> Grid:
+    """Join the tiles' raw heat maps. Each is weighted by its tile's score, so that healthy tiles add nothing."""
+    rows, columns = builder.shape
+    last_column, last_row = scanned.tiling.corners[-1]
+    canvas = np.zeros((last_row + rows, last_column + columns), np.float32)
+    for index, verdict in verdicts.items():
+        column, row = scanned.tiling.corners[index]
         patch = canvas[row : row + rows, column : column + columns]
         score = list(verdict.scores.values())[label]
-        np.maximum(patch, mapper.evidence(found.looks[tile].outputs, label) * score, out=patch)
+        np.maximum(patch, builder.build(scanned.inferences[index].outputs, label) * score, out=patch)
     return canvas
 
 
-def _extent(mapper: HeatmapBuilder, tiling: Tiling, region: Extent) -> Extent:
-    """From the start of the first tile's map to the end of the last one's."""
-    size, scaled = np.array(tiling.size), np.array(tiling.frame.shape[1::-1])
-    first = np.array(mapper.extent[:2]) * size / scaled
-    last = 1 - (1 - np.array(mapper.extent[2:])) * size / scaled
-    origin, span = np.array(region[:2]), np.subtract(region[2:], region[:2])
-    left, top, right, bottom = np.concatenate([origin + first * span, origin + last * span]).tolist()
+def _stitched_extent(builder: HeatmapBuilder, tiling: Tiling, region: Extent) -> Extent:
+    """Return the part of the photo from the start of the first tile's map to the end of the last one's."""
+    tile_size = np.array(tiling.tile_size)
+    frame_size = np.array(tiling.frame.shape[1::-1])
+    start = np.array(builder.extent[:2]) * tile_size / frame_size
+    end = 1 - (1 - np.array(builder.extent[2:])) * tile_size / frame_size
+    origin = np.array(region[:2])
+    span = np.subtract(region[2:], region[:2])
+    left, top, right, bottom = np.concatenate([origin + start * span, origin + end * span]).tolist()
     return left, top, right, bottom

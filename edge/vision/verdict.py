@@ -1,4 +1,4 @@
-"""From a network's logits to what is said. Training, conversion and the device all judge here."""
+"""Turning a network's logits into a verdict. Training, conversion and the device all use this code."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.config.scan import Extent
 from edge.vision.card import Task
-from edge.vision.diagnosis import Extent, Reason, Status, Tiles
+from edge.vision.diagnosis import Reason, Status, Tiles
 
 
 class Verdict(NamedTuple):
+    """What the logits say, `healthy` or `diseased`, before any check may decline the picture."""
+
     status: Status
     labels: list[str]
     confidence: float
@@ -19,28 +22,30 @@ class Verdict(NamedTuple):
     """The index of the most likely disease, found or not."""
 
 
-class Finding(NamedTuple):
-    """A verdict on a whole picture, with any reason not to give it, and where it comes from."""
+class Assessment(NamedTuple):
+    """A whole picture's verdict, with the outcome of the checks and its heat maps."""
 
     verdict: Verdict
     declined: Status | None
+    """The status that replaces the verdict's if a check failed."""
     reason: Reason | None
-    evidence: Callable[[int], NDArray[np.float32]] | None
-    """From a label's index to its heat map, on no fixed scale."""
+    raw_heatmap: Callable[[int], NDArray[np.float32]] | None
+    """Builds the heat map for a label's index, on no fixed scale. None if the model makes no heat maps."""
     extent: Extent
     tiles: Tiles | None = None
 
 
 def to_scores(logits: NDArray[np.floating], task: Task) -> NDArray[np.floating]:
-    """Calibrated probabilities, for one photo's logits or for a row a photo."""
+    """Turn logits into calibrated probabilities. They may be one photo's, or a row for each photo."""
     scaled = logits / task.temperature
     if task.multi_label:
-        return np.asarray(0.5 + 0.5 * np.tanh(scaled / 2))
+        return np.asarray(0.5 + 0.5 * np.tanh(scaled / 2))  # A sigmoid that cannot overflow.
     odds = np.exp(scaled - scaled.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
 def judge(logits: NDArray[np.floating], task: Task) -> Verdict:
+    """Decide which diseases one photo's logits show: the top label or, if multi-label, each at its threshold."""
     scores: list[float] = to_scores(logits, task).tolist()
     ranked = sorted(task.diseases, key=lambda index: -scores[index])
     if task.multi_label:

@@ -1,6 +1,5 @@
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,10 +7,10 @@ import click
 
 from leafedge import options
 
-_POINTS = click.FloatRange(0, 100)
+_PERCENT = click.FloatRange(0, 100)
 
 
-def _fraction(context: click.Context, option: click.Parameter, text: str | None) -> float | Literal["auto"] | None:
+def _parse_prune(context: click.Context, option: click.Parameter, text: str | None) -> float | Literal["auto"] | None:
     if text is None:
         return None
     return "auto" if text.lower() == "auto" else click.FloatRange(0, 0.9)(text, option, context)
@@ -22,7 +21,7 @@ def _fraction(context: click.Context, option: click.Parameter, text: str | None)
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .tflite to write.")
 @click.option(
     "--prune",
-    callback=_fraction,
+    callback=_parse_prune,
     metavar="FRACTION|auto",
     help="Remove channels until this share of the work is gone.  [default: the recipe's]",
 )
@@ -36,13 +35,13 @@ def _fraction(context: click.Context, option: click.Parameter, text: str | None)
 @click.option(
     "--fine-tune/--no-fine-tune", default=True, help="Fine-tune if rounding to int8 changes too many answers."
 )
-@click.option("--max-loss", type=_POINTS, default=1.0, show_default=True, help="Points of accuracy that may be lost.")
+@click.option("--max-loss", type=_PERCENT, default=1.0, show_default=True, help="Points of accuracy that may be lost.")
 @click.option(
-    "--max-recall-loss", type=_POINTS, default=5.0, show_default=True, help="The same for any label's recall."
+    "--max-recall-loss", type=_PERCENT, default=5.0, show_default=True, help="The same for any label's recall."
 )
 @click.option(
     "--max-disagreement",
-    type=_POINTS,
+    type=_PERCENT,
     default=5.0,
     show_default=True,
     help="Percent of answers that may change.",
@@ -82,35 +81,18 @@ def _fraction(context: click.Context, option: click.Parameter, text: str | None)
 )
 @options.size
 @options.healthy
-def convert(network: Path, out: Path, test: Path | None, images: Path | None, as_json: bool, **given: Any) -> None:
+def convert(network: Path, as_json: bool, **settings: Any) -> None:
     """Turn a training run, or your own .keras model, into a verified int8 model.
 
     Nothing is written, and the exit status is 1, if the file loses too much against the float model.
     """
-    own = {key: given.pop(key) for key in ("data", "val", "labels", "input_range", "size", "healthy")}
-    if network.is_dir() and (misplaced := [key for key, value in own.items() if value]):
-        raise click.UsageError(f"--{misplaced[0].replace('_', '-')} is for a .keras file; a run brings its own")
-    if not network.is_dir() and not own["data"]:
-        raise click.UsageError("give a run's folder, or a .keras file with its labelled photos: --data DATA")
-    if out.suffix.lower() != ".tflite":
-        raise click.UsageError("--out must end in .tflite")
+    # Imported here, so that --help does not wait for TensorFlow.
+    from converter.convert import convert as convert_network
+    from converter.options import ConvertOptionError
 
-    from converter import convert as conversion
-    from converter.importers.keras_file import from_keras_file
-    from converter.importers.source import from_run
-    from converter.verify import Budget
-    from trainer.data.readers.layout import read_part
-
-    source, doubts = (from_run(network), []) if network.is_dir() else from_keras_file(network, images=images, **own)
-    source = replace(source, crop=given.pop("crop") or source.crop, credit=given.pop("credit") or source.credit)
-    budget = Budget(*(given.pop(key) / 100 for key in ("max_loss", "max_recall_loss", "max_disagreement")))
-    given["edgetpu"] |= given["edgetpu_partial"]
-    report = conversion.convert(
-        source,
-        out,
-        conversion.ConvertOptions(budget=budget, **given),
-        test=read_part(test, "test", images=images, known=source.task.labels) if test else None,
-        doubts=doubts,
-    )
+    try:
+        report = convert_network(network, **settings)
+    except ConvertOptionError as error:
+        raise click.UsageError(str(error)) from None
     click.echo(json.dumps(report.to_dict()) if as_json else report)
-    sys.exit(int(report.file is None))
+    sys.exit(0 if report.written else 1)

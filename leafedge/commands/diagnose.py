@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
+from edge.config.models import DEFAULT_MODEL
+from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.errors import PhotoError
 from edge.vision.batch import diagnose_paths
-from edge.vision.diagnosis import WHOLE_PHOTO, Extent
-from edge.vision.model_file import DEFAULT_MODEL, load_model
+from edge.vision.model_file import load_model
 from edge.vision.scan import Scan
 
 

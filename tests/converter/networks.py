@@ -1,14 +1,21 @@
 """Small Keras models with random weights that hold every kind of layer the converter reads."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from converter.graph.execute import outputs
+from converter.graph.execute import compute_outputs
+from converter.graph.rewrite import rewrite
+from converter.graph.to_tflite import to_flatbuffer
+from converter.importers.keras_graph import from_keras
+from converter.quantization.quantize import choose_scales, round_weights
+from edge.vision.runtime import Coverage, Runtime
 from trainer.backend import keras
 
 layers = keras.layers
 
 
-def randomised(model, seed=0):
+def randomise_weights(model, seed=0):
     """Give batch norms and biases values that matter, with channels of very different sizes."""
     rng = np.random.default_rng(seed)
     for variable in model.weights:
@@ -19,20 +26,21 @@ def randomised(model, seed=0):
     return model
 
 
-def around(middle, *, size=(40, 56), head=None):
+def build_model(block, *, size=(40, 56), head=None):
+    """Build a seeded classifier with a stem, then `block`, then a head."""
     keras.utils.set_random_seed(0)
     image = keras.Input((*size, 3))
     x = layers.Conv2D(32, 3, 2, "same")(layers.Rescaling(1 / 127.5, -1)(image))
-    x = middle(layers.BatchNormalization()(x))
+    x = block(layers.BatchNormalization()(x))
     head = head or (lambda x: layers.Dense(3, "softmax")(layers.GlobalAveragePooling2D()(x)))
-    return randomised(keras.Model(image, head(x)))
+    return randomise_weights(keras.Model(image, head(x)))
 
 
 def conv(x, width=32, kernel=1, **options):
     return layers.Conv2D(width, kernel, padding="same", **options)(x)
 
 
-def gated(x, gate):
+def squeeze_excite(x, gate):
     squeezed = conv(layers.GlobalAveragePooling2D(keepdims=True)(x), 16, activation="relu")
     return layers.Multiply()([gate(conv(squeezed, x.shape[-1])), x])
 
@@ -40,17 +48,17 @@ def gated(x, gate):
 def dense_block(x):
     for _ in range(2):
         x = layers.Concatenate()([x, conv(layers.ReLU()(layers.BatchNormalization()(x)), 32, 3)])
-    x = gated(x, layers.Activation("sigmoid"))
+    x = squeeze_excite(x, layers.Activation("sigmoid"))
     return layers.AveragePooling2D(2)(conv(layers.ReLU()(layers.BatchNormalization()(x))))
 
 
-MIDDLES = {
+BLOCKS = {
     "residual": lambda x: layers.ReLU()(x + conv(conv(x, 64, activation="relu"))),
     "relu6_depthwise": lambda x: conv(layers.ReLU(6)(layers.DepthwiseConv2D(5, 2, "same")(layers.ReLU(6)(x)))),
     "hard_swish": lambda x: conv(layers.Activation("hard_swish")(conv(x, 64))),
     "swish": lambda x: conv(x, activation="swish"),
-    "hard_sigmoid_gate": lambda x: gated(x, layers.Activation("hard_sigmoid")),
-    "spelled_out_gate": lambda x: gated(x, lambda gate: layers.ReLU(6.0)(gate + 3.0) * (1 / 6)),
+    "hard_sigmoid_gate": lambda x: squeeze_excite(x, layers.Activation("hard_sigmoid")),
+    "spelled_out_gate": lambda x: squeeze_excite(x, lambda gate: layers.ReLU(6.0)(gate + 3.0) * (1 / 6)),
     "spatial_gate": lambda x: conv(x * conv(x, 1, activation="sigmoid")),
     "many_branches": lambda x: conv(layers.Concatenate()([conv(x, 24, activation="relu") for _ in range(6)])),
     "dense_block": dense_block,
@@ -63,11 +71,44 @@ MIDDLES = {
 }
 
 
-def pictures(count, size=(40, 56), seed=0):
-    """Blocks of colour: unlike plain noise, they do not all pool to the same features."""
+def make_images(count, size=(40, 56), seed=0):
+    """Make pictures of four coloured squares. Unlike plain noise, they do not all pool to the same features."""
     coarse = np.random.default_rng(seed).integers(0, 256, (count, 2, 2, 3), np.uint8)
     return coarse.repeat(size[0] // 2, 1).repeat(size[1] // 2, 2)
 
 
+IMAGES = make_images(16)
+
+
+def import_graph(model):
+    return rewrite(from_keras(model))
+
+
+def build_rescaled_graph(factors):
+    """Build a network whose hidden channels are scaled by `factors`, and scaled back where they are read."""
+    model = build_model(lambda x: conv(conv(x, activation="relu", name="producer"), name="reader"))
+    producer = model.get_layer("producer")
+    producer.set_weights([weights * factors for weights in producer.get_weights()])
+    reader = model.get_layer("reader")
+    reader.kernel.assign(reader.kernel / np.where(factors, factors, 1)[:, None])
+    return import_graph(model)
+
+
 def logits(graph, images):
-    return outputs(graph, images)["logits"].numpy()[:, 0, 0]
+    return compute_outputs(graph, images)["logits"].numpy()[:, 0, 0]
+
+
+class Int8Result(NamedTuple):
+    logits: np.ndarray
+    coverage: Coverage
+
+
+def run_in_int8(graph, statistics):
+    """Quantize the graph, and run it with LiteRT on `IMAGES`."""
+    scales = choose_scales(graph, statistics)
+    runtime = Runtime(to_flatbuffer(graph, scales, round_weights(graph, scales, statistics)))
+    rows = []
+    for image in IMAGES:
+        runtime.input()[:] = image
+        rows.append(runtime.run()["logits"])
+    return Int8Result(np.array(rows), runtime.coverage())

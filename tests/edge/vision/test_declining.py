@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 
 from converter.checks.ood import CAMERA_CHANGES
 from edge.cameras.drawing import DISEASES, draw_leaf
-from edge.vision.model_file import bundled_names, load_model
+from edge.config.models import bundled_names
+from edge.vision.model_file import load_model
 from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
 from trainer.data.augment import relight
 
 DIAGNOSERS = {name: Diagnoser(name) for name in bundled_names()}
-DRAWN = DIAGNOSERS["simulated"]
-SPOILERS = {
+DIAGNOSER = DIAGNOSERS["simulated"]
+DEGRADATIONS = {
     "dark": lambda pixels: relight(pixels, stops=-6),
     "overexposed": lambda pixels: cv2.addWeighted(pixels, 3, pixels, 0, 90),
     "blurred": lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 20),
@@ -24,13 +25,18 @@ SPOILERS = {
 }
 
 
-@pytest.mark.parametrize("reason", SPOILERS)
+@pytest.mark.parametrize("reason", DEGRADATIONS)
 def test_a_poor_picture_is_declined_with_its_reason_and_the_crop(reason, rng):
-    diagnosis = DRAWN.diagnose(SPOILERS[reason](draw_leaf(rng, ["bean_rust"]).pixels))
-    said = diagnosis.to_dict()
-    assert (said["status"], said["reason"], said["labels"], said["crop"]) == ("poor_image", reason, [], DRAWN.card.crop)
-    assert said["scores"] and said["hotspot"]
-    assert f"knows {DRAWN.card.crop} leaves" in str(diagnosis)
+    diagnosis = DIAGNOSER.diagnose(DEGRADATIONS[reason](draw_leaf(rng, ["bean_rust"]).pixels))
+    message = diagnosis.to_dict()
+    assert (message["status"], message["reason"], message["labels"], message["crop"]) == (
+        "poor_image",
+        reason,
+        [],
+        DIAGNOSER.card.crop,
+    )
+    assert message["scores"] and message["hotspot"]
+    assert f"knows {DIAGNOSER.card.crop} leaves" in str(diagnosis)
 
 
 @given(
@@ -53,31 +59,28 @@ def test_a_sharp_picture_of_something_else_is_no_leaf(rng):
 
 @pytest.mark.parametrize("change", CAMERA_CHANGES)
 def test_another_camera_is_still_answered_rightly(change, rng):
-    wanted = [[], *([disease] for disease in DISEASES)] * 4
-    said = [DRAWN.diagnose(CAMERA_CHANGES[change](draw_leaf(rng, labels).pixels, rng)) for labels in wanted]
-    assert (
-        sum(
-            (one.status, one.labels) == ("diseased" if labels else "healthy", labels)
-            for one, labels in zip(said, wanted, strict=True)
-        )
-        >= 11
-    )
+    correct = 0
+    for labels in [[], *([disease] for disease in DISEASES)] * 4:
+        diagnosis = DIAGNOSER.diagnose(CAMERA_CHANGES[change](draw_leaf(rng, labels).pixels, rng))
+        correct += (diagnosis.status, diagnosis.labels) == ("diseased" if labels else "healthy", labels)
+    assert correct >= 11
 
 
 def test_a_lesion_that_fades_out_passes_through_unsure():
-    # Half a lesion is like no drawn leaf, so the no_leaf check would speak first.
-    trusting = Diagnoser(replace(load_model("simulated"), familiarity=b""))
-    sick = draw_leaf(np.random.default_rng(3), ["bean_rust"])
-    healed = cv2.inpaint(sick.pixels, cv2.dilate(sick.lesions.view(np.uint8), np.ones((7, 7))), 3, cv2.INPAINT_TELEA)
-    said = [
-        trusting.diagnose(cv2.addWeighted(sick.pixels, share, healed, 1 - share, 0)) for share in np.linspace(0, 1, 101)
+    # Half a lesion is like no drawn leaf, so the no_leaf check would decline it first.
+    without_ood_check = Diagnoser(replace(load_model("simulated"), ood_detector=b""))
+    leaf = draw_leaf(np.random.default_rng(3), ["bean_rust"])
+    healed = cv2.inpaint(leaf.pixels, cv2.dilate(leaf.lesions.view(np.uint8), np.ones((7, 7))), 3, cv2.INPAINT_TELEA)
+    diagnoses = [
+        without_ood_check.diagnose(cv2.addWeighted(leaf.pixels, share, healed, 1 - share, 0))
+        for share in np.linspace(0, 1, 101)
     ]
-    assert list(dict.fromkeys(one.status for one in said)) == ["healthy", "unsure", "diseased"]
-    assert all(one.labels == [] for one in said if one.status == "unsure")
+    assert list(dict.fromkeys(diagnosis.status for diagnosis in diagnoses)) == ["healthy", "unsure", "diseased"]
+    assert all(diagnosis.labels == [] for diagnosis in diagnoses if diagnosis.status == "unsure")
 
 
 def test_a_diagnosis_can_be_sent_to_another_process(rng):
-    diagnosis = DRAWN.diagnose(draw_leaf(rng, ["bean_rust"]).pixels)
+    diagnosis = DIAGNOSER.diagnose(draw_leaf(rng, ["bean_rust"]).pixels)
     copy = pickle.loads(pickle.dumps(diagnosis))
     assert copy == diagnosis
     assert (copy.heatmap == diagnosis.heatmap).all()

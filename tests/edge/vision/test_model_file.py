@@ -1,3 +1,5 @@
+import json
+import zipfile
 from dataclasses import replace
 
 import msgspec
@@ -6,8 +8,9 @@ from ai_edge_litert.interpreter import Interpreter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.config.models import BUNDLED_MODELS_DIR, bundled_names
 from edge.errors import ModelError
-from edge.vision.model_file import BUNDLED, ModelFile, bundled_names, load_model
+from edge.vision.model_file import ModelFile, load_model
 from leafedge import Diagnoser
 
 FILE = load_model("simulated")
@@ -16,7 +19,7 @@ CONTENT = FILE.to_bytes()
 
 @pytest.mark.parametrize("name", bundled_names())
 def test_a_bundled_model_is_a_plain_tflite_that_passed_its_checks(name):
-    runner = Interpreter(model_path=str(BUNDLED / f"{name}.tflite")).get_signature_runner()
+    runner = Interpreter(model_path=str(BUNDLED_MODELS_DIR / f"{name}.tflite")).get_signature_runner()
     assert runner.get_input_details()["image"]["dtype"].__name__ == "uint8"
     assert {"logits", "heatmaps"} <= set(runner.get_output_details())
     diagnoser = Diagnoser(name)
@@ -29,12 +32,17 @@ def test_a_file_reads_back_whole():
     assert ModelFile.from_bytes(file.to_bytes()) == file
 
 
+def test_the_checks_keep_their_stored_names():
+    with zipfile.ZipFile(BUNDLED_MODELS_DIR / "simulated.tflite") as archive:
+        assert msgspec.to_builtins(FILE.card.checks) == json.loads(archive.read("card.json"))["checks"]
+
+
 @given(st.one_of(st.integers(0, len(CONTENT) - 1), st.integers(len(FILE.network), len(CONTENT) - 1)))
-def test_damage_is_refused_or_harmless(at):
+def test_damage_is_refused_or_harmless(position):
     with pytest.raises(ModelError):
-        ModelFile.from_bytes(CONTENT[:at])
+        ModelFile.from_bytes(CONTENT[:position])
     flipped = bytearray(CONTENT)
-    flipped[at] ^= 0x10
+    flipped[position] ^= 0x10
     try:
         read = ModelFile.from_bytes(bytes(flipped))
     except ModelError:
@@ -43,7 +51,7 @@ def test_damage_is_refused_or_harmless(at):
 
 
 def test_a_newer_format_asks_for_an_upgrade():
-    newer = replace(FILE, card=msgspec.structs.replace(FILE.card, format=99))
+    newer = FILE.with_card(format=99)
     with pytest.raises(ModelError, match="upgrade leafedge"):
         ModelFile.from_bytes(newer.to_bytes())
 
@@ -51,7 +59,7 @@ def test_a_newer_format_asks_for_an_upgrade():
 def test_a_card_with_other_labels_is_refused():
     task = msgspec.structs.replace(FILE.card.task, labels=(*FILE.card.task.labels, "extra"))
     with pytest.raises(ModelError, match="another network"):
-        Diagnoser(replace(FILE, card=msgspec.structs.replace(FILE.card, task=task)))
+        Diagnoser(FILE.with_card(task=task))
 
 
 def test_an_unknown_name_lists_the_bundled_models():

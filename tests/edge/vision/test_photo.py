@@ -27,16 +27,16 @@ STORED_AS = {
 }
 
 
-def saved(image, kind, **options):
+def encode(image, kind, **options):
     file = io.BytesIO()
-    if kind == "HEIF":  # Not through Pillow, which would have to be taught what `read_photo` must teach it.
+    if kind == "HEIF":  # Saving through Pillow would register the HEIF plugin, which `read_photo` must do itself.
         pillow_heif.from_pillow(image).save(file, **options)
     else:
         image.save(file, kind, **options)
     return file.getvalue()
 
 
-def difference(a, b):
+def mean_difference(a, b):
     return np.abs(a.astype(int) - b).mean()
 
 
@@ -46,15 +46,8 @@ def test_read_turns_a_photo_upright(kind, orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
     stored = Image.fromarray(LEAF).transpose(STORED_AS[orientation])
-    assert (
-        difference(
-            read_photo(
-                saved(stored, kind, exif=exif, quality=95) if kind != "TIFF" else saved(stored, kind, exif=exif)
-            ),
-            LEAF,
-        )
-        < 3
-    )
+    options = {} if kind == "TIFF" else {"quality": 95}
+    assert mean_difference(read_photo(encode(stored, kind, exif=exif, **options)), LEAF) < 3
 
 
 @pytest.mark.parametrize(
@@ -71,18 +64,18 @@ def test_read_turns_a_photo_upright(kind, orientation):
 )
 def test_read_gives_rgb_for_any_format(kind, mode):
     image = Image.fromarray(LEAF)
-    pixels = read_photo(saved(image.quantize() if mode == "P" else image.convert(mode), kind))
+    pixels = read_photo(encode(image.quantize() if mode == "P" else image.convert(mode), kind))
     assert pixels.dtype == np.uint8
-    assert difference(pixels, LEAF) < 5
+    assert mean_difference(pixels, LEAF) < 5
 
 
 def test_read_scales_sixteen_bit_grey_rather_than_clipping():
     ramp = Image.fromarray((np.arange(256, dtype=np.uint16) * 257)[None])
-    assert difference(read_photo(saved(ramp, "PNG"))[0, :, 1], np.arange(256)) < 1
+    assert mean_difference(read_photo(encode(ramp, "PNG"))[0, :, 1], np.arange(256)) < 1
 
 
 def test_read_shows_white_behind_transparency():
-    assert (read_photo(saved(Image.new("RGBA", (4, 4), (255, 0, 0, 0)), "PNG")) == 255).all()
+    assert (read_photo(encode(Image.new("RGBA", (4, 4), (255, 0, 0, 0)), "PNG")) == 255).all()
 
 
 def test_read_reduces_a_jpeg_no_further_than_asked():
@@ -91,13 +84,13 @@ def test_read_reduces_a_jpeg_no_further_than_asked():
 
 @given(st.floats(0, 0.98), st.sampled_from(["JPEG", "PNG", "WEBP", "BMP"]))
 def test_read_refuses_a_file_cut_short(share, kind):
-    content = saved(Image.fromarray(LEAF), kind)
+    content = encode(Image.fromarray(LEAF), kind)
     with pytest.raises(PhotoError):
         read_photo(content[: int(len(content) * share)])
 
 
 def test_read_refuses_too_many_pixels_before_decoding():
-    content = bytearray(saved(Image.new("RGB", (1, 1)), "PNG"))
+    content = bytearray(encode(Image.new("RGB", (1, 1)), "PNG"))
     content[16:24] = struct.pack(">II", 20_000, 20_000)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     with pytest.raises(PhotoError, match="megapixels"):
@@ -124,7 +117,7 @@ def test_find_skips_clutter_and_link_loops(tmp_path):
     st.integers(1, 300), st.integers(1, 300), st.sampled_from([0, 1, 2]), st.booleans(), st.none() | st.integers(1, 99)
 )
 def test_both_jpeg_decoders_give_the_same_pixels(width, height, subsampling, progressive, at_least):
-    file = saved(
+    file = encode(
         Image.fromarray(LEAF).resize((width, height)), "JPEG", subsampling=subsampling, progressive=progressive
     )
     with mock.patch("edge.vision.photo.simplejpeg", None):

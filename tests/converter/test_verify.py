@@ -1,20 +1,23 @@
 import numpy as np
 import pytest
 
-from converter.verify import Budget, Comparison, failures
+from converter.verify import Comparison, LossBudget, check_budget
 from edge.vision.card import Task
 from trainer.evaluation.metrics import Count, tally_logits
 
 TASK = Task(labels=("common", "rare"))
+BUDGET = LossBudget(accuracy=0.01, recall=0.05, disagreement=0.05)
 
 
-def failed(common, rare, *, lose_common=0, lose_rare=0, agreement=(100, 100)):
+def list_failures(common, rare, *, lose_common=0, lose_rare=0, agreement=(100, 100)):
     truth = np.eye(2, dtype=bool)[[0] * common + [1] * rare]
     answers = truth.copy()
     lost = [*range(lose_common), *range(common, common + lose_rare)]
     answers[lost] = ~answers[lost]
-    comparison = Comparison(*(tally_logits(said * 1.0, truth, TASK) for said in (truth, answers)))
-    return [failure.split(" fell")[0] for failure in failures(comparison, Count(*agreement), Budget())]
+    comparison = Comparison(
+        tally_logits(truth.astype(float), truth, TASK), tally_logits(answers.astype(float), truth, TASK)
+    )
+    return [failure.split(" fell")[0] for failure in check_budget(comparison, Count(*agreement), BUDGET)]
 
 
 @pytest.mark.parametrize(
@@ -29,9 +32,9 @@ def failed(common, rare, *, lose_common=0, lose_rare=0, agreement=(100, 100)):
     ],
 )
 def test_the_budget_is_in_points_but_never_under_two_photos(sizes, losses, expected):
-    assert failed(*sizes, **losses) == expected
+    assert list_failures(*sizes, **losses) == expected
 
 
 def test_poor_agreement_fails_even_at_equal_accuracy():
-    assert failed(20, 5, agreement=(950, 1000)) == []
-    assert "match the float model" in failed(20, 5, agreement=(949, 1000))[0]
+    assert list_failures(20, 5, agreement=(950, 1000)) == []
+    assert "match the float model" in list_failures(20, 5, agreement=(949, 1000))[0]

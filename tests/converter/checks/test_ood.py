@@ -1,0 +1,32 @@
+import numpy as np
+
+from converter.convert import convert
+from edge.cameras.drawing import draw_leaf
+from edge.vision.photo import encode_jpeg
+from leafedge import Diagnoser
+
+
+def test_field_frames_are_accepted_and_background_pictures_declined(run, model, tmp_path, rng):
+    def draw_leaf_behind_a_net():
+        pixels = draw_leaf(rng, size=(320, 240)).pixels
+        pixels[::12] = pixels[1::12] = pixels[:, ::12] = pixels[:, 1::12] = 230
+        return pixels
+
+    def draw_weed():
+        return (draw_leaf(rng, size=(320, 240)).pixels * [1.25, 0.95, 0.75]).clip(0, 255).astype(np.uint8)
+
+    def count_declined(path, draw):
+        diagnoser = Diagnoser(path)
+        return sum(diagnoser.diagnose(draw()).status in ("no_leaf", "poor_image") for _ in range(20))
+
+    for folder, draw in {"field": draw_leaf_behind_a_net, "background": draw_weed}.items():
+        (tmp_path / folder).mkdir()
+        for number in range(24):
+            (tmp_path / folder / f"{number}.jpg").write_bytes(encode_jpeg(draw()))
+    adapted = tmp_path / "m.tflite"
+    convert(run, out=adapted, field=tmp_path / "field", background=tmp_path / "background")
+
+    assert count_declined(adapted, draw_leaf_behind_a_net) <= 2
+    assert count_declined(model, draw_leaf_behind_a_net) >= 15
+    assert count_declined(adapted, draw_weed) >= count_declined(model, draw_weed) + 5
+    assert count_declined(adapted, lambda: draw_leaf(rng).pixels) <= 2
