@@ -1,4 +1,4 @@
-"""A short trial of each published method: trained, reloaded and evaluated. DATA holds beans and coffee."""
+"""Trains each published method briefly, then reloads and evaluates it. DATA has the folders `beans` and `coffee`."""
 
 import argparse
 import json
@@ -19,7 +19,8 @@ TRIALS = (
 )
 
 
-def leafedge(*arguments: object) -> bytes:
+def run_command(*arguments: object) -> bytes:
+    """Return the output of `leafedge ARGUMENTS`. It gets its own process, which frees a large network's memory."""
     command = [sys.executable, "-m", "leafedge", *map(str, arguments)]
     return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
@@ -31,10 +32,11 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for number, (recipe, crop, options) in enumerate(TRIALS):
-        run, data = arguments.runs / f"{number}-{recipe}", arguments.data / crop
+        run = arguments.runs / f"{number}-{recipe}"
+        data = arguments.data / crop
         if not (run / "report.json").exists():
-            leafedge("train", data, "--out", run, "--recipe", recipe, *options.split())
-        result = json.loads(leafedge("evaluate", run, data, "--json"))
+            run_command("train", data, "--out", run, "--recipe", recipe, *options.split())
+        result = json.loads(run_command("evaluate", run, data, "--json"))
         rows.append((f"`{recipe}`", crop, f"`{options}`", f"{result['accuracy']:.1%}", f"{result['macro_f1']:.2f}"))
     print_table(("Recipe", "Data", "Changes", "Test accuracy", "Macro F1"), rows)
 

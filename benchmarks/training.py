@@ -1,4 +1,7 @@
-"""The photos a second of `leafedge train`, beside Keras' own `fit` on the same network with its batches in memory."""
+"""Measures the photos per second of `leafedge train`, beside Keras' `fit` on the same network with batches in memory.
+
+Our epochs include reading, augmenting and validation. Keras does none of these.
+"""
 
 import argparse
 import statistics
@@ -9,11 +12,30 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import print_targets
-from leafedge.cli import main as leafedge
 from trainer.backend import keras
 from trainer.data.loader import plain_batches, steps_per_epoch
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
+from trainer.train import train
+
+
+def compute_our_rate(run: Run) -> float:
+    settings = run.finished()
+    batch = settings.recipe.batch
+    photos_per_epoch = steps_per_epoch(len(run.photos("train")), batch) * batch
+    return photos_per_epoch / statistics.median(epoch.seconds for epoch in settings.history[1:])
+
+
+def measure_keras_rate(run: Run) -> float:
+    recipe = run.finished().recipe
+    photos = run.photos("train")
+    images = np.concatenate(list(plain_batches(photos.photos, recipe.input_size))).astype(np.float32)
+    model = load_keras(run.model)
+    model.compile(keras.optimizers.AdamW(), keras.losses.CategoricalCrossentropy(from_logits=True))
+    epoch_ends = []
+    timer = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: epoch_ends.append(time.perf_counter()))
+    model.fit(images, photos.targets.astype(np.float32), recipe.batch, recipe.epochs, verbose=0, callbacks=[timer])
+    return len(photos) / float(np.median(np.diff(epoch_ends)))
 
 
 def main() -> None:
@@ -22,20 +44,11 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=4, help="the first, which compiles, is left out")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        leafedge(["train", str(arguments.data), "--out", scratch, "--epochs", arguments.epochs], standalone_mode=False)
-        run = Run(Path(scratch))
-        settings, photos, model = run.finished(), run.photos("train"), load_keras(run.model)
-        images = np.concatenate(list(plain_batches(photos.photos, settings.recipe.input_size))).astype(np.float32)
-    batch, ends = settings.recipe.batch, []
-    # Our epochs include reading, augmenting and validation; Keras does none of these.
-    ours = steps_per_epoch(len(photos), batch) * batch / statistics.median(one.seconds for one in settings.history[1:])
-    model.compile(keras.optimizers.AdamW(), keras.losses.CategoricalCrossentropy(from_logits=True))
-    timer = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
-    model.fit(images, photos.targets.astype(np.float32), batch, arguments.epochs, verbose=0, callbacks=[timer])
-    theirs = len(photos) / np.median(np.diff(ends))
-    print_targets(
-        [("At least 90% of Keras' rate", f"{ours / theirs:.0%} ({ours:.0f}/s, {theirs:.0f}/s)", ours >= 0.9 * theirs)]
-    )
+        run = Run(train(arguments.data, out=scratch, epochs=arguments.epochs).folder)
+        our_rate = compute_our_rate(run)
+        keras_rate = measure_keras_rate(run)
+    measured = f"{our_rate / keras_rate:.0%} ({our_rate:.0f}/s, {keras_rate:.0f}/s)"
+    print_targets([("At least 90% of Keras' rate", measured, our_rate >= 0.9 * keras_rate)])
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The workstation's side: data sets, networks and the training loop."""
+"""The workstation's tools: data sets, networks, training, evaluation and explanations."""

@@ -1,4 +1,4 @@
-"""TensorFlow and Keras, imported without their start-up chatter. Everything else takes them from here."""
+"""Imports TensorFlow and Keras without their start-up messages. All other modules import them from here."""
 
 import os
 
@@ -11,7 +11,7 @@ with muted_stderr():
     import keras
     import tensorflow as tf
 
-    tf.config.list_physical_devices()  # Looking for GPUs prints too.
+    tf.config.list_physical_devices()  # The search for GPUs prints messages too.
 
 tf.get_logger().setLevel("ERROR")
 

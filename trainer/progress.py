@@ -1,4 +1,4 @@
-"""Progress on standard error, so that standard output stays free for results."""
+"""Shows progress on standard error, so that standard output stays free for results."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -11,10 +11,11 @@ _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 
 def say(line: str) -> None:
+    """Print one line of progress, above any bar that is showing."""
     _console.print(line)
 
 
 def tracked(items: Iterable[_Item], total: int, title: str) -> Iterator[_Item]:
-    """Show a bar while the items go by, on a terminal only."""
+    """Yield the items, and show a progress bar if standard error is a terminal."""
     with Progress(console=_console, transient=True, disable=not _console.is_terminal, redirect_stdout=False) as bar:
         yield from bar.track(items, total=total, description=title)

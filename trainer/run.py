@@ -1,4 +1,4 @@
-"""A run folder: all that training made and that `convert` needs, wherever the folder is moved.
+"""A run folder, which holds all that training made and that `convert` needs, wherever the folder is moved.
 
 run.json        the settings, the task and, once training has ended, its history
 photos.json     the training and validation photos, with their labels and where they came from
@@ -8,7 +8,9 @@ model.keras     the best epoch
 """
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -17,75 +19,88 @@ import numpy as np
 
 from edge.errors import DataError, ModelError
 from edge.system.files import atomic_write
+from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import Task
 from trainer.data.dataset import Dataset
 from trainer.recipes.schema import Recipe
-from trainer.training.checkpoint import Epoch
+from trainer.training.checkpoint import EpochRecord
 
 FORMAT = 1
-Part = Literal["train", "val"]
-_Record = TypeVar("_Record")
+RunPart = Literal["train", "val"]
+_Document = TypeVar("_Document")
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
+class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """The content of `run.json`."""
+
     format: int = FORMAT
     recipe: Recipe
     task: Task
-    data: str
-    """A digest of the photos' names and labels, to tell whether a later command means this run."""
+    data_digest: str = msgspec.field(name="data")
+    """A digest of the photos' names and labels, which tells whether a repeated command has the same photos."""
     teacher: str | None = None
     earlier: str | None = None
-    """The run that this one went on from."""
+    """The run that this one started from, with `--from`."""
     versions: dict[str, str]
-    history: tuple[Epoch, ...] = ()
-    folds: tuple[float, ...] = ()
-    """Each fold's accuracy, if the recipe cross-validates."""
+    history: tuple[EpochRecord, ...] = ()
+    """Empty until training has ended."""
+    fold_accuracies: tuple[float, ...] = msgspec.field(default=(), name="folds")
+    """Empty unless the recipe cross-validates."""
 
 
-class KeptPhoto(msgspec.Struct, frozen=True):
+class PhotoRecord(msgspec.Struct, frozen=True):
+    """One photo in `photos.json`."""
+
     file: str
+    """The path of the small copy, relative to the run folder."""
     source: str
+    """The absolute path of the original."""
     labels: tuple[str, ...]
-
-
-class _Version(msgspec.Struct):
-    format: int
 
 
 @dataclass(frozen=True)
 class Run:
+    """Reads and writes the files of one run folder, which need not exist yet."""
+
     folder: Path
 
     @property
     def model(self) -> Path:
         return self.folder / "model.keras"
 
-    def checkpoint(self, fold: int = 0) -> Path:
+    def checkpoint_path(self, fold: int = 0) -> Path:
+        """Return where a fold keeps its checkpoint. Folds count from 1, and 0 is the run's own network."""
         return self.folder / "checkpoints" / f"{fold}.npz"
 
     def exists(self) -> bool:
         return (self.folder / "run.json").is_file()
 
-    def settings(self) -> Settings:
-        if (version := self._read("run.json", _Version).format) > FORMAT:
-            raise ModelError(f"{self.folder}: has format {version}, newer than this leafedge; upgrade leafedge")
-        return self._read("run.json", Settings)
+    def settings(self) -> RunSettings:
+        try:
+            return self._read("run.json", partial(decode_versioned, kind=RunSettings, newest=FORMAT))
+        except NewerFormatError as error:
+            raise ModelError(f"{self.folder}: {error}") from None
 
-    def finished(self) -> Settings:
+    def finished(self) -> RunSettings:
+        """Return the settings of a run whose training has ended, and raise `ModelError` for any other."""
         settings = self.settings()
         if not settings.history:
             raise ModelError(f"{self.folder}: training has not ended; repeat its `leafedge train` command")
         return settings
 
-    def save(self, settings: Settings) -> None:
+    def save_settings(self, settings: RunSettings) -> None:
         self._write("run.json", msgspec.json.format(msgspec.json.encode(settings)))
 
-    def finish(self, settings: Settings) -> None:
-        self.save(settings)
-        shutil.rmtree(self.checkpoint().parent)
+    def finish(self, settings: RunSettings) -> None:
+        """Save the final settings with their history, and delete the checkpoints."""
+        self.save_settings(settings)
+        shutil.rmtree(self.checkpoint_path().parent)
 
-    def check_free_for(self, settings: Settings) -> bool:
-        """Refuse a folder whose contents would be lost; returns whether it holds this very run, interrupted."""
+    def check_resumable(self, settings: RunSettings) -> bool:
+        """Return whether the folder holds an interrupted run with these settings, or else is free for a new one.
+
+        Raises `DataError` if training into the folder would overwrite anything of value.
+        """
         if not self.exists():
             if self.folder.exists() and (self.folder.is_file() or any(self.folder.iterdir())):
                 raise DataError(f"{self.folder}: already exists and is not a run; choose another --out")
@@ -93,36 +108,41 @@ class Run:
         stored = self.settings()
         if stored.history:
             raise DataError(f"{self.folder}: holds a finished run; choose another --out, or delete it")
-        begun = any(self.checkpoint().parent.glob("[0-9]*.npz"))
-        if begun and msgspec.structs.replace(stored, versions=settings.versions) != settings:
+        has_checkpoint = any(self.checkpoint_path().parent.glob("[0-9]*.npz"))
+        if has_checkpoint and msgspec.structs.replace(stored, versions=settings.versions) != settings:
             raise DataError(
                 f"{self.folder}: holds an interrupted run with other settings or photos; "
                 "repeat its command to go on with it, or choose another --out"
             )
-        return begun
+        return has_checkpoint
 
-    def kept(self, part: Part) -> list[KeptPhoto]:
-        return self._read("photos.json", dict[str, list[KeptPhoto]])[part]
+    def read_photo_records(self, part: RunPart) -> list[PhotoRecord]:
+        return self._read("photos.json", partial(msgspec.json.decode, type=dict[str, list[PhotoRecord]]))[part]
 
-    def photos(self, part: Part) -> Dataset:
-        task, kept = self.settings().task, self.kept(part)
-        targets = np.array([[label in photo.labels for label in task.labels] for photo in kept])
-        return Dataset(tuple(self.folder / photo.file for photo in kept), task.labels, targets, task.multi_label)
+    def save_photo_records(self, records: dict[RunPart, list[PhotoRecord]]) -> None:
+        self._write("photos.json", msgspec.json.encode(records))
 
-    def originals(self, part: Part) -> Dataset:
-        """The photos at their full size, where they still are."""
-        paths = (kept.source if Path(kept.source).is_file() else self.folder / kept.file for kept in self.kept(part))
-        return replace(self.photos(part), photos=tuple(map(Path, paths)))
+    def photos(self, part: RunPart) -> Dataset:
+        """Return the run's small copies of its training or validation photos."""
+        task = self.settings().task
+        records = self.read_photo_records(part)
+        targets = np.array([[label in record.labels for label in task.labels] for record in records])
+        return Dataset(tuple(self.folder / record.file for record in records), task.labels, targets, task.multi_label)
 
-    def save_photos(self, kept: dict[Part, list[KeptPhoto]]) -> None:
-        self._write("photos.json", msgspec.json.encode(kept))
+    def find_originals(self, part: RunPart) -> Dataset:
+        """Return the photos at their full size. The small copy stands in for an original that is gone."""
+        paths = []
+        for record in self.read_photo_records(part):
+            original = Path(record.source)
+            paths.append(original if original.is_file() else self.folder / record.file)
+        return replace(self.photos(part), photos=tuple(paths))
 
-    def _read(self, name: str, kind: type[_Record]) -> _Record:
+    def _read(self, name: str, decode: Callable[[bytes], _Document]) -> _Document:
         try:
-            return msgspec.json.decode((self.folder / name).read_bytes(), type=kind)
+            return decode((self.folder / name).read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             raise ModelError(f"{self.folder}: no {name}, so not a folder made by `leafedge train`") from None
-        except msgspec.MsgspecError as error:
+        except (ValueError, msgspec.DecodeError) as error:
             raise ModelError(f"{self.folder / name}: damaged ({error})") from None
 
     def _write(self, name: str, content: bytes) -> None:

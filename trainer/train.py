@@ -1,164 +1,168 @@
-"""From labelled photos to a finished run folder."""
+"""`train`: from labelled photos to a finished run folder, with its report."""
 
-import hashlib
-import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+import os
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
-import numpy as np
-from numpy.typing import NDArray
-
-from edge import __version__
-from edge.system.files import atomic_write
-from edge.vision.card import Task
-from trainer.backend import keras, tf
-from trainer.data.cache import cache_photos
-from trainer.data.dataset import Dataset
-from trainer.data.duplicates import shares_photos
-from trainer.data.healthy import task_for
-from trainer.data.split import make_folds
-from trainer.evaluation.calibration import calibrate_task
-from trainer.evaluation.metrics import tally_logits
-from trainer.networks import build_network
-from trainer.progress import say
+from edge.errors import ConfigError
+from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text, parse_texts
+from trainer.data.readers.layout import crop_name, training_data
+from trainer.evaluation.measure import evaluate_model
+from trainer.evaluation.metrics import Count
+from trainer.evaluation.report.write import write_run_report
+from trainer.networks import EDGE_NETWORKS
+from trainer.recipes import load_recipe
 from trainer.recipes.schema import Recipe
-from trainer.run import KeptPhoto, Part, Run, Settings
-from trainer.training.checkpoint import Epoch
-from trainer.training.distribute import choose_strategy, worker_folder
-from trainer.training.loop import fit
-from trainer.training.losses import Supervised
-from trainer.training.transfer import inherit_weights, original_sources, teacher_columns, teacher_logits
-
-
-def train(
-    photos: Dataset,
-    val: Dataset,
-    recipe: Recipe,
-    out: Path,
-    *,
-    healthy: Sequence[str] | None = None,
-    teacher: Run | None = None,
-    earlier: Run | None = None,
-) -> tuple[Run, keras.Model]:
-    """Train `recipe` into the folder `out`. The same call again goes on with an interrupted run."""
-    run = Run(worker_folder(out))
-    if earlier:
-        healthy = healthy or earlier.finished().task.healthy or ["none"]
-    val = val.relabelled(photos.labels)
-    settings = Settings(
-        recipe=recipe,
-        task=task_for(photos, healthy),
-        data=_digest(photos, val),
-        teacher=str(teacher.folder) if teacher else None,
-        earlier=str(earlier.folder) if earlier else None,
-        versions={"leafedge": __version__, "keras": keras.__version__, "tensorflow": tf.__version__},
-    )
-    if teacher:
-        teacher_columns(teacher, settings.task)
-    resuming = run.check_free_for(settings)
-    lessons = _Lessons(recipe, settings.task, earlier)
-    model = lessons.new_network()  # Before any long work, since a wrong name or missing weights show here.
-    sources = original_sources(earlier) if earlier else {}
-    if not resuming:
-        run.save(settings)
-        shutil.rmtree(run.folder / "photos", ignore_errors=True)
-        parts: dict[Part, Dataset] = {"train": photos, "val": val}
-        run.save_photos({part: _keep(run, part, given, recipe, sources) for part, given in parts.items()})
-    kept, val = run.photos("train"), run.photos("val")
-    advice = _advice(teacher, run, settings.task) if teacher else None
-
-    accuracies = []
-    for number, (inner, held) in enumerate(_fold_rows(run, photos, recipe, sources), 1):
-        fold = lessons.new_network()
-        title = f"Fold {number}/{recipe.folds}, epoch"
-        hints = None if advice is None else advice[inner]
-        _, logits = lessons.give(fold, kept.take(inner), kept.take(held), hints, run.checkpoint(number), title)
-        accuracies.append(tally_logits(logits, kept.targets[held], settings.task).accuracy)
-
-    say(f"Training {recipe.network} on {len(kept)} photos, validating on {len(val)}")
-    history, logits = lessons.give(model, kept, val, advice, run.checkpoint(), "Epoch")
-    with atomic_write(run.model) as draft:
-        model.save(draft)
-    task = calibrate_task(settings.task, logits, val.targets)
-    run.finish(msgspec.structs.replace(settings, task=task, history=tuple(history), folds=tuple(accuracies)))
-    return run, model
+from trainer.run import Run, RunSettings
+from trainer.training.checkpoint import EpochRecord, find_best_epoch
+from trainer.training.pipeline import train_run
 
 
 @dataclass(frozen=True)
-class _Lessons:
-    """What the run's own network and each fold's have in common."""
+class TrainingResult(os.PathLike[str]):
+    """A finished run. It stands for the run's folder wherever a path is taken, and prints as `leafedge train` does."""
 
-    recipe: Recipe
-    task: Task
-    earlier: Run | None
+    folder: Path
+    report: Path
+    """The run's `report.html`."""
+    settings: RunSettings = field(repr=False)
+    earlier_accuracies: tuple[Count, Count] | None = None
+    """With `from_run`, the accuracy of that run and then of this one, both on that run's validation photos."""
 
-    def new_network(self) -> keras.Model:
-        keras.utils.set_random_seed(self.recipe.seed)
-        recipe = msgspec.structs.replace(self.recipe, weights="random") if self.earlier else self.recipe
-        with choose_strategy().scope():
-            model = build_network(recipe, len(self.task.labels), multi_label=self.task.multi_label)
-        if self.earlier:
-            inherit_weights(model, self.task, self.earlier)
-        return model
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.settings.task.labels
 
-    def give(
-        self,
-        model: keras.Model,
-        photos: Dataset,
-        val: Dataset,
-        advice: NDArray | None,
-        checkpoint: Path,
-        title: str,
-    ) -> tuple[list[Epoch], NDArray[np.float32]]:
-        """Train `model`; returns its history and its logits for `val`."""
-        recipe = self.recipe
-        objective = Supervised(model, photos, val, recipe, advice)
-        with choose_strategy().scope():
-            history = fit(
-                model, objective, photos, self.task, recipe.input_size, recipe, checkpoint=checkpoint, title=title
-            )
-        return history, objective.predict(val.photos)
+    @property
+    def history(self) -> tuple[EpochRecord, ...]:
+        return self.settings.history
 
+    @property
+    def best_epoch(self) -> int:
+        """The epoch that was kept, counting from 1."""
+        return find_best_epoch(self.history) + 1
 
-def _advice(teacher: Run, run: Run, task: Task) -> NDArray[np.float32]:
-    if shares_photos(run.photos("val"), [teacher.photos("train")]):
-        say("The teacher trained on some of these validation photos, so validation accuracy will flatter")
-    say(f"Asking {teacher.folder} about each training photo")
-    return teacher_logits(teacher, run.originals("train"), task)
+    @property
+    def val_accuracy(self) -> float:
+        """The kept epoch's accuracy on the validation photos. For a multi-label task, it is per label."""
+        return self.history[self.best_epoch - 1].val_accuracy
 
+    @property
+    def fold_accuracies(self) -> tuple[float, ...]:
+        return self.settings.fold_accuracies
 
-def _fold_rows(run: Run, given: Dataset, recipe: Recipe, sources: dict[Path, str]) -> list[tuple[list[int], list[int]]]:
-    """Folds are cut on the photos as given, which still have their groups and their cameras' times."""
-    if not recipe.folds:
-        return []
-    row_of = {kept.source: row for row, kept in enumerate(run.kept("train"))}
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
-    def rows(part: Dataset) -> list[int]:
-        return [row_of[name] for photo in part.photos if (name := _source(photo, sources)) in row_of]
-
-    return [(rows(inner), rows(held)) for inner, held in make_folds(given, recipe.folds, seed=recipe.seed)]
+    def __str__(self) -> str:
+        metric = "accuracy per label" if self.settings.task.multi_label else "accuracy"
+        lines = [f"Kept epoch {self.best_epoch}, with validation {metric} {self.val_accuracy:.1%}"]
+        if folds := self.fold_accuracies:
+            mean, deviation = statistics.mean(folds), statistics.stdev(folds)
+            lines.append(f"Over {len(folds)} folds: mean {mean:.1%}, deviation {deviation:.1%}")
+        if self.earlier_accuracies:
+            before, after = self.earlier_accuracies
+            lines.append(f"On the earlier run's validation photos: {before} before, {after} now")
+        lines.append(f"Report: {self.report}")
+        if self.settings.recipe.network in EDGE_NETWORKS:
+            lines.append(f"Next: leafedge convert {self.folder} --out model.tflite")
+        else:
+            lines.append(f"Next, to teach an edge network: leafedge train DATA --out NEW --teacher {self.folder}")
+        return "\n".join(lines)
 
 
-def _source(photo: Path, sources: dict[Path, str]) -> str:
-    return sources.get(photo) or bytes(photo.absolute()).decode(errors="replace")
+def train(
+    data: StrPath | Sequence[StrPath],
+    *,
+    out: StrPath,
+    val: StrPath | None = None,
+    recipe: StrPath | None = None,
+    overrides: Mapping[str, object] | Sequence[str] = (),
+    arch: str | None = None,
+    epochs: int | None = None,
+    size: int | tuple[int, int] | None = None,
+    weights: StrPath | None = None,
+    seed: int | None = None,
+    teacher: StrPath | None = None,
+    from_run: StrPath | None = None,
+    labels: str | Sequence[str] | None = None,
+    images: StrPath | None = None,
+    group: str | None = None,
+    healthy: str | Sequence[str] | None = None,
+    crop: str | None = None,
+    credit: str | None = None,
+) -> TrainingResult:
+    """Train a network on one or more sets of labelled photos, into the run folder `out`.
+
+    The keywords are the options of `leafedge train`. `from_run` is `--from`, and `overrides` is `--set`, given as
+    `{"augment.blur": 0}` or as `["augment.blur=0"]`. Repeating the call resumes an interrupted run.
+    Progress goes to standard error, and a mistake in the arguments or the data raises a `LeafedgeError`.
+    """
+    data_paths = [parse_existing_path(path, "data") for path in parse_texts(data, "data")]
+    out_folder = Path(parse_text(out, "out"))
+    healthy_labels = parse_labels(healthy, "healthy")
+    teacher_run = _open_run(teacher, "teacher")
+    earlier_run = _open_run(from_run, "from_run")
+
+    values = {
+        "network": arch,
+        "epochs": epochs,
+        "size": (size, size) if isinstance(size, int) else size,  # As the command stores it, so either can resume.
+        "weights": None if weights is None else parse_text(weights, "weights"),
+        "seed": seed,
+        "crop": crop,
+        "credit": credit,
+    }
+    full_recipe = load_recipe(
+        None if recipe is None else parse_text(recipe, "recipe"),
+        _format_overrides(overrides),
+        {key: value for key, value in values.items() if value is not None},
+        base=earlier_run.finished().recipe if earlier_run else Recipe(crop=crop_name(data_paths[0])),
+    )
+
+    train_photos, val_photos = training_data(
+        data_paths,
+        None if val is None else parse_existing_path(val, "val"),
+        share=full_recipe.validation,
+        seed=full_recipe.seed,
+        labels=parse_labels(labels, "labels"),
+        images=None if images is None else parse_existing_path(images, "images", folder=True),
+        group=parse_text(group, "group") if group else None,
+        earlier=(earlier_run.photos("train"), earlier_run.photos("val")) if earlier_run else None,
+    )
+    run, model = train_run(
+        train_photos,
+        val_photos,
+        full_recipe,
+        out_folder,
+        healthy=healthy_labels,
+        teacher=teacher_run,
+        earlier=earlier_run,
+    )
+    earlier_accuracies = _compare_on_earlier_photos(earlier_run, run) if earlier_run else None
+    return TrainingResult(run.folder, write_run_report(run, model), run.finished(), earlier_accuracies)
 
 
-def _digest(*parts: Dataset) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(ascii([photo.name for photo in part.photos]).encode() + part.targets.tobytes())
-    return digest.hexdigest()[:16]
+def _open_run(folder: StrPath | None, argument: str) -> Run | None:
+    return None if folder is None else Run(parse_existing_path(folder, argument, folder=True))
 
 
-def _keep(run: Run, part: Part, photos: Dataset, recipe: Recipe, sources: dict[Path, str]) -> list[KeptPhoto]:
-    originals, copies = cache_photos(photos, run.folder / "photos" / part, recipe.input_size, exact=part == "val")
-    return [
-        KeptPhoto(
-            copy.relative_to(run.folder).as_posix(),
-            _source(original, sources),
-            tuple(np.array(copies.labels)[present].tolist()),
-        )
-        for copy, original, present in zip(copies.photos, originals.photos, copies.targets, strict=True)
-    ]
+def _format_overrides(overrides: Mapping[str, object] | Sequence[str]) -> list[str]:
+    """Return the overrides as `KEY=VALUE`. A value is written as JSON, which the recipe's YAML reader understands."""
+    if isinstance(overrides, Mapping):
+        return [f"{key}={json.dumps(value, default=str, ensure_ascii=False)}" for key, value in overrides.items()]
+    if isinstance(overrides, str):
+        return [overrides]
+    if not isinstance(overrides, Sequence) or not all(isinstance(override, str) for override in overrides):
+        raise ConfigError(f"overrides cannot be {overrides!r}; give a dict such as {{'augment.blur': 0}}")
+    return list(overrides)
+
+
+def _compare_on_earlier_photos(earlier: Run, run: Run) -> tuple[Count, Count]:
+    photos = earlier.photos("val")
+    before = evaluate_model(str(earlier.folder), photos)
+    after = evaluate_model(str(run.folder), photos)
+    return before.tally.overall, after.tally.overall

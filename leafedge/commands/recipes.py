@@ -1,6 +1,6 @@
 import click
 
-from trainer.recipes import bundled_recipes, find_recipe
+from trainer.recipes import describe_bundled_recipes, find_recipe
 
 
 @click.command()
@@ -10,5 +10,5 @@ def recipes(name: str | None) -> None:
     if name:
         click.echo(find_recipe(name).read_text("utf-8"), nl=False)
         return
-    for bundled, path in bundled_recipes().items():
-        click.echo(f"{bundled:26}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
+    for bundled, summary in describe_bundled_recipes().items():
+        click.echo(f"{bundled:26}{summary}")

@@ -13,12 +13,12 @@ from leafedge import options
 @click.option("--recipe", metavar="NAME|FILE", help="A recipe: see `leafedge recipes`.")
 @click.option(
     "--set",
-    "changes",
+    "overrides",
     multiple=True,
     metavar="KEY=VALUE",
     help="Change any key of the recipe, as in augment.blur=0.",
 )
-@click.option("--arch", "network", help="The network.")
+@click.option("--arch", help="The network.")
 @click.option("--epochs", type=click.IntRange(1, 100_000))
 @options.size
 @click.option("--weights", metavar="imagenet|random|DIR", help="Where the starting weights come from.")
@@ -31,7 +31,7 @@ from leafedge import options
 )
 @click.option(
     "--from",
-    "earlier",
+    "from_run",
     type=options.FOLDER,
     metavar="RUN",
     help="Go on from this run's model, recipe and photos.",
@@ -42,36 +42,12 @@ from leafedge import options
 @options.healthy
 @options.crop
 @options.credit
-def train(
-    data: tuple[Path, ...],
-    out: Path,
-    val: Path | None,
-    recipe: str | None,
-    changes: tuple[str, ...],
-    teacher: Path | None,
-    earlier: Path | None,
-    healthy: list[str] | None,
-    **given: Any,
-) -> None:
+def train(data: tuple[Path, ...], **keywords: Any) -> None:
     """Train a network on labelled photos.
 
     Each DATA is a folder of class folders, a folder of train, val and test parts, or a CSV.
     Repeat the command to go on with an interrupted run.
     """
-    from trainer import train as training
-    from trainer.data.readers.layout import crop_name, training_data
-    from trainer.evaluation.run_summary import summarise
-    from trainer.recipes import load_recipe
-    from trainer.recipes.schema import Recipe
-    from trainer.run import Run
+    from trainer.train import train as train_network  # Imported on use, so that --help does not start TensorFlow.
 
-    reading = {key: given.pop(key) for key in ("labels", "images", "group")}
-    before = Run(earlier) if earlier else None
-    reading["earlier"] = before and (before.photos("train"), before.photos("val"))
-    base = before.finished().recipe if before else Recipe(crop=crop_name(data[0]))
-    chosen = load_recipe(recipe, changes, {key: value for key, value in given.items() if value is not None}, base=base)
-    photos, held = training_data(data, val, share=chosen.validation, seed=chosen.seed, **reading)
-    run, model = training.train(
-        photos, held, chosen, out, healthy=healthy, teacher=Run(teacher) if teacher else None, earlier=before
-    )
-    click.echo(summarise(run, model, before))
+    click.echo(train_network(data, **keywords))

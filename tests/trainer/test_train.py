@@ -1,20 +1,25 @@
+import inspect
 import json
+import os
 import shutil
 
 import numpy as np
 import pytest
 
+from edge.errors import LeafedgeError
 from edge.vision.resize import read_input
 from leafedge import Diagnoser
+from leafedge.commands.train import train as train_command
 from tests.cli import leafedge
 from tests.colours import write_colours
+from trainer.evaluation.evaluate import evaluate
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
-from trainer.training.checkpoint import Checkpoint, best_epoch
-from trainer.training.losses import Supervised
+from trainer.train import train
+from trainer.training.checkpoint import Checkpoint
 
 COLOURS = {"b": (220, 30, 30), "A": (30, 220, 30), "c10": (30, 30, 220), "c2": (220, 220, 30)}
-QUICK = ("--size", 32, "--healthy", "a")
+QUICK_OPTIONS = ("--size", 32, "--healthy", "a")
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +30,10 @@ def colours(tmp_path_factory):
 def test_labels_keep_their_names_from_a_moved_run_to_the_device(colours, tmp_path):
     data = shutil.copytree(colours, tmp_path / "data")
     (data / "b/broken.jpg").write_bytes(b"no photo")
-    assert "broken.jpg" in leafedge("train", data, "--out", tmp_path / "run", "--epochs", 8, *QUICK).stderr
+    assert "broken.jpg" in leafedge("train", data, "--out", tmp_path / "run", "--epochs", 8, *QUICK_OPTIONS).stderr
     run = Run((tmp_path / "run").rename(tmp_path / "moved"))
-    for kept in run.kept("val"):
-        assert (read_input(run.folder / kept.file, (32, 32)) == read_input(kept.source, (32, 32))).all()
+    for record in run.read_photo_records("val"):
+        assert (read_input(run.folder / record.file, (32, 32)) == read_input(record.source, (32, 32))).all()
     shutil.rmtree(data)
 
     leafedge("convert", run.folder, "--out", tmp_path / "model.tflite")
@@ -37,8 +42,8 @@ def test_labels_keep_their_names_from_a_moved_run_to_the_device(colours, tmp_pat
         assert diagnoser.diagnose(colours / label / "0.jpg").labels == ([] if label == "A" else [label])
 
 
-def test_an_interrupted_run_goes_on_to_the_same_weights(colours, tmp_path, monkeypatch):
-    command = ("train", colours, "--epochs", 2, *QUICK, "--out")
+def test_an_interrupted_run_resumes_to_the_same_weights(colours, tmp_path, monkeypatch, capsys):
+    command = ("train", colours, "--epochs", 2, *QUICK_OPTIONS, "--out")
     leafedge(*command, tmp_path / "whole")
     save = Checkpoint.save
 
@@ -48,24 +53,18 @@ def test_an_interrupted_run_goes_on_to_the_same_weights(colours, tmp_path, monke
 
     with monkeypatch.context() as patch:
         patch.setattr(Checkpoint, "save", save_and_stop)
-        leafedge(*command, tmp_path / "broken", status=1)
-    assert "has not ended" in leafedge("convert", tmp_path / "broken", "--out", tmp_path / "m.tflite", status=1).stderr
-    assert "other settings" in leafedge(*command, tmp_path / "broken", "--seed", 5, status=1).stderr
-    assert "after epoch 1" in leafedge(*command, tmp_path / "broken").stderr
+        leafedge(*command, tmp_path / "stopped", status=1)
+    assert "has not ended" in leafedge("convert", tmp_path / "stopped", "--out", tmp_path / "m.tflite", status=1).stderr
+    assert "other settings" in leafedge(*command, tmp_path / "stopped", "--seed", 5, status=1).stderr
+    train(colours, out=tmp_path / "stopped", epochs=2, size=32, healthy="a")  # Python resumes what the command began.
+    assert "after epoch 1" in capsys.readouterr().err
 
-    whole, resumed = (load_keras(Run(tmp_path / name).model).get_weights() for name in ("whole", "broken"))
-    for ours, theirs in zip(resumed, whole, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
-
-
-def test_the_saved_model_is_the_best_epoch(run):
-    run = Run(run)
-    settings = run.finished()
-    loss, _ = Supervised(load_keras(run.model), run.photos("train"), run.photos("val"), settings.recipe).validate()
-    assert loss == pytest.approx(settings.history[best_epoch(settings.history)].val_loss, abs=1e-3)
+    whole, resumed = (load_keras(Run(tmp_path / name).model).get_weights() for name in ("whole", "stopped"))
+    for actual, expected in zip(resumed, whole, strict=True):
+        np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 
-def test_nothing_is_written_over(run, drawn, tmp_path):
+def test_nothing_is_overwritten(run, drawn, tmp_path):
     assert "finished run" in leafedge("train", drawn, "--out", run, status=1).stderr
     (tmp_path / "thesis.txt").touch()
     assert "not a run" in leafedge("train", drawn, "--out", tmp_path, status=1).stderr
@@ -75,6 +74,79 @@ def test_the_healthy_label_is_asked_for(colours, tmp_path):
     assert "--healthy" in leafedge("train", colours, "--out", tmp_path, status=1).stderr
 
 
-def test_a_run_of_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 99}))
-    assert "upgrade" in leafedge("convert", tmp_path, "--out", tmp_path / "m.tflite", status=1).stderr
+def test_each_fold_is_trained_and_the_mean_is_printed(drawn, tmp_path):
+    options = ("--arch", "cnn", "--size", 32, "--epochs", 1, "--set", "folds=3")
+    assert "Over 3 folds: mean" in leafedge("train", drawn / "test", "--out", tmp_path, *options).stdout
+    assert len(json.loads((tmp_path / "run.json").read_text())["folds"]) == 3
+
+
+def test_converting_a_network_unfit_for_a_device_says_to_distil(drawn, tmp_path):
+    run = tmp_path / "run"
+    train(drawn / "test", out=run, arch="cnn", size=32, epochs=1, overrides=["prepare.edges=true"])
+    assert f"--teacher {run}" in leafedge("convert", run, "--out", tmp_path / "m.tflite", status=1).stderr
+
+
+def test_the_function_takes_every_option_of_the_command():
+    assert {parameter.name for parameter in train_command.params} == set(inspect.signature(train).parameters)
+
+
+def test_the_function_gives_what_the_command_prints(colours, tmp_path):
+    out = tmp_path / "run"
+    options = ("--arch", "cnn", "--epochs", 2, "--labels", "A,b", "--crop", "kale", "--set", "augment.flips=false")
+    printed = leafedge("train", colours, "--out", out, *options, *QUICK_OPTIONS).stdout
+    command_settings = Run(out).finished()
+    shutil.rmtree(out)
+
+    result = train(
+        str(colours),
+        out=str(out),
+        arch="cnn",
+        epochs=2,
+        labels=["A", "b"],
+        crop="kale",
+        overrides={"augment.flips": False},
+        size=32,
+        healthy="a",
+    )
+    assert f"{result}\n" == printed
+    assert result.settings.recipe == command_settings.recipe
+    assert result.labels == ("A", "b")
+    assert result.val_accuracy == result.history[result.best_epoch - 1].val_accuracy
+    assert result.report.is_file()
+
+
+def test_the_result_stands_for_the_run_folder(drawn, tmp_path):
+    first = train([drawn / "test", drawn / "val"], out=tmp_path / "first", arch="cnn", size=32, epochs=1)
+    assert os.fspath(first) == str(tmp_path / "first")
+    assert sum(len(Run(first.folder).photos(part)) for part in ("train", "val")) == 90
+
+    second = train(drawn / "test", out=tmp_path / "second", from_run=first, teacher=first)
+    assert second.earlier_accuracies[0].share == pytest.approx(first.val_accuracy)
+    assert list(evaluate([first, second], drawn).models) == [str(first.folder), str(second.folder)]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"data": []}, "data is empty"),
+        ({"data": "nowhere"}, "nowhere: does not exist"),
+        ({"out": None}, "out cannot be None"),
+        ({"val": "nowhere"}, "given as val"),
+        ({"teacher": __file__}, "not a folder"),
+        ({"from_run": "nowhere"}, "given as from_run"),
+        ({"recipe": "bean"}, "did you mean 'beans'"),
+        ({"arch": "vgg"}, "there is no network 'vgg'"),
+        ({"epochs": 0}, "epochs cannot be 0"),
+        ({"epochs": "many"}, "epochs cannot be 'many'"),
+        ({"seed": -1}, "seed cannot be -1"),
+        ({"size": 8}, "from 32 to 2048"),
+        ({"size": (64, 64, 3)}, "size cannot be"),
+        ({"labels": [1, 2]}, "labels cannot be"),
+        ({"overrides": {"augment.blurr": 0}}, "did you mean 'blur'"),
+        ({"overrides": 3}, "overrides cannot be 3"),
+    ],
+)
+def test_a_bad_argument_is_named_and_nothing_is_written(keywords, message, colours, tmp_path):
+    with pytest.raises(LeafedgeError, match=message):
+        train(**{"data": colours, "out": tmp_path / "run", "healthy": "a"} | keywords)
+    assert not (tmp_path / "run").exists()

@@ -1,1 +1,1 @@
-"""Measuring a run or a model file on labelled photos."""
+"""Measures a run or a model file on labelled photos."""

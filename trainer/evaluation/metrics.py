@@ -1,4 +1,4 @@
-"""Counting right and wrong answers. Plain numpy, so that a device can evaluate a model too."""
+"""Accuracy and F1 with their intervals, and paired tests. It uses only numpy, so that a device can evaluate too."""
 
 import math
 from collections import Counter
@@ -15,14 +15,17 @@ from edge.vision.diagnosis import Diagnosis, Status
 from edge.vision.verdict import Verdict, judge
 
 Interval = tuple[float, float]
-HEADLINES = ("accuracy", "exact_match", "micro_f1", "macro_f1")
-RESAMPLES = 2000
-_Z = 1.96
+HEADLINE_METRICS = ("accuracy", "exact_match", "micro_f1", "macro_f1")
+BOOTSTRAP_RESAMPLES = 2000
+_Z_95 = 1.96
+# Two of the columns of `Tally.count_per_photo`.
+_CORRECT_COLUMN = 0
+_EXACT_COLUMN = 2
 
 
 @dataclass(frozen=True)
 class Count:
-    """So many out of so many."""
+    """A proportion, `right` out of `total`, with its confidence interval."""
 
     right: int
     total: int
@@ -33,10 +36,10 @@ class Count:
 
     @property
     def interval(self) -> Interval:
-        """Wilson's 95% interval, which stays honest for small counts and near 100%."""
-        middle = (self.right + _Z**2 / 2) / (self.total + _Z**2)
-        reach = _Z * math.sqrt(self.right * (1 - self.share) + _Z**2 / 4) / (self.total + _Z**2)
-        return max(0.0, middle - reach), min(1.0, middle + reach)
+        """Wilson's 95% interval, which also holds for small counts and near 100%."""
+        centre = (self.right + _Z_95**2 / 2) / (self.total + _Z_95**2)
+        margin = _Z_95 * math.sqrt(self.right * (1 - self.share) + _Z_95**2 / 4) / (self.total + _Z_95**2)
+        return max(0.0, centre - margin), min(1.0, centre + margin)
 
     def to_dict(self) -> dict[str, Any]:
         return {"right": self.right, "total": self.total, "share": self.share, "interval": self.interval}
@@ -50,36 +53,41 @@ class Count:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """What is on each photo and what was said to be; a row a photo, a column a label."""
+    """The true and the predicted labels of a set of photos, with the metrics that follow from them.
+
+    Each array has a row for each photo and a column for each label.
+    """
 
     task: Task
     truth: NDArray[np.bool_]
     found: NDArray[np.bool_]
+    """The predicted labels."""
     scores: NDArray[np.floating]
     statuses: tuple[Status, ...] = ()
     unscored: tuple[int, ...] = ()
-    """The rows of pictures that were declined before the model ran. Their scores are zeros."""
+    """The rows of the photos that were declined before the model ran. Their scores are zeros."""
 
     @property
     def overall(self) -> Count:
-        """Photos answered rightly or, when multi-label, single labels."""
-        return _count(self.truth == self.found) if self.task.multi_label else self.exact
+        """The accuracy as a count: of photos or, for a multi-label task, of each label of each photo."""
+        return _count_true(self.truth == self.found) if self.task.multi_label else self.exact_matches
 
     @property
     def accuracy(self) -> float:
         return self.overall.share
 
     @property
-    def exact(self) -> Count:
-        return _count((self.truth == self.found).all(axis=1))
+    def exact_matches(self) -> Count:
+        """The photos with every label right."""
+        return _count_true((self.truth == self.found).all(axis=1))
 
     @property
     def recalls(self) -> dict[str, Count]:
-        return self._shares(self.found, among=self.truth)
+        return self._count_per_label(self.found, among=self.truth)
 
     @property
     def precisions(self) -> dict[str, Count]:
-        return self._shares(self.truth, among=self.found)
+        return self._count_per_label(self.truth, among=self.found)
 
     @property
     def status_counts(self) -> dict[str, int]:
@@ -88,147 +96,184 @@ class Tally:
 
     @cached_property
     def headlines(self) -> dict[str, float]:
-        return {name: float(value) for name, value in _headlines(self._marks.sum(axis=0)).items()}
+        """The value of each of `HEADLINE_METRICS`."""
+        return {name: float(value) for name, value in _compute_headlines(self.count_per_photo().sum(axis=0)).items()}
 
     @cached_property
     def intervals(self) -> dict[str, Interval | None]:
-        """95% intervals of the headlines; None for an F1 that no choice of these photos would change."""
-        intervals = {name: _spread(values) for name, values in _headlines(_resampled(self._marks)).items()}
+        """The 95% interval of each headline metric. It is None for an F1 that is the same in every resample."""
+        resampled = _compute_headlines(_bootstrap_sums(self.count_per_photo()))
+        intervals = {name: _find_percentile_interval(values) for name, values in resampled.items()}
         low, high = self.overall.interval
-        if self.task.multi_label and (spread := intervals["accuracy"]):
-            # One photo's labels fail together, which only resampling whole photos allows for. But with few
-            # mistakes to draw from it claims too much, so Wilson's interval is the narrowest.
-            low, high = min(low, spread[0]), max(high, spread[1])
-        return intervals | {"accuracy": (low, high), "exact_match": self.exact.interval}
+        if self.task.multi_label and (bootstrap := intervals["accuracy"]):
+            # One photo's labels fail together, which only a bootstrap over whole photos allows for. But with few
+            # mistakes to draw from, the bootstrap is too narrow, so the interval always covers Wilson's.
+            low, high = min(low, bootstrap[0]), max(high, bootstrap[1])
+        return intervals | {"accuracy": (low, high), "exact_match": self.exact_matches.interval}
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form. A figure that has no photos to rest on is None."""
-        figures: dict[str, Any] = {"photos": len(self.truth), "multi_label": self.task.multi_label}
-        for name in HEADLINES:
-            figures |= {name: self.headlines[name], f"{name}_interval": self.intervals[name]}
+        """Return the metrics for JSON. A metric that has no photos to rest on is None."""
+        metrics: dict[str, Any] = {"photos": len(self.truth), "multi_label": self.task.multi_label}
+        for name in HEADLINE_METRICS:
+            metrics |= {name: self.headlines[name], f"{name}_interval": self.intervals[name]}
         precisions = self.precisions
-        labels = {label: _of_label(recall, precisions[label]) for label, recall in self.recalls.items()}
-        return figures | {"statuses": self.status_counts, "labels": labels}
+        labels = {label: _describe_label(recall, precisions[label]) for label, recall in self.recalls.items()}
+        return metrics | {"statuses": self.status_counts, "labels": labels}
 
-    @property
-    def _marks(self) -> NDArray[np.int32]:
-        """A row a photo, whose sums give the headlines: see `_headlines`."""
-        right = self.truth == self.found
-        exact = right.all(axis=1, keepdims=True)
-        decisions = right if self.task.multi_label else exact
-        photo = [decisions.sum(axis=1), np.ones_like(decisions).sum(axis=1), exact, np.ones_like(exact)]
-        mentions = self.truth.astype(np.int32) + self.found
-        return np.column_stack([*photo, self.truth & self.found, mentions]).astype(np.int32)
+    def count_per_photo(self) -> NDArray[np.int32]:
+        """Return a row of counts for each photo. Their sums over any sample of photos give its headline metrics.
 
-    def _shares(self, hits: NDArray[np.bool_], *, among: NDArray[np.bool_]) -> dict[str, Count]:
-        return {label: _count(hits[among[:, at], at]) for at, label in enumerate(self.task.labels)}
+        The columns are the correct decisions, all decisions, whether the photo is an exact match, and a 1 for the
+        photo. Then come each label's true positives, and each label's occurrences (true plus predicted).
+        """
+        correct = self.truth == self.found
+        exact = correct.all(axis=1, keepdims=True)
+        decisions = correct if self.task.multi_label else exact
+        columns = [
+            decisions.sum(axis=1),
+            np.full(len(decisions), decisions.shape[1]),
+            exact,
+            np.ones_like(exact),
+            self.truth & self.found,
+            self.truth.astype(np.int32) + self.found,
+        ]
+        return np.column_stack(columns).astype(np.int32)
+
+    def _count_per_label(self, hits: NDArray[np.bool_], *, among: NDArray[np.bool_]) -> dict[str, Count]:
+        return {label: _count_true(hits[among[:, column], column]) for column, label in enumerate(self.task.labels)}
 
 
 @dataclass(frozen=True)
-class Difference:
+class PairedDifference:
     """How a second model did against a first on the same photos."""
 
     measure: str
     """`accuracy`, or `exact_match` if the two models' accuracies count different things."""
     better: int
+    """The number of photos on which the second model did better by that measure."""
     worse: int
-    """The photos on which the second model did better and worse by that measure."""
     changes: dict[str, float]
+    """Each headline metric of the second model, minus that of the first."""
     intervals: dict[str, Interval | None]
 
     @property
     def p_value(self) -> float:
-        """The exact two-sided sign test, which for single-label answers is McNemar's."""
+        """The exact two-sided sign test, which for single-label answers is McNemar's test."""
         differing = self.better + self.worse
-        ways = tail = 1
+        # Each binomial coefficient comes from the one before, since `math.comb` is slow for thousands of photos.
+        coefficient = 1
+        tail = 1
         for count in range(min(self.better, self.worse)):
-            ways = ways * (differing - count) // (count + 1)
-            tail += ways
+            coefficient = coefficient * (differing - count) // (count + 1)
+            tail += coefficient
         return min(1.0, 2 * tail / (1 << differing))
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {
-            "measure": self.measure,
-            "better": self.better,
-            "worse": self.worse,
-            "p_value": self.p_value,
-        }
+        metrics = {"measure": self.measure, "better": self.better, "worse": self.worse, "p_value": self.p_value}
         for name, change in self.changes.items():
-            figures |= {name: change, f"{name}_interval": self.intervals[name]}
-        return figures
+            metrics |= {name: change, f"{name}_interval": self.intervals[name]}
+        return metrics
 
 
-def difference(first: Tally, second: Tally) -> Difference:
-    """The rows of both must be the same photos. Each resample serves both, so shared luck cancels."""
-    decided = [len(it.task.labels) if it.task.multi_label else None for it in (first, second)]
-    alike = decided[0] == decided[1]
-    marks = first._marks, second._marks
-    before, after = map(_headlines, np.hsplit(_resampled(np.hstack(marks)), [marks[0].shape[1]]))
-    names = HEADLINES if alike else HEADLINES[1:]
-    column = 0 if alike else 2
-    gains = marks[1][:, column] - marks[0][:, column]
-    return Difference(
+def compare_tallies(first: Tally, second: Tally) -> PairedDifference:
+    """Compare two models with a paired bootstrap and a sign test. The rows of both must be the same photos."""
+    if _count_same_decisions(first.task, second.task):
+        names = list(HEADLINE_METRICS)
+        column = _CORRECT_COLUMN
+    else:
+        names = [name for name in HEADLINE_METRICS if name != "accuracy"]
+        column = _EXACT_COLUMN
+    first_counts, second_counts = first.count_per_photo(), second.count_per_photo()
+    # Both models get the same resamples, so the luck of the draw cancels out.
+    sums = _bootstrap_sums(np.hstack([first_counts, second_counts]))
+    before, after = map(_compute_headlines, np.hsplit(sums, [first_counts.shape[1]]))
+    gains = second_counts[:, column] - first_counts[:, column]
+    return PairedDifference(
         measure=names[0],
         better=int((gains > 0).sum()),
         worse=int((gains < 0).sum()),
         changes={name: second.headlines[name] - first.headlines[name] for name in names},
-        intervals={name: _spread(after[name] - before[name]) for name in names},
+        intervals={name: _find_percentile_interval(after[name] - before[name]) for name in names},
     )
 
 
-def tally(answers: Iterable[Diagnosis | Verdict], truth: NDArray[np.bool_], task: Task) -> Tally:
-    """A single-label answer goes by its top score; a multi-label one by its labels and status."""
-    scores, found = np.zeros(truth.shape), np.zeros(truth.shape, bool)
-    statuses, unscored = [], []
+def tally_answers(answers: Iterable[Diagnosis | Verdict], truth: NDArray[np.bool_], task: Task) -> Tally:
+    """Collect a model's answers.
+
+    A single-label prediction is the top score, whatever the status. A multi-label answer that declines predicts
+    no label.
+    """
+    scores = np.zeros(truth.shape)
+    found = np.zeros(truth.shape, bool)
+    statuses = []
+    unscored = []
     for row, answer in enumerate(answers):
         statuses.append(answer.status)
         if not answer.scores:
             unscored.append(row)
             continue
         scores[row] = list(answer.scores.values())
-        if task.multi_label:
-            said = {"healthy": task.healthy, "diseased": answer.labels}.get(answer.status, ())
-            found[row] = [label in said for label in task.labels]
-        else:
+        if not task.multi_label:
             found[row, scores[row].argmax()] = True
+        elif answer.status == "healthy":
+            found[row] = [label in task.healthy for label in task.labels]
+        elif answer.status == "diseased":
+            found[row] = [label in answer.labels for label in task.labels]
     return Tally(task, truth, found, scores, tuple(statuses), tuple(unscored))
 
 
 def tally_logits(logits: NDArray[np.floating], truth: NDArray[np.bool_], task: Task) -> Tally:
-    return tally((judge(row, task) for row in logits), truth, task)
+    """Judge each row of logits as the device would, and collect the answers."""
+    return tally_answers((judge(row, task) for row in logits), truth, task)
 
 
-def _count(hits: NDArray[np.bool_]) -> Count:
+def _count_same_decisions(first: Task, second: Task) -> bool:
+    """Return whether two tasks' accuracies count the same number of decisions for each photo."""
+    if first.multi_label and second.multi_label:
+        return len(first.labels) == len(second.labels)
+    return first.multi_label == second.multi_label
+
+
+def _count_true(hits: NDArray[np.bool_]) -> Count:
     return Count(int(hits.sum()), hits.size)
 
 
-def _of_label(recall: Count, precision: Count) -> dict[str, Any]:
-    figures: dict[str, Any] = {"photos": recall.total}
+def _describe_label(recall: Count, precision: Count) -> dict[str, Any]:
+    metrics: dict[str, Any] = {"photos": recall.total}
     for name, count in (("precision", precision), ("recall", recall)):
-        figures[name], figures[f"{name}_interval"] = (count.share, count.interval) if count.total else (None, None)
-    mentions = recall.total + precision.total
-    return figures | {"f1": 2 * recall.right / mentions if mentions else None}
+        metrics[name] = count.share if count.total else None
+        metrics[f"{name}_interval"] = count.interval if count.total else None
+    occurrences = recall.total + precision.total
+    return metrics | {"f1": 2 * recall.right / occurrences if occurrences else None}
 
 
-def _headlines(sums: NDArray[np.number]) -> dict[str, NDArray[np.floating]]:
-    """From sums of marks, or a row of them a resample. Macro F1 leaves out labels never met or said."""
-    right, decisions, exact, photos = sums.T[:4]
-    hits, mentions = np.split(sums.T[4:], 2)
+def _compute_headlines(sums: NDArray[np.number]) -> dict[str, NDArray[np.floating]]:
+    """Compute the headline metrics from the sums of `Tally.count_per_photo`, or from a row of sums for each resample.
+
+    Macro F1 leaves out a label that is neither on any photo nor ever predicted.
+    """
+    correct, decisions, exact, photos = sums.T[:4]
+    true_positives, occurrences = np.split(sums.T[4:], 2)
+    f1_per_label = 2 * true_positives / np.maximum(occurrences, 1)
     return {
-        "accuracy": right / np.maximum(decisions, 1),
+        "accuracy": correct / np.maximum(decisions, 1),
         "exact_match": exact / np.maximum(photos, 1),
-        "micro_f1": 2 * hits.sum(axis=0) / np.maximum(mentions.sum(axis=0), 1),
-        "macro_f1": (2 * hits / np.maximum(mentions, 1)).sum(axis=0) / np.maximum((mentions > 0).sum(axis=0), 1),
+        "micro_f1": 2 * true_positives.sum(axis=0) / np.maximum(occurrences.sum(axis=0), 1),
+        "macro_f1": f1_per_label.sum(axis=0) / np.maximum((occurrences > 0).sum(axis=0), 1),
     }
 
 
-def _resampled(marks: NDArray[np.int32]) -> NDArray[np.floating]:
-    """Sums of the rows, drawn with replacement. Equal rows are drawn as one, so large sets stay quick."""
-    kinds, counts = np.unique(marks, axis=0, return_counts=True)
-    draws = np.random.default_rng(0).multinomial(len(marks), counts / len(marks), RESAMPLES)
-    return draws.astype(np.float64) @ kinds
+def _bootstrap_sums(counts: NDArray[np.int32]) -> NDArray[np.floating]:
+    """Resample the rows with replacement, and return each resample's column sums.
+
+    Equal rows are drawn together from a multinomial, which keeps large sets quick.
+    """
+    rows, frequencies = np.unique(counts, axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(counts), frequencies / len(counts), BOOTSTRAP_RESAMPLES)
+    return draws.astype(np.float64) @ rows
 
 
-def _spread(values: NDArray[np.floating]) -> Interval | None:
+def _find_percentile_interval(values: NDArray[np.floating]) -> Interval | None:
+    """Return the range of the middle 95% of the values, or None if it has no width."""
     low, high = np.percentile(values, [2.5, 97.5]).tolist()
     return (low, high) if high - low > 1e-12 else None

@@ -1,4 +1,4 @@
-"""Running a float network over photos, read and resized as the device does."""
+"""Runs a float network on photos, which are read and resized as on the device."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,17 +15,20 @@ Predictor = Callable[[Sequence[Path]], NDArray[np.float32]]
 
 
 def input_size(model: keras.Model) -> Size:
+    """Return the width and height of the model's input."""
     height, width = model.input_shape[1:3]
     return width, height
 
 
 def predictor(network: Callable[..., tf.Tensor], size: Size, prepare: Preprocess | None = None) -> Predictor:
-    """A function from photos to a row of outputs for each. It is traced once, so keep it."""
+    """Return a function that gives a row of outputs for each photo. Reuse it, because tracing it is slow."""
 
     @tf.function(input_signature=[tf.TensorSpec((None, size[1], size[0], 3), tf.uint8)], autograph=False)
     def forward(images: tf.Tensor) -> tf.Tensor:
         return network(tf.cast(images, tf.float32), training=False)
 
-    return lambda photos: np.concatenate(
-        [forward(batch).numpy() for batch in plain_batches(photos, size, prepare or Preprocess())]
-    )
+    def predict(photos: Sequence[Path]) -> NDArray[np.float32]:
+        batches = plain_batches(photos, size, prepare or Preprocess())
+        return np.concatenate([forward(batch).numpy() for batch in batches])
+
+    return predict

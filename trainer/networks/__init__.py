@@ -1,66 +1,81 @@
-"""The networks by name. Each takes RGB from 0 to 255 and gives a logit for each label."""
+"""Builds the networks by name. Each takes RGB from 0 to 255 and outputs a logit for each label."""
 
 from edge.config.loader import suggest
 from edge.errors import ConfigError
 from trainer.backend import keras
-from trainer.networks import densenet, mobilenet
 from trainer.networks.attention import AverageScores, ChannelAttention, KernelAttention
 from trainer.networks.backbones import BACKBONES, RESNET_50, Vit
-from trainer.networks.parts import FEATURES, HEAD, Builder, Tensor, layers
+from trainer.networks.densenet import DENSENETS, DenseNet
+from trainer.networks.mobilenet import MOBILENETS, MobileNet
+from trainer.networks.parts import FEATURES, HEAD, LayerBuilder, Tensor, layers
 from trainer.networks.weights import load_checkpoint
 from trainer.recipes.schema import Recipe
 
-EDGE_NETWORKS: dict[str, mobilenet.MobileNet | densenet.DenseNet] = {**mobilenet.TABLES, **densenet.TABLES}
+EDGE_NETWORKS: dict[str, MobileNet | DenseNet] = {**MOBILENETS, **DENSENETS}
+"""The networks that `convert` can turn into a model for a device."""
 NETWORKS = (*EDGE_NETWORKS, *BACKBONES, "sanet", "cnn")
 _BASELINE_WIDTHS = (32, 64, 128)
 
 
 def build_network(recipe: Recipe, labels: int, *, multi_label: bool = False) -> keras.Model:
-    """Names joined by `+` make an ensemble; `recipe.weights` may then name a source for each in the same way."""
-    names, sources = recipe.network.split("+"), recipe.weights.split("+")
+    """Build the recipe's network, with a new head that has `labels` outputs.
+
+    Names joined by `+` make an ensemble. `recipe.weights` may then name a source for each member in the same way.
+    """
+    names = recipe.network.split("+")
     for name in names:
         if name not in NETWORKS:
             raise ConfigError(f"there is no network {name!r}; {suggest(name, NETWORKS)}")
+    sources = recipe.weights.split("+")
     if len(sources) != len(names):
         sources = [recipe.weights] * len(names)
     width, height = recipe.input_size
     image = keras.Input((height, width, 3), name="image")
     if len(names) == 1:
-        maps = _feature_maps(recipe.network, sources[0], image)
-        return keras.Model(image, _head(maps, labels, recipe), name=recipe.network)
-    members: list[Tensor] = []
-    for name, source in zip(names, sources, strict=True):
+        maps = _build_feature_maps(recipe.network, sources[0], image)
+        return keras.Model(image, _build_head(maps, labels, recipe), name=recipe.network)
+    members = []
+    for number, (name, source) in enumerate(zip(names, sources, strict=True), 1):
         # Each backbone is a model of its own, since two may use the same names for their layers.
-        inner, suffix = keras.Input(image.shape[1:]), f"_{len(members) + 1}"
-        backbone = keras.Model(inner, _feature_maps(name, source, inner), name=f"member{suffix}")
-        members.append(_head(keras.tree.flatten(backbone(image)), labels, recipe, suffix))
+        member_input = keras.Input(image.shape[1:])
+        backbone = keras.Model(member_input, _build_feature_maps(name, source, member_input), name=f"member_{number}")
+        members.append(_build_head(keras.tree.flatten(backbone(image)), labels, recipe, suffix=f"_{number}"))
     return keras.Model(image, AverageScores(multi_label, name=f"{HEAD}_average")(members), name="ensemble")
 
 
-def _feature_maps(name: str, weights: str, image: Tensor) -> list[Tensor]:
-    """What the head reads, deepest last."""
-    named = layers.Identity(name=FEATURES)
-    if table := EDGE_NETWORKS.get(name):
-        features = table.features(Builder(load_checkpoint(table.checkpoint, weights)), image)
-        return [layers.Rescaling(table.gain, name=FEATURES)(features)]
+def _build_feature_maps(name: str, weights: str, image: Tensor) -> list[Tensor]:
+    """Build a backbone, and return the feature maps that the head reads, with the deepest last."""
+    mark_as_features = layers.Identity(name=FEATURES)
+    if network := EDGE_NETWORKS.get(name):
+        features = network.build_features(LayerBuilder(load_checkpoint(network.checkpoint, weights)), image)
+        return [layers.Rescaling(network.gain, name=FEATURES)(features)]
     if name == "sanet":
-        *early, last = (ChannelAttention()(KernelAttention()(x)) for x in RESNET_50.stages(image, weights))
-        return [*early, named(last)]
+        stages = RESNET_50.build_stages(image, weights)
+        *early, last = (ChannelAttention()(KernelAttention()(stage)) for stage in stages)
+        return [*early, mark_as_features(last)]
     if name == "cnn":
         x = layers.Rescaling(1 / 255)(image)
         for width in _BASELINE_WIDTHS:
             x = layers.MaxPooling2D()(layers.Conv2D(width, 3, activation="relu")(x))
-        return [named(x)]
-    features = BACKBONES[name].features(image, weights)
-    return [features if isinstance(BACKBONES[name], Vit) else named(features)]  # A class token is no map.
+        return [mark_as_features(x)]
+    features = BACKBONES[name].build_features(image, weights)
+    if isinstance(BACKBONES[name], Vit):
+        return [features]  # The class token has no spatial layout, so Grad-CAM must not take it for the last map.
+    return [mark_as_features(features)]
 
 
-def _head(maps: list[Tensor], labels: int, recipe: Recipe, suffix: str = "") -> Tensor:
-    """By default pooling and one linear layer: the head whose Grad-CAM comes out of the forward pass."""
-    gather = layers.Flatten if recipe.dense else layers.GlobalAveragePooling2D
-    x, *others = (gather(name=f"{HEAD}_pool{suffix}" + "_" * place)(one) for place, one in enumerate(maps))
-    if others:
-        x = layers.Concatenate(name=f"{HEAD}_join{suffix}")([x, *others])
+def _build_head(maps: list[Tensor], labels: int, recipe: Recipe, suffix: str = "") -> Tensor:
+    """Build the classifier.
+
+    By default it is global average pooling and one linear layer, which lets the forward pass output Grad-CAM.
+    """
+    to_vector = layers.Flatten if recipe.dense else layers.GlobalAveragePooling2D
+    vectors = []
+    name = f"{HEAD}_pool{suffix}"
+    for feature_map in maps:
+        vectors.append(to_vector(name=name)(feature_map))
+        name += "_"  # Layer names must be unique.
+    x = layers.Concatenate(name=f"{HEAD}_join{suffix}")(vectors) if len(vectors) > 1 else vectors[0]
     if recipe.dense:
         x = layers.Dense(recipe.dense, "relu", name=f"{HEAD}_dense{suffix}")(x)
     x = layers.Dropout(recipe.dropout, name=f"{HEAD}_dropout{suffix}")(x)

@@ -1,16 +1,21 @@
-"""The layers that Keras lacks: SANET's two attentions, and the average of an ensemble's answers."""
+"""The custom layers: SANET's kernel and channel attention, and the average of an ensemble's scores.
 
+Saved models record this module, the registered classes and the attributes that hold their weights by name.
+Renaming any of them would stop existing runs from loading.
+"""
+
+from abc import ABC, abstractmethod
 from typing import Any
 
 from trainer.backend import keras
 from trainer.networks.parts import Tensor, layers
 
 ops = keras.ops
-_SMALLEST_SUM = 1e-2
+MIN_WEIGHT_SUM = 1e-2
 
 
-class _Residual(keras.Layer):
-    """Adds what it attends to by a learnt share that starts at zero, so pretrained features pass untouched."""
+class _ResidualAttention(keras.Layer, ABC):
+    """Adds attention to its input, times a learnt share. That starts at zero, to leave pretrained features intact."""
 
     def build(self, shape: tuple[int, ...]) -> None:
         self.share = self.add_weight(shape=(), initializer="zeros", name="share")
@@ -19,17 +24,21 @@ class _Residual(keras.Layer):
         attended = self.attend(ops.reshape(x, (-1, x.shape[1] * x.shape[2], x.shape[3])))
         return x + self.share * ops.reshape(attended, (-1, *x.shape[1:]))
 
+    @abstractmethod
     def attend(self, pixels: Tensor) -> Tensor:
-        raise NotImplementedError
+        """Compute attention for features of the shape (photos, pixels, channels), and return the same shape."""
 
 
 @keras.saving.register_keras_serializable("leafedge")
-class KernelAttention(_Residual):
-    """Attention between all pixels, at a cost linear in their number."""
+class KernelAttention(_ResidualAttention):
+    """Linear attention between all pixels, whose cost grows only with their number."""
 
     def build(self, shape: tuple[int, ...]) -> None:
         super().build(shape)
-        self.query, self.key, self.value = (layers.Dense(shape[-1] // narrowing) for narrowing in (8, 8, 1))
+        channels = shape[-1]
+        self.query = layers.Dense(channels // 8)
+        self.key = layers.Dense(channels // 8)
+        self.value = layers.Dense(channels)
         for layer in (self.query, self.key, self.value):
             layer.build(shape)
 
@@ -38,27 +47,27 @@ class KernelAttention(_Residual):
 
 
 @keras.saving.register_keras_serializable("leafedge")
-class ChannelAttention(_Residual):
-    """Each channel takes in those that rise and fall with it."""
+class ChannelAttention(_ResidualAttention):
+    """Attention between channels, which mixes into each channel those that correlate with it."""
 
     def attend(self, pixels: Tensor) -> Tensor:
-        likeness = ops.matmul(ops.swapaxes(pixels, 1, 2), pixels) / pixels.shape[1]
-        return ops.matmul(pixels, ops.softmax(likeness, axis=1))
+        similarity = ops.matmul(ops.swapaxes(pixels, 1, 2), pixels) / pixels.shape[1]
+        return ops.matmul(pixels, ops.softmax(similarity, axis=1))
 
 
 def kernel_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """swish(Q) (swish(K)^T V), over each pixel's sum of weights."""
+    """Compute swish(Q) (swish(K)^T V), divided by each pixel's sum of attention weights."""
     query, key = ops.swish(query), ops.swish(key)
     summary = ops.matmul(ops.swapaxes(key, 1, 2), value) / key.shape[1]
     total = ops.sum(query * ops.mean(key, axis=1, keepdims=True), axis=-1, keepdims=True)
-    # swish dips below zero, so the weights can cancel out.
-    total = ops.where(total < 0, ops.minimum(total, -_SMALLEST_SUM), ops.maximum(total, _SMALLEST_SUM))
+    # swish dips below zero, so the weights can cancel out. Keep their sum away from zero.
+    total = ops.where(total < 0, ops.minimum(total, -MIN_WEIGHT_SUM), ops.maximum(total, MIN_WEIGHT_SUM))
     return ops.matmul(query, summary) / total
 
 
 @keras.saving.register_keras_serializable("leafedge")
 class AverageScores(keras.Layer):
-    """The logits whose scores are the mean of the members' scores."""
+    """Returns the logits whose scores are the mean of the ensemble members' scores."""
 
     def __init__(self, multi_label: bool, **options: Any) -> None:
         super().__init__(**options)

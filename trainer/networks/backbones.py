@@ -1,5 +1,6 @@
 """Large pretrained backbones from keras-hub and `keras.applications`, each with the input that it expects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,20 @@ import numpy as np
 from edge.errors import ConfigError, ModelError
 from edge.system.stderr import muted_stderr
 from trainer.backend import keras, tf
-from trainer.networks.parts import IMAGENET_MEAN, Tensor, layers, normalised
-from trainer.networks.weights import CONFIG, WEIGHTS, checkpoint_folder
+from trainer.networks.parts import IMAGENET_MEAN, Tensor, layers, normalise_imagenet
+from trainer.networks.weights import CONFIG_FILE, WEIGHTS_FILE, find_checkpoint
 
-_PATCH = 16
+PATCH_PIXELS = 16
+
+
+def _scale_to_signed(image: Tensor) -> Tensor:
+    """Scale pixels to the range from -1 to 1."""
+    return layers.Rescaling(1 / 127.5, -1)(image)
+
+
+def _to_centred_bgr(image: Tensor) -> Tensor:
+    """Follow Caffe's convention: BGR, minus the ImageNet mean."""
+    return layers.Rescaling(1.0, (-IMAGENET_MEAN[::-1]).tolist())(keras.ops.flip(image, -1))
 
 
 @dataclass(frozen=True)
@@ -20,60 +31,66 @@ class KerasHubBackbone:
 
     repository: str
 
-    def stages(self, image: Tensor, weights: str) -> list[Tensor]:
-        """The output of each of the backbone's last four stages."""
+    def build_stages(self, image: Tensor, weights: str) -> list[Tensor]:
+        """Return the output of each of the backbone's last four stages."""
         backbone = self._load(weights)
         outputs = list(backbone.pyramid_outputs.values())[-4:]
-        return keras.Model(backbone.input, outputs, name=backbone.name)(normalised(image))
+        return keras.Model(backbone.input, outputs, name=backbone.name)(normalise_imagenet(image))
 
-    def features(self, image: Tensor, weights: str) -> Tensor:
-        return self._load(weights)(normalised(image))
+    def build_features(self, image: Tensor, weights: str) -> Tensor:
+        return self._load(weights)(normalise_imagenet(image))
 
     def _load(self, weights: str) -> keras.Model:
         with muted_stderr():
-            import keras_hub  # Takes seconds, so only when it is needed.
+            import keras_hub  # Imported on use, because it takes seconds.
 
         if weights == "random":
-            folder = checkpoint_folder(self.repository, "imagenet", [CONFIG])
+            folder = find_checkpoint(self.repository, "imagenet", [CONFIG_FILE])
         else:
-            folder = checkpoint_folder(self.repository, weights, [CONFIG, WEIGHTS])
+            folder = find_checkpoint(self.repository, weights, [CONFIG_FILE, WEIGHTS_FILE])
         return keras_hub.models.Backbone.from_preset(str(folder), load_weights=weights != "random")
 
 
 class Vit(KerasHubBackbone):
-    def features(self, image: Tensor, weights: str) -> Tensor:
-        """The class token, as a map of one cell."""
-        if image.shape[1] % _PATCH or image.shape[2] % _PATCH:
-            raise ConfigError(f"a ViT needs a size that is a multiple of {_PATCH}")
-        tokens = at_size(self._load(weights), image.shape[1:])(_signed(image))
+    """A vision transformer, whose checkpoint is adapted to the input size."""
+
+    def build_features(self, image: Tensor, weights: str) -> Tensor:
+        """Return the class token, as a feature map of one cell."""
+        if image.shape[1] % PATCH_PIXELS or image.shape[2] % PATCH_PIXELS:
+            raise ConfigError(f"a ViT needs a size that is a multiple of {PATCH_PIXELS}")
+        tokens = resize_vit(self._load(weights), image.shape[1:])(_scale_to_signed(image))
         return tokens[:, None, :1]
 
 
-def at_size(vit: keras.Model, shape: tuple[int, int, int]) -> keras.Model:
-    """The ViT for another input size, with its position embeddings stretched to the new grid of patches."""
+def resize_vit(vit: keras.Model, shape: tuple[int, int, int]) -> keras.Model:
+    """Return the ViT for another input size, with its position embeddings interpolated to the new patch grid."""
     if tuple(vit.image_shape) == shape:
         return vit
     resized = type(vit).from_config(vit.get_config() | {"image_shape": shape})
     for new, old in zip(resized.weights, vit.weights, strict=True):
         values = old.numpy()
         if "position_embedding" in old.path:
-            grid = values[1:].reshape(vit.image_shape[0] // _PATCH, vit.image_shape[1] // _PATCH, -1)
-            grid = tf.image.resize(grid, (shape[0] // _PATCH, shape[1] // _PATCH), "bicubic").numpy()
+            grid = values[1:].reshape(vit.image_shape[0] // PATCH_PIXELS, vit.image_shape[1] // PATCH_PIXELS, -1)
+            grid = tf.image.resize(grid, (shape[0] // PATCH_PIXELS, shape[1] // PATCH_PIXELS), "bicubic").numpy()
             values = np.concatenate([values[:1], grid.reshape(-1, grid.shape[-1])])
         new.assign(values)
     return resized
 
 
 @dataclass(frozen=True)
-class Application:
+class KerasApplication:
     """A network of `keras.applications`, with the weights that Keras downloads for it."""
 
     name: str
-    convention: str = "signed"
+    preprocess: Callable[[Tensor], Tensor] = _scale_to_signed
+    """Turns RGB from 0 to 255 into the input that the weights were trained on."""
 
-    def features(self, image: Tensor, weights: str) -> Tensor:
-        source = None if weights == "random" else weights
-        if source not in (None, "imagenet"):
+    def build_features(self, image: Tensor, weights: str) -> Tensor:
+        if weights == "random":
+            source = None
+        elif weights == "imagenet":
+            source = weights
+        else:
             source = str(Path(weights, f"{self.name}.h5"))
         try:
             backbone = getattr(keras.applications, self.name)(
@@ -87,31 +104,21 @@ class Application:
         for layer in backbone.layers:
             if isinstance(layer, layers.BatchNormalization):
                 layer.momentum = 0.9  # Keras' 0.99 or more would lag far behind a short run.
-        return backbone(_CONVENTIONS[self.convention](image))
+        return backbone(self.preprocess(image))
 
-
-def _signed(image: Tensor) -> Tensor:
-    return layers.Rescaling(1 / 127.5, -1)(image)
-
-
-def _caffe(image: Tensor) -> Tensor:
-    return layers.Rescaling(1.0, (-IMAGENET_MEAN[::-1]).tolist())(keras.ops.flip(image, -1))
-
-
-_CONVENTIONS = {"signed": _signed, "caffe": _caffe, "torch": normalised, "raw": lambda image: image}
 
 RESNET_50 = KerasHubBackbone("timm/resnet50.a1_in1k")
-BACKBONES: dict[str, KerasHubBackbone | Application] = {
+BACKBONES: dict[str, KerasHubBackbone | KerasApplication] = {
     "vit-b16": Vit("google/vit-base-patch16-224"),
     "efficientnet-b0": KerasHubBackbone("timm/efficientnet_b0.ra_in1k"),
-    "efficientnet-b7": Application("EfficientNetB7", "raw"),
+    "efficientnet-b7": KerasApplication("EfficientNetB7", lambda image: image),  # It rescales its own input.
     "resnet-50": RESNET_50,
-    "resnet-152-v2": Application("ResNet152V2"),
+    "resnet-152-v2": KerasApplication("ResNet152V2"),
     "densenet-121": KerasHubBackbone("timm/densenet121.ra_in1k"),
-    "densenet-201": Application("DenseNet201", "torch"),
-    "vgg16": Application("VGG16", "caffe"),
-    "vgg19": Application("VGG19", "caffe"),
-    "inception-v3": Application("InceptionV3"),
-    "xception": Application("Xception"),
-    "mobilenet-v1": Application("MobileNet"),
+    "densenet-201": KerasApplication("DenseNet201", normalise_imagenet),
+    "vgg16": KerasApplication("VGG16", _to_centred_bgr),
+    "vgg19": KerasApplication("VGG19", _to_centred_bgr),
+    "inception-v3": KerasApplication("InceptionV3"),
+    "xception": KerasApplication("Xception"),
+    "mobilenet-v1": KerasApplication("MobileNet"),
 }

@@ -1,5 +1,6 @@
-"""Reading a layer's output from inside a model, however deeply it is nested."""
+"""Reads a layer's output from inside a model with forward hooks, however deeply the layer is nested."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,31 +17,31 @@ _STRIDES = (1, 2, 4, 8, 16, 32, 64)
 
 
 def named_layers(model: keras.Layer, prefix: str = "") -> dict[str, keras.Layer]:
-    """Every layer, by its own name or, inside another layer, as `outer/inner`."""
+    """Return every layer by its path: its own name or, inside another layer, `outer/inner`."""
     found = {}
     for layer in model._flatten_layers(include_self=False, recursive=False):
         if not isinstance(layer, keras.layers.InputLayer):
             found[prefix + layer.name] = layer
-            # Inside attention, tokens by heads would pass for rows by columns.
+            # Inside attention, an output of tokens by heads would be mistaken for a grid of rows by columns.
             if not isinstance(layer, keras.layers.MultiHeadAttention):
                 found |= named_layers(layer, f"{prefix}{layer.name}/")
     return found
 
 
 def find_layer(model: keras.Model, name: str) -> keras.Layer:
-    """The layer with this path, or else the last whose path ends so."""
+    """Return the layer with this path, or else the last layer whose path ends with `name`."""
     layers = named_layers(model)
     matches = [layer for path, layer in layers.items() if f"/{path}".endswith(f"/{name}")]
     if not matches:
-        advice = suggest(name, layers) if len(layers) < 20 else "--list-layers shows their names"
-        raise ModelError(f"the network has no layer {name!r}; {advice}")
+        hint = suggest(name, layers) if len(layers) < 20 else "--list-layers shows their names"
+        raise ModelError(f"the network has no layer {name!r}; {hint}")
     return layers.get(name) or matches[-1]
 
 
 def last_maps(model: keras.Model) -> list[keras.Layer]:
-    """The last map of features that the answer depends on; of an ensemble, each member's.
+    """Return the layer of the last feature map that the logits depend on. An ensemble has one for each member.
 
-    In a ViT that is what the last block's attention reads: after it, only the class token counts.
+    In a ViT this is the input of the last block's attention, because only the class token is used after it.
     """
     by_member = {
         path.partition("/")[0]: layer for path, layer in named_layers(model).items() if layer.name in (FEATURES, "ln_1")
@@ -49,19 +50,19 @@ def last_maps(model: keras.Model) -> list[keras.Layer]:
 
 
 def mapped_layers(model: keras.Model) -> dict[str, tuple[int, int, int]]:
-    """The rows, columns and channels of each layer whose output has places in it."""
-    layers, shapes = named_layers(model), {}
+    """Return the rows, columns and channels of each layer whose output is a spatial grid."""
+    shapes = {}
     blank = tf.zeros((2, *model.input_shape[1:]))
 
-    def measure(path: str, output: Any) -> None:
-        # An output without a row for each photo, such as a position embedding, does not come from them.
+    def record_shape(path: str, output: Any) -> None:
+        # An output without a row for each photo, such as a position embedding, does not depend on the photos.
         grid = _grid_shape(output, *blank.shape[1:3])
         if grid and grid != (1, 1) and len(output) == len(blank):
             shapes[path] = (*grid, output.shape[-1])
 
-    with ExitStack() as taps:
-        for path, layer in layers.items():
-            taps.enter_context(tapped(layer, partial(measure, path)))
+    with ExitStack() as hooks:
+        for path, layer in named_layers(model).items():
+            hooks.enter_context(forward_hook(layer, partial(record_shape, path)))
         model(blank, training=False)
     return shapes
 
@@ -69,26 +70,26 @@ def mapped_layers(model: keras.Model) -> dict[str, tuple[int, int, int]]:
 def outputs_of(
     model: keras.Model, layers: Sequence[keras.Layer], batch: tf.Tensor
 ) -> tuple[list[tf.Tensor], tf.Tensor]:
-    """What each of these layers gives, and what the model does."""
-    seen: dict[int, tf.Tensor] = {}
-    with ExitStack() as taps:
+    """Run the model once, and return the outputs of these layers and the model's own output."""
+    outputs: dict[int, tf.Tensor] = {}
+    with ExitStack() as hooks:
         for index, layer in enumerate(layers):
-            taps.enter_context(tapped(layer, partial(seen.__setitem__, index)))
-        answer = model(batch, training=False)
-    return [seen[index] for index in range(len(layers))], answer
+            hooks.enter_context(forward_hook(layer, partial(outputs.__setitem__, index)))
+        logits = model(batch, training=False)
+    return [outputs[index] for index in range(len(layers))], logits
 
 
 @contextmanager
-def tapped(layer: keras.Layer, listener: Callable[[tf.Tensor], None]) -> Iterator[None]:
-    """Show `listener` whatever the layer gives inside the block."""
+def forward_hook(layer: keras.Layer, listener: Callable[[tf.Tensor], None]) -> Iterator[None]:
+    """Call `listener` with each output of the layer, for as long as the block lasts."""
     call = layer.call
 
-    def overheard(*args: Any, **kwargs: Any) -> tf.Tensor:
+    def hooked_call(*args: Any, **kwargs: Any) -> tf.Tensor:
         output = call(*args, **kwargs)
         listener(output)
         return output
 
-    layer.call = overheard
+    layer.call = hooked_call
     try:
         yield
     finally:
@@ -96,7 +97,7 @@ def tapped(layer: keras.Layer, listener: Callable[[tf.Tensor], None]) -> Iterato
 
 
 def as_grid(values: tf.Tensor, height: int, width: int) -> tf.Tensor:
-    """A layer's output as (photos, rows, columns, channels). Tokens are laid out, less any class token."""
+    """Reshape a layer's output to (photos, rows, columns, channels). A transformer's class token is dropped."""
     if not (grid := _grid_shape(values, height, width)):
         raise ModelError("that layer's output has no places in it; --list-layers shows those that do")
     if len(values.shape) == 4:
@@ -105,12 +106,13 @@ def as_grid(values: tf.Tensor, height: int, width: int) -> tf.Tensor:
 
 
 def _grid_shape(values: Any, height: int, width: int) -> tuple[int, int] | None:
+    """Return the rows and columns of a feature map or of a sequence of patch tokens, and None for anything else."""
     shape = tuple(getattr(values, "shape", ()))
     if len(shape) == 4:
         return shape[1], shape[2]
     if len(shape) == 3:
         for stride in _STRIDES:
-            rows, columns = -(-height // stride), -(-width // stride)
-            if shape[1] - rows * columns in (0, 1):
+            rows, columns = math.ceil(height / stride), math.ceil(width / stride)
+            if shape[1] - rows * columns in (0, 1):  # There may be one class token.
                 return rows, columns
     return None

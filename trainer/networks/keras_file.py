@@ -1,4 +1,4 @@
-"""Loading a `.keras` file without running any code that it holds."""
+"""Loads a `.keras` file without running any code that it holds."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from trainer.backend import keras
 
 
 def load_keras(path: Path) -> keras.Model:
+    """Load a model in safe mode. The layers in `attention.py` load too, as importing this package registers them."""
     if path.suffix != ".keras":  # The older formats have no safe mode.
         raise ModelError(f"{path}: not a .keras file; save the model with model.save('model.keras')")
     try:

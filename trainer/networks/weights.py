@@ -1,4 +1,4 @@
-"""Finding ImageNet checkpoints, on the Hugging Face hub or in a local folder."""
+"""Finds ImageNet checkpoints, on the Hugging Face hub or in a local folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +10,16 @@ from safetensors.numpy import load_file
 
 from edge.errors import ModelError
 
-WEIGHTS, CONFIG = "model.safetensors", "config.json"
+WEIGHTS_FILE = "model.safetensors"
+CONFIG_FILE = "config.json"
 
 
-def checkpoint_folder(repository: str, source: str, files: Sequence[str] = (WEIGHTS,)) -> Path:
-    """`source` is `imagenet` for the hub, or a folder: the checkpoint's own, or one that holds several."""
+def find_checkpoint(repository: str, source: str, files: Sequence[str] = (WEIGHTS_FILE,)) -> Path:
+    """Return the folder that holds a checkpoint's `files`.
+
+    `source` is `imagenet` to download them from the hub. Otherwise it is a local folder: either the checkpoint's
+    own, or one with a subfolder for each checkpoint.
+    """
     if source == "imagenet":
         try:
             paths = [hf_hub_download(repository, name) for name in files]
@@ -31,10 +36,10 @@ def checkpoint_folder(repository: str, source: str, files: Sequence[str] = (WEIG
 
 
 def load_checkpoint(repository: str, source: str) -> dict[str, NDArray] | None:
-    """A checkpoint's tensors by their PyTorch names, or None for `random`."""
+    """Return a checkpoint's tensors by their PyTorch names, or None if `source` is `random`."""
     if source == "random":
         return None
-    path = checkpoint_folder(repository, source) / WEIGHTS
+    path = find_checkpoint(repository, source) / WEIGHTS_FILE
     try:
         return load_file(path)
     except SafetensorError as error:

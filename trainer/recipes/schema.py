@@ -1,4 +1,4 @@
-"""A recipe: every setting of a training run."""
+"""The schema of a recipe, which holds every setting of a training run."""
 
 from typing import Annotated, Literal
 
@@ -7,29 +7,32 @@ from msgspec import Meta, Struct
 from edge.vision.photo import Size
 from trainer.data.preprocess import Preprocess
 
+MIN_SIDE_PIXELS = 32
+MAX_SIDE_PIXELS = 2048
+
 Share = Annotated[float, Meta(ge=0, le=1)]
-Count = Annotated[int, Meta(ge=1, le=100_000)]
+PositiveCount = Annotated[int, Meta(ge=1, le=100_000)]
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+class RecipeSection(Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of a recipe and its sections. An unknown key is an error."""
 
 
-class Augment(Section, frozen=True):
-    """How far each change may go, or how often it is made. Zero turns it off."""
+class Augment(RecipeSection, frozen=True):
+    """The strength or the probability of each random change to a training photo. Zero turns a change off."""
 
     flips: bool = True
     rotation: Annotated[float, Meta(ge=0, le=180)] = 180
-    """Degrees either way. Most of it is taken in quarter turns, which lose no corner of the photo."""
+    """The largest angle either way, in degrees. Most of it is made of quarter turns, which cut off no corner."""
     zoom_in: Annotated[float, Meta(ge=0, lt=1)] = 0.15
     zoom_out: Annotated[float, Meta(ge=0, le=2)] = 0.25
     shift: Share = 0.06
     stretch: Annotated[float, Meta(ge=0, le=3)] = 0.8
-    """How much wider or taller than the photo a frame may be: 0.8 takes in 16:9."""
+    """How much wider or taller than the photo a frame may be. For a square photo, 0.8 reaches 16:9."""
     neighbours: Share = 0.3
-    """How often the photo is set among healthy ones, as a mounted camera would see it."""
+    """The probability that the photo is placed among healthy ones, as a mounted camera would see it."""
     exposure: Annotated[float, Meta(ge=0, le=4)] = 1.0
-    """Stops either way."""
+    """The change of exposure either way, in stops."""
     white_balance: Annotated[float, Meta(ge=0, lt=1)] = 0.15
     contrast: Annotated[float, Meta(ge=0, lt=1)] = 0.15
     blur: Share = 0.15
@@ -38,34 +41,34 @@ class Augment(Section, frozen=True):
     jpeg: Share = 0.15
 
 
-class Schedule(Section, frozen=True):
-    """The learning rate ramps up, holds and decays. Lengths are shares of the run."""
+class Schedule(RecipeSection, frozen=True):
+    """The learning rate warms up, holds at its peak and decays. `ramp` and `hold` are shares of the whole run."""
 
     rate: Annotated[float, Meta(gt=0, le=1)] = 1e-3
-    """The peak, for one replica."""
+    """The peak learning rate for one replica."""
     start: Annotated[float, Meta(ge=0, le=1)] = 0.0
     floor: Annotated[float, Meta(gt=0, le=1)] = 1e-6
     ramp: Share = 0.1
     hold: Share = 0.0
     decay: Literal["cosine", "exponential", "plateau", "none"] = "cosine"
-    patience: Count = 5
-    """For `plateau`: the flat epochs after which the rate halves."""
+    patience: PositiveCount = 5
+    """With `plateau`, the rate halves after this many epochs without a lower validation loss."""
 
 
-class Distil(Section, frozen=True):
-    """How a teacher's answers count, if there is one."""
+class Distil(RecipeSection, frozen=True):
+    """The settings of knowledge distillation, which apply when a run has a teacher."""
 
     weight: Share = 0.5
-    """Their share of the loss; the labels have the rest."""
+    """The teacher's share of the loss. The labels have the rest."""
     temperature: Annotated[float, Meta(ge=1, le=20)] = 2.0
 
 
-class Training(Section, frozen=True):
-    """The settings of the loop, whatever it trains."""
+class Training(RecipeSection, frozen=True):
+    """The settings of the training loop, which the converter's fine-tuning uses too."""
 
-    epochs: Count = 20
-    batch: Count = 32
-    """Photos a step, for one replica."""
+    epochs: PositiveCount = 20
+    batch: PositiveCount = 32
+    """The photos in one step, for one replica."""
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     schedule: Schedule = Schedule()
     weight_decay: Share = 0.02
@@ -73,14 +76,16 @@ class Training(Section, frozen=True):
     scaled_steps: bool = True
     """Kernels with small weights take smaller steps, so that one rate suits every checkpoint."""
     freeze: Share = 0.0
-    """The share of the run in which only the head learns."""
-    stop_after: Count | None = None
+    """The share of the run, from its start, in which only the head is trained."""
+    stop_after: PositiveCount | None = None
     """End the run after this many epochs without a better validation loss."""
     augment: Augment = Augment()
     prepare: Preprocess = Preprocess()
 
 
 class Recipe(Training, frozen=True):
+    """The loop's settings, together with the network, the loss and what goes into the model's card."""
+
     network: str = "mobilenet-v3-small"
     size: int | tuple[int, int] = 224
     """The input's side, or its width and height."""
@@ -91,21 +96,21 @@ class Recipe(Training, frozen=True):
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
     smoothing: Annotated[float, Meta(ge=0, lt=1)] = 0.05
     balance: Share = 0.5
-    """A photo weighs its rarest label's share to the power of minus this: 0 is off, 1 is fully even."""
+    """A photo's weight is the frequency of its rarest label to the power `-balance`. 0 is off, and 1 evens them out."""
     validation: Annotated[float, Meta(gt=0, lt=1)] = 0.15
-    """The share held out when the data has no validation part."""
+    """The share of the photos that is held out when the data has no validation part."""
     folds: Annotated[int, Meta(ge=0, le=20)] = 0
     """Also cross-validate, over this many folds of the training photos."""
     distil: Distil = Distil()
     prune: Annotated[float, Meta(ge=0, le=0.9)] | Literal["auto"] = 0.0
-    """What `convert` prunes unless told otherwise."""
+    """The default for `convert --prune`."""
     crop: str = ""
     credit: str = ""
 
     def __post_init__(self) -> None:
         # Not a Meta bound: msgspec crashes on a union of a bounded number and a tuple.
-        if not all(32 <= side <= 2048 for side in self.input_size):
-            raise ValueError("`size` must be from 32 to 2048")
+        if not all(MIN_SIDE_PIXELS <= side <= MAX_SIDE_PIXELS for side in self.input_size):
+            raise ValueError(f"`size` must be from {MIN_SIDE_PIXELS} to {MAX_SIDE_PIXELS}")
         if self.folds == 1:
             raise ValueError("`folds` must be 0, or 2 or more")
 

@@ -1,1 +1,1 @@
-"""The training loop, with its losses, optimizer, checkpoints and distribution."""
+"""The stages of a training run, and the loop with its losses, optimizer, checkpoints and distribution."""

@@ -1,4 +1,4 @@
-"""Where a run stands after each epoch, kept so that an interrupted one can go on."""
+"""The state of training, saved after each epoch so that an interrupted run can resume."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,36 +11,45 @@ from numpy.typing import NDArray
 from edge.system.files import atomic_write
 
 
-class Epoch(msgspec.Struct, frozen=True):
+class EpochRecord(msgspec.Struct, frozen=True):
+    """One epoch's metrics, as `run.json` stores them."""
+
     loss: float
     accuracy: float
     val_loss: float
     val_accuracy: float
     rate: float
+    """The learning rate of the epoch's last step."""
     seconds: float
 
 
 @dataclass
 class Checkpoint:
-    history: list[Epoch] = field(default_factory=list)
+    """The epochs so far, with the weights of the latest one and of the best one."""
+
+    history: list[EpochRecord] = field(default_factory=list)
     latest: Sequence[NDArray] = ()
     """The network's variables, then the optimizer's."""
     best: Sequence[NDArray] = ()
     """The network's variables after the epoch with the lowest validation loss."""
 
     def save(self, path: Path) -> None:
-        history = np.frombuffer(msgspec.json.encode([len(self.latest), self.history]), np.uint8)
+        """Write one `.npz` file, whose first array is a JSON header."""
+        header = np.frombuffer(msgspec.json.encode([len(self.latest), self.history]), np.uint8)
         with atomic_write(path) as draft:
-            np.savez(draft, history, *self.latest, *self.best)
+            np.savez(draft, header, *self.latest, *self.best)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         with np.load(path) as stored:
             header, *arrays = (stored[name] for name in stored.files)
-        count, history = msgspec.json.decode(header.tobytes(), type=tuple[int, list[Epoch]])
-        return cls(history, arrays[:count], arrays[count:])
+        latest_count, history = msgspec.json.decode(header.tobytes(), type=tuple[int, list[EpochRecord]])
+        return cls(history, arrays[:latest_count], arrays[latest_count:])
 
 
-def best_epoch(history: Sequence[Epoch]) -> int:
-    """Loss picks the checkpoint: on a small validation set, accuracy moves in steps too coarse to choose by."""
+def find_best_epoch(history: Sequence[EpochRecord]) -> int:
+    """Return the index of the epoch with the lowest validation loss.
+
+    On a small validation set, accuracy moves in steps that are too coarse to choose by.
+    """
     return min(range(len(history)), key=lambda epoch: history[epoch].val_loss)

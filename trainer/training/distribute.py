@@ -1,4 +1,4 @@
-"""Training on whatever there is: the CPU, one GPU or several, or several machines named in `TF_CONFIG`."""
+"""Distributes training over what is there: the CPU, one or more GPUs, or the machines named in `TF_CONFIG`."""
 
 import os
 from functools import cache
@@ -11,7 +11,7 @@ from trainer.backend import keras, tf
 
 @cache
 def choose_strategy() -> tf.distribute.Strategy:
-    """Call it before any other TensorFlow work: workers must meet first."""
+    """Return this process's strategy. Call it before any other TensorFlow work, because workers must connect first."""
     if os.environ.get("TF_CONFIG"):
         try:
             with muted_stderr():
@@ -23,31 +23,32 @@ def choose_strategy() -> tf.distribute.Strategy:
     return tf.distribute.get_strategy()
 
 
-def worker_folder(out: Path) -> Path:
-    """The first worker writes to `out`; every other keeps its own copy beside it, to resume from."""
-    first = local_replicas(choose_strategy())[0]
+def choose_worker_folder(out: Path) -> Path:
+    """Return `out` on the first worker. Every other worker keeps its own copy beside `out`, to resume from."""
+    first = list_local_replicas(choose_strategy())[0]
     return out.with_name(f"{out.name}.replica-{first}") if first else out
 
 
-def local_replicas(strategy: tf.distribute.Strategy) -> list[int]:
-    numbers = strategy.experimental_distribute_values_from_function(lambda at: at.replica_id_in_sync_group)
+def list_local_replicas(strategy: tf.distribute.Strategy) -> list[int]:
+    """Return the numbers of the replicas that run in this process."""
+    numbers = strategy.experimental_distribute_values_from_function(lambda context: context.replica_id_in_sync_group)
     return [int(number) for number in strategy.experimental_local_results(numbers)]
 
 
-def agreed(*values: float) -> list[float]:
-    """The mean of every worker's values, so that they all take the same decisions."""
+def all_reduce_mean(*values: float) -> list[float]:
+    """Average each value over all workers, so that they all take the same decisions."""
     strategy = tf.distribute.get_strategy()
-    everyone = strategy.run(lambda: tf.constant(values, tf.float64))
-    return list(strategy.reduce("MEAN", everyone, axis=None).numpy().tolist())
+    per_replica = strategy.run(lambda: tf.constant(values, tf.float64))
+    return list(strategy.reduce("MEAN", per_replica, axis=None).numpy().tolist())
 
 
-def pool_statistics(model: keras.Model) -> None:
-    """Each replica's batch norms have seen only its own photos: give them all the mean."""
+def sync_batch_norms(model: keras.Model) -> None:
+    """Average the batch norms' moving statistics over the replicas, each of which has seen only its own photos."""
     strategy = tf.distribute.get_strategy()
-    running = [variable for variable in model.non_trainable_variables if variable.name.startswith("moving_")]
-    if strategy.num_replicas_in_sync == 1 or not running:
+    moving = [variable for variable in model.non_trainable_variables if variable.name.startswith("moving_")]
+    if strategy.num_replicas_in_sync == 1 or not moving:
         return
-    everyone = strategy.run(lambda: tf.concat([variable.value for variable in running], 0))
-    means = tf.split(strategy.reduce("MEAN", everyone, axis=None), [variable.shape[0] for variable in running])
-    for variable, mean in zip(running, means, strict=True):
+    per_replica = strategy.run(lambda: tf.concat([variable.value for variable in moving], 0))
+    means = tf.split(strategy.reduce("MEAN", per_replica, axis=None), [variable.shape[0] for variable in moving])
+    for variable, mean in zip(moving, means, strict=True):
         variable.assign(mean)

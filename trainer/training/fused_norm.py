@@ -1,4 +1,4 @@
-"""Batch norm by TensorFlow's fused kernel. Keras 3 spells it out in small steps, which is slow to train."""
+"""Runs batch norm with TensorFlow's fused kernel. Keras 3 uses many small operations, which train slowly."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from trainer.backend import keras, tf
 
 
 @contextmanager
-def fused_norms(model: keras.Model) -> Iterator[None]:
+def use_fused_batch_norm(model: keras.Model) -> Iterator[None]:
     """Use the fused kernel inside the block. The layers stay plain, so any Keras can load the saved model."""
     norms = [
         layer
@@ -20,7 +20,7 @@ def fused_norms(model: keras.Model) -> Iterator[None]:
         and layer.center
     ]
     for layer in norms:
-        layer.call = partial(_call, layer)
+        layer.call = partial(_call_fused, layer)
     try:
         yield
     finally:
@@ -28,13 +28,15 @@ def fused_norms(model: keras.Model) -> Iterator[None]:
             del layer.call
 
 
-def _call(layer: keras.layers.BatchNormalization, x: tf.Tensor, training: bool | None = None, **_: object) -> tf.Tensor:
+def _call_fused(
+    layer: keras.layers.BatchNormalization, x: tf.Tensor, training: bool | None = None, **_: object
+) -> tf.Tensor:
     gamma, beta = layer.gamma.value, layer.beta.value
-    running = (layer.moving_mean, layer.moving_variance)
+    moving = (layer.moving_mean, layer.moving_variance)
     if not (training and layer.trainable):
-        known = (statistic.value for statistic in running)
-        return tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, *known, layer.epsilon, is_training=False)[0]
-    y, *seen = tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, epsilon=layer.epsilon)
-    for statistic, value in zip(running, seen, strict=True):
+        statistics = (statistic.value for statistic in moving)
+        return tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, *statistics, layer.epsilon, is_training=False)[0]
+    y, *batch_statistics = tf.compat.v1.nn.fused_batch_norm(x, gamma, beta, epsilon=layer.epsilon)
+    for statistic, value in zip(moving, batch_statistics, strict=True):
         statistic.assign(statistic * layer.momentum + value * (1 - layer.momentum))
     return y

@@ -1,4 +1,4 @@
-"""The one training loop: for a recipe or a converter's recovery, on one device or on many."""
+"""The training loop, which trains recipes and fine-tunes the converter's graphs, on one device or on many."""
 
 import math
 import time
@@ -18,20 +18,23 @@ from trainer.data.loader import steps_per_epoch, training_batches
 from trainer.networks.parts import HEAD
 from trainer.progress import say, tracked
 from trainer.recipes.schema import Training
-from trainer.training.checkpoint import Checkpoint, Epoch, best_epoch
-from trainer.training.distribute import agreed, local_replicas, pool_statistics
-from trainer.training.fused_norm import fused_norms
-from trainer.training.optimizer import ScaledAdamW, learning_rate
+from trainer.training.checkpoint import Checkpoint, EpochRecord, find_best_epoch
+from trainer.training.distribute import all_reduce_mean, list_local_replicas, sync_batch_norms
+from trainer.training.fused_norm import use_fused_batch_norm
+from trainer.training.optimizer import ScaledAdamW, compute_learning_rate
+
+TrainingStep = Callable[[NDArray, NDArray], tf.Tensor]
+"""Takes this machine's images and their rows in the data set, and returns the step's mean loss and accuracy."""
 
 
 class Objective(Protocol):
-    """What a network is trained toward."""
+    """The loss that a network is trained to lower, and how it is validated."""
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Each photo's loss, and how right the answer for it was, from 0 to 1. `rows` index the data set."""
+        """Return each photo's loss, and its accuracy from 0 to 1. `rows` are the photos' indices in the data set."""
 
     def validate(self) -> tuple[float, float]:
-        """The loss and the accuracy on the validation photos."""
+        """Return the loss and the accuracy on the validation photos."""
 
 
 def fit(
@@ -40,101 +43,122 @@ def fit(
     photos: Dataset,
     task: Task,
     size: Size,
-    how: Training,
+    config: Training,
     *,
     checkpoint: Path | None = None,
     title: str = "Epoch",
-) -> list[Epoch]:
-    """Train, and leave `model` with the weights of its best epoch. Goes on from `checkpoint` if it exists.
+) -> list[EpochRecord]:
+    """Train `model`, leave it with the weights of its best epoch, and return the history.
 
-    Call it inside the scope of the `tf.distribute` strategy that the model was built in, if any.
+    Training resumes from the file `checkpoint` if that exists, and saves it after every epoch.
+    Call this inside the scope of the `tf.distribute` strategy that the model was built in, if any.
     """
     strategy = tf.distribute.get_strategy()
     replicas = strategy.num_replicas_in_sync
-    local = local_replicas(strategy)
-    optimizer = ScaledAdamW(model.trainable_variables, how)
+    local_replicas = list_local_replicas(strategy)
+    local_rows = slice(local_replicas[0] * config.batch, (local_replicas[-1] + 1) * config.batch)
+    steps = steps_per_epoch(len(photos), config.batch * replicas)
+    optimizer = ScaledAdamW(model.trainable_variables, config)
     variables = [*model.variables, *optimizer.variables]
-    state = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else Checkpoint()
-    mean, mean_square = agreed(len(state.history), len(state.history) ** 2)
-    if not math.isclose(mean**2, mean_square):
-        raise DataError("the workers stopped at different epochs; copy the first worker's checkpoints to the others")
-    if state.history:
-        say(f"Going on after epoch {len(state.history)}")
-        _assign(variables, state.latest)
-    steps = steps_per_epoch(len(photos), how.batch * replicas)
-    mine = slice(local[0] * how.batch, (local[-1] + 1) * how.batch)
-    step_for: dict[bool, Callable] = {}
+    state = _resume(checkpoint, variables)
+    # Freezing changes which variables are trained, so the step is traced once frozen and once not.
+    traced_steps: dict[bool, TrainingStep] = {}
 
-    with fused_norms(model):
-        while (epoch := len(state.history)) < how.epochs and not _stalled(state.history, how.stop_after):
-            started, totals = time.perf_counter(), np.zeros(2)
-            frozen = epoch < round(how.freeze * how.epochs)
-            _freeze_backbone(model, frozen)
-            step = step_for.setdefault(frozen, _training_step(model, objective, optimizer, how.batch, local))
-            losses = [past.val_loss for past in state.history]
-            batches = training_batches(photos, task, size, how, epoch, replicas=replicas, mine=mine)
-            for index, (images, rows) in enumerate(tracked(batches, steps, f"{title} {epoch + 1}/{how.epochs}")):
-                progress = (epoch + (index + 0.5) / steps) / how.epochs
-                rate = learning_rate(how.schedule, progress, losses, replicas=replicas)
-                optimizer.learning_rate.assign(rate)
-                totals += step(images, rows).numpy()
-            loss, accuracy = (totals / steps).tolist()
-            if not math.isfinite(loss):
-                raise DataError(f"the loss ran away in epoch {epoch + 1}; lower schedule.rate")
-            pool_statistics(model)
-            val_loss, val_accuracy = agreed(*objective.validate())
-            done = Epoch(loss, accuracy, val_loss, val_accuracy, rate, time.perf_counter() - started)
-            state.history.append(done)
+    def train_epoch(epoch: int, heading: str) -> EpochRecord:
+        started = time.perf_counter()
+        frozen = epoch < round(config.freeze * config.epochs)
+        _set_backbone_frozen(model, frozen)
+        if frozen not in traced_steps:
+            traced_steps[frozen] = _make_training_step(model, objective, optimizer, config.batch, local_replicas)
+        val_losses = [record.val_loss for record in state.history]
+        batches = training_batches(photos, task, size, config, epoch, replicas=replicas, mine=local_rows)
+        totals = np.zeros(2)
+        for index, (images, rows) in enumerate(tracked(batches, steps, heading)):
+            progress = (epoch + (index + 0.5) / steps) / config.epochs
+            rate = compute_learning_rate(config.schedule, progress, val_losses, replicas=replicas)
+            optimizer.learning_rate.assign(rate)
+            totals += traced_steps[frozen](images, rows).numpy()
+        loss, accuracy = (totals / steps).tolist()
+        if not math.isfinite(loss):
+            raise DataError(f"the loss ran away in epoch {epoch + 1}; lower schedule.rate")
+        sync_batch_norms(model)
+        val_loss, val_accuracy = all_reduce_mean(*objective.validate())
+        return EpochRecord(loss, accuracy, val_loss, val_accuracy, rate, time.perf_counter() - started)
+
+    with use_fused_batch_norm(model):
+        for epoch in range(len(state.history), config.epochs):
+            if _should_stop_early(state.history, config.stop_after):
+                break
+            heading = f"{title} {epoch + 1}/{config.epochs}"
+            record = train_epoch(epoch, heading)
+            state.history.append(record)
             state.latest = [variable.numpy() for variable in variables]
-            if best_epoch(state.history) == epoch:
+            if find_best_epoch(state.history) == epoch:
                 state.best = state.latest[: len(model.variables)]
             if checkpoint:
                 state.save(checkpoint)
             say(
-                f"{title} {epoch + 1}/{how.epochs}: loss {loss:.3f}, validation loss {done.val_loss:.3f}, "
-                f"accuracy {done.val_accuracy:.1%}, {done.seconds:.0f} s"
+                f"{heading}: loss {record.loss:.3f}, validation loss {record.val_loss:.3f}, "
+                f"accuracy {record.val_accuracy:.1%}, {record.seconds:.0f} s"
             )
-    _freeze_backbone(model, False)
+    _set_backbone_frozen(model, False)
     _assign(variables[: len(state.best)], state.best)
     return state.history
 
 
-def _training_step(
-    model: keras.Model, objective: Objective, optimizer: keras.Optimizer, batch: int, local: Sequence[int]
-) -> Callable:
-    strategy = tf.distribute.get_strategy()
-    trained = model.trainable_variables
-    share = 1 / strategy.num_replicas_in_sync
+def _resume(checkpoint: Path | None, variables: Sequence[keras.Variable]) -> Checkpoint:
+    """Restore the variables from the checkpoint if it exists, and return it. Otherwise return an empty one."""
+    state = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else Checkpoint()
+    epochs_done = len(state.history)
+    # The workers have all done the same number of epochs exactly when the variance of that number is zero.
+    mean, mean_square = all_reduce_mean(epochs_done, epochs_done**2)
+    if not math.isclose(mean**2, mean_square):
+        raise DataError("the workers stopped at different epochs; copy the first worker's checkpoints to the others")
+    if epochs_done:
+        say(f"Going on after epoch {epochs_done}")
+        _assign(variables, state.latest)
+    return state
 
-    def on_replica(images: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+
+def _make_training_step(
+    model: keras.Model, objective: Objective, optimizer: keras.Optimizer, batch: int, local_replicas: Sequence[int]
+) -> TrainingStep:
+    strategy = tf.distribute.get_strategy()
+    trainable = model.trainable_variables
+    replica_share = 1 / strategy.num_replicas_in_sync
+
+    def run_on_replica(images: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            losses, right = objective.loss(tf.cast(images, tf.float32), rows)
-            loss = tf.reduce_mean(losses) * share
-        gradients = tape.gradient(loss, trained, unconnected_gradients="zero")
-        optimizer.apply(gradients, trained)
-        return tf.stack([loss, tf.reduce_mean(right) * share])
+            losses, accuracies = objective.loss(tf.cast(images, tf.float32), rows)
+            loss = tf.reduce_mean(losses) * replica_share
+        gradients = tape.gradient(loss, trainable, unconnected_gradients="zero")
+        optimizer.apply(gradients, trainable)
+        return tf.stack([loss, tf.reduce_mean(accuracies) * replica_share])
 
     @tf.function(autograph=False)
-    def everywhere(parts: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-        return strategy.reduce("SUM", strategy.run(on_replica, parts), axis=None)
+    def run_on_all_replicas(shards: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+        return strategy.reduce("SUM", strategy.run(run_on_replica, shards), axis=None)
 
     def step(images: NDArray, rows: NDArray) -> tf.Tensor:
-        def part(context: tf.distribute.experimental.ValueContext) -> tuple[tf.Tensor, tf.Tensor]:
-            start = local.index(context.replica_id_in_sync_group) * batch
+        def take_shard(context: tf.distribute.experimental.ValueContext) -> tuple[tf.Tensor, tf.Tensor]:
+            start = local_replicas.index(context.replica_id_in_sync_group) * batch
             return tf.constant(images[start : start + batch]), tf.constant(rows[start : start + batch])
 
-        return everywhere(strategy.experimental_distribute_values_from_function(part))
+        return run_on_all_replicas(strategy.experimental_distribute_values_from_function(take_shard))
 
     return step
 
 
-def _freeze_backbone(model: keras.Model, frozen: bool) -> None:
+def _set_backbone_frozen(model: keras.Model, frozen: bool) -> None:
     for layer in model.layers:
         layer.trainable = not frozen or layer.name.startswith(HEAD)
 
 
-def _stalled(history: Sequence[Epoch], patience: int | None) -> bool:
-    return bool(history and patience and len(history) - 1 - best_epoch(history) >= patience)
+def _should_stop_early(history: Sequence[EpochRecord], patience: int | None) -> bool:
+    if not history or patience is None:
+        return False
+    epochs_since_best = len(history) - 1 - find_best_epoch(history)
+    return epochs_since_best >= patience
 
 
 def _assign(variables: Sequence[keras.Variable], values: Sequence[NDArray]) -> None:

@@ -1,4 +1,4 @@
-"""Going on from a finished run with more photos."""
+"""Learning from a finished run: its logits for distillation (`--teacher`), or its weights to start from (`--from`)."""
 
 from pathlib import Path
 
@@ -14,44 +14,48 @@ from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
 
-def teacher_columns(teacher: Run, task: Task) -> list[int]:
-    """Where each of the student's labels is among the teacher's outputs."""
-    taught = teacher.finished().task
-    keys = [label_key(label) for label in taught.labels]
+def match_teacher_labels(teacher: Run, task: Task) -> list[int]:
+    """Return the teacher's output index for each of the student's labels, or raise if it cannot teach them."""
+    teacher_task = teacher.finished().task
+    keys = [label_key(label) for label in teacher_task.labels]
     if missing := [label for label in task.labels if label_key(label) not in keys]:
         raise DataError(f"the teacher {teacher.folder} does not know {', '.join(missing)}; train it on these photos")
-    if taught.multi_label != task.multi_label:
+    if teacher_task.multi_label != task.multi_label:
         raise DataError(f"only one of the teacher {teacher.folder} and these photos is multi-label")
     return [keys.index(label_key(label)) for label in task.labels]
 
 
-def teacher_logits(teacher: Run, photos: Dataset, task: Task) -> NDArray[np.float32]:
-    """Calibrated logits, averaged over each photo and its half turn.
+def compute_teacher_logits(teacher: Run, photos: Dataset, task: Task) -> NDArray[np.float32]:
+    """Return the teacher's calibrated logits, averaged over each photo and the same photo turned by 180 degrees.
 
-    They are worked out once, so an epoch costs the same however large the teacher is.
+    They are computed once, so an epoch costs the same however large the teacher is.
     """
-    settings, model = teacher.finished(), load_keras(teacher.model)
+    settings = teacher.finished()
+    model = load_keras(teacher.model)
 
-    def both_ways(images: tf.Tensor, training: bool) -> tf.Tensor:
+    def average_both_rotations(images: tf.Tensor, training: bool) -> tf.Tensor:
         return (model(images, training=training) + model(images[:, ::-1, ::-1], training=training)) / 2
 
-    logits = predictor(both_ways, settings.recipe.input_size, settings.recipe.prepare)(photos.photos)
-    return logits[:, teacher_columns(teacher, task)] / np.float32(settings.task.temperature)
+    logits = predictor(average_both_rotations, settings.recipe.input_size, settings.recipe.prepare)(photos.photos)
+    return logits[:, match_teacher_labels(teacher, task)] / np.float32(settings.task.temperature)
 
 
-def original_sources(earlier: Run) -> dict[Path, str]:
-    return {earlier.folder / kept.file: kept.source for kept in (*earlier.kept("train"), *earlier.kept("val"))}
+def map_copies_to_sources(earlier: Run) -> dict[Path, str]:
+    """Map the path of each of a run's small copies to the path of its original."""
+    records = [*earlier.read_photo_records("train"), *earlier.read_photo_records("val")]
+    return {earlier.folder / record.file: record.source for record in records}
 
 
 def inherit_weights(model: keras.Model, task: Task, earlier: Run) -> None:
-    """Start `model` as the earlier network. New labels come after the old ones, and start from nothing."""
+    """Copy the earlier run's weights into `model`. New labels come after the old ones, and keep their zero weights."""
     known = earlier.finished().task.labels
     if task.labels[: len(known)] != known:
         raise DataError(f"--from must keep the labels {', '.join(known)}, but these photos mean healthy by having none")
-    old = load_keras(earlier.model).get_weights()
-    new = model.get_weights()
-    if [weights.shape[:-1] for weights in old] != [weights.shape[:-1] for weights in new]:
+    old_weights = load_keras(earlier.model).get_weights()
+    new_weights = model.get_weights()
+    if [old.shape[:-1] for old in old_weights] != [new.shape[:-1] for new in new_weights]:
         raise ConfigError(f"--from needs the network of {earlier.folder}; to change it, use --teacher instead")
-    for ours, theirs in zip(new, old, strict=True):
-        np.atleast_1d(ours)[..., : np.atleast_1d(theirs).shape[-1]] = theirs
-    model.set_weights(new)
+    for new, old in zip(new_weights, old_weights, strict=True):
+        old_width = np.atleast_1d(old).shape[-1]
+        np.atleast_1d(new)[..., :old_width] = old
+    model.set_weights(new_weights)

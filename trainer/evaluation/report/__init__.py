@@ -1,1 +1,1 @@
-"""Reports: one self-contained HTML page, with the same figures beside it as JSON."""
+"""Reports: one self-contained HTML page, with the same metrics beside it as JSON."""

@@ -1,4 +1,4 @@
-"""A model's worst mistakes, each with the heat map of the label that it got wrong."""
+"""A model's most confident mistakes, each with the heat map of the label that it got wrong."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,18 +10,19 @@ from numpy.typing import NDArray
 from edge.vision.overlay import paint
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import shrink
-from trainer.evaluation.evaluate import Evaluation
+from trainer.evaluation.measure import ModelEvaluation
 from trainer.evaluation.metrics import Tally
 from trainer.evaluation.report.page import PHOTO_SIDE
 
-MOST = 12
-"""Of each kind."""
-Kind = Literal["missed", "false_alarm"]
+MAX_MISTAKES_PER_KIND = 12
+MistakeKind = Literal["missed", "false_alarm"]
 
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
-    kind: Kind
+    """One label that was missed or wrongly found on one photo. All fields but `picture` go into `report.json`."""
+
+    kind: MistakeKind
     source: str
     label: str
     score: float | None
@@ -29,55 +30,66 @@ class Mistake:
     truth: list[str]
     said: list[str]
     marked: bool
-    """False if there was no heat map to paint, or no place in it spoke for the label."""
+    """Whether the picture has an outline. It has none if there is no heat map, or no evidence for the label in it."""
     picture: Pixels
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "picture"}
 
 
-def worst_mistakes(evaluation: Evaluation, sources: Sequence[str]) -> list[Mistake]:
-    """`sources` names the evaluation's photos."""
-    tally, paths = evaluation.tally, evaluation.photos.photos
-    worst, labels = _worst(tally), np.array(tally.task.labels)
-    scored = [(row, label) for _, row, label in worst if row not in tally.unscored]
-    maps = evaluation.heatmaps([paths[row] for row, _ in scored], [at for _, at in scored]) if scored else []
-    heatmaps = dict(zip(scored, maps, strict=True))
+def find_worst_mistakes(evaluation: ModelEvaluation, sources: Sequence[str]) -> list[Mistake]:
+    """Return the most confident misses, and then false alarms. `sources` names each of the evaluation's photos."""
+    tally = evaluation.tally
+    paths = evaluation.photos.photos
+    labels = np.array(tally.task.labels)
+    ranked = _rank_mistakes(tally)
+    heatmaps = _compute_heatmaps(evaluation, [(row, column) for _, row, column in ranked if row not in tally.unscored])
     mistakes = []
-    for kind, row, label in worst:
-        pixels = shrink(read_photo(paths[row], at_least=PHOTO_SIDE), PHOTO_SIDE)
-        heatmap = heatmaps.get((row, label))
-        marked = heatmap is not None and bool(heatmap.any())
+    for kind, row, column in ranked:
+        picture = shrink(read_photo(paths[row], at_least=PHOTO_SIDE), PHOTO_SIDE)
+        heatmap = heatmaps.get((row, column))
+        if heatmap is not None:
+            picture = paint(picture, {"": heatmap}, evaluation.heatmap_extent)
         mistakes.append(
             Mistake(
                 kind=kind,
                 source=sources[row],
-                label=tally.task.labels[label],
-                score=None if row in tally.unscored else float(tally.scores[row, label]),
+                label=tally.task.labels[column],
+                score=None if row in tally.unscored else float(tally.scores[row, column]),
                 status=tally.statuses[row],
                 truth=labels[tally.truth[row]].tolist(),
                 said=labels[tally.found[row]].tolist(),
-                marked=marked,
-                picture=pixels
-                if heatmap is None or not marked
-                else paint(pixels, {"": heatmap}, evaluation.heatmap_extent),
+                marked=heatmap is not None,
+                picture=picture,
             )
         )
     return mistakes
 
 
-def _worst(tally: Tally) -> list[tuple[Kind, int, int]]:
-    """The row and label of the surest mistakes; a photo comes at most once in each kind."""
+def _compute_heatmaps(
+    evaluation: ModelEvaluation, cells: Sequence[tuple[int, int]]
+) -> dict[tuple[int, int], NDArray[np.float32]]:
+    """Return the heat map for each photo's row and label's column, leaving out those with nothing to outline."""
+    if not cells:
+        return {}
+    paths = [evaluation.photos.photos[row] for row, _ in cells]
+    heatmaps = evaluation.compute_heatmaps(paths, [column for _, column in cells])
+    return {cell: grid for cell, grid in zip(cells, heatmaps, strict=True) if grid is not None and grid.any()}
+
+
+def _rank_mistakes(tally: Tally) -> list[tuple[MistakeKind, int, int]]:
+    """Return the kind, row and column of the most confident mistakes. A photo appears at most once in each kind."""
     wrong = tally.truth != tally.found
-    disease = np.isin(np.arange(wrong.shape[1]), tally.task.diseases)
-    # A wrong `healthy` is the echo of a wrong disease, unless one healthy label was taken for another.
-    wrong &= disease | ~(wrong & disease).any(axis=1, keepdims=True)
+    is_disease = np.isin(np.arange(wrong.shape[1]), tally.task.diseases)
+    # A wrong disease makes `healthy` wrong too, so a healthy label counts only on a photo with no wrong disease.
+    has_wrong_disease = (wrong & is_disease).any(axis=1, keepdims=True)
+    wrong &= is_disease | ~has_wrong_disease
     error = np.abs(tally.scores - tally.truth)
     error[list(tally.unscored)] = 0  # Declining is the mildest way to be wrong.
-    kinds: dict[Kind, NDArray[np.bool_]] = {"missed": tally.truth, "false_alarm": tally.found}
-    worst = []
-    for kind, among in kinds.items():
-        ranked = np.where(wrong & among, error, -1)
-        rows = np.argsort(-ranked.max(axis=1), kind="stable")[:MOST].tolist()
-        worst += [(kind, row, int(ranked[row].argmax())) for row in rows if ranked[row].max() >= 0]
-    return worst
+    kinds: dict[MistakeKind, NDArray[np.bool_]] = {"missed": wrong & tally.truth, "false_alarm": wrong & tally.found}
+    ranked = []
+    for kind, cells in kinds.items():
+        severity = np.where(cells, error, -1)
+        rows = np.argsort(-severity.max(axis=1), kind="stable")[:MAX_MISTAKES_PER_KIND].tolist()
+        ranked += [(kind, row, int(severity[row].argmax())) for row in rows if cells[row].any()]
+    return ranked

@@ -11,10 +11,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -25,11 +26,12 @@ from edge.vision.resize import shrink
 from trainer.evaluation.report.tables import Table
 
 PHOTO_SIDE = 360
+"""The longest side of a photo on the page, in pixels."""
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#4d4d4d")
-"""Mostly Okabe and Ito's, which colour-blind eyes tell apart."""
+"""Mostly Okabe and Ito's palette, which colour-blind readers can tell apart."""
 
 _CHART_STYLE = {
-    "text.parse_math": False,  # Or a label with two dollar signs would be set as a formula.
+    "text.parse_math": False,  # Otherwise a label with two dollar signs would be set as a formula.
     "svg.fonttype": "none",  # The browser draws the text, since it has fonts for every script.
     "svg.hashsalt": "leafedge",
     "font.size": 9,
@@ -44,14 +46,18 @@ _CHART_STYLE = {
 
 @dataclass(frozen=True)
 class Text:
+    """A paragraph. A warning is highlighted."""
+
+    kind: ClassVar[str] = "text"
     text: str
     warning: bool = False
 
 
 @dataclass(frozen=True)
 class Headline:
-    """One large figure. Those that follow each other share a row."""
+    """One number in large type. Headlines that follow each other share a row."""
 
+    kind: ClassVar[str] = "headline"
     name: str
     value: str
     note: str = ""
@@ -59,42 +65,49 @@ class Headline:
 
 @dataclass(frozen=True)
 class Chart:
-    """Charts that follow each other share a row."""
+    """A Matplotlib chart, embedded as SVG. Charts that follow each other share a row."""
 
+    kind: ClassVar[str] = "chart"
     caption: str
     draw: Callable[[Axes], object]
     """Called with empty axes when the page is written."""
     inches: tuple[float, float] = (3.7, 3.0)
 
-    def uri(self) -> str:
-        drawn = io.BytesIO()
+    def to_data_uri(self) -> str:
+        svg = io.BytesIO()
         with matplotlib.style.context(["default", _CHART_STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure = Figure(figsize=self.inches)
             self.draw(figure.add_subplot())
             # A tight box grows to hold long labels, where a layout engine would squeeze the axes.
-            figure.savefig(drawn, format="svg", bbox_inches="tight", metadata={"Date": None, "Creator": None})
-        return _data_uri("image/svg+xml", drawn.getvalue())
+            figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None, "Creator": None})
+        return _encode_data_uri("image/svg+xml", svg.getvalue())
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
+    """A captioned photo, embedded as a small JPEG."""
+
     pixels: Pixels
     caption: str
     note: str = ""
     """Smaller text below the caption, such as the file's name."""
 
-    def uri(self) -> str:
-        return _data_uri("image/jpeg", encode_jpeg(shrink(self.pixels, PHOTO_SIDE), quality=80))
+    def to_data_uri(self) -> str:
+        return _encode_data_uri("image/jpeg", encode_jpeg(shrink(self.pixels, PHOTO_SIDE), quality=80))
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A grid of photos."""
+
+    kind: ClassVar[str] = "photos"
     photos: Sequence[Photo]
     caption: str = ""
 
 
 Block = Text | Headline | Table | Chart | Sheet
+"""The content of a section. The template chooses each block's markup by its `kind`."""
 
 
 @dataclass(frozen=True)
@@ -102,9 +115,9 @@ class Section:
     title: str
     blocks: Sequence[Block]
 
-    def runs(self) -> list[tuple[str, list[Block]]]:
-        """The blocks in order, with neighbours of one kind together under that kind's name."""
-        return [(kind.__name__, list(blocks)) for kind, blocks in groupby(self.blocks, type)]
+    def group_blocks(self) -> list[tuple[str, list[Block]]]:
+        """Return the blocks in order, with neighbours of the same kind in one group."""
+        return [(kind, list(blocks)) for kind, blocks in groupby(self.blocks, lambda block: block.kind)]
 
 
 @dataclass(frozen=True)
@@ -113,7 +126,7 @@ class Page:
     subtitle: str
     sections: Sequence[Section]
 
-    def html(self) -> str:
+    def render_html(self) -> str:
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."),
             autoescape=True,
@@ -123,19 +136,24 @@ class Page:
         )
         return templates.get_template("page.html").render(page=self, version=__version__)
 
-    def write(self, folder: Path, figures: Mapping[str, Any], *, name: str = "report") -> Path:
-        """Write `name.html`, which is returned, and `figures` as `name.json`, where NaN becomes null."""
+    def write(self, folder: Path, data: Mapping[str, Any], *, name: str = "report") -> Path:
+        """Write the page as `name.html` and `data` as `name.json`, and return the path of the page."""
         page = folder / f"{name}.html"
-        for path, text in ((page, self.html()), (folder / f"{name}.json", _strict_json(figures))):
+        for path, text in ((page, self.render_html()), (folder / f"{name}.json", _encode_strict_json(data))):
             with atomic_write(path) as draft:
                 draft.write_text(text, encoding="utf-8", errors="replace")
         return page
 
 
-def _strict_json(figures: Mapping[str, Any]) -> str:
-    loose = json.dumps(figures, default=lambda value: getattr(value, "tolist", value.__str__)())
+def _encode_strict_json(data: Mapping[str, Any]) -> str:
+    """Encode JSON in which NaN and the infinities, which the standard forbids, become null."""
+    loose = json.dumps(data, default=_convert_for_json)
     return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=1) + "\n"
 
 
-def _data_uri(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def _convert_for_json(value: object) -> object:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _encode_data_uri(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,129 +1,148 @@
-"""Laying a report's figures out as the sections of a page."""
+"""Lays a report's metrics out as the sections of a page."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from trainer.evaluation.evaluate import Evaluation
+from trainer.evaluation.measure import ModelEvaluation
 from trainer.evaluation.metrics import Tally
-from trainer.evaluation.report.charts import confusion_chart, history_charts, reliability_chart, roc_charts
-from trainer.evaluation.report.figures import Figures
+from trainer.evaluation.report.charts import (
+    build_confusion_chart,
+    build_history_charts,
+    build_reliability_chart,
+    build_roc_charts,
+)
+from trainer.evaluation.report.full_metrics import Metrics
 from trainer.evaluation.report.mistakes import Mistake
 from trainer.evaluation.report.page import Block, Headline, Photo, Section, Sheet, Text
-from trainer.evaluation.report.summary import Summary
-from trainer.evaluation.report.tables import UNDEFINED, Table, decimal, headlines, label_table
+from trainer.evaluation.report.tables import UNDEFINED, Table, build_label_table, format_decimal, format_headlines
+from trainer.evaluation.result import EvaluationResult
 
-_AVERAGED = {"precision": "Precision", "recall": "Recall", "f1": "F1", "jaccard": "Jaccard", "auc": "AUC"}
-_OF_LABEL = {
-    "accuracy": "Accuracy",
-    "jaccard": "Jaccard",
-    "matthews": "Matthews",
-    "kappa": "Kappa",
-    "auc": "AUC",
-}
-_OVERALL = {"matthews": "Matthews coefficient", "kappa": "Cohen's kappa", "hamming_loss": "Hamming loss"}
-_KINDS = {"missed": "Missed", "false_alarm": "False alarms"}
+_AVERAGE_TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "jaccard": "Jaccard", "auc": "AUC"}
+_LABEL_TITLES = {"accuracy": "Accuracy", "jaccard": "Jaccard", "matthews": "Matthews", "kappa": "Kappa", "auc": "AUC"}
+_OVERALL_TITLES = {"matthews": "Matthews coefficient", "kappa": "Cohen's kappa", "hamming_loss": "Hamming loss"}
+_MISTAKE_TITLES = {"missed": "Missed", "false_alarm": "False alarms"}
 
 
-def model_sections(evaluation: Evaluation, figures: Figures, mistakes: Sequence[Mistake]) -> list[Section]:
+def build_model_sections(evaluation: ModelEvaluation, metrics: Metrics, mistakes: Sequence[Mistake]) -> list[Section]:
     sections = [
-        Section("Results", _results(evaluation, figures)),
-        Section("Labels", _labels(evaluation.tally, figures)),
-        Section("Scores", _scores(figures)),
-        Section("Worst mistakes", _mistakes(evaluation.tally, mistakes)),
+        Section("Results", _build_result_blocks(evaluation, metrics)),
+        Section("Labels", _build_label_blocks(evaluation.tally, metrics)),
+        Section("Scores", _build_score_blocks(metrics)),
+        Section("Worst mistakes", _build_mistake_blocks(evaluation.tally, mistakes)),
     ]
-    return [*sections, Section("Training", _training(figures["training"]))] if figures["training"] else sections
+    if metrics["training"]:
+        sections.append(Section("Training", _build_training_blocks(metrics["training"])))
+    return sections
 
 
-def comparison_section(summary: Summary, figures: Sequence[Figures]) -> Section:
+def build_comparison_section(result: EvaluationResult, all_metrics: Sequence[Metrics]) -> Section:
+    """Set several models side by side, with the settings in which those that are runs differ."""
     cautions = [
-        Text(f"Model {at}: {caution}", warning=True)
-        for at, evaluation in enumerate(summary.evaluations.values(), 1)
+        Text(f"Model {number}: {caution}", warning=True)
+        for number, evaluation in enumerate(result.models.values(), 1)
         for caution in evaluation.cautions
     ]
-    tables = summary.comparison()
-    runs = {f"Model {at}": _flat(it["training"]["recipe"]) for at, it in enumerate(figures, 1) if it["training"]}
-    keys = dict.fromkeys(key for recipe in runs.values() for key in recipe)
-    settings = [[key, *(recipe.get(key, UNDEFINED) for recipe in runs.values())] for key in keys]
-    if differing := [row for row in settings if len(set(row[1:])) > 1]:
-        tables.append(Table(["Setting", *runs], differing, "The settings in which the runs differ."))
+    tables = result.build_comparison()
+    recipes = {
+        f"Model {number}": _flatten_settings(metrics["training"]["recipe"])
+        for number, metrics in enumerate(all_metrics, 1)
+        if metrics["training"]
+    }
+    differing = []
+    for key in dict.fromkeys(key for recipe in recipes.values() for key in recipe):
+        values = [recipe.get(key, UNDEFINED) for recipe in recipes.values()]
+        if len(set(values)) > 1:
+            differing.append([key, *values])
+    if differing:
+        tables.append(Table(["Setting", *recipes], differing, "The settings in which the runs differ."))
     return Section("Side by side", [*cautions, *tables])
 
 
-def _results(evaluation: Evaluation, figures: Figures) -> list[Block]:
+def _build_result_blocks(evaluation: ModelEvaluation, metrics: Metrics) -> list[Block]:
     blocks: list[Block] = [Text(caution, warning=True) for caution in evaluation.cautions]
-    if evaluation.unreadable:
-        count, first = len(evaluation.unreadable), evaluation.unreadable[0]
-        blocks.append(Text(f"Unreadable photos left out: {count}. The first is {first}", warning=True))
-    blocks += [Headline(name, value, span and f"{span} (95%)") for name, value, span in headlines(evaluation.tally)]
-    blocks += [Headline(name, decimal(figures[key])) for key, name in _OVERALL.items()]
-    if figures["multi_label"]:
-        nothing = 1 - evaluation.tally.truth.mean()
+    if unreadable := evaluation.unreadable:
+        text = f"Unreadable photos left out: {len(unreadable)}. The first is {unreadable[0]}"
+        blocks.append(Text(text, warning=True))
+    for title, value, interval in format_headlines(evaluation.tally):
+        blocks.append(Headline(title, value, f"{interval} (95%)" if interval else ""))
+    blocks += [Headline(title, format_decimal(metrics[key])) for key, title in _OVERALL_TITLES.items()]
+    if metrics["multi_label"]:
+        baseline = 1 - evaluation.tally.truth.mean()
         blocks.append(
             Text(
-                f"Accuracy per label flatters: saying no to every label would score {nothing:.1%} here. "
+                f"Accuracy per label flatters: saying no to every label would score {baseline:.1%} here. "
                 "Exact match is the share of photos with every label right. A declined photo finds nothing."
             )
         )
     else:
         blocks.append(Text("A photo's answer is its top score, even if its status declines to say so."))
-    averages = [[name.title(), *(decimal(row[key]) for key in _AVERAGED)] for name, row in figures["averages"].items()]
-    return [
-        *blocks,
-        Table(["Average", *_AVERAGED.values()], averages),
-        Table(["Status", *figures["statuses"]], [["Photos", *figures["statuses"].values()]]),
+    averages = [
+        [name.title(), *(format_decimal(row[key]) for key in _AVERAGE_TITLES)]
+        for name, row in metrics["averages"].items()
     ]
+    blocks.append(Table(["Average", *_AVERAGE_TITLES.values()], averages))
+    blocks.append(Table(["Status", *metrics["statuses"]], [["Photos", *metrics["statuses"].values()]]))
+    return blocks
 
 
-def _labels(tally: Tally, figures: Figures) -> list[Block]:
-    table, labels = label_table(tally), figures["labels"]
+def _build_label_blocks(tally: Tally, metrics: Metrics) -> list[Block]:
+    short_table = build_label_table(tally)
     rows = [
-        [*row, *(decimal(own[key]) for key in _OF_LABEL)] for row, own in zip(table.rows, labels.values(), strict=True)
+        [*row, *(format_decimal(label_metrics[key]) for key in _LABEL_TITLES)]
+        for row, label_metrics in zip(short_table.rows, metrics["labels"].values(), strict=True)
     ]
-    table = Table([*table.header, *_OF_LABEL.values()], rows, f"{table.caption} Each label is set against the rest.")
-    if not figures["multi_label"]:
-        return [table, confusion_chart(figures["confusion"], list(labels))]
-    confusions = [
-        [
-            label,
-            *own["confusion"][1][::-1],
-            *own["confusion"][0][::-1],
-            threshold if label not in tally.task.healthy else UNDEFINED,
-        ]
-        for (label, own), threshold in zip(labels.items(), figures["thresholds"], strict=True)
-    ]
+    caption = f"{short_table.caption} Each label is set against the rest."
+    table = Table([*short_table.header, *_LABEL_TITLES.values()], rows, caption)
+    if metrics["multi_label"]:
+        return [table, _build_confusion_table(tally, metrics)]
+    return [table, build_confusion_chart(metrics["confusion"], list(metrics["labels"]))]
+
+
+def _build_confusion_table(tally: Tally, metrics: Metrics) -> Table:
+    """Return a row for each label of a multi-label model, with its confusion matrix and its threshold."""
+    rows = []
+    for (label, label_metrics), threshold in zip(metrics["labels"].items(), metrics["thresholds"], strict=True):
+        (true_negatives, false_positives), (false_negatives, true_positives) = label_metrics["confusion"]
+        shown_threshold = UNDEFINED if label in tally.task.healthy else threshold  # Healthy means no disease found.
+        rows.append([label, true_positives, false_negatives, false_positives, true_negatives, shown_threshold])
     header = ["Label", "Present, found", "Present, missed", "Absent, found", "Absent, not found", "Threshold"]
-    return [table, Table(header, confusions, "Each label's confusion matrix, in photos.")]
+    return Table(header, rows, "Each label's confusion matrix, in photos.")
 
 
-def _scores(figures: Figures) -> list[Block]:
+def _build_score_blocks(metrics: Metrics) -> list[Block]:
     blocks: list[Block] = []
-    if figures["unscored"]:
-        blocks.append(Text(f"Photos declined without scores, and left out here: {figures['unscored']}."))
-    if calibration := figures["calibration"]:
+    if metrics["unscored"]:
+        blocks.append(Text(f"Photos declined without scores, and left out here: {metrics['unscored']}."))
+    if calibration := metrics["calibration"]:
         blocks += [
             Headline("Calibration error", f"{calibration['error']:.1%}", "mean gap to the diagonal"),
-            Headline("Brier score", decimal(calibration["brier"]), "0 is perfect"),
-            Headline("Macro AUC", decimal(figures["averages"]["macro"]["auc"]), "0.5 is chance"),
-            reliability_chart(calibration["bins"], figures["multi_label"]),
+            Headline("Brier score", format_decimal(calibration["brier"]), "0 is perfect"),
+            Headline("Macro AUC", format_decimal(metrics["averages"]["macro"]["auc"]), "0.5 is chance"),
+            build_reliability_chart(calibration["bins"], metrics["multi_label"]),
         ]
-    return [*blocks, *roc_charts(figures["labels"])]
+    return [*blocks, *build_roc_charts(metrics["labels"])]
 
 
-def _mistakes(tally: Tally, mistakes: Sequence[Mistake]) -> list[Block]:
+def _build_mistake_blocks(tally: Tally, mistakes: Sequence[Mistake]) -> list[Block]:
     if not mistakes:
         return [Text("Every photo was answered rightly.")]
-    introduction = Text(
-        f"{tally.exact.total - tally.exact.right} of {tally.exact.total} photos have a mistake. "
-        "The surest come first, each with the label that was missed or wrongly found, and its score. "
-        "The outline shows what spoke most for that label, however weakly. "
-        "Check the photo's own label too: sure mistakes are where wrong labels turn up."
-    )
-    sheets = [Sheet([_photo(it) for it in mistakes if it.kind == kind], title) for kind, title in _KINDS.items()]
-    return [introduction, *(sheet for sheet in sheets if sheet.photos)]
+    exact = tally.exact_matches
+    blocks: list[Block] = [
+        Text(
+            f"{exact.total - exact.right} of {exact.total} photos have a mistake. "
+            "The surest come first, each with the label that was missed or wrongly found, and its score. "
+            "The outline shows what spoke most for that label, however weakly. "
+            "Check the photo's own label too: sure mistakes are where wrong labels turn up."
+        )
+    ]
+    for kind, title in _MISTAKE_TITLES.items():
+        if photos := [_caption_mistake(mistake) for mistake in mistakes if mistake.kind == kind]:
+            blocks.append(Sheet(photos, title))
+    return blocks
 
 
-def _photo(mistake: Mistake) -> Photo:
+def _caption_mistake(mistake: Mistake) -> Photo:
     score = "no score" if mistake.score is None else f"{mistake.score:.0%}"
     said = ", ".join(mistake.said) or "nothing"
     if mistake.status not in ("healthy", "diseased"):
@@ -131,14 +150,14 @@ def _photo(mistake: Mistake) -> Photo:
     note = f"Labelled {', '.join(mistake.truth) or 'nothing'}; said {said}."
     if not mistake.marked:
         note += " Nothing to outline."
-    name = PurePath(*PurePath(mistake.source).parts[-2:])
-    return Photo(mistake.picture, f"{mistake.label}: {score}", f"{note}\n{name}")
+    folder_and_name = PurePath(*PurePath(mistake.source).parts[-2:])
+    return Photo(mistake.picture, f"{mistake.label}: {score}", f"{note}\n{folder_and_name}")
 
 
-def _training(training: Figures) -> list[Block]:
-    history, recipe = training["history"], _flat(training["recipe"])
+def _build_training_blocks(training: Metrics) -> list[Block]:
+    history = training["history"]
     groups: dict[str, list[str]] = {}
-    for key, value in recipe.items():
+    for key, value in _flatten_settings(training["recipe"]).items():
         group, _, name = key.rpartition(".")
         groups.setdefault(group or "recipe", []).append(f"{name}: {value}")
     groups["versions"] = [f"{name}: {version}" for name, version in training["versions"].items()]
@@ -146,17 +165,17 @@ def _training(training: Figures) -> list[Block]:
         Headline("Kept epoch", f"{training['best_epoch']} of {len(history)}"),
         Headline("Time in epochs", f"{sum(epoch['seconds'] for epoch in history) / 60:.1f} min"),
         Headline("Temperature", f"{training['temperature']:g}", "divides the logits"),
-        *history_charts(history, training["best_epoch"]),
+        *build_history_charts(history, training["best_epoch"]),
         Table(["Settings", ""], [[group, " · ".join(values)] for group, values in groups.items()]),
     ]
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Nested settings under dotted keys, such as `schedule.rate`."""
+def _flatten_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """Return nested settings as text under dotted keys, such as `schedule.rate`."""
     flat: dict[str, str] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
-            flat |= _flat(value, f"{prefix}{key}.")
+            flat |= _flatten_settings(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = "none" if value in (None, "") else str(value)
     return flat

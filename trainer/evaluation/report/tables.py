@@ -1,14 +1,16 @@
-"""The tables that the terminal and the page share. A device prints them too, so they need no extra."""
+"""The tables that the terminal and the page share. A device prints them too, so they need no [train] extra."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
+from edge.system.text_table import format_table
 from trainer.data.dataset import label_key
-from trainer.evaluation.metrics import HEADLINES, Difference, Interval, Tally
+from trainer.evaluation.metrics import HEADLINE_METRICS, Interval, PairedDifference, Tally
 
 UNDEFINED = "n/a"
-_SIGNIFICANT = 0.05
-_NAMES = {
+SIGNIFICANCE_LEVEL = 0.05
+_METRIC_TITLES = {
     "accuracy": "Accuracy",
     "exact_match": "Exact match",
     "micro_f1": "Micro F1",
@@ -18,105 +20,127 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Table:
+    """A table for a page, or for the terminal through `str`. The first cell of each row names that row."""
+
+    kind: ClassVar[str] = "table"
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
-    """The first cell of each names the row."""
     caption: str = ""
 
     def __str__(self) -> str:
-        lines = [[str(cell) for cell in row] for row in (self.header, *self.rows) if row]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        text = ["   ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-        return "\n".join([*text, self.caption]).rstrip()
+        text = format_table([self.header, *self.rows] if self.header else self.rows)
+        return f"{text}\n{self.caption}" if self.caption else text
 
 
-def decimal(value: float | None) -> str:
+def format_decimal(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:.3f}"
 
 
-def headlines(tally: Tally) -> list[tuple[str, str, str]]:
-    """Each headline's name, value and interval."""
+def format_headlines(tally: Tally) -> list[tuple[str, str, str]]:
+    """Return the title, the value and the interval of each headline metric that is worth showing."""
     rows = []
-    for name in _shown([tally]):
-        per_label = name == "accuracy" and tally.task.multi_label
-        figure = _figure(name, tally.headlines[name], tally.intervals[name])
-        rows.append((_NAMES[name] + " per label" * per_label, *figure))
+    for name in _choose_metrics([tally]):
+        title = _METRIC_TITLES[name]
+        if name == "accuracy" and tally.task.multi_label:
+            title += " per label"
+        rows.append((title, _format_value(name, tally.headlines[name]), _format_interval(name, tally.intervals[name])))
     return rows
 
 
-def label_table(tally: Tally) -> Table:
-    precisions, figures = tally.precisions, tally.to_dict()["labels"]
-    rows = [
-        [
-            label,
-            recall,
-            precisions[label] if precisions[label].total else "never said",
-            decimal(figures[label]["f1"]),
-        ]
-        for label, recall in tally.recalls.items()
-    ]
+def build_summary_table(tally: Tally) -> Table:
+    """Return the headline metrics, and how many photos got each status."""
+    rows = [[title, _join_interval(value, interval)] for title, value, interval in format_headlines(tally)]
+    statuses = ", ".join(f"{count} {status}" for status, count in tally.status_counts.items() if count)
+    return Table([], [*rows, ["Said", statuses]])
+
+
+def build_label_table(tally: Tally) -> Table:
+    precisions = tally.precisions
+    metrics = tally.to_dict()["labels"]
+    rows = []
+    for label, recall in tally.recalls.items():
+        precision = precisions[label] if precisions[label].total else "never said"
+        rows.append([label, recall, precision, format_decimal(metrics[label]["f1"])])
     return Table(["Label", "Recall", "Precision", "F1"], rows, "Brackets hold the count and its 95% interval.")
 
 
-def side_by_side(tallies: Mapping[str, Tally], differences: Sequence[Difference]) -> list[Table]:
-    """`differences` sets each model after the first against the first. Models are numbered from 1."""
-    shown = _shown(list(tallies.values()))
-    names, numbers = [_NAMES[name] for name in shown], [f"Model {at + 1}" for at in range(len(tallies))]
-    results = [
-        [f"{at}. {model}", *(_cell(name, tally.headlines[name], tally.intervals[name]) for name in shown)]
-        for at, (model, tally) in enumerate(tallies.items(), 1)
-    ]
-    changes = [
-        [
-            f"{at} minus 1",
-            *(
-                _cell(name, it.changes[name], it.intervals[name], "+") if name in it.changes else UNDEFINED
-                for name in shown
-            ),
-        ]
-        for at, it in enumerate(differences, 2)
-    ]
-    tests = [
-        [f"{at} against 1", it.better, it.worse, _p_value(it.p_value), _verdict(it)]
-        for at, it in enumerate(differences, 2)
-    ]
-    recalls: dict[str, list[object]] = {}
-    for at, tally in enumerate(tallies.values(), 1):
-        for label, recall in tally.recalls.items():
-            recalls.setdefault(label_key(label), [label, *[UNDEFINED] * len(tallies)])[at] = recall
-    per_label = " A multi-label model's accuracy is per label." * ("exact_match" in shown)
+def build_comparison_tables(tallies: Mapping[str, Tally], differences: Sequence[PairedDifference]) -> list[Table]:
+    """Set models side by side, numbered from 1. `differences` compares each model after the first with the first."""
+    names = _choose_metrics(list(tallies.values()))
     return [
-        Table(["Model", *names], results, f"Brackets hold 95% intervals.{per_label}"),
-        Table(["Difference", *names], changes, "Intervals come from resampling the same photos for both models."),
-        Table(
-            ["Paired test", "Photos better", "Photos worse", "p", "Verdict"],
-            tests,
-            "An exact sign test. It allows for the choice of photos, not for the luck of a training seed.",
-        ),
-        Table(["Recall", *numbers], list(recalls.values())),
+        _build_metrics_table(tallies, names),
+        _build_difference_table(differences, names),
+        _build_test_table(differences),
+        _build_recall_table(list(tallies.values())),
     ]
 
 
-def _shown(tallies: Sequence[Tally]) -> list[str]:
-    """With one label a photo, exact match and micro F1 only repeat the accuracy."""
-    return list(HEADLINES) if any(tally.task.multi_label for tally in tallies) else ["accuracy", "macro_f1"]
+def _build_metrics_table(tallies: Mapping[str, Tally], names: Sequence[str]) -> Table:
+    rows = []
+    for number, (model, tally) in enumerate(tallies.items(), 1):
+        cells = [_format_cell(name, tally.headlines[name], tally.intervals[name]) for name in names]
+        rows.append([f"{number}. {model}", *cells])
+    caption = "Brackets hold 95% intervals."
+    if any(tally.task.multi_label for tally in tallies.values()):
+        caption += " A multi-label model's accuracy is per label."
+    return Table(["Model", *(_METRIC_TITLES[name] for name in names)], rows, caption)
 
 
-def _figure(name: str, value: float, interval: Interval | None, sign: str = "") -> tuple[str, str]:
-    form = sign + (".3f" if name.endswith("f1") else ".1%")
-    return f"{value:{form}}", f"{interval[0]:{form}} to {interval[1]:{form}}" if interval else ""
+def _build_difference_table(differences: Sequence[PairedDifference], names: Sequence[str]) -> Table:
+    rows = []
+    for number, difference in enumerate(differences, 2):
+        cells = {
+            name: _format_cell(name, change, difference.intervals[name], signed=True)
+            for name, change in difference.changes.items()
+        }
+        rows.append([f"{number} minus 1", *(cells.get(name, UNDEFINED) for name in names)])
+    caption = "Intervals come from resampling the same photos for both models."
+    return Table(["Difference", *(_METRIC_TITLES[name] for name in names)], rows, caption)
 
 
-def _cell(name: str, value: float, interval: Interval | None, sign: str = "") -> str:
-    figure, span = _figure(name, value, interval, sign)
-    return f"{figure} ({span})" if span else figure
+def _build_test_table(differences: Sequence[PairedDifference]) -> Table:
+    rows = []
+    for number, difference in enumerate(differences, 2):
+        p_value = "<0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
+        rows.append([f"{number} against 1", difference.better, difference.worse, p_value, _describe_test(difference)])
+    caption = "An exact sign test. It allows for the choice of photos, not for the luck of a training seed."
+    return Table(["Paired test", "Photos better", "Photos worse", "p", "Verdict"], rows, caption)
 
 
-def _p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
+def _build_recall_table(tallies: Sequence[Tally]) -> Table:
+    """Return a row for each label that any of the models has, matched whatever its spelling."""
+    rows: dict[str, list[object]] = {}
+    for number, tally in enumerate(tallies, 1):
+        for label, recall in tally.recalls.items():
+            row = rows.setdefault(label_key(label), [label, *[UNDEFINED] * len(tallies)])
+            row[number] = recall
+    return Table(["Recall", *(f"Model {number}" for number in range(1, len(tallies) + 1))], list(rows.values()))
 
 
-def _verdict(difference: Difference) -> str:
-    if difference.p_value >= _SIGNIFICANT:
+def _choose_metrics(tallies: Sequence[Tally]) -> list[str]:
+    """Leave out exact match and micro F1 if every model is single-label, since they then equal the accuracy."""
+    return list(HEADLINE_METRICS) if any(tally.task.multi_label for tally in tallies) else ["accuracy", "macro_f1"]
+
+
+def _describe_test(difference: PairedDifference) -> str:
+    if difference.p_value >= SIGNIFICANCE_LEVEL:
         return "within chance"
-    return f"{'better' if difference.better > difference.worse else 'worse'} on more photos than chance explains"
+    direction = "better" if difference.better > difference.worse else "worse"
+    return f"{direction} on more photos than chance explains"
+
+
+def _format_value(name: str, value: float, *, signed: bool = False) -> str:
+    sign = "+" if signed else ""
+    return f"{value:{sign}.3f}" if name.endswith("f1") else f"{value:{sign}.1%}"
+
+
+def _format_interval(name: str, interval: Interval | None, *, signed: bool = False) -> str:
+    return " to ".join(_format_value(name, bound, signed=signed) for bound in interval) if interval else ""
+
+
+def _format_cell(name: str, value: float, interval: Interval | None, *, signed: bool = False) -> str:
+    return _join_interval(_format_value(name, value, signed=signed), _format_interval(name, interval, signed=signed))
+
+
+def _join_interval(value: str, interval: str) -> str:
+    return f"{value} ({interval})" if interval else value

@@ -1,4 +1,4 @@
-"""Writing the report of an evaluation, or of a run that has just been trained."""
+"""Writes the report of an evaluation, or of a run that has just been trained."""
 
 import os
 from collections.abc import Sequence
@@ -8,63 +8,64 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from trainer.evaluation.evaluate import evaluate_network
-from trainer.evaluation.report.figures import Figures, full_figures
-from trainer.evaluation.report.mistakes import worst_mistakes
+from trainer.evaluation.measure import evaluate_network
+from trainer.evaluation.report.full_metrics import Metrics, compute_full_metrics
+from trainer.evaluation.report.mistakes import find_worst_mistakes
 from trainer.evaluation.report.page import Page, Section
-from trainer.evaluation.report.sections import comparison_section, model_sections
-from trainer.evaluation.report.summary import Summary
-from trainer.run import Run, Settings
-from trainer.training.checkpoint import best_epoch
+from trainer.evaluation.report.sections import build_comparison_section, build_model_sections
+from trainer.evaluation.result import EvaluationResult
+from trainer.run import Run, RunSettings
+from trainer.training.checkpoint import find_best_epoch
 
-if TYPE_CHECKING:  # The report of a model file does not wait for TensorFlow to start.
+if TYPE_CHECKING:  # The report of a model file should not wait for TensorFlow to start.
     from trainer.backend import keras
 
-_VALIDATION = (
+_VALIDATION_CAUTION = (
     "These validation photos also chose the checkpoint, the temperature and any thresholds, so the figures "
     "flatter the run. For fair ones, evaluate it on test photos."
 )
 
 
-def write_run_report(run: Run, model: "keras.Model | None" = None) -> Path:
-    """Report on a finished run's validation photos, in its folder. `model` saves loading it again."""
-    evaluation = replace(evaluate_network(run, run.photos("val"), model), cautions=(_VALIDATION,))
+def write_run_report(run: Run, model: "keras.Model") -> Path:
+    """Write a report on a finished run's validation photos into its folder. `model` is the run's network."""
+    evaluation = replace(evaluate_network(run, run.photos("val"), model), cautions=(_VALIDATION_CAUTION,))
     name = run.folder.resolve().name
-    sources = [photo.source for photo in run.kept("val")]
-    return write_report(Summary(f"the run {name}", "val", {name: evaluation}), run.folder, sources=sources)
+    sources = [record.source for record in run.read_photo_records("val")]
+    return write_report(EvaluationResult(f"the run {name}", "val", {name: evaluation}), run.folder, sources=sources)
 
 
-def write_report(summary: Summary, folder: Path, *, sources: Sequence[str] | None = None) -> Path:
-    """Write `report.html`, which is returned, and `report.json`. `sources` names photos that are copies."""
-    sources = sources or [os.fsencode(photo).decode(errors="replace") for photo in summary.first.photos.photos]
-    several = len(summary.evaluations) > 1
-    figures: list[Figures] = []
+def write_report(result: EvaluationResult, folder: Path, *, sources: Sequence[str] | None = None) -> Path:
+    """Write `report.html` and `report.json`, and return the path of the first.
+
+    If the photos are copies, `sources` gives the paths of their originals, for the report to name instead.
+    """
+    sources = sources or [os.fsencode(photo).decode(errors="replace") for photo in result.first.photos.photos]
+    several = len(result.models) > 1
+    all_metrics: list[Metrics] = []
     sections: list[Section] = []
-    for number, evaluation in enumerate(summary.evaluations.values(), 1):
-        mistakes = worst_mistakes(evaluation, sources)
-        own = full_figures(evaluation.tally) | {
+    for number, evaluation in enumerate(result.models.values(), 1):
+        mistakes = find_worst_mistakes(evaluation, sources)
+        metrics = compute_full_metrics(evaluation.tally) | {
             "thresholds": evaluation.tally.task.thresholds,
             "mistakes": [mistake.to_dict() for mistake in mistakes],
-            "training": _training(evaluation.settings) if evaluation.settings else None,
+            "training": _describe_training(evaluation.settings) if evaluation.settings else None,
         }
-        figures.append(own)
-        for section in model_sections(evaluation, own, mistakes):
+        all_metrics.append(metrics)
+        for section in build_model_sections(evaluation, metrics, mistakes):
             sections.append(replace(section, title=f"Model {number}: {section.title.lower()}") if several else section)
     if several:
-        title, sections = (
-            f"{len(figures)} models side by side",
-            [comparison_section(summary, figures), *sections],
-        )
+        title = f"{len(result.models)} models side by side"
+        sections.insert(0, build_comparison_section(result, all_metrics))
     else:
-        (title,) = summary.evaluations
-    return Page(title, f"Measured on {summary.photos}", sections).write(folder, summary.to_dict(figures))
+        (title,) = result.models
+    return Page(title, f"Measured on {result.describe_photos()}", sections).write(folder, result.to_dict(all_metrics))
 
 
-def _training(settings: Settings) -> Figures:
+def _describe_training(settings: RunSettings) -> Metrics:
     return {
         "recipe": msgspec.to_builtins(settings.recipe),
         "versions": settings.versions,
         "temperature": settings.task.temperature,
-        "best_epoch": best_epoch(settings.history) + 1,
+        "best_epoch": find_best_epoch(settings.history) + 1,
         "history": msgspec.to_builtins(settings.history),
     }

@@ -9,23 +9,23 @@ import numpy as np
 from edge.vision.photo import read_photo
 from trainer.evaluation.report.page import PHOTO_SIDE, Chart, Headline, Page, Photo, Section, Sheet, Table, Text
 
-ODD = r"<b>rust</b> & $\spot$ 锈病"
+MARKUP = r"<b>rust</b> & $\spot$ 锈病"
 
 
 def test_text_stays_text_in_every_block_and_the_page_needs_no_other_file():
     blocks = [
-        Text(ODD),
-        Headline(ODD, ODD, ODD),
-        Table([ODD, ODD], [[ODD, ODD]], ODD),
-        Chart(ODD, lambda axes: axes.bar([ODD], [1])),
-        Sheet([Photo(np.zeros((500, 1000, 3), np.uint8), ODD, ODD)], ODD),
+        Text(MARKUP),
+        Headline(MARKUP, MARKUP, MARKUP),
+        Table([MARKUP, MARKUP], [[MARKUP, MARKUP]], MARKUP),
+        Chart(MARKUP, lambda axes: axes.bar([MARKUP], [1])),
+        Sheet([Photo(np.zeros((500, 1000, 3), np.uint8), MARKUP, MARKUP)], MARKUP),
     ]
-    html = Page(ODD, ODD, [Section(ODD, blocks)]).html()
+    html = Page(MARKUP, MARKUP, [Section(MARKUP, blocks)]).render_html()
     assert "<b>rust" not in html
     assert "<td>&lt;b&gt;rust&lt;/b&gt; &amp;" in html
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', html))
     chart, photo = map(base64.b64decode, re.findall(r'base64,(.*?)"', html))
-    assert ODD in ElementTree.fromstring(chart).itertext()
+    assert MARKUP in ElementTree.fromstring(chart).itertext()
     assert read_photo(photo).shape == (PHOTO_SIDE // 2, PHOTO_SIDE, 3)
 
 
