@@ -46,7 +46,7 @@ def test_the_f1_interval_matches_scipys_bootstrap(rng):
 
     result, predicted = make_single_label_tally(truth, scores), scores.argmax(axis=1)
     expected = stats.bootstrap(
-        (truth, predicted), f1, paired=True, method="percentile", n_resamples=2000
+        (truth, predicted), f1, paired=True, method="percentile", n_resamples=2000, random_state=rng
     )
     assert result.headlines["macro_f1"] == pytest.approx(metrics.f1_score(truth, predicted, average="macro"))
     assert result.intervals["macro_f1"] == pytest.approx(expected.confidence_interval, abs=0.02)

@@ -24,6 +24,13 @@ def test_a_large_network_reloads_and_has_a_heat_map(settings, tmp_path, rng):
     for variable in model.trainable_variables:  # Those that start at zero would hide the rest of the network.
         if not variable.numpy().any() and variable.name in ("kernel", "share"):
             variable.assign(rng.normal(0, 0.1, variable.shape))
+    # A random head can have a blank heat map for every label: all its ReLUs may be off, or all its evidence negative.
+    # With each layer's second unit as the opposite of its first, one ReLU is on and one label has positive evidence.
+    for layer in model.layers:
+        if layer.name.startswith(("head_dense", "head_logits")):
+            kernel = layer.kernel.numpy()
+            kernel[:, 1] = -kernel[:, 0]
+            layer.kernel.assign(kernel)
     images = rng.integers(0, 256, (2, 80, 96, 3), np.uint8)
     model.save(tmp_path / "model.keras")
     loaded = load_keras(tmp_path / "model.keras")
