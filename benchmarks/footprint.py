@@ -1,4 +1,4 @@
-"""The memory of all the daemon's processes over many 1080p frames, and their CPU between pictures."""
+"""Measures the memory of all the daemon's processes over many 1080p frames, and their CPU use between pictures."""
 
 import argparse
 import os
@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 
@@ -15,10 +16,20 @@ from tests.broker import Mosquitto, Subscriber
 from tests.device import Command
 from tests.fakes.hardware import SITE
 
-_CLIP = 120
+_CLIP_FRAMES = 120
 
 
-def family(pid: int) -> list[Path]:
+class MemoryRow(NamedTuple):
+    """The memory during one tenth of the run."""
+
+    last_frame: int
+    median_mb: float
+    peak_mb: float
+    final_pss_mb: float
+
+
+def list_processes(pid: int) -> list[Path]:
+    """Return the /proc folders of a process and of its children."""
     children = [
         child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
     ]
@@ -26,17 +37,18 @@ def family(pid: int) -> list[Path]:
 
 
 def shared_megabytes(pid: int) -> float:
-    """PSS as the kernel gives it, which shares a library's pages with every process that maps it, this one included."""
-    lines = [line.split() for one in family(pid) for line in (one / "smaps_rollup").read_text().splitlines()]
+    """Return the kernel's PSS, which divides a library's pages among all processes that map it, this one included."""
+    lines = [line.split() for one in list_processes(pid) for line in (one / "smaps_rollup").read_text().splitlines()]
     return sum(int(words[1]) for words in lines if words[0] == "Pss:") * 1024 / 1e6
 
 
 def unshared_megabytes(pid: int) -> float:
-    """PSS as it would be with no other program running: each mapped file's pages count once, and in full."""
-    private, files = 0, {}
-    for process in family(pid):
+    """Return PSS as it would be with no other program running: each mapped file's pages count once, and in full."""
+    private = 0
+    files = {}
+    for process in list_processes(pid):
         for words in map(str.split, (process / "smaps").read_text().splitlines()):
-            if not words[0].endswith(":"):
+            if not words[0].endswith(":"):  # A mapping's first line: address, mode, offset, device, inode and path.
                 mapping = (words[2], *words[4:]) if words[4] != "0" else None
             elif words[0] == "Rss:":
                 resident = int(words[1])
@@ -47,12 +59,13 @@ def unshared_megabytes(pid: int) -> float:
 
 
 def cpu_seconds(pid: int) -> float:
-    fields = [(one / "stat").read_text().rpartition(") ")[2].split() for one in family(pid)]
+    """Return the user and system time of the processes, with that of their children that have ended."""
+    fields = [(one / "stat").read_text().rpartition(") ")[2].split() for one in list_processes(pid)]
     return sum(int(ticks) for one in fields for ticks in one[11:15]) / os.sysconf("SC_CLK_TCK")
 
 
 def prepare_camera(kind: str, folder: Path, photo: Path, frames: int) -> str:
-    """Returns the config's `camera` section."""
+    """Write the files that a camera of this kind reads, and return the config's `camera` section."""
     if kind == "picamera2":
         (folder / "script").write_text("{}")
         os.environ.update(PYTHONPATH=str(SITE), FAKE_HARDWARE=str(folder))
@@ -61,29 +74,30 @@ def prepare_camera(kind: str, folder: Path, photo: Path, frames: int) -> str:
     if kind == "folder":
         cv2.imwrite(str(folder / "frame.jpg"), frame)
         (folder / "photos").mkdir()
-        for number in range(frames + _CLIP):
+        for number in range(frames + _CLIP_FRAMES):
             (folder / f"photos/{number}.jpg").symlink_to(folder / "frame.jpg")
         return "{type: folder, path: photos}"
     writer = cv2.VideoWriter(str(folder / "clip.ts"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (1920, 1080))
-    for _ in range(_CLIP):
+    for _ in range(_CLIP_FRAMES):
         writer.write(frame)
     writer.release()
     with (folder / "field.ts").open("wb") as video:  # A transport stream can be lengthened by repeating it.
-        video.writelines([(folder / "clip.ts").read_bytes()] * (frames // _CLIP + 2))
+        video.writelines([(folder / "clip.ts").read_bytes()] * (frames // _CLIP_FRAMES + 2))
     return "{type: video, path: field.ts, every: 0}"
 
 
-def watch_memory(pid: int, reader: Subscriber, count: int) -> list[tuple[int, float, float, float]]:
-    """For each tenth of the run: its last frame, its median and peak, and the PSS at its end."""
-    rows, frames = [], 0
+def sample_memory(pid: int, reader: Subscriber, count: int) -> list[MemoryRow]:
+    """Sample the memory twice a second until the daemon has taken `count` frames."""
+    rows = []
+    frames = 0
     for tenth in range(1, 11):
-        seen: list[float] = []
-        while not seen or frames < tenth * count / 10:
+        samples: list[float] = []
+        while not samples or frames < tenth * count / 10:
             time.sleep(0.5)
             frames = split_id(reader.wait_for("diagnosis")[-1].json()["id"])[1]
-            seen.append(round(unshared_megabytes(pid), 1))
+            samples.append(round(unshared_megabytes(pid), 1))
             reader.messages.clear()
-        rows.append((frames, statistics.median_low(seen), max(seen), round(shared_megabytes(pid), 1)))
+        rows.append(MemoryRow(frames, statistics.median_low(samples), max(samples), round(shared_megabytes(pid), 1)))
     return rows
 
 
@@ -99,23 +113,24 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, Mosquitto(folder := Path(scratch)) as broker:
         camera = prepare_camera(arguments.camera, folder, arguments.photo, arguments.frames)
 
-        def device(interval: float) -> Command:
+        def start_daemon(interval: float) -> Command:
             (folder / "device.yaml").write_text(
                 f"device: bed-1\ncamera: {camera}\ninterval: {interval}\n"
                 f"state_dir: state-{interval}\nmqtt: {{port: {broker.port}}}\n"
             )
             return Command("run", "--config", folder / "device.yaml")
 
-        with Subscriber(broker.port, "leafedge/+/diagnosis") as reader, device(0) as daemon:
-            rows = watch_memory(daemon.process.pid, reader, arguments.frames)
-        with device(300) as daemon:
+        with Subscriber(broker.port, "leafedge/+/diagnosis") as reader, start_daemon(0) as daemon:
+            rows = sample_memory(daemon.process.pid, reader, arguments.frames)
+        with start_daemon(300) as daemon:
             time.sleep(30)
             before = cpu_seconds(daemon.process.pid)
             time.sleep(arguments.idle)
             idle = (cpu_seconds(daemon.process.pid) - before) / arguments.idle
             resting = unshared_megabytes(daemon.process.pid)
     print_table(("Frames", "Median MB, unshared", "Peak", "PSS as read"), rows)
-    peak, growth = max(row[2] for row in rows), rows[-1][1] - rows[0][1]
+    peak = max(row.peak_mb for row in rows)
+    growth = rows[-1].median_mb - rows[0].median_mb
     print_targets(
         [
             ("At most 120 MB", f"{peak} MB; {resting:.0f} MB between pictures", peak <= 120),

@@ -1,4 +1,4 @@
-"""Mistakes that a user can mend. Each message names the cause and the fix, and is shown without a traceback."""
+"""Errors that a user can fix. Each message names the cause and the fix, and is shown without a traceback."""
 
 
 class LeafedgeError(Exception):
@@ -10,7 +10,7 @@ class PhotoError(LeafedgeError):
 
 
 class PhotoTooLargeError(PhotoError):
-    """It has more pixels than its reader allows."""
+    """A photo has more pixels than its reader allows."""
 
 
 class ModelError(LeafedgeError):

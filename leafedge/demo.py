@@ -1,4 +1,4 @@
-"""A broker, a device and the hub in one process, leaving nothing behind."""
+"""Running a broker, a device and the hub in one process, in a temporary folder."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -25,7 +25,7 @@ from edge.vision.photo import find_photos
 
 _LOOPBACK = "127.0.0.1"
 _DISK_MB = 50
-"""For the hub, and again for the device: the temporary folder may be in memory."""
+"""The hub and the device each get this much. It is small because the temporary folder may be in memory."""
 
 
 async def run_demo(
@@ -43,15 +43,16 @@ async def run_demo(
     """Run until `stopped` is set or `count` pictures are done, and return how many were.
 
     With no `photos` the camera is simulated. If `port` is taken, the page gets a free one. `on_ready` is given
-    the page's address, the broker's, and an invitation to pair if `host` lets phones in. The broker never does.
+    the page's address, the broker's, and an invitation to pair if `host` lets phones in. The broker listens on
+    loopback only, whatever `host` is.
     """
     if photos and not any(find_photos(photos)):
         raise PhotoError(f"{photos}: holds no photos; name a folder that does, or none for drawn leaves")
     if model:
-        load_model(model)  # A daemon would run on without one.
+        load_model(model)  # Fail now on a bad model, since the daemon would keep running without one.
     async with AsyncExitStack() as stack:
         state_dir = Path(stack.enter_context(TemporaryDirectory(prefix="leafedge-demo-")))
-        mqtt = await stack.enter_async_context(_broker())
+        mqtt = await stack.enter_async_context(_serve_broker())
         daemon = Daemon(
             DeviceConfig(
                 device="demo",
@@ -63,15 +64,16 @@ async def run_demo(
                 outbox_mb=_DISK_MB,
             )
         )
-        wanted, any_free = (
-            HubConfig(mqtt=mqtt, state_dir=state_dir, hub=PageConfig(host=host, port=number, disk_mb=_DISK_MB))
-            for number in (port, 0)
-        )
+
+        def make_hub_config(port: int) -> HubConfig:
+            return HubConfig(mqtt=mqtt, state_dir=state_dir, hub=PageConfig(host=host, port=port, disk_mb=_DISK_MB))
+
         try:
-            hub = await stack.enter_async_context(serving(wanted))
+            hub = await stack.enter_async_context(serving(make_hub_config(port)))
         except PortError:
-            hub = await stack.enter_async_context(serving(any_free))
-        on_ready(hub.address, mqtt, invitation_text(hub.config, hub.stores.pairing) if hub.config.hub.lan else None)
+            hub = await stack.enter_async_context(serving(make_hub_config(0)))
+        invitation = invitation_text(hub.config, hub.stores.pairing) if hub.config.hub.lan else None
+        on_ready(hub.address, mqtt, invitation)
         stopping = asyncio.create_task(stopped.wait())
         stopping.add_done_callback(lambda _: daemon.stop())
         stack.callback(stopping.cancel)
@@ -79,7 +81,8 @@ async def run_demo(
 
 
 @asynccontextmanager
-async def _broker() -> AsyncIterator[MqttConfig]:
+async def _serve_broker() -> AsyncIterator[MqttConfig]:
+    """Run an embedded broker on a free loopback port, and yield the config by which to reach it."""
     broker = Broker(
         {
             "listeners": {"default": {"type": "external"}},

@@ -12,28 +12,30 @@ import click
 
 from edge.errors import ConfigError
 
-Config = TypeVar("Config")
+_Config = TypeVar("_Config")
 
 config_option = click.option(
     "--config", "path", required=True, metavar="FILE", type=click.Path(path_type=Path), help="A YAML config."
 )
 
 
-class _BadConfig(click.ClickException):
+class _ConfigExit(click.ClickException):
     exit_code = 78  # EX_CONFIG, by which a service manager can tell that restarting will not help.
 
 
-def read_config(load: Callable[[Path], Config], path: Path) -> Config:
+def read_config(load: Callable[[Path], _Config], path: Path) -> _Config:
+    """Load a config, and exit with status 78 if it holds a mistake."""
     with blaming_config():
         return load(path)
 
 
 @contextmanager
 def blaming_config() -> Iterator[None]:
+    """Turn a `ConfigError` in the block into a one-line message and exit status 78."""
     try:
         yield
     except ConfigError as error:
-        raise _BadConfig(str(error)) from None
+        raise _ConfigExit(str(error)) from None
 
 
 def log_to_terminal(level: int) -> None:
@@ -43,12 +45,19 @@ def log_to_terminal(level: int) -> None:
 
 
 def on_stop_signal(stop: Callable[[], object]) -> None:
+    """Call `stop` on Ctrl-C and on SIGTERM."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop())
 
 
 def stop_event() -> asyncio.Event:
-    """An event of the running loop that Ctrl-C and SIGTERM set."""
-    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
-    on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stopped.set))
+    """Return an event of the running loop that Ctrl-C and SIGTERM set."""
+    loop = asyncio.get_running_loop()
+    stopped = asyncio.Event()
+
+    def stop() -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(stopped.set)
+
+    on_stop_signal(stop)
     return stopped

@@ -19,13 +19,13 @@ from edge.config.camera import FolderConfig
 from edge.config.device import DeviceConfig
 from edge.config.mqtt import MqttConfig
 from edge.daemon.loop import Daemon
-from edge.daemon.payloads import timestamp
-from edge.mqtt.messages import Reply
-from edge.outbox.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
+from edge.mqtt.fields import to_message_time
+from edge.mqtt.messages import COMMANDS, ErrorReply
+from edge.outbox.entries import OutboxEntry, PicturePayloads
 from edge.system.board import Clock
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import encode_jpeg
-from tests.broker import wait_until
+from tests.broker import PATIENCE, wait_until
 
 
 def leaf_jpeg(*diseases, seed=0, size=(320, 240), comment=b""):
@@ -36,51 +36,59 @@ def comment_of(jpeg):
     return Image.open(io.BytesIO(jpeg)).info["comment"].decode()
 
 
-def verdict(status, *labels):
-    """A diagnosis with no heat map, for code that only passes one on."""
+def make_diagnosis(status, *labels):
+    """Make a diagnosis with no heat map, for code that only passes one on."""
     return Diagnosis(None, "model", "bean", status, list(labels), 0.9, {}, "", None, {})
 
 
 def diagnosis_message(identifier, time, status="healthy", *labels, **more):
-    return json.dumps(verdict(status, *labels).to_dict() | {"id": identifier, "time": timestamp(time)} | more)
+    """Return the JSON of a `diagnosis` message. `more` may hold values that no device would send."""
+    stamp = {"id": identifier, "time": to_message_time(time).isoformat()}
+    return json.dumps(make_diagnosis(status, *labels).to_dict() | stamp | more)
 
 
 def store(outbox, *, photo=b"photo", padding="", receipt=None, **changes):
-    """Add one picture's messages to an outbox, and return their id. `changes` go into its notes."""
+    """Add one picture's messages to an outbox, and return their id. `changes` go into the device's state."""
 
-    def build(notes):
-        identifier = notes.id(notes.diagnoses + 1)
+    def build(state):
+        identifier = state.next_diagnosis_id
         diagnosis = json.dumps({"id": identifier, "padding": padding}).encode()
-        messages = QueuedMessage("diagnosis", identifier, diagnosis), QueuedMessage("photo", identifier, photo)
-        notes = replace(notes, diagnoses=notes.diagnoses + 1, **changes)
-        return OutboxEntry(notes, messages, NewestDiagnosis(identifier, diagnosis, identifier.encode()), receipt)
+        payloads = PicturePayloads(diagnosis, photo, image=identifier.encode())
+        return OutboxEntry(replace(state, **changes)).with_picture(payloads, receipt)
 
     return outbox.write(build).newest.id
 
 
-class SteppedClock(Clock):
-    """Runs with the real one, and can be moved: `passed` adds time that goes by, and `error` sets it wrong."""
+class ManualClock(Clock):
+    """A clock that stands still. Add to `elapsed` to let time pass, and to `offset` to set the wall clock."""
 
-    passed = error = 0.0
+    elapsed = 0.0
+    offset = 1_800_000_000.0
     synchronized = True
 
     def time(self):
-        return super().time() + self.passed + self.error
+        return self.offset + self.elapsed
 
     def monotonic(self):
-        return super().monotonic() + self.passed
+        return self.elapsed
+
+
+def decode_reply(name, payload):
+    """Decode the reply to the command `name`, which may be one that does not exist."""
+    kind = COMMANDS[name].reply_type if json.loads(payload)["ok"] else ErrorReply
+    return msgspec.json.decode(payload, type=kind)
 
 
 def ask(subscriber, name, device="bed-1", **fields):
-    """Send a command, and return its reply."""
-    request = secrets.token_hex(4)
+    """Send a command through the broker, and return its reply."""
+    request = secrets.token_hex(8)
     subscriber.publish(f"leafedge/{device}/command/{name}", msgspec.json.encode({"request": request} | fields))
-    return msgspec.json.decode(subscriber.wait_for(request)[0].payload, type=Reply)
+    return decode_reply(name, subscriber.wait_for(request)[0].payload)
 
 
 @contextmanager
 def running_daemon(folder, port, *, clock=None, **settings):
-    """A daemon in a thread, watching `folder`/photos with the model for drawn leaves."""
+    """Run a daemon in a thread, watching `folder`/photos with the model for drawn leaves."""
     defaults = {"camera": FolderConfig(path=folder / "photos"), "interval": 0, "model": "simulated"}
     defaults |= {"device": "bed-1", "state_dir": folder / "state", "mqtt": MqttConfig(port=port)}
     daemon = Daemon(DeviceConfig(**defaults | settings), clock=clock)
@@ -113,14 +121,16 @@ class Command:
                 self.output += line
 
     def word_after(self, text):
+        """Wait for `text` in the output, and return the word that follows it."""
         wait_until(lambda: text in self.output or not self._reader.is_alive(), repr(text))
         assert text in self.output
         return self.output.partition(text)[2].split()[0]
 
     def wait(self, signal=None):
+        """Send `signal`, if one is given, and return the exit status once the process has ended."""
         if signal:
             self.process.send_signal(signal)
-        status = self.process.wait(60)
+        status = self.process.wait(PATIENCE)
         self._reader.join()
         return status
 

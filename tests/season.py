@@ -1,4 +1,4 @@
-"""Days in the field without the wait: one scene under changing light, and a device's watch on a clock that leaps."""
+"""Simulating days in the field: one scene under changing light, and a device's recorder on a manual clock."""
 
 import math
 from contextlib import closing, contextmanager
@@ -7,16 +7,20 @@ import cv2
 import numpy as np
 
 from edge.cameras.camera import Frame
-from edge.daemon.alerts import DAY
+from edge.daemon.alerts import DAY_SECONDS
+from edge.daemon.collection import PictureCollection
 from edge.daemon.deployment import Deployment
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.outbox.outbox import Outbox
-from tests.device import SteppedClock
+from tests.device import ManualClock
 
 
-def lit(scene, seconds, rng):
-    """Dark by night, dim and warm at dusk, with passing cloud, a moving shadow, wind and sensor noise."""
-    sun = max(math.sin(2 * math.pi * (seconds / DAY - 0.25)), 0)
+def simulate_light(scene, seconds, rng):
+    """Return the scene as a camera sees it `seconds` after midnight.
+
+    It is dark by night, and dim and warm at dusk, with passing cloud, a moving shadow, wind and sensor noise.
+    """
+    sun = max(math.sin(2 * math.pi * (seconds / DAY_SECONDS - 0.25)), 0)
     exposure = (0.01 + min(4 * sun, 1) ** 0.7) * 2 ** rng.uniform(-0.5, 0.3)
     warmth = 1 + 0.2 * (1 - sun) ** 3 - rng.uniform(0, 0.1)
     height, width = scene.shape[:2]
@@ -30,17 +34,17 @@ def lit(scene, seconds, rng):
 
 
 @contextmanager
-def watching(config):
-    """Yields the outbox, and a function that lets one interval pass and then takes the given picture."""
-    clock = SteppedClock()
+def open_recorder(config):
+    """Yield the outbox, and a function that lets one interval pass and then records the given picture."""
+    clock = ManualClock()
     outbox = Outbox(config.state_dir, budget=config.outbox_mb * 10**6)
-    with closing(outbox), closing(Deployment(config)) as outfit:
-        watch = DiagnosisRecorder(outfit, outbox, clock)
+    with closing(outbox), closing(Deployment(config)) as deployment:
+        recorder = DiagnosisRecorder(deployment, outbox, PictureCollection(config.state_dir), clock)
 
-        def take(pixels):
-            clock.passed += config.interval
-            _, diagnosis = watch.record(outfit.engine.diagnoser, Frame(pixels))
-            watch.tick()
+        def record(pixels):
+            clock.elapsed += config.interval
+            _, diagnosis = recorder.record(deployment.diagnoser, Frame(pixels))
+            recorder.tick()
             return diagnosis
 
-        yield outbox, take
+        yield outbox, record

@@ -1,36 +1,31 @@
-"""The crop's standing: what a run of pictures adds up to, and the changes in it that are worth an alert."""
+"""The alert rules: how pictures and the passing of time change a crop's state, and which changes raise an alert.
 
+docs/device.md gives the same rules with examples.
+"""
+
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from edge.mqtt.crop_state import State
+from edge.mqtt.crop_state import CropState, State
 from edge.mqtt.messages import Event
 from edge.vision.diagnosis import Diagnosis
 
-DAY = 86400.0
-_OTHER_DISEASE = 0.25
-"""How much a picture of another disease counts against a suspected one. A model may name only one at a time."""
-_LONGEST_CLEARING, _MOST_CLEARING = DAY / 4, 72
-_SPREAD = (0.1, 0.25)
-"""The affected share must double, and so grow by at least the first of these; the second is always enough."""
+DAY_SECONDS = 86400.0
+OTHER_DISEASE_PENALTY = 0.25
+"""What a picture of another disease takes off a suspected one's count. It is small, as a model may name only one."""
+RUNNER_UP_WEIGHT = 0.25
+"""What a disease's count gains from a picture in which it comes second to a confirmed one.
 
-
-class AlertRules(NamedTuple):
-    confirm: int = 3
-    clear: int = 5
-    interval: float = 300.0
-
-    @property
-    def patience(self) -> float:
-        """The seconds after which the last usable picture no longer speaks for the crop."""
-        return max(DAY, 1.5 * self.interval)
-
-    def clearing(self, sightings: int) -> int:
-        """The healthy pictures in a row that end an outbreak: a long one is not ended by a spell of bad light."""
-        most = min(_MOST_CLEARING, _LONGEST_CLEARING / max(self.interval, 1))
-        return max(self.clear, int(min(sightings / 2, most)))
+A few tiles of a known outbreak often get another disease's name, so a runner-up has to keep showing.
+"""
+MAX_CLEARING_PICTURES = 72
+MAX_CLEARING_SECONDS = 6 * 3600.0
+MIN_SPREAD = 0.1
+"""A disease is spreading if the affected share of leaf tiles has doubled, and grown by at least this much."""
+SURE_SPREAD = 0.25
+"""It is also spreading if the share has grown by this much, doubled or not."""
 
 
 class AlertEvent(NamedTuple):
@@ -38,87 +33,114 @@ class AlertEvent(NamedTuple):
     labels: tuple[str, ...] = ()
 
 
-class CropState(msgspec.Struct, frozen=True, kw_only=True):
-    """Times are seconds since 1970, because they must outlive a restart."""
+Transition = tuple[CropState, list[AlertEvent]]
+"""A crop's new state, and the alerts that the change raises."""
 
-    suspected: dict[str, float] = {}
-    """The pictures that showed each unconfirmed disease, less those that did not."""
-    confirmed: dict[str, int] = {}
-    """The pictures that have shown each confirmed disease."""
-    healthy_run: int = 0
-    affected: float = 0.0
-    """The share of leaf tiles that the farmer has been told of, or will be."""
-    wider: int = 0
-    """The pictures that showed a much larger share, less those that did not."""
-    last_healthy: float | None = None
-    last_usable: float | None = None
-    waiting_since: float | None = None
-    """When the wait for a usable picture began, by the clock as it is set now."""
-    blind: bool = False
 
-    def after(self, diagnosis: Diagnosis, now: float, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
-        """A declined picture neither confirms nor clears, so night never hides a disease."""
-        if diagnosis.status not in ("healthy", "diseased"):
-            return self, []
-        seen = replace(self, last_usable=now, waiting_since=now, blind=False)
-        return seen._after_disease(diagnosis, rules) if diagnosis.labels else seen._after_health(now, rules)
+@dataclass(frozen=True)
+class AlertRules:
+    """The rules, with the settings that they depend on. `now` is always in seconds since 1970."""
 
-    def at(self, now: float, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
-        """What the passing of time alone changes."""
-        if self.waiting_since is None:
-            return replace(self, waiting_since=now), []
-        if not self.blind and now - self.waiting_since > rules.patience:
-            return replace(self, blind=True), [AlertEvent("blind")]
-        return self, []
+    confirm: int = 3
+    """The count of pictures that confirms a disease, or its spreading."""
+    clear: int = 5
+    """The fewest healthy pictures that clear an outbreak."""
+    interval: float = 300.0
+    """The seconds between pictures."""
 
     @property
-    def diseases(self) -> list[str]:
-        return list(self.confirmed)
+    def stale_after(self) -> float:
+        """The seconds after which the last usable picture says nothing about the crop."""
+        return max(DAY_SECONDS, 1.5 * self.interval)
 
-    def is_fresh(self, then: float | None, now: float, rules: AlertRules) -> bool:
-        # Either way, because a clock that was set back says nothing about how old the picture is.
-        return then is not None and not self.blind and abs(now - then) <= rules.patience
+    def is_fresh(self, crop: CropState, taken: float | None, now: float) -> bool:
+        """Whether a picture from the time `taken` is recent enough to describe the crop."""
+        if taken is None or crop.blind:
+            return False
+        # A picture from the future is stale too: the clock was set back, so its age is unknown.
+        return abs(now - taken) <= self.stale_after
 
-    def state(self, now: float, rules: AlertRules, *, failed: bool = False) -> State:
-        if self.confirmed:
+    def judge(self, crop: CropState, now: float, *, failed: bool = False) -> State:
+        """Return the state to publish. `failed` means that the camera or the model does not work."""
+        if crop.confirmed:
             return "diseased"  # A camera that goes blind has not cured anything.
-        if failed or not self.is_fresh(self.last_healthy, now, rules) or sum(self.suspected.values()) > 1:
+        if failed or not self.is_fresh(crop, crop.last_healthy, now) or sum(crop.suspected.values()) > 1:
             return "unknown"
         return "healthy"
 
-    def _after_health(self, now: float, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
-        suspected, run, wider = _lowered(self.suspected, 1), self.healthy_run + 1, max(self.wider - 1, 0)
-        standing = replace(self, suspected=suspected, healthy_run=run, wider=wider, last_healthy=now)
-        if self.confirmed and run < rules.clearing(max(self.confirmed.values())):
-            return standing, []
-        changes = [AlertEvent("cleared", tuple(self.confirmed))] if self.confirmed else []
-        return replace(
-            standing, confirmed={}, healthy_run=0, wider=0, affected=self.affected * bool(suspected)
-        ), changes
+    def apply_time(self, crop: CropState, now: float) -> Transition:
+        """Raise `blind`, once, when there has been no usable picture for `stale_after` seconds."""
+        if crop.waiting_since is None:
+            return replace(crop, waiting_since=now), []
+        if not crop.blind and now - crop.waiting_since > self.stale_after:
+            return replace(crop, blind=True), [AlertEvent("blind")]
+        return crop, []
 
-    def _after_disease(self, diagnosis: Diagnosis, rules: AlertRules) -> tuple["CropState", list[AlertEvent]]:
-        shown, affected = diagnosis.labels, diagnosis.affected or 0.0
-        # A few tiles of a known outbreak often get another disease's name, so a runner-up to it must keep showing.
-        weight = _OTHER_DISEASE if shown[0] in self.confirmed else 1
-        counts = {label: self.suspected.get(label, 0) + weight for label in shown if label not in self.confirmed}
-        new = tuple(label for label, pictures in counts.items() if pictures >= rules.confirm)
-        suspected = _lowered(self.suspected, _OTHER_DISEASE) | counts
-        confirmed = {label: pictures + (label in shown) for label, pictures in self.confirmed.items()}
-        standing = replace(
-            self,
-            suspected={label: pictures for label, pictures in suspected.items() if label not in new},
-            confirmed=confirmed | dict.fromkeys(new, rules.confirm),
-            healthy_run=0 if new or confirmed != self.confirmed else self.healthy_run,
+    def apply_diagnosis(self, crop: CropState, diagnosis: Diagnosis, now: float) -> Transition:
+        """Count one picture. A declined one neither confirms nor clears, so night never hides a disease."""
+        if diagnosis.status not in ("healthy", "diseased"):
+            return crop, []
+        crop = replace(crop, last_usable=now, waiting_since=now, blind=False)
+        if diagnosis.labels:
+            return self._apply_diseased(crop, diagnosis.labels, diagnosis.affected or 0.0)
+        return self._apply_healthy(crop, now)
+
+    def _apply_healthy(self, crop: CropState, now: float) -> Transition:
+        """Count a healthy picture against every disease, and raise `cleared` after enough of them."""
+        crop = replace(
+            crop,
+            suspected=_lower_counts(crop.suspected, 1),
+            healthy_run=crop.healthy_run + 1,
+            spread_count=max(crop.spread_count - 1, 0),
+            last_healthy=now,
         )
-        if new or not confirmed:
-            told = replace(standing, affected=max(self.affected, affected), wider=0)
-            return told, [AlertEvent("confirmed", new)] if new else []
-        grown = affected - self.affected >= min(max(self.affected, _SPREAD[0]), _SPREAD[1])
-        wider = self.wider + 1 if grown else max(self.wider - 1, 0)
-        if wider < rules.confirm:
-            return replace(standing, wider=wider), []
-        return replace(standing, affected=affected, wider=0), [AlertEvent("spreading", tuple(confirmed))]
+        if crop.confirmed and crop.healthy_run < self._pictures_to_clear(max(crop.confirmed.values())):
+            return crop, []
+        events = [AlertEvent("cleared", tuple(crop.confirmed))] if crop.confirmed else []
+        affected = crop.affected if crop.suspected else 0.0
+        return replace(crop, confirmed={}, healthy_run=0, spread_count=0, affected=affected), events
+
+    def _pictures_to_clear(self, sightings: int) -> int:
+        """A long outbreak takes half as many healthy pictures as showed it, so that bad light does not end it."""
+        limit = min(MAX_CLEARING_PICTURES, MAX_CLEARING_SECONDS / max(self.interval, 1))
+        return max(self.clear, int(min(sightings / 2, limit)))
+
+    def _apply_diseased(self, crop: CropState, labels: list[str], affected: float) -> Transition:
+        """Count a picture for each of its diseases, and raise `confirmed` for those that reach `confirm`."""
+        weight = RUNNER_UP_WEIGHT if labels[0] in crop.confirmed else 1
+        suspected = _lower_counts(crop.suspected, OTHER_DISEASE_PENALTY)
+        confirmed = dict(crop.confirmed)
+        newly_confirmed = []
+        for label in labels:
+            count = crop.suspected.get(label, 0) + weight
+            if label in crop.confirmed:
+                confirmed[label] += 1
+            elif count < self.confirm:
+                suspected[label] = count
+            else:
+                suspected.pop(label, None)
+                confirmed[label] = self.confirm
+                newly_confirmed.append(label)
+        shows_confirmed = any(label in confirmed for label in labels)
+        healthy_run = 0 if shows_confirmed else crop.healthy_run
+        crop = replace(crop, suspected=suspected, confirmed=confirmed, healthy_run=healthy_run)
+        if confirmed and not newly_confirmed:
+            return self._apply_spread(crop, affected)
+        # Spreading will be measured from the largest share that was seen up to the confirmation.
+        crop = replace(crop, affected=max(crop.affected, affected), spread_count=0)
+        events = [AlertEvent("confirmed", tuple(newly_confirmed))] if newly_confirmed else []
+        return crop, events
+
+    def _apply_spread(self, crop: CropState, affected: float) -> Transition:
+        """Raise `spreading` once `confirm` pictures have shown a much larger share than the last alert reported."""
+        growth_needed = min(max(crop.affected, MIN_SPREAD), SURE_SPREAD)
+        has_grown = affected - crop.affected >= growth_needed
+        count = crop.spread_count + 1 if has_grown else max(crop.spread_count - 1, 0)
+        if count < self.confirm:
+            return replace(crop, spread_count=count), []
+        return replace(crop, affected=affected, spread_count=0), [AlertEvent("spreading", tuple(crop.confirmed))]
 
 
-def _lowered(counts: dict[str, float], by: float) -> dict[str, float]:
-    return {label: count - by for label, count in counts.items() if count > by}
+def _lower_counts(counts: dict[str, float], amount: float) -> dict[str, float]:
+    """Take `amount` off each count, and drop those that reach zero."""
+    return {label: count - amount for label, count in counts.items() if count > amount}

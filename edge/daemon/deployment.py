@@ -1,4 +1,4 @@
-"""What a device works with just now: its settings, model and words, any of which an update may change."""
+"""The active config, model and translations. They are reloaded when an update is installed."""
 
 import logging
 
@@ -8,66 +8,118 @@ from edge.advice import Overrides, load_language, read_advice
 from edge.config.camera import SimulatedConfig
 from edge.config.device import DeviceConfig
 from edge.daemon.alerts import AlertRules
-from edge.daemon.summary import Sentences
+from edge.daemon.summary import SummaryWriter
 from edge.delegates import Engine, open_engine
 from edge.errors import ConfigError, ModelError
-from edge.mqtt.discovery import discovery
+from edge.mqtt.discovery import encode_discovery
+from edge.mqtt.health import UpdateReport
 from edge.updates.receiver import UpdateReceiver
+from edge.vision.card import ModelCard
+from edge.vision.diagnoser import Diagnoser
+from edge.vision.scan import Scan
 
 log = logging.getLogger(__name__)
 
+NO_MODEL = "the device has no model that works"
+"""The error that a command gets while `Deployment.diagnoser` is None."""
+
 
 class Deployment:
-    """`engine` is None while the device has no model that works."""
+    """What a device runs with: its owner's config, overridden by the updates that it has installed.
+
+    Any attribute may change in `poll_updates`, so read them afresh each time.
+    """
+
+    config: DeviceConfig
+    rules: AlertRules
+    scan: Scan | None
+    summaries: SummaryWriter
+    retained: dict[str, bytes]
+    """The retained payloads that change only with the deployment, by kind."""
 
     def __init__(self, config: DeviceConfig) -> None:
         self.simulated = isinstance(config.camera, SimulatedConfig)
-        self.updates = UpdateReceiver(config)
-        self.engine: Engine | None = None
-        self._loaded: object = None
-        self._faults: dict[str, str | None] = {}
-        self._adopt()
+        self._updates = UpdateReceiver(config)
+        self._engine: Engine | None = None
+        self._engine_settings: object = None
+        """The model, delegate and threads that `_engine` was last opened with."""
+        self._faults: dict[str, str] = {}
+        self._reload()
 
     def close(self) -> None:
-        self.updates.close()
-        if self.engine:
-            self.engine.close()
+        self._updates.close()
+        if self._engine:
+            self._engine.close()
+
+    @property
+    def diagnoser(self) -> Diagnoser | None:
+        """None while the device has no model that works."""
+        return self._engine.diagnoser if self._engine else None
+
+    @property
+    def card(self) -> ModelCard | None:
+        return self.diagnoser.card if self.diagnoser else None
+
+    @property
+    def kernels(self) -> str | None:
+        return self._engine.kernels if self._engine else None
 
     @property
     def faults(self) -> dict[str, str | None]:
-        own = {part: fault for part, fault in self._faults.items() if fault}
-        return {"delegate": self.engine.fault if self.engine else None, **self.updates.faults, **own}
+        return {"delegate": self._engine.fault if self._engine else None, **self._updates.faults, **self._faults}
 
-    def poll(self) -> None:
-        if self.updates.poll():
-            self._adopt()
+    @property
+    def update_report(self) -> UpdateReport:
+        return self._updates.health
 
-    def _adopt(self) -> None:
-        self.config = config = self.updates.config
+    @property
+    def update_topics(self) -> frozenset[str]:
+        """The topic filters whose messages `receive_update` should be given."""
+        return self._updates.subscriptions
+
+    def receive_update(self, topic: str, payload: bytes) -> None:
+        self._updates.receive(topic, payload)
+
+    def poll_updates(self) -> None:
+        """Take each pending update a step further, and reload if the model or the config has changed."""
+        if self._updates.poll():
+            self._reload()
+
+    def _reload(self) -> None:
+        self.config = config = self._updates.config
         self.rules = AlertRules(config.alerts.confirm, config.alerts.clear, config.interval)
+        self.scan = Scan.from_config(config.scan)
         self._load_model()
-        try:
-            overrides, self._faults["advice"] = read_advice(config.advice) if config.advice else Overrides(), None
-        except ConfigError as error:  # It was sound when the config was read or the update was tried.
-            log.warning("%s", error)
-            overrides, self._faults["advice"] = Overrides(), "the advice file cannot be read; mend it, or ship it again"
-        crop = self.engine.diagnoser.card.crop if self.engine else ""
-        self.sentences = Sentences(load_language(config.language), overrides, crop, simulated=self.simulated)
+        overrides = self._load_advice()
+        crop_name = self.card.crop if self.card else ""
+        self.summaries = SummaryWriter(load_language(config.language), overrides, crop_name, simulated=self.simulated)
         self.retained = {"advice": msgspec.json.encode(overrides)}
-        """The payloads that change only with the outfit."""
         if config.home_assistant:
-            self.retained["discovery"] = discovery(config.device, config.name)
+            self.retained["discovery"] = encode_discovery(config.device, config.name)
 
     def _load_model(self) -> None:
-        config, model = self.config, self.updates.model
-        if (wanted := (model, config.delegate, config.threads)) == self._loaded:
+        config = self.config
+        model = self._updates.model
+        settings = (model, config.delegate, config.threads)
+        if settings == self._engine_settings:
             return
-        if self.engine:
-            self.engine.close()  # A Coral serves one process at a time.
-        self.engine, self._loaded, self._faults["model"] = None, wanted, None
+        if self._engine:
+            self._engine.close()  # A Coral serves one process at a time.
+        self._engine = None
+        self._engine_settings = settings
+        self._faults.pop("model", None)
         if model:
             try:
-                self.engine = open_engine(model, config.delegate, config.threads)
+                self._engine = open_engine(model, config.delegate, config.threads)
                 log.info("%s: diagnosing with %s", config.device, model.card.name)
             except ModelError as error:
                 self._faults["model"] = str(error)
+
+    def _load_advice(self) -> Overrides:
+        self._faults.pop("advice", None)
+        try:
+            return read_advice(self.config.advice) if self.config.advice else Overrides()
+        except ConfigError as error:  # The file has changed since it was checked, at start-up or as an update.
+            log.warning("%s", error)
+            self._faults["advice"] = "the advice file cannot be read; mend it, or ship it again"
+            return Overrides()

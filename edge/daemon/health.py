@@ -1,86 +1,120 @@
-"""What a device says of itself and of its crop on the retained topics."""
+"""What a device says of itself and of its crop on the retained topics `health`, `state` and `summary`."""
 
 import logging
 import math
-from dataclasses import asdict
-from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from edge import __version__
-from edge.daemon.capture import CaptureLoop
+from edge.cameras.camera import Camera
 from edge.daemon.deployment import Deployment
-from edge.daemon.payloads import timestamp
-from edge.daemon.recorder import DiagnosisRecorder
-from edge.daemon.summary import Failure
+from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
+from edge.daemon.summary import DeviceFailure
+from edge.mqtt.fields import to_message_time
+from edge.mqtt.health import Health, NewestIds
 from edge.mqtt.topics import HEARTBEAT
 from edge.outbox.outbox import Outbox
 from edge.system.board import Clock, read_board
-from edge.vision.diagnosis import SCHEMA
 
 log = logging.getLogger(__name__)
 
-_HEALTH_REST = 0.5
+MIN_HEALTH_SECONDS = 0.5
+"""The least time between two health messages."""
+_UNDATED = to_message_time(0)
 
 
 class HealthReporter:
+    """Builds the payloads of the retained topics, and logs each fault when it first appears."""
+
     def __init__(
-        self, outfit: Deployment, outbox: Outbox, watch: DiagnosisRecorder, lookout: CaptureLoop, clock: Clock
+        self, deployment: Deployment, outbox: Outbox, camera: Camera, schedule: CaptureSchedule, clock: Clock
     ) -> None:
-        self._outfit, self._outbox, self._watch, self._lookout, self._clock = outfit, outbox, watch, lookout, clock
-        self._health: dict[str, Any] = {}
-        self._health_at = -math.inf
+        self._deployment = deployment
+        self._outbox = outbox
+        self._camera = camera
+        self._schedule = schedule
+        self._clock = clock
+        self._reported = Health(time=_UNDATED)
+        self._reported_at = -math.inf
 
-    def retained(self, refused: dict[str, str]) -> dict[str, bytes]:
-        """By kind. Health is among them when it has changed, or a heartbeat is due."""
-        outfit, standing = self._outfit, self._outbox.notes.standing
-        now, elapsed = self._clock.time(), self._clock.monotonic()
-        health: dict[str, Any] = self._read_health() | {"refused": refused}
-        failure: Failure | None = "camera_failed" if self._lookout.camera.health().error else None
-        failure = failure if outfit.engine else "model_failed"
-        status = {
-            "state": standing.state(now, outfit.rules, failed=bool(failure)).encode(),
-            "summary": outfit.sentences.summary(standing, now, outfit.rules, failure).encode(),
+    def build_retained(self, faults: dict[str, str | None], refused: dict[str, str]) -> dict[str, bytes]:
+        """Return the retained payloads by kind. `health` is among them only if it has changed or a heartbeat is due.
+
+        `faults` are the recorder's, and `refused` is the publisher's.
+        """
+        deployment = self._deployment
+        crop = self._outbox.state.crop
+        now = self._clock.time()
+        health = self._build_health(faults, refused)
+        failure: DeviceFailure | None = None
+        if deployment.diagnoser is None:
+            failure = "model_failed"
+        elif health.camera.error:
+            failure = "camera_failed"
+        payloads = {
+            "state": deployment.rules.judge(crop, now, failed=bool(failure)).encode(),
+            "summary": deployment.summaries.describe_crop(crop, now, deployment.rules, failure).encode(),
         }
-        if elapsed - self._health_at >= (HEARTBEAT if health == self._health else _HEALTH_REST):
-            for part, fault in health["faults"].items() - self._health.get("faults", {}).items():
+        wait_seconds = HEARTBEAT if health == self._reported else MIN_HEALTH_SECONDS
+        if self._clock.monotonic() - self._reported_at >= wait_seconds:
+            payloads["health"] = self._report(health, now)
+        return payloads | deployment.retained
+
+    def _report(self, health: Health, now: float) -> bytes:
+        """Log the new faults, and encode `health` with the time and the board's readings."""
+        for part, fault in health.faults.items():
+            if self._reported.faults.get(part) != fault:
                 log.warning("%s: %s", part, fault)
-            self._health, self._health_at = health, elapsed
-            readings = asdict(read_board(outfit.config.state_dir))
-            status["health"] = msgspec.json.encode(health | readings | {"time": timestamp(now)})
-        return status | outfit.retained
+        self._reported = health
+        self._reported_at = self._clock.monotonic()
+        board = read_board(self._deployment.config.state_dir)
+        return replace(
+            health,
+            time=to_message_time(now),
+            clock=board.clock,
+            temperature=board.temperature,
+            disk_free_mb=board.disk_free_mb,
+        ).encode()
 
-    def _read_health(self) -> dict[str, Any]:
-        outfit, outbox, notes, lookout = self._outfit, self._outbox, self._outbox.notes, self._lookout
-        config, engine, newest = outfit.config, outfit.engine, outbox.newest
-        card = engine and engine.diagnoser.card
-        heat = f"the board is over {config.hot:g} °C, so it takes pictures less often; shade it" * lookout.schedule.hot
-        faults = outfit.faults | self._watch.faults | {"outbox": outbox.fault, "heat": heat}
-        return {
-            "schema": SCHEMA,
-            "version": __version__,
-            "name": config.name,
-            "language": outfit.sentences.language.code,
-            "interval": lookout.schedule.interval(config),
-            "paused": "night" if lookout.night else None,
-            "simulated": outfit.simulated,
-            "diseases": notes.standing.diseases,
-            "suspected": list(notes.standing.suspected),
-            "blind": notes.standing.blind,
-            "camera": lookout.camera.health(),
-            "ignored": notes.ignored,
-            "collect": config.collect,
-            "delegate": engine and engine.kernels,
-            "model": card and card.name,
-            "crop": card and card.crop,
-            "labels": card.task.labels if card else (),
-            "healthy_labels": card.task.healthy if card else (),
-            "multi_label": bool(card and card.task.multi_label),
-            "update": outfit.updates.health,
-            "newest": {"diagnosis": newest and newest.id, "alert": notes.id(notes.alerts) if notes.alerts else None},
-            "queue": outbox.queued,
-            "dropped": notes.dropped_photos,
-            "dropped_diagnoses": notes.dropped_diagnoses,
-            "outbox_full": outbox.full,
-            "faults": {part: fault for part, fault in faults.items() if fault},
-        }
+    def _build_health(self, recorder_faults: dict[str, str | None], refused: dict[str, str]) -> Health:
+        """The time and the board's readings are left out, since they change too often to count as a change."""
+        deployment = self._deployment
+        config = deployment.config
+        card = deployment.card
+        state = self._outbox.state
+        newest = self._outbox.newest
+        faults = deployment.faults | recorder_faults | {"outbox": self._outbox.fault}
+        if self._schedule.hot:
+            faults["heat"] = f"the board is over {config.hot:g} °C, so it takes pictures less often; shade it"
+        night = is_paused_for_night(config.daylight, self._clock.time(), blind=state.crop.blind)
+        return Health(
+            time=_UNDATED,
+            version=__version__,
+            name=config.name,
+            language=deployment.summaries.language_code,
+            interval=self._schedule.interval(config),
+            paused="night" if night else None,
+            simulated=deployment.simulated,
+            diseases=tuple(state.crop.confirmed),
+            suspected=tuple(state.crop.suspected),
+            blind=state.crop.blind,
+            camera=self._camera.health(),
+            ignored=state.ignored,
+            collect=config.collect,
+            delegate=deployment.kernels,
+            model=card.name if card else None,
+            crop=card.crop if card else None,
+            labels=card.task.labels if card else (),
+            healthy_labels=card.task.healthy if card else (),
+            multi_label=card.task.multi_label if card else False,
+            update=deployment.update_report,
+            newest=NewestIds(
+                diagnosis=newest.id if newest else None, alert=state.id(state.alerts) if state.alerts else None
+            ),
+            queue=self._outbox.queued,
+            dropped=state.dropped_photos,
+            dropped_diagnoses=state.dropped_diagnoses,
+            outbox_full=self._outbox.full,
+            faults={part: fault for part, fault in faults.items() if fault},
+            refused=refused,
+        )

@@ -1,55 +1,61 @@
-"""What a device publishes about one picture."""
+"""Encoding what a device publishes about one picture: its diagnosis, its clean photo and its marked image."""
 
-from dataclasses import dataclass, field
-from datetime import datetime, timezone
-from typing import Any
+from typing import NamedTuple
 
 import cv2
-import msgspec
 import numpy as np
 
 from edge.cameras.camera import FRAME_SIDE
+from edge.mqtt.fields import to_message_time
+from edge.mqtt.messages import DiagnosisMessage
+from edge.outbox.entries import PicturePayloads
+from edge.system.board import ClockState
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.heatmap import Grid, normalise
 from edge.vision.overlay import draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg
 from edge.vision.resize import shrink
 
-_GRID_SIDE = 14
+MAX_HEATMAP_CELLS = 14
+"""Along the longer side of the heat map in a `diagnosis` message."""
+IMAGE_QUALITY = 80
 
 
-@dataclass(frozen=True)
-class Payloads:
-    diagnosis: bytes
-    photo: bytes = field(repr=False)
-    image: bytes = field(repr=False)
+class MessageStamp(NamedTuple):
+    """Which device made a diagnosis or an alert, and when."""
+
+    device: str
+    time: float
+    clock: ClockState
+    simulated: bool
 
 
-def encode_payloads(diagnosis: Diagnosis, pixels: Pixels, identifier: str, stamp: dict[str, Any]) -> Payloads:
-    """Both JPEGs are encoded afresh, which leaves EXIF and location behind, and carry the id as a comment.
-
-    `stamp` says which device speaks and when. At FRAME_SIDE even pure noise stays under the 2,000,000 bytes
-    that Mosquitto 2.1 accepts.
-    """
-    heatmap = diagnosis.heatmap
-    grid = {
-        "heatmap": None if heatmap is None else _coarse(heatmap),
-        "heatmap_extent": None if heatmap is None else [round(side, 4) for side in diagnosis.heatmap_extent],
-    }
+def encode_payloads(diagnosis: Diagnosis, pixels: Pixels, identifier: str, stamp: MessageStamp) -> PicturePayloads:
+    """Encode one picture's messages. Both JPEGs are made afresh, without EXIF or location, and hold the id."""
+    fields = diagnosis.to_dict()
+    fields["tiles"] = diagnosis.tiles
+    if diagnosis.heatmap is not None:
+        fields["heatmap"] = _downsample_heatmap(diagnosis.heatmap)
+        fields["heatmap_extent"] = tuple(round(edge, 4) for edge in diagnosis.heatmap_extent)
+    message = DiagnosisMessage(
+        **fields,
+        id=identifier,
+        device=stamp.device,
+        time=to_message_time(stamp.time),
+        clock=stamp.clock,
+        simulated=stamp.simulated,
+    )
+    # At FRAME_SIDE even pure noise stays under the 2,000,000 bytes that Mosquitto 2.1 accepts.
     photo = shrink(pixels, FRAME_SIDE)
-    return Payloads(
-        diagnosis=msgspec.json.encode(diagnosis.to_dict() | {"id": identifier} | stamp | grid),
+    return PicturePayloads(
+        diagnosis=message.encode(),
         photo=encode_jpeg(photo, comment=identifier.encode()),
-        image=encode_jpeg(draw_overlay(photo, diagnosis), quality=80, comment=identifier.encode()),
+        image=encode_jpeg(draw_overlay(photo, diagnosis), quality=IMAGE_QUALITY, comment=identifier.encode()),
     )
 
 
-def _coarse(heatmap: Grid) -> list[list[float]]:
-    scale = min(1, _GRID_SIDE / max(heatmap.shape))
-    size = [max(1, round(side * scale)) for side in heatmap.shape[::-1]]
-    grid = normalise(np.asarray(cv2.resize(heatmap, size, interpolation=cv2.INTER_AREA)))
-    return list(grid.astype(float).round(2).tolist())
-
-
-def timestamp(time: float) -> str:
-    return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="seconds")
+def _downsample_heatmap(heatmap: Grid) -> tuple[tuple[float, ...], ...]:
+    scale = min(1, MAX_HEATMAP_CELLS / max(heatmap.shape))
+    rows, columns = (max(1, round(side * scale)) for side in heatmap.shape)
+    grid = normalise(np.asarray(cv2.resize(heatmap, (columns, rows), interpolation=cv2.INTER_AREA)))
+    return tuple(map(tuple, grid.astype(float).round(2).tolist()))

@@ -1,142 +1,158 @@
-"""Keeping watch on a crop: each picture becomes a stored diagnosis, a new standing and any alerts."""
+"""Recording each picture: its diagnosis, the crop's new state and any alerts go into the outbox in one write."""
 
+import math
 from collections.abc import Sequence
-from datetime import datetime, timezone
-from typing import Any
 
-import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from edge.cameras.camera import Frame
-from edge.daemon.alerts import AlertEvent, CropState
-from edge.daemon.collection import Collection
+from edge.daemon.alerts import AlertEvent
+from edge.daemon.collection import PictureCollection
 from edge.daemon.deployment import Deployment
-from edge.daemon.payloads import encode_payloads, timestamp
+from edge.daemon.payloads import MessageStamp, encode_payloads
+from edge.daemon.spots import paint_out_spots
+from edge.mqtt.crop_state import CropState
+from edge.mqtt.fields import to_message_time
 from edge.mqtt.messages import Alert, Spot
-from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedMessage
+from edge.outbox.entries import DeviceState, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
-from edge.system.board import Clock, clock_state
+from edge.system.board import Clock
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
-from edge.vision.photo import Pixels
-from edge.vision.scan import Scan
 
-_FADE = 1.3
-"""The paint thins out to nothing at this many radii, since a hard edge would look like a lesion."""
-
-
-def painted_out(pixels: Pixels, spots: Sequence[Spot]) -> Pixels:
-    """A copy, with each spot in the colour that surrounds it."""
-    painted = pixels.copy()
-    height, width = pixels.shape[:2]
-    for spot in spots:
-        x, y, radius = spot.x * width, spot.y * height, max(spot.radius * min(width, height), 2)
-        reach = _FADE * radius
-        top, left = max(int(y - reach), 0), max(int(x - reach), 0)
-        patch = painted[top : int(y + reach) + 1, left : int(x + reach) + 1]
-        rows, columns = np.ogrid[top : top + patch.shape[0], left : left + patch.shape[1]]
-        cover = ((reach - np.hypot(rows - y, columns - x, dtype=np.float32)) / (reach - radius)).clip(0, 1)
-        if (around := patch[(cover > 0) & (cover < 1)]).size:
-            colour = np.median(around, axis=0).astype(np.float32)
-            patch[:] = patch + (colour - patch) * cover[..., None] + 0.5
-    return painted
-
-
-_REQUESTS_KEPT = 64
-_GRACE = 600.0
-"""Seconds that a camera gets after a start before it can be called blind."""
-_JUMP_SHOWN = 3600.0
+MAX_STORED_REQUESTS = 64
+BLIND_GRACE_SECONDS = 600.0
+"""How long a camera gets after a start before it can be called blind."""
+JUMP_FAULT_SECONDS = 3600.0
+"""How long a jump of the clock stays among the faults."""
 
 
 class DiagnosisRecorder:
-    def __init__(self, outfit: Deployment, outbox: Outbox, clock: Clock) -> None:
-        self._outfit, self._outbox, self._clock = outfit, outbox, clock
-        self.collection = Collection(outfit.config.state_dir)
-        self._jumped: tuple[float, float] | None = None
-        self._inherited = standing = outbox.notes.standing
-        now = clock.time()
-        since = min(max(standing.waiting_since or now, now - outfit.rules.patience + _GRACE), now)
-        self._note(replace(standing, waiting_since=since))
+    """Makes every change to the stored `DeviceState`: pictures, alerts, ignored spots and the passing of time."""
+
+    def __init__(self, deployment: Deployment, outbox: Outbox, collection: PictureCollection, clock: Clock) -> None:
+        self._deployment = deployment
+        self._outbox = outbox
+        self._collection = collection
+        self._clock = clock
+        self._jump_seconds = 0.0
+        self._jumped_at = -math.inf
+        self._crop_at_start = self.crop
+        self._resume_wait_for_picture()
+
+    @property
+    def crop(self) -> CropState:
+        return self._outbox.state.crop
+
+    @property
+    def ignored_spots(self) -> tuple[Spot, ...]:
+        return self._outbox.state.ignored
 
     @property
     def faults(self) -> dict[str, str | None]:
         jump = None
-        if self._jumped and self._clock.monotonic() - self._jumped[0] < _JUMP_SHOWN:
-            jump = f"the clock jumped by {self._jumped[1]:+,.0f} s, so the times of earlier pictures may be wrong"
-        return {"clock": jump, "collect": self.collection.fault if self._outfit.config.collect else None}
+        if self._clock.monotonic() - self._jumped_at < JUMP_FAULT_SECONDS:
+            jump = f"the clock jumped by {self._jump_seconds:+,.0f} s, so the times of earlier pictures may be wrong"
+        return {"clock": jump, "collect": self._collection.fault if self._deployment.config.collect else None}
 
     def record(self, diagnoser: Diagnoser, frame: Frame, requests: Sequence[str] = ()) -> tuple[str, Diagnosis]:
-        """Diagnose a picture and store it, with the `requests` that asked for it. Returns its id too."""
-        self._follow_clock()
-        config, now, spots = self._outfit.config, self._clock.time(), self._outbox.notes.ignored
-        seen = painted_out(frame.pixels, spots) if spots else frame.file or frame.pixels
-        diagnosis = diagnoser.diagnose(seen, source=frame.source, scan=Scan.from_config(config.scan))
+        """Diagnose a picture, store it with the `requests` that asked for it, and return its id and diagnosis."""
+        self._follow_clock_jump()
+        deployment = self._deployment
+        now = self._clock.time()
+        photo = frame.file or frame.pixels
+        if self.ignored_spots:
+            photo = paint_out_spots(frame.pixels, self.ignored_spots)
+        diagnosis = diagnoser.diagnose(photo, source=frame.source, scan=deployment.scan)
 
-        def build(notes: DeviceState) -> OutboxEntry:
-            identifier = notes.id(notes.diagnoses + 1)
-            stamp = self._stamp() | {"time": timestamp(now)}
-            payloads = encode_payloads(diagnosis, frame.pixels, identifier, stamp)
-            standing, changes = notes.standing.after(diagnosis, now, self._outfit.rules)
-            notes = replace(_having_run(notes, requests), diagnoses=notes.diagnoses + 1)
-            entry = self._entry(notes, standing, changes, diagnosis=identifier, affected=diagnosis.affected)
-            messages = (
-                QueuedMessage("diagnosis", identifier, payloads.diagnosis),
-                QueuedMessage("photo", identifier, payloads.photo),
+        def build(state: DeviceState) -> OutboxEntry:
+            identifier = state.next_diagnosis_id
+            payloads = encode_payloads(diagnosis, frame.pixels, identifier, self._stamp(now))
+            crop, events = deployment.rules.apply_diagnosis(state.crop, diagnosis, now)
+            state = replace(_add_requests(state, requests), crop=crop)
+            entry = self._build_alerts(state, events, diagnosis_id=identifier, affected=diagnosis.affected)
+            return entry.with_picture(payloads, frame.receipt)
+
+        stored = self._outbox.write(build).state
+        identifier = stored.id(stored.diagnoses)
+        if deployment.config.collect:
+            self._collection.add(
+                frame.pixels,
+                diagnosis,
+                identifier,
+                now,
+                scan=deployment.scan,
+                input_size=diagnoser.card.input_size,
+                budget_mb=deployment.config.collect_mb,
             )
-            newest = NewestDiagnosis(identifier, payloads.diagnosis, payloads.image)
-            return OutboxEntry(entry.notes, entry.messages + messages, newest, frame.receipt)
-
-        notes = self._outbox.write(build).notes
-        identifier = notes.id(notes.diagnoses)
-        if config.collect:
-            self.collection.keep(frame.pixels, diagnosis, identifier, now, config, diagnoser.card.input_size)
         return identifier, diagnosis
 
-    def ignore(self, spots: tuple[Spot, ...], requests: Sequence[str]) -> None:
-        self._outbox.write(lambda notes: OutboxEntry(replace(_having_run(notes, requests), ignored=spots)))
+    def set_ignored_spots(self, spots: tuple[Spot, ...], requests: Sequence[str]) -> None:
+        self._outbox.write(lambda state: OutboxEntry(replace(_add_requests(state, requests), ignored=spots)))
 
     def tick(self) -> None:
-        """Notice what the passing of time changes."""
-        self._follow_clock()
-        self._note(*self._outbox.notes.standing.at(self._clock.time(), self._outfit.rules))
+        """Apply the rules that depend on time alone. Call it often."""
+        self._follow_clock_jump()
+        crop, events = self._deployment.rules.apply_time(self.crop, self._clock.time())
+        self._store_crop(crop, events)
 
-    def _follow_clock(self) -> None:
-        """Times that were read from the clock before it was set move with it. Those of an earlier run stay."""
-        if jump := self._clock.jump():
-            self._jumped, standing = (self._clock.monotonic(), jump), self._outbox.notes.standing
-            moved = {
-                name: then + jump
-                for name in ("last_healthy", "last_usable", "waiting_since")
-                if (then := getattr(standing, name))
-                and (name == "waiting_since" or then != getattr(self._inherited, name))
-            }
-            self._note(replace(standing, **moved))
+    def _resume_wait_for_picture(self) -> None:
+        """Go on with the last run's wait for a usable picture, but leave the camera at least BLIND_GRACE_SECONDS."""
+        now = self._clock.time()
+        earliest = now - self._deployment.rules.stale_after + BLIND_GRACE_SECONDS
+        waiting_since = min(max(self.crop.waiting_since or now, earliest), now)
+        self._store_crop(replace(self.crop, waiting_since=waiting_since))
 
-    def _note(self, standing: CropState, changes: Sequence[AlertEvent] = ()) -> None:
-        if standing != self._outbox.notes.standing:
-            self._outbox.write(lambda notes: self._entry(notes, standing, changes))
+    def _follow_clock_jump(self) -> None:
+        """If the clock has been set, move the times that this run read from it. Those of an earlier run stay."""
+        jump = self._clock.detect_jump()
+        if not jump:
+            return
+        self._jump_seconds = jump
+        self._jumped_at = self._clock.monotonic()
+        crop = self.crop
+        if crop.waiting_since:
+            crop = replace(crop, waiting_since=crop.waiting_since + jump)
+        if crop.last_healthy and crop.last_healthy != self._crop_at_start.last_healthy:
+            crop = replace(crop, last_healthy=crop.last_healthy + jump)
+        if crop.last_usable and crop.last_usable != self._crop_at_start.last_usable:
+            crop = replace(crop, last_usable=crop.last_usable + jump)
+        self._store_crop(crop)
 
-    def _entry(
-        self, notes: DeviceState, standing: CropState, changes: Sequence[AlertEvent], **cause: Any
+    def _store_crop(self, crop: CropState, events: Sequence[AlertEvent] = ()) -> None:
+        if crop != self.crop:
+            self._outbox.write(lambda state: self._build_alerts(replace(state, crop=crop), events))
+
+    def _build_alerts(
+        self,
+        state: DeviceState,
+        events: Sequence[AlertEvent],
+        *,
+        diagnosis_id: str | None = None,
+        affected: float | None = None,
     ) -> OutboxEntry:
-        now, alerts = self._clock.time(), []
-        for sequence, change in enumerate(changes, notes.alerts + 1):
+        """Make the entry that stores `state` together with an alert for each event."""
+        stamp = self._stamp(self._clock.time())
+        messages = []
+        for sequence, event in enumerate(events, state.alerts + 1):
             alert = Alert(
-                id=notes.id(sequence),
-                time=datetime.fromtimestamp(int(now), timezone.utc),
-                event_type=change.event,
-                labels=change.labels,
-                message=self._outfit.sentences.alert(change, now),
-                **self._stamp() | cause,
+                id=state.id(sequence),
+                device=stamp.device,
+                time=to_message_time(stamp.time),
+                clock=stamp.clock,
+                event_type=event.event,
+                labels=event.labels,
+                affected=affected,
+                diagnosis=diagnosis_id,
+                message=self._deployment.summaries.describe_alert(event, stamp.time),
+                simulated=stamp.simulated,
             )
-            alerts.append(QueuedMessage("alert", alert.id, msgspec.json.encode(alert)))
-        return OutboxEntry(replace(notes, standing=standing, alerts=notes.alerts + len(alerts)), tuple(alerts))
+            messages.append(QueuedMessage("alert", alert.id, alert.encode()))
+        return OutboxEntry(replace(state, alerts=state.alerts + len(messages)), tuple(messages))
 
-    def _stamp(self) -> dict[str, Any]:
-        outfit = self._outfit
-        return {"device": outfit.config.device, "clock": clock_state(self._clock), "simulated": outfit.simulated}
+    def _stamp(self, time: float) -> MessageStamp:
+        return MessageStamp(self._deployment.config.device, time, self._clock.state, self._deployment.simulated)
 
 
-def _having_run(notes: DeviceState, requests: Sequence[str]) -> DeviceState:
-    return replace(notes, requests=(*notes.requests, *requests)[-_REQUESTS_KEPT:])
+def _add_requests(state: DeviceState, requests: Sequence[str]) -> DeviceState:
+    return replace(state, requests=(*state.requests, *requests)[-MAX_STORED_REQUESTS:])

@@ -1,49 +1,62 @@
-"""The standing and its alerts as sentences in the farmer's language."""
+"""The crop's state and its alerts as sentences in the farmer's language."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 from edge.advice import Adviser, Language, Overrides
-from edge.daemon.alerts import AlertEvent, AlertRules, CropState
+from edge.daemon.alerts import AlertEvent, AlertRules
+from edge.mqtt.crop_state import CropState
+from edge.mqtt.discovery import MAX_STATE_CHARACTERS
 
-MAX_SUMMARY = 255  # The most that Home Assistant shows as a state.
-Failure = Literal["camera_failed", "model_failed"]
+DeviceFailure = Literal["camera_failed", "model_failed"]
 
 
-class Sentences:
-    """Each is dated in the device's own time zone."""
+class SummaryWriter:
+    """Writes the `summary` topic and the `message` of an alert. Each is dated in the device's own time zone."""
 
-    def __init__(self, language: Language, overrides: Overrides, crop: str, *, simulated: bool) -> None:
-        self.language, self._crop, self._simulated = language, crop, simulated
+    def __init__(self, language: Language, overrides: Overrides, crop_name: str, *, simulated: bool) -> None:
+        self._language = language
         self._adviser = Adviser(language, overrides)
+        self._crop_name = crop_name
+        self._simulated = simulated
 
-    def summary(self, standing: CropState, now: float, rules: AlertRules, failure: Failure | None = None) -> str:
-        """Dated by the last usable picture."""
-        say, clauses = self.language.say, []
-        if standing.confirmed:
-            clauses.append(say("found", diseases=self.listed(standing.confirmed)))
-        elif standing.state(now, rules, failed=bool(failure)) == "healthy":
-            clauses.append(say("was_healthy" if standing.suspected else "healthy"))
-        if standing.suspected:
-            clauses.append(say("possible", diseases=self.listed(standing.suspected)))
+    @property
+    def language_code(self) -> str:
+        return self._language.code
+
+    def describe_crop(self, crop: CropState, now: float, rules: AlertRules, failure: DeviceFailure | None) -> str:
+        """Describe the crop's state in one sentence, dated by the last usable picture."""
+        say = self._language.say
+        clauses = []
+        if crop.confirmed:
+            clauses.append(say("found", diseases=self._list_diseases(crop.confirmed)))
+        elif rules.judge(crop, now, failed=bool(failure)) == "healthy":
+            clauses.append(say("was_healthy" if crop.suspected else "healthy"))
+        if crop.suspected:
+            clauses.append(say("possible", diseases=self._list_diseases(crop.suspected)))
         if failure:
             clauses.append(say(failure))
-        elif standing.last_usable is None:
+        elif crop.last_usable is None:
             clauses.append(say("no_picture_yet"))
-        elif not (clauses and standing.is_fresh(standing.last_usable, now, rules)):
+        elif not clauses or not rules.is_fresh(crop, crop.last_usable, now):
             clauses.append(say("no_picture_since"))
-        return self._dated(clauses, standing.last_usable or now, with_time=standing.last_usable is not None)
+        return self._join_with_date(clauses, crop.last_usable or now, with_time=crop.last_usable is not None)
 
-    def alert(self, change: AlertEvent, now: float) -> str:
-        return self._dated([self.language.say(change.event, diseases=self.listed(change.labels))], now, with_time=True)
+    def describe_alert(self, alert: AlertEvent, now: float) -> str:
+        clause = self._language.say(alert.event, diseases=self._list_diseases(alert.labels))
+        return self._join_with_date([clause], now, with_time=True)
 
-    def listed(self, labels: Iterable[str]) -> str:
-        names = [self._adviser.name(self._crop, label) for label in labels]
-        return self.language.listed(names) if names else ""
+    def _list_diseases(self, labels: Iterable[str]) -> str:
+        names = [self._adviser.name(self._crop_name, label) for label in labels]
+        return self._language.listed(names) if names else ""
 
-    def _dated(self, clauses: list[str], when: float, *, with_time: bool) -> str:
-        date = self.language.date(datetime.fromtimestamp(when), with_time=with_time)
-        mark = f" ({self.language.say('simulated')})" if self._simulated else ""
-        sentence = f"{date}{mark}: {'; '.join(clauses)}."
-        return sentence if len(sentence) <= MAX_SUMMARY else sentence[: MAX_SUMMARY - 1] + "…"
+    def _join_with_date(self, clauses: list[str], when: float, *, with_time: bool) -> str:
+        """Make a sentence of the clauses, cut to the length that Home Assistant can show."""
+        date = self._language.date(datetime.fromtimestamp(when), with_time=with_time)
+        if self._simulated:
+            date += f" ({self._language.say('simulated')})"
+        sentence = f"{date}: {'; '.join(clauses)}."
+        if len(sentence) > MAX_STATE_CHARACTERS:
+            return sentence[: MAX_STATE_CHARACTERS - 1] + "…"
+        return sentence

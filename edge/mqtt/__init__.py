@@ -1,1 +1,1 @@
-"""The link between a device and its readers."""
+"""The protocol between a device and its readers: topics, messages, clients and Home Assistant discovery."""

@@ -1,19 +1,22 @@
 """The names and limits that devices and readers share. Topics are `leafedge/<device>/<kind>`."""
 
+import re
 from typing import Literal
 
 ROOT = "leafedge"
 Kind = Literal["availability", "state", "summary", "diagnosis", "photo", "image", "alert", "health", "advice"]
 EVERY_DEVICE = "@all"
-"""Stands where a device's name does, in updates for the whole fleet. No device can be called so."""
+"""Takes the place of a device's name in updates for the whole fleet. No device can have this name."""
 DISCOVERY = "homeassistant"
+"""The root of Home Assistant's discovery topics."""
 
 DEVICE_NAME = r"\A\w[\w.-]{0,63}\Z"
 ID = r"\A[0-9a-f]{1,32}-[0-9]{1,18}\Z"
+"""The pattern of a diagnosis's or an alert's id, which is `<epoch>-<sequence>`."""
 HEARTBEAT = 60.0
 """A running device publishes its health at least this often, in seconds."""
 MAX_PACKET = 1_900_000
-"""No payload is larger, since Mosquitto 2.1 throws off a client that sends 2,000,000 bytes."""
+"""The largest payload, in bytes. Mosquitto 2.1 disconnects a client that sends 2,000,000."""
 
 
 def topic(device: str, *levels: str) -> str:
@@ -21,11 +24,11 @@ def topic(device: str, *levels: str) -> str:
 
 
 def discovery_id(device: str) -> str:
-    """Home Assistant takes only ASCII letters, digits, `_` and `-`. No two names give one id."""
-    return "leafedge_" + "".join(
-        letter if letter == "-" or (letter.isascii() and letter.isalnum()) else f"_{ord(letter):x}_"
-        for letter in device
-    )
+    """Return a device's id in Home Assistant, which takes only ASCII letters, digits, `_` and `-`.
+
+    `_` is escaped along with all other characters, so that no two names give the same id.
+    """
+    return "leafedge_" + re.sub(r"[^A-Za-z0-9-]", lambda match: f"_{ord(match[0]):x}_", device)
 
 
 def discovery_topic(device: str) -> str:
@@ -33,6 +36,6 @@ def discovery_topic(device: str) -> str:
 
 
 def split_id(identifier: str) -> tuple[str, int]:
-    """The epoch of the outbox that made an id, and its place in that outbox's sequence."""
+    """Split an id into the epoch of the outbox that made it, and its number in that outbox's sequence."""
     epoch, _, sequence = identifier.partition("-")
     return epoch, int(sequence)

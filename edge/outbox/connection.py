@@ -1,5 +1,6 @@
 """One connection of a device to its broker."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -16,55 +17,60 @@ from edge.mqtt.client import KEEPALIVE, explain_failure, explain_refusal, make_c
 from edge.mqtt.topics import MAX_PACKET, topic
 
 _HEADER_BYTES = 16
-_ANSWER_WITHIN = 300.0
+"""The most that MQTT adds to a message's topic and payload."""
+_ACKNOWLEDGE_TIMEOUT_SECONDS = 300.0
 
 
-class Ticket(NamedTuple):
+class MessageKey(NamedTuple):
+    """Says which published message an acknowledgement is for."""
+
     kind: str
     id: str | None = None
-    """If it came from the outbox."""
+    """Only a message from the outbox has one."""
 
 
-class Incoming(NamedTuple):
+class IncomingMessage(NamedTuple):
     topic: str
     payload: bytes
     retained: bool
 
 
-class Connection:
-    """Never reconnects: paho would then repeat its unacknowledged messages after newer retained ones.
+class DeviceConnection:
+    """Connects when it is made, and keeps track of the messages that the broker has yet to acknowledge.
 
-    paho's thread only records what happened and sets `news`. It calls back holding the lock that `publish`
-    takes, so anything more there could deadlock.
+    It never reconnects, because paho would then repeat its unacknowledged messages after newer retained ones.
+    paho's thread only records what happened and sets `wakeup`. It calls back while holding the lock that `publish`
+    takes, so doing more there could deadlock.
     """
 
     def __init__(
-        self, device: str, config: MqttConfig, news: threading.Event, receive: Callable[[Incoming], None]
+        self, device: str, config: MqttConfig, wakeup: threading.Event, receive: Callable[[IncomingMessage], None]
     ) -> None:
         self.accepted = False
-        self.ended: str | None = None
+        self.end_reason: str | None = None
         """Why the connection is over, once it is."""
-        self._news, self._receive = news, receive
-        self._max_packet = float("inf")
-        self._flying: dict[int, Ticket] = {}
-        self._acknowledged: deque[tuple[int, ReasonCode]] = deque()
-        self._too_large: deque[Ticket] = deque()
+        self._wakeup = wakeup
+        self._receive = receive
+        self._max_packet_bytes = math.inf
+        self._unacknowledged: dict[int, MessageKey] = {}
+        self._acknowledgements: deque[tuple[int, ReasonCode]] = deque()
+        self._too_large: deque[MessageKey] = deque()
         self._subscribed: frozenset[str] = frozenset()
-        self._progress = time.monotonic()
+        self._last_progress = time.monotonic()
         self._client = make_client(config, f"leafedge-{device}", reconnect=False)
         self._client.will_set(topic(device, "availability"), b"offline", qos=1, retain=True)
         self._client.on_connect = self._on_connect
         self._client.on_disconnect = self._on_disconnect
         self._client.on_publish = self._on_publish
         self._client.on_message = self._on_message
-        limits = Properties(PacketTypes.CONNECT)
-        limits.MaximumPacketSize = 2 * MAX_PACKET
+        properties = None
+        if config.protocol == "5":
+            properties = Properties(PacketTypes.CONNECT)
+            properties.MaximumPacketSize = 2 * MAX_PACKET
         try:
-            self._client.connect(
-                config.host, config.port, KEEPALIVE, properties=limits if config.protocol == "5" else None
-            )
+            self._client.connect(config.host, config.port, KEEPALIVE, properties=properties)
         except OSError as error:
-            self.ended = explain_failure(error)
+            self.end_reason = explain_failure(error)
         else:
             self._client.loop_start()
 
@@ -75,57 +81,64 @@ class Connection:
         self._client.on_connect = self._client.on_disconnect = self._client.on_publish = None
         self._client.on_message = None
 
-    def subscribe(self, filters: frozenset[str]) -> None:
-        """To these and no others."""
+    def set_subscriptions(self, filters: frozenset[str]) -> None:
+        """Subscribe to these topic filters, and unsubscribe from all others."""
         if dropped := self._subscribed - filters:
             self._client.unsubscribe(sorted(dropped))
         if added := filters - self._subscribed:
-            self._client.subscribe([(one, 1) for one in sorted(added)])
+            self._client.subscribe([(topic_filter, 1) for topic_filter in sorted(added)])
         self._subscribed = filters
 
-    def in_flight(self, kind: str | None = None) -> int:
-        return sum(kind in (None, ticket.kind) for ticket in (*self._flying.values(), *self._too_large))
+    def count_in_flight(self, kind: str | None = None) -> int:
+        """Count the published messages, of one kind or of all, that `take_results` has not yet reported."""
+        keys = (*self._unacknowledged.values(), *self._too_large)
+        return sum(kind is None or key.kind == kind for key in keys)
 
-    def publish(self, ticket: Ticket, name: str, payload: bytes, *, retain: bool) -> None:
-        if len(payload) + len(name.encode()) + _HEADER_BYTES > self._max_packet:
-            # paho would send it all the same, and be thrown off the broker each time.
-            self._too_large.append(ticket)
-            self._news.set()
+    def publish(self, key: MessageKey, topic_name: str, payload: bytes, *, retain: bool) -> None:
+        if len(payload) + len(topic_name.encode()) + _HEADER_BYTES > self._max_packet_bytes:
+            # paho would send it all the same, and be disconnected by the broker each time.
+            self._too_large.append(key)
+            self._wakeup.set()
             return
-        if not self._flying:
-            self._progress = time.monotonic()
-        self._flying[self._client.publish(name, payload, qos=1, retain=retain).mid] = ticket
+        if not self._unacknowledged:
+            self._last_progress = time.monotonic()
+        published = self._client.publish(topic_name, payload, qos=1, retain=retain)
+        self._unacknowledged[published.mid] = key
 
-    def answers(self) -> Iterator[tuple[Ticket, str | None]]:
-        """Each message that has been answered, with the reason if it was refused."""
+    def take_results(self) -> Iterator[tuple[MessageKey, str | None]]:
+        """Yield each message that the broker has accepted, with None, or refused, with the reason.
+
+        The connection is ended if the broker has stopped acknowledging messages.
+        """
         while self._too_large:
-            yield self._too_large.popleft(), f"over the broker's limit of {self._max_packet} bytes"
-        while self._acknowledged:
-            mid, reason = self._acknowledged.popleft()
-            self._progress = time.monotonic()
-            yield self._flying.pop(mid), str(reason) if reason.is_failure else None
-        if self._flying and time.monotonic() - self._progress > _ANSWER_WITHIN:
-            self.ended = "it has stopped acknowledging messages"
+            yield self._too_large.popleft(), f"over the broker's limit of {self._max_packet_bytes} bytes"
+        while self._acknowledgements:
+            mid, reason = self._acknowledgements.popleft()
+            self._last_progress = time.monotonic()
+            refusal = str(reason) if reason.is_failure else None
+            yield self._unacknowledged.pop(mid), refusal
+        if self._unacknowledged and time.monotonic() - self._last_progress > _ACKNOWLEDGE_TIMEOUT_SECONDS:
+            self.end_reason = "it has stopped acknowledging messages"
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
-            self.ended = explain_refusal(reason)
+            self.end_reason = explain_refusal(reason)
         else:
-            self._max_packet = getattr(properties, "MaximumPacketSize", self._max_packet)
+            self._max_packet_bytes = getattr(properties, "MaximumPacketSize", math.inf)
             self.accepted = True
-        self._news.set()
+        self._wakeup.set()
 
     def _on_disconnect(self, *_: Any) -> None:
-        self.ended = self.ended or (
-            "the connection was lost; if that keeps happening, check that no other device has this name"
-            if self.accepted
-            else "it closed the connection; check mqtt.port, mqtt.tls and mqtt.protocol"
-        )
-        self._news.set()
+        if self.accepted:
+            reason = "the connection was lost; if that keeps happening, check that no other device has this name"
+        else:
+            reason = "it closed the connection; check mqtt.port, mqtt.tls and mqtt.protocol"
+        self.end_reason = self.end_reason or reason
+        self._wakeup.set()
 
     def _on_publish(self, _client: Any, _data: Any, mid: int, reason: ReasonCode, _properties: Any) -> None:
-        self._acknowledged.append((mid, reason))
-        self._news.set()
+        self._acknowledgements.append((mid, reason))
+        self._wakeup.set()
 
     def _on_message(self, _client: Any, _data: Any, message: MQTTMessage) -> None:
-        self._receive(Incoming(message.topic, bytes(message.payload), bool(message.retain)))
+        self._receive(IncomingMessage(message.topic, bytes(message.payload), bool(message.retain)))

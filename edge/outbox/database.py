@@ -9,103 +9,46 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from edge.daemon.alerts import CropState
-from edge.errors import LeafedgeError
 from edge.mqtt.topics import split_id
-from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, Queued, QueuedMessage
+from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage
+from edge.outbox.schema import FORMAT, migrate
 from edge.system.sqlite import SQLITE_ERRORS, connect
-
-FORMAT = 2
-
-_TABLES = (
-    "CREATE TABLE notes (json BLOB NOT NULL)",
-    "CREATE TABLE newest (id TEXT NOT NULL, diagnosis BLOB NOT NULL, image BLOB NOT NULL)",
-    """CREATE TABLE messages (
-        place INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, epoch TEXT NOT NULL, sequence INTEGER NOT NULL,
-        payload BLOB NOT NULL, UNIQUE (kind, epoch, sequence))""",
-    "CREATE INDEX by_age ON messages (kind, place)",
-    # A table of its own, so that an acknowledgement rewrites no payload.
-    "CREATE TABLE unsent (kind TEXT, place INTEGER, PRIMARY KEY (kind, place)) WITHOUT ROWID",
-    "CREATE TABLE IF NOT EXISTS done (receipt INTEGER PRIMARY KEY)",
-)
-
-
-class _Standing1(msgspec.Struct):
-    sightings: dict[str, int] = {}
-    healthy_run: int = 0
-    last_healthy: float | None = None
-    last_usable: float | None = None
-
-
-def upgrade(db: sqlite3.Connection, version: int) -> None:
-    """Bring a database, of which version 0 is an empty one, up to FORMAT. Call it inside a transaction."""
-    if version == 1:
-        db.execute("ALTER TABLE newest RENAME TO newest_1")
-        db.execute("ALTER TABLE unsent RENAME TO unsent_1")
-    for table in _TABLES:
-        db.execute(table)
-    db.execute("INSERT INTO notes VALUES (?)", (msgspec.json.encode(_from_1(db) if version == 1 else DeviceState()),))
-    db.execute(f"PRAGMA user_version = {FORMAT}")
-
-
-def _from_1(db: sqlite3.Connection) -> DeviceState:
-    epoch, dropped, text = db.execute("SELECT * FROM device").fetchone()
-    (diagnoses,) = db.execute("SELECT coalesce(max(sequence), 0) FROM newest_1").fetchone()
-    db.execute("INSERT INTO newest SELECT ? || '-' || sequence, diagnosis, image FROM newest_1", (epoch,))
-    db.execute(
-        "INSERT INTO messages SELECT NULL, kind, ?, sequence, payload FROM unsent_1 ORDER BY kind, sequence", (epoch,)
-    )
-    db.execute("INSERT INTO unsent SELECT kind, place FROM messages")
-    for table in ("device", "newest_1", "unsent_1"):
-        db.execute(f"DROP TABLE {table}")
-    old = msgspec.json.decode(text, type=_Standing1)
-    standing = CropState(
-        suspected={label: pictures for label, pictures in old.sightings.items() if pictures < 2},
-        confirmed={label: pictures for label, pictures in old.sightings.items() if pictures >= 2},
-        healthy_run=old.healthy_run,
-        last_healthy=old.last_healthy,
-        last_usable=old.last_usable,
-    )
-    return DeviceState(epoch=epoch, diagnoses=diagnoses, standing=standing, dropped_photos=dropped)
-
 
 _ROW_BYTES = 100
 """About what a row's keys and indexes add to its payload."""
-_BY_ID = "kind = ? AND epoch = ? AND sequence = ?"
+_HAS_ID = "kind = ? AND epoch = ? AND sequence = ?"
 _IS_UNSENT = "EXISTS (SELECT 1 FROM unsent WHERE unsent.kind = messages.kind AND unsent.place = messages.place)"
 
 
-class OutboxError(LeafedgeError):
-    """The state folder is in use, forbidden or from a newer leafedge."""
-
-
 class OutboxDatabase:
-    """Every method may raise `sqlite3.Error`. With no `path`, it lives in memory.
+    """The outbox's tables, in the file at `path` or else in memory. Any method may raise one of SQLITE_ERRORS.
 
-    Past `budget` bytes the oldest photos go first, then diagnoses that have been sent. Unsent ones go last, and
-    only in a write that calls them `droppable`. Alerts always stay.
+    Past `budget` bytes the oldest photos are dropped first, then diagnoses that have been sent. Unsent diagnoses go
+    last, and only in a write that has `may_drop_unsent`. Alerts are never dropped.
     """
 
     def __init__(self, path: Path | None, budget: int) -> None:
         self.budget = budget
-        self._db = connect(path, timeout_seconds=0, any_thread=True)
-        self._db.isolation_level = None
-        self._rows, self._unsent, self._bytes = Counter[str](), Counter[str](), Counter[str]()
-        self.notes = DeviceState()
+        self.state = DeviceState()
         self.newest: NewestDiagnosis | None = None
+        self._db = connect(path, timeout_seconds=0, any_thread=True)
+        self._db.isolation_level = None  # Transactions are begun by hand.
+        # Totals for each kind of message, kept here because counting them in SQL reads the whole table.
+        self._rows = Counter[str]()
+        self._unsent = Counter[str]()
+        self._bytes = Counter[str]()
 
     def open(self) -> None:
+        """Lock the file, create or migrate its tables, and read its state. May raise `NewerFormatError` too."""
         # SQLite then keeps its file lock until it is closed, which is what refuses a second daemon.
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA journal_size_limit = 8000000")
         with self._db:
             self._db.execute("BEGIN EXCLUSIVE")
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT:
-                raise OutboxError(f"has format {version}, and this leafedge reads up to {FORMAT}; upgrade leafedge")
+            version = self._db.read_format(newest=FORMAT)
             if version < FORMAT:
-                upgrade(self._db, version)
+                migrate(self._db, version)
         self._load()
 
     def close(self) -> None:
@@ -116,46 +59,51 @@ class OutboxDatabase:
 
     @property
     def size(self) -> int:
+        """The bytes that count against the budget."""
         return self._bytes.total()
 
     @property
     def queued(self) -> int:
+        """The number of unsent messages."""
         return self._unsent.total()
 
-    def write(self, entry: OutboxEntry, *, droppable: bool = False) -> None:
-        with self._transaction(durable=True, droppable=droppable):
-            self.notes = entry.notes
+    def write(self, entry: OutboxEntry, *, may_drop_unsent: bool = False) -> None:
+        with self._transaction(durable=True, may_drop_unsent=may_drop_unsent):
+            self.state = entry.state
             for message in entry.messages:
-                self._put(message, sent=False)
+                self._insert(message, sent=False)
             if entry.newest:
                 self._set_newest(entry.newest)
             if entry.receipt is not None:
                 self._db.execute("INSERT OR IGNORE INTO done VALUES (?)", (entry.receipt,))
 
-    def mark_sent(self, messages: Iterable[tuple[Queued, str]]) -> None:
-        with self._transaction(durable=False):
+    def mark_sent(self, messages: Iterable[tuple[QueuedKind, str]]) -> None:
+        with self._transaction(durable=False):  # Losing an acknowledgement merely repeats a message.
             for kind, identifier in messages:
                 self._mark_sent(kind, identifier)
 
-    def absorb(self, other: "OutboxDatabase", notes: DeviceState, *, urgent: bool = False) -> None:
-        """Take in whatever can still be read of another; if `urgent`, only what text waits, to half the budget."""
+    def copy_from(self, other: "OutboxDatabase", state: DeviceState, *, unsent_text_only: bool = False) -> None:
+        """Copy in whatever can still be read of `other`, and take `state` as the device's state.
+
+        With `unsent_text_only`, the only messages copied are unsent diagnoses and alerts, up to half the budget.
+        """
         with self._transaction(durable=True):
-            self.notes = notes
+            self.state = state
             if other.newest:
                 self._set_newest(other.newest)
-            self._db.executemany("INSERT OR IGNORE INTO done VALUES (?)", other._readable("SELECT * FROM done"))
-            which = f"WHERE kind != 'photo' AND {_IS_UNSENT}" if urgent else ""
-            query = f"SELECT place, kind, epoch || '-' || sequence, payload, {_IS_UNSENT} FROM messages {which}"
-            for _, kind, identifier, payload, unsent in other._readable(query):
-                if urgent and self.size > self.budget / 2:
+            self._db.executemany("INSERT OR IGNORE INTO done VALUES (?)", other._salvage_rows("SELECT * FROM done"))
+            query = f"SELECT place, kind, epoch || '-' || sequence, payload, {_IS_UNSENT} FROM messages"
+            if unsent_text_only:
+                query += f" WHERE kind != 'photo' AND {_IS_UNSENT}"
+            for _, kind, identifier, payload, unsent in other._salvage_rows(query):
+                if unsent_text_only and self.size > self.budget / 2:
                     break
-                self._put(QueuedMessage(kind, identifier, payload), sent=not unsent)
+                self._insert(QueuedMessage(kind, identifier, payload), sent=not unsent)
 
     def is_done(self, receipt: int) -> bool:
         return self._db.execute("SELECT 1 FROM done WHERE receipt = ?", (receipt,)).fetchone() is not None
 
-    def unsent(self, kind: Queued, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
-        """Oldest first, each with its place, for `after`."""
+    def read_unsent(self, kind: QueuedKind, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         rows = self._db.execute(
             "SELECT place, epoch || '-' || sequence, payload FROM unsent JOIN messages USING (kind, place) "
             "WHERE kind = ? AND place > ? ORDER BY place LIMIT ?",
@@ -163,8 +111,7 @@ class OutboxDatabase:
         )
         return [(place, QueuedMessage(kind, identifier, payload)) for place, identifier, payload in rows]
 
-    def held(self, kind: Queued, epoch: str, first: int, last: int, limit: int) -> list[tuple[int, bytes]]:
-        """Sequence numbers and payloads, sent or not."""
+    def read_range(self, kind: QueuedKind, epoch: str, first: int, last: int, limit: int) -> list[tuple[int, bytes]]:
         return self._db.execute(
             "SELECT sequence, payload FROM messages WHERE kind = ? AND epoch = ? AND sequence BETWEEN ? AND ? "
             "ORDER BY sequence LIMIT ?",
@@ -172,25 +119,26 @@ class OutboxDatabase:
         ).fetchall()
 
     def _load(self) -> None:
+        row = self._db.execute("SELECT CAST(json AS BLOB) FROM notes").fetchone()
         try:
-            (text,) = self._db.execute("SELECT CAST(json AS BLOB) FROM notes").fetchone() or (b"",)
-            self.notes = msgspec.json.decode(text, type=DeviceState)
+            self.state = msgspec.json.decode(row[0] if row else b"", type=DeviceState)
         except (msgspec.DecodeError, UnicodeError) as error:
-            raise sqlite3.DatabaseError(str(error)) from None
-        self.newest = next((NewestDiagnosis(*row) for row in self._db.execute("SELECT * FROM newest")), None)
+            raise sqlite3.DatabaseError(str(error)) from None  # This class counts as damage.
+        if row := self._db.execute("SELECT * FROM newest").fetchone():
+            self.newest = NewestDiagnosis(*row)
         sizes = self._db.execute("SELECT kind, count(*), sum(length(payload)) FROM messages GROUP BY kind").fetchall()
         self._rows = Counter({kind: rows for kind, rows, _ in sizes})
         self._bytes = Counter({kind: size + rows * _ROW_BYTES for kind, rows, size in sizes})
         self._unsent = Counter(dict(self._db.execute("SELECT kind, count(*) FROM unsent GROUP BY kind")))
 
-    def _readable(self, query: str) -> Iterator[tuple]:
-        """The rows before any damage, and then those after it, backwards from the end. The first column is a key."""
-        for order in ("", " DESC"):
+    def _salvage_rows(self, query: str) -> Iterator[tuple]:
+        """Yield a query's rows in the order of its first column. At any damage, go on backwards from the last row."""
+        for order in ("ASC", "DESC"):
             with suppress(*SQLITE_ERRORS):
-                yield from self._db.execute(f"{query} ORDER BY 1{order}")
+                yield from self._db.execute(f"{query} ORDER BY 1 {order}")
                 return
 
-    def _put(self, message: QueuedMessage, *, sent: bool) -> None:
+    def _insert(self, message: QueuedMessage, *, sent: bool) -> None:
         kind, identifier, payload = message
         added = self._db.execute(
             "INSERT OR IGNORE INTO messages VALUES (NULL, ?, ?, ?, ?)", (kind, *split_id(identifier), payload)
@@ -203,55 +151,62 @@ class OutboxDatabase:
         if sent:
             self._mark_sent(kind, identifier)
 
-    def _mark_sent(self, kind: Queued, identifier: str) -> None:
-        self._unsent[kind] -= self._db.execute(
-            f"DELETE FROM unsent WHERE kind = ? AND place = (SELECT place FROM messages WHERE {_BY_ID})",
+    def _mark_sent(self, kind: QueuedKind, identifier: str) -> None:
+        deleted = self._db.execute(
+            f"DELETE FROM unsent WHERE kind = ? AND place = (SELECT place FROM messages WHERE {_HAS_ID})",
             (kind, kind, *split_id(identifier)),
-        ).rowcount
+        )
+        self._unsent[kind] -= deleted.rowcount
 
     def _set_newest(self, newest: NewestDiagnosis) -> None:
         self._db.execute("DELETE FROM newest")
         self._db.execute("INSERT INTO newest VALUES (?, ?, ?)", (newest.id, newest.diagnosis, newest.image))
         self.newest = newest
 
-    def _trim(self, droppable: bool) -> None:
+    def _trim_to_budget(self, may_drop_unsent: bool) -> None:
         while self.size > self.budget:
-            has_sent = self._rows["diagnosis"] > self._unsent["diagnosis"]
+            has_sent_diagnoses = self._rows["diagnosis"] > self._unsent["diagnosis"]
             # Years of sent diagnoses must not leave new photos without room.
-            if has_sent and (self._bytes["diagnosis"] > self.budget / 2 or not self._rows["photo"]):
+            if has_sent_diagnoses and (self._bytes["diagnosis"] > self.budget / 2 or not self._rows["photo"]):
                 self._drop_oldest("diagnosis", f"AND NOT {_IS_UNSENT}")
             elif self._rows["photo"]:
-                self.notes = replace(self.notes, dropped_photos=self.notes.dropped_photos + self._drop_oldest("photo"))
-            elif droppable and self._rows["diagnosis"] > 1:
-                dropped = self.notes.dropped_diagnoses + self._drop_oldest("diagnosis")
-                self.notes = replace(self.notes, dropped_diagnoses=dropped)
+                lost = self._drop_oldest("photo")
+                self.state = replace(self.state, dropped_photos=self.state.dropped_photos + lost)
+            elif may_drop_unsent and self._rows["diagnosis"] > 1:
+                lost = self._drop_oldest("diagnosis")
+                self.state = replace(self.state, dropped_diagnoses=self.state.dropped_diagnoses + lost)
             else:
                 return
 
-    def _drop_oldest(self, kind: Queued, condition: str = "") -> int:
-        """1 if it had not been sent."""
+    def _drop_oldest(self, kind: QueuedKind, condition: str = "") -> int:
+        """Delete the oldest message of a kind, and return how many unsent messages were lost by that: 1 or 0."""
         query = f"SELECT place, length(payload) FROM messages WHERE kind = ? {condition} ORDER BY place LIMIT 1"
-        if not (row := self._db.execute(query, (kind,)).fetchone()):
+        row = self._db.execute(query, (kind,)).fetchone()
+        if not row:
             raise sqlite3.DatabaseError("its tables disagree")
-        self._db.execute("DELETE FROM messages WHERE place = ?", row[:1])
-        lost = self._db.execute("DELETE FROM unsent WHERE kind = ? AND place = ?", (kind, row[0])).rowcount
+        place, size = row
+        self._db.execute("DELETE FROM messages WHERE place = ?", (place,))
+        lost = self._db.execute("DELETE FROM unsent WHERE kind = ? AND place = ?", (kind, place)).rowcount
         self._rows[kind] -= 1
         self._unsent[kind] -= lost
-        self._bytes[kind] -= row[1] + _ROW_BYTES
+        self._bytes[kind] -= size + _ROW_BYTES
         return lost
 
     @contextmanager
-    def _transaction(self, *, durable: bool, droppable: bool = False) -> Iterator[None]:
-        """Only a `durable` one waits for the card: losing an acknowledgement merely repeats a message."""
-        before = self.notes, self.newest, self._rows.copy(), self._unsent.copy(), self._bytes.copy()
+    def _transaction(self, *, durable: bool, may_drop_unsent: bool = False) -> Iterator[None]:
+        """Commit the block's changes and `state`, within the budget. Only a `durable` commit waits for the disk."""
+        state, newest = self.state, self.newest
+        totals = [self._rows.copy(), self._unsent.copy(), self._bytes.copy()]
         try:
             with self._db:
                 self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._db.execute("BEGIN EXCLUSIVE")
                 yield
-                self._trim(droppable)
-                if self.notes is not before[0]:
-                    self._db.execute("UPDATE notes SET json = ?", (msgspec.json.encode(self.notes),))
+                self._trim_to_budget(may_drop_unsent)
+                if self.state is not state:
+                    self._db.execute("UPDATE notes SET json = ?", (msgspec.json.encode(self.state),))
         except SQLITE_ERRORS:
-            self.notes, self.newest, self._rows, self._unsent, self._bytes = before
+            # SQLite has rolled back, so what is kept in memory must go back too.
+            self.state, self.newest = state, newest
+            self._rows, self._unsent, self._bytes = totals
             raise

@@ -1,10 +1,9 @@
-"""Where a device's messages wait for the broker. It goes on working when its disk or its database fails."""
+"""The outbox, where a device's messages wait for the broker. It goes on working when its disk or its database fails."""
 
 import errno
 import logging
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -12,113 +11,132 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from edge.outbox.database import OutboxDatabase, OutboxError
-from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, Queued, QueuedMessage, new_epoch
+from edge.errors import LeafedgeError
+from edge.outbox.database import OutboxDatabase
+from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage, new_epoch
 from edge.system.board import DISK_RESERVE, free_bytes
+from edge.system.retry import Backoff
 from edge.system.sqlite import SQLITE_ERRORS, set_aside
+from edge.system.versioned import NewerFormatError
 
 log = logging.getLogger(__name__)
 
 FILE_NAME = "outbox.sqlite"
-MEMORY_BUDGET = 8 * 10**6
-RETRY = 30.0
-"""Seconds between tries of a disk that has failed."""
-_LEAST_ROOM = 2 * 10**6
-_FAILING_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
+MEMORY_BUDGET_BYTES = 8 * 10**6
+DISK_RETRY_SECONDS = 30.0
+_MIN_BUDGET_BYTES = 2 * 10**6
+"""What the file may hold even on a disk that is nearly full."""
+_DISK_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
+
 _Result = TypeVar("_Result")
 
 
-class Outbox:
-    """One SQLite file, locked against other processes while it is open. Threads may share it.
+class OutboxError(LeafedgeError):
+    """The state folder is in use, forbidden or from a newer leafedge."""
 
-    A damaged file is set aside, and what can be read of it is carried into a new one. While the disk takes no
+
+class Outbox:
+    """One SQLite file of up to `budget` bytes, locked against other processes while it is open. Threads may share it.
+
+    A damaged file is set aside, and what can be read of it is copied into a new one. While the disk takes no
     writes, messages wait in memory. Either starts a new epoch, so that no id is ever used twice.
     """
 
     def __init__(self, folder: Path, *, budget: int) -> None:
-        self.path, self._budget = folder / FILE_NAME, budget
-        self.droppable = False
-        """Whether old unsent diagnoses may make way for new ones, as a scene that will not wait needs."""
+        self.path = folder / FILE_NAME
+        self.may_drop_unsent = False
+        """Whether old unsent diagnoses may make way for new ones. A live camera needs that, since it cannot wait."""
         self.generation = 0
-        """Rises when the places that `unsent` gave no longer hold."""
-        self._turn = threading.RLock()
+        """Rises when the database is replaced, after which the places that `read_unsent` gave no longer hold."""
+        self._budget = budget
+        self._lock = threading.RLock()
         self._disk: OutboxDatabase | None = None
         self._memory: OutboxDatabase | None = None
-        self._damage = self._failure = ""
-        self._retry_at, self._high_water = 0.0, _LEAST_ROOM
+        """Takes the place of `_disk` while the disk takes no writes."""
+        self._disk_retry = Backoff(DISK_RETRY_SECONDS, DISK_RETRY_SECONDS)
+        self._disk_error = ""
+        self._damage_fault: str | None = None
+        self._peak_bytes = _MIN_BUDGET_BYTES
         try:
             self._open_disk()
         except (OSError, sqlite3.Error) as error:
             self._move_to_memory(error)
 
     def close(self) -> None:
-        with self._turn:
-            self.mend(at_once=True)
-            for store in filter(None, (self._disk, self._memory)):
-                store.close()
+        with self._lock:
+            self.retry_disk(at_once=True)
+            for database in (self._disk, self._memory):
+                if database:
+                    database.close()
 
     @property
-    def notes(self) -> DeviceState:
-        return self._store.notes
+    def state(self) -> DeviceState:
+        return self._database.state
 
     @property
     def newest(self) -> NewestDiagnosis | None:
-        return self._store.newest
+        return self._database.newest
 
     @property
     def queued(self) -> int:
-        return self._use(lambda store: store.queued)
+        """The number of unsent messages."""
+        return self._run(lambda database: database.queued)
 
     @property
     def full(self) -> bool:
         """Whether nothing more should be added until the broker has taken some."""
-        return not self.droppable and self._use(lambda store: store.size > store.budget)
+        return not self.may_drop_unsent and self._run(lambda database: database.size > database.budget)
 
     @property
     def fault(self) -> str | None:
+        """What is wrong with the outbox, as a sentence for `health`."""
         if self._memory:
-            return f"the disk takes no writes ({self._failure}), so results wait in memory; free some space"
-        if self._store.budget < self._budget and free_bytes(self.path.parent) < DISK_RESERVE:
+            return f"the disk takes no writes ({self._disk_error}), so results wait in memory; free some space"
+        if self._database.budget < self._budget and free_bytes(self.path.parent) < DISK_RESERVE:
             return "the disk is nearly full, so the outbox cannot grow; free some space"
-        return self._damage or None
+        return self._damage_fault
 
     def write(self, build: Callable[[DeviceState], OutboxEntry]) -> OutboxEntry:
-        """`build` is called again if the epoch changes on the way."""
+        """Store and return the entry that `build` makes from the device's state.
 
-        def attempt(store: OutboxDatabase) -> OutboxEntry:
-            if store is self._disk:
-                self._fit_to_disk(store)
-            entry = build(store.notes)
-            store.write(entry, droppable=self.droppable)
+        If the write fails, a new epoch starts and `build` is called again, so that its ids are from that epoch.
+        """
+
+        def attempt(database: OutboxDatabase) -> OutboxEntry:
+            if database is self._disk:
+                self._fit_budget_to_disk(database)
+            entry = build(database.state)
+            database.write(entry, may_drop_unsent=self.may_drop_unsent)
             return entry
 
-        return self._use(attempt)
+        return self._run(attempt)
 
     def is_done(self, receipt: int) -> bool:
-        return self._use(lambda store: store.is_done(receipt))
+        """Whether the picture with this receipt has been diagnosed and stored."""
+        return self._run(lambda database: database.is_done(receipt))
 
-    def unsent(self, kind: Queued, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
-        return self._use(lambda store: store.unsent(kind, after=after, limit=limit))
+    def read_unsent(self, kind: QueuedKind, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
+        """Return unsent messages, oldest first, each with its place. Pass the last place as `after` to read on."""
+        return self._run(lambda database: database.read_unsent(kind, after=after, limit=limit))
 
-    def held(self, kind: Queued, epoch: str, first: int, last: int, limit: int) -> list[tuple[int, bytes]]:
-        return self._use(lambda store: store.held(kind, epoch, first, last, limit))
+    def read_range(self, kind: QueuedKind, epoch: str, first: int, last: int, limit: int) -> list[tuple[int, bytes]]:
+        """Return the sequence number and payload of each message, sent or not, from `first` to `last` inclusive."""
+        return self._run(lambda database: database.read_range(kind, epoch, first, last, limit))
 
-    def mark_sent(self, messages: Iterable[tuple[Queued, str]]) -> None:
-        listed = list(messages)
-        self._use(lambda store: store.mark_sent(listed))
+    def mark_sent(self, messages: Iterable[tuple[QueuedKind, str]]) -> None:
+        """Record that the broker has accepted these messages, each given by its kind and id."""
+        listed = list(messages)  # The job may run twice.
+        self._run(lambda database: database.mark_sent(listed))
 
-    def mend(self, *, at_once: bool = False) -> None:
-        """Go back to the disk, if it had failed and now has room."""
-        with self._turn:
-            if not (memory := self._memory) or not (at_once or time.monotonic() >= self._retry_at):
+    def retry_disk(self, *, at_once: bool = False) -> None:
+        """Move back from memory to the disk if it takes writes again. It is tried once in DISK_RETRY_SECONDS."""
+        with self._lock:
+            memory = self._memory
+            if not memory or not (at_once or self._disk_retry.due):
                 return
-            self._retry_at = time.monotonic() + RETRY
+            self._disk_retry.fail()
             try:
-                known, disk, notes = self._disk is not None, self._disk or self._open_disk(), memory.notes
-                if not known and disk.notes.diagnoses:  # Memory began knowing nothing.
-                    notes = replace(notes, standing=disk.notes.standing, ignored=disk.notes.ignored)
-                self._fit_to_disk(disk)
-                disk.absorb(memory, notes)
+                self._copy_to_disk(memory)
             except (OSError, OutboxError, *SQLITE_ERRORS):
                 return
             self._memory = None
@@ -127,80 +145,106 @@ class Outbox:
             log.info("the disk takes writes again")
 
     @property
-    def _store(self) -> OutboxDatabase:
-        with self._turn:
-            store = self._memory or self._disk
-        assert store
-        return store
+    def _database(self) -> OutboxDatabase:
+        """The database in use."""
+        with self._lock:
+            database = self._memory or self._disk
+        assert database
+        return database
 
-    def _use(self, job: Callable[[OutboxDatabase], _Result]) -> _Result:
-        with self._turn:
-            while (store := self._store) is not self._memory:
+    def _run(self, job: Callable[[OutboxDatabase], _Result]) -> _Result:
+        """Run `job` on the database in use. If that is damaged or its disk fails, run it again on its replacement."""
+        with self._lock:
+            while not self._memory:
+                disk = self._database
                 try:
                     try:
-                        return job(store)
+                        return job(disk)
                     except SQLITE_ERRORS as error:
-                        if not store.is_damaged(error):
+                        if not disk.is_damaged(error):
                             raise
-                        self._set_aside(store, error)
+                        self._replace_damaged(disk, error)
                 except (OSError, sqlite3.OperationalError) as error:
                     self._move_to_memory(error)
-            return job(store)
+            return job(self._memory)
 
-    def _fit_to_disk(self, store: OutboxDatabase) -> None:
-        """On a crowded disk the file stops growing, and new messages take the pages of old photos."""
-        self._high_water = max(self._high_water, min(store.size, store.budget))
-        store.budget = min(self._budget, self._high_water + max(free_bytes(self.path.parent) - DISK_RESERVE, 0))
+    def _fit_budget_to_disk(self, disk: OutboxDatabase) -> None:
+        """Lower the budget on a crowded disk, so that the file stops growing and new messages reuse its pages."""
+        self._peak_bytes = max(self._peak_bytes, min(disk.size, disk.budget))
+        spare_bytes = max(free_bytes(self.path.parent) - DISK_RESERVE, 0)
+        disk.budget = min(self._budget, self._peak_bytes + spare_bytes)
 
     def _open_disk(self) -> OutboxDatabase:
+        """Open the file as `_disk`. Raises `OutboxError` for a user's mistake, and other errors if the disk fails."""
+        disk = self._connect_to_file()
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            if not self.path.exists():
-                self.path.touch(0o640)
-            store = OutboxDatabase(self.path, self._budget)
-        except (OSError, sqlite3.Error) as error:
-            if getattr(error, "errno", None) in _FAILING_DISK:
-                raise
-            reason = getattr(error, "strerror", error)
-            raise OutboxError(f"state_dir: {self.path.parent}: {reason}; name a folder that you may write to") from None
-        try:
-            store.open()
-        except OutboxError as error:
-            store.close()
+            disk.open()
+        except NewerFormatError as error:
+            disk.close()
             raise OutboxError(f"{self.path}: {error}") from None
         except SQLITE_ERRORS as error:
-            if store.is_damaged(error):
-                return self._set_aside(store, error)
-            store.close()
-            if "locked" in str(error):
+            if disk.is_damaged(error):
+                return self._replace_damaged(disk, error)
+            disk.close()
+            if "locked" in str(error):  # Python 3.10 gives no error code.
                 raise OutboxError(
                     f"{self.path.parent}: another leafedge daemon is using this state_dir; "
                     "stop it, or give each its own"
                 ) from None
             raise
-        self._disk = store
-        return store
+        self._disk = disk
+        return disk
 
-    def _set_aside(self, damaged: OutboxDatabase, error: Exception) -> OutboxDatabase:
+    def _connect_to_file(self) -> OutboxDatabase:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(0o640)
+            return OutboxDatabase(self.path, self._budget)
+        except (OSError, sqlite3.Error) as error:
+            if isinstance(error, OSError) and error.errno in _DISK_FAILURES:
+                raise
+            reason = _describe_error(error)
+            raise OutboxError(f"state_dir: {self.path.parent}: {reason}; name a folder that you may write to") from None
+
+    def _replace_damaged(self, damaged: OutboxDatabase, error: Exception) -> OutboxDatabase:
+        """Set the damaged file aside, and open a new one that holds what could be read of it."""
         aside = self.path.with_name(f"outbox.damaged-{new_epoch()}.sqlite")
         set_aside(self.path, aside)
-        self._damage = f"its database was damaged ({error}) and is kept as {aside.name}; a new one holds what was left"
+        self._damage_fault = (
+            f"its database was damaged ({error}) and is kept as {aside.name}; a new one holds what was left"
+        )
         self.generation += 1
         self._disk = None
-        # The new one is closed first, since closing the old may remove the log that had its name.
+        # The new one is closed first, since closing the old may remove the write-ahead log that had its name.
         with closing(damaged), closing(self._open_disk()) as fresh:
             self._disk = None
-            with suppress(sqlite3.OperationalError):  # With no room for a copy, the standing matters most.
-                fresh.write(OutboxEntry(damaged.notes.in_new_epoch()))
-                fresh.absorb(damaged, fresh.notes)
+            # The state has a write of its own, so that it is saved even if there is no room for the messages.
+            with suppress(sqlite3.OperationalError):
+                fresh.write(OutboxEntry(damaged.state.in_new_epoch()))
+                fresh.copy_from(damaged, fresh.state)
         return self._open_disk()
 
     def _move_to_memory(self, error: Exception) -> None:
-        self._failure = str(getattr(error, "strerror", None) or error)
-        self._retry_at = time.monotonic() + RETRY
-        memory = OutboxDatabase(None, min(self._budget, MEMORY_BUDGET))
+        self._disk_error = _describe_error(error)
+        self._disk_retry.fail()
+        memory = OutboxDatabase(None, min(self._budget, MEMORY_BUDGET_BYTES))
         memory.open()
         if self._disk:
-            memory.absorb(self._disk, self._disk.notes.in_new_epoch(), urgent=True)
+            memory.copy_from(self._disk, self._disk.state.in_new_epoch(), unsent_text_only=True)
         self._memory = memory
         self.generation += 1
+
+    def _copy_to_disk(self, memory: OutboxDatabase) -> None:
+        state = memory.state
+        disk = self._disk
+        if disk is None:
+            disk = self._open_disk()
+            if disk.state.diagnoses:  # The file could not be read before, so memory started without its history.
+                state = replace(state, crop=disk.state.crop, ignored=disk.state.ignored)
+        self._fit_budget_to_disk(disk)
+        disk.copy_from(memory, state)
+
+
+def _describe_error(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error)

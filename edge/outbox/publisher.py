@@ -5,40 +5,89 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 from edge.config.mqtt import MqttConfig
 from edge.mqtt.client import make_client
 from edge.mqtt.topics import discovery_topic, topic
-from edge.outbox.connection import Connection, Incoming, Ticket
-from edge.outbox.entries import Queued
+from edge.outbox.connection import DeviceConnection, IncomingMessage, MessageKey
+from edge.outbox.entries import QueuedKind
 from edge.outbox.outbox import Outbox
+from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)
 
-# In order of urgency. Small windows leave the line free for news, however long the backlog is.
-_WINDOWS: dict[Queued, int] = {"alert": 2, "diagnosis": 10, "photo": 2}
-_REPLY_WINDOW, _MOST_REPLIES = 2, 32
-_RECONNECT = (0.5, 30.0)
-_RETRY = (5.0, 3600.0)
-"""The first and the longest wait before refused messages are offered again, in seconds."""
-_FLUSH, _GOODBYE = 3.0, 1.0
+MAX_IN_FLIGHT: dict[QueuedKind, int] = {"alert": 2, "diagnosis": 10, "photo": 2}
+"""In order of urgency. Small windows leave the link free for new messages, however long the backlog is."""
+MAX_REPLIES_IN_FLIGHT = 2
+MAX_WAITING_REPLIES = 32
+MIN_RECONNECT_SECONDS = 0.5
+MAX_RECONNECT_SECONDS = 30.0
+MIN_RETRY_SECONDS = 5.0
+"""The first wait before refused messages are published again."""
+MAX_RETRY_SECONDS = 3600.0
+FLUSH_SECONDS = 3.0
+"""How long a publisher that is closing goes on sending."""
+OFFLINE_SECONDS = 1.0
+"""How long it then waits for the broker to acknowledge `offline`."""
+
+
+class _SendProgress:
+    """What has been published on one connection."""
+
+    def __init__(self, generation: int) -> None:
+        self.retained: dict[str, bytes] = {}
+        """The payload last published on each retained topic."""
+        self.places = dict.fromkeys(MAX_IN_FLIGHT, 0)
+        """For each kind, the place in the outbox of the last message published."""
+        self._generation = generation
+        self._retry = Backoff(MIN_RETRY_SECONDS, MAX_RETRY_SECONDS)
+        self._retry_pending = False
+
+    def schedule_retry(self) -> None:
+        if not self._retry_pending:
+            self._retry_pending = True
+            self._retry.fail()
+
+    def rewind_if_retry_due(self, refused_kinds: Iterable[str]) -> None:
+        """Once the wait is over, forget what was published of these kinds, so that it is published again."""
+        if not (self._retry_pending and self._retry.due):
+            return
+        self._retry_pending = False
+        for kind in refused_kinds:
+            self.retained.pop(kind, None)
+            if kind in self.places:
+                self.places[kind] = 0
+
+    def rewind_if_replaced(self, generation: int) -> None:
+        """Start again from the oldest unsent messages if the outbox has replaced its database."""
+        if generation != self._generation:
+            self._generation = generation
+            self.places = dict.fromkeys(MAX_IN_FLIGHT, 0)
 
 
 class Publisher:
-    """Runs inside a `with` block. Leaving it sends what it can for a few seconds, and then `offline`."""
+    """Keeps a device connected and publishes its messages, on a thread that runs inside a `with` block.
 
-    def __init__(self, device: str, config: MqttConfig, outbox: Outbox, receive: Callable[[Incoming], None]) -> None:
-        """`receive` is called from paho's thread. Raises `ConfigError` if a password or certificate is amiss."""
-        make_client(config, "", reconnect=False)
+    Leaving the block sends what it can for a few seconds, and then `offline`. `receive` is called from paho's thread.
+    """
+
+    def __init__(
+        self, device: str, config: MqttConfig, outbox: Outbox, receive: Callable[[IncomingMessage], None]
+    ) -> None:
+        make_client(config, "", reconnect=False)  # Raises ConfigError now if a password or certificate is unreadable.
         self.refused: dict[str, str] = {}
-        """Why the broker refused a kind of message, until none is left waiting. Replaced, never changed."""
-        self._device, self._config, self._outbox, self._receive = device, config, outbox, receive
+        """Why the broker refuses each kind of message. Other threads read it, so it is replaced and never changed."""
+        self._device = device
+        self._config = config
+        self._outbox = outbox
+        self._receive = receive
         self._retained: dict[str, bytes] = {}
         self._filters: frozenset[str] = frozenset()
-        self._replies: deque[tuple[str, bytes]] = deque(maxlen=_MOST_REPLIES)
-        self._news, self._closing = threading.Event(), threading.Event()
+        self._replies: deque[tuple[str, bytes]] = deque(maxlen=MAX_WAITING_REPLIES)
+        self._wakeup = threading.Event()
+        self._closing = threading.Event()
         self._deadline = math.inf
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
@@ -48,145 +97,153 @@ class Publisher:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._deadline = time.monotonic() + _FLUSH
+        self._deadline = time.monotonic() + FLUSH_SECONDS
         self._closing.set()
-        self._news.set()
-        self._thread.join(_FLUSH + 2 * _GOODBYE)  # A name look-up cannot be interrupted.
+        self._wakeup.set()
+        # The thread may be in a DNS look-up, which cannot be interrupted.
+        self._thread.join(FLUSH_SECONDS + 2 * OFFLINE_SECONDS)
 
     def update(self, retained: dict[str, bytes], filters: frozenset[str] = frozenset()) -> None:
         """Publish those of these retained payloads that have changed, and whatever is new in the outbox.
 
-        `filters` are the topics to listen to. Raises what stopped the thread, if anything has, so that the
-        device never runs on unheard.
+        `filters` are the topics to listen to. If an error has stopped the thread, it is raised here, so that the
+        device never runs on without publishing.
         """
         if self._failure:
             raise self._failure
-        self._filters, self._retained = filters, self._retained | retained
-        self._news.set()
+        self._filters = filters
+        self._retained = self._retained | retained
+        self._wakeup.set()
 
     def reply(self, request: str, payload: bytes) -> None:
-        """It is not stored: whoever asked will ask again."""
+        """Publish the reply to a command. It is not stored, since whoever gets no reply asks again."""
         self._replies.append((request, payload))
-        self._news.set()
+        self._wakeup.set()
 
     def _run(self) -> None:
-        wait, trouble = _RECONNECT[0], None
         try:
-            while True:
-                started = time.monotonic()
-                connection = Connection(self._device, self._config, self._news, self._receive)
-                try:
-                    self._serve(connection)
-                finally:
-                    ended = connection.ended
-                    connection.close()
-                if ended and (connection.accepted or ended != trouble):
-                    log.warning("broker %s: %s. Diagnoses wait in the outbox", self._config.address, ended)
-                trouble = ended
-                if time.monotonic() - started > _RECONNECT[1]:
-                    wait = _RECONNECT[0]
-                if self._closing.wait(wait):
-                    return
-                wait = min(2 * wait, _RECONNECT[1])
+            self._connect_until_closed()
         except Exception as error:
             self._failure = error
 
-    def _serve(self, connection: Connection) -> None:
-        while not connection.accepted:
-            if connection.ended or time.monotonic() > self._deadline:
+    def _connect_until_closed(self) -> None:
+        reconnect = Backoff(MIN_RECONNECT_SECONDS, MAX_RECONNECT_SECONDS)
+        last_reason = None
+        while True:
+            started = time.monotonic()
+            connection = DeviceConnection(self._device, self._config, self._wakeup, self._receive)
+            try:
+                self._serve(connection)
+            finally:
+                reason = connection.end_reason  # Closing it would set one.
+                connection.close()
+            # Attempts that keep failing for the same reason are logged once.
+            if reason and (connection.accepted or reason != last_reason):
+                log.warning("broker %s: %s. Diagnoses wait in the outbox", self._config.address, reason)
+            last_reason = reason
+            if time.monotonic() - started > MAX_RECONNECT_SECONDS:
+                reconnect.reset()
+            if self._closing.wait(reconnect.fail()):
                 return
-            self._await_news()
-        log.info("connected to the broker at %s", self._config.address)
-        offered: dict[str, bytes] = {}
-        cursors, generation = dict.fromkeys(_WINDOWS, 0), self._outbox.generation
-        retry_at, retry_wait = math.inf, _RETRY[0]
-        while not connection.ended and time.monotonic() < self._deadline:
-            closing = self._closing.is_set()  # Read first: all that was stored before it is then offered.
-            if self._settle(connection):
-                retry_at = min(retry_at, time.monotonic() + retry_wait)
-            if time.monotonic() >= retry_at:
-                offered = {kind: payload for kind, payload in offered.items() if kind not in self.refused}
-                cursors |= {kind: 0 for kind in _WINDOWS if kind in self.refused}
-                retry_at, retry_wait = math.inf, min(2 * retry_wait, _RETRY[1])
-            if generation != self._outbox.generation:
-                cursors, generation = dict.fromkeys(_WINDOWS, 0), self._outbox.generation
-            connection.subscribe(self._filters)  # First, so that a device that says it is online is listening.
-            self._offer_present(connection, offered)
-            self._offer_backlog(connection, cursors)
-            if closing and not connection.in_flight():
-                break
-            self._await_news()
-        if not connection.ended:
-            self._say_goodbye(connection)
-        self._settle(connection)
 
-    def _offer_present(self, connection: Connection, offered: dict[str, bytes]) -> None:
-        """`online` goes last, so that it never vouches for what the broker kept from before an outage."""
-        newest, retained = self._outbox.newest, dict(self._retained)
+    def _serve(self, connection: DeviceConnection) -> None:
+        """Publish on one connection, until it ends or the publisher closes."""
+        while not connection.accepted:
+            if connection.end_reason or time.monotonic() > self._deadline:
+                return
+            self._wait_for_work()
+        log.info("connected to the broker at %s", self._config.address)
+        progress = _SendProgress(self._outbox.generation)
+        while not connection.end_reason and time.monotonic() < self._deadline:
+            closing = self._closing.is_set()  # Read first, so that all that was stored before closing is published.
+            if self._record_results(connection):
+                progress.schedule_retry()
+            progress.rewind_if_retry_due(self.refused)
+            progress.rewind_if_replaced(self._outbox.generation)
+            connection.set_subscriptions(self._filters)  # First, so that a device that says it is online is listening.
+            self._publish_retained(connection, progress.retained)
+            self._publish_replies(connection)
+            self._publish_backlog(connection, progress.places)
+            if closing and not connection.count_in_flight():
+                break
+            self._wait_for_work()
+        if not connection.end_reason:
+            self._publish_offline(connection)
+        self._record_results(connection)
+
+    def _publish_retained(self, connection: DeviceConnection, published: dict[str, bytes]) -> None:
+        """Publish each retained payload that differs from the one in `published`, and record it there."""
+        newest = self._outbox.newest
+        retained = dict(self._retained)
         if newest:
             retained["image"] = newest.image
-        if "diagnosis" not in offered:
-            # Once, unless it is about to go in its turn: ahead of a backlog, or because the broker may have lost it.
-            offered["diagnosis"] = b""
-            soon = self._outbox.unsent("diagnosis", after=0, limit=_WINDOWS["diagnosis"])
-            if newest and newest.id not in (message.id for _, message in soon):
+        if "diagnosis" not in published:
+            # The newest diagnosis is published once on each connection: ahead of a backlog, and in case the broker has
+            # lost it. That is not needed if it is among the first of the backlog.
+            published["diagnosis"] = b""
+            first = self._outbox.read_unsent("diagnosis", after=0, limit=MAX_IN_FLIGHT["diagnosis"])
+            if newest and newest.id not in (message.id for _, message in first):
                 retained["diagnosis"] = newest.diagnosis
+        # This goes last, so that no reader takes what the broker kept from before an outage for current.
         retained["availability"] = b"online"
         for kind, payload in retained.items():
-            if offered.get(kind) != payload and not connection.in_flight(kind):
-                offered[kind] = payload
+            if published.get(kind) != payload and not connection.count_in_flight(kind):
+                published[kind] = payload
                 name = discovery_topic(self._device) if kind == "discovery" else topic(self._device, kind)
-                connection.publish(Ticket(kind), name, payload, retain=True)
-        while self._replies and connection.in_flight("reply") < _REPLY_WINDOW:
-            request, payload = self._replies.popleft()
-            connection.publish(Ticket("reply"), topic(self._device, "reply", request), payload, retain=False)
+                connection.publish(MessageKey(kind), name, payload, retain=True)
 
-    def _offer_backlog(self, connection: Connection, cursors: dict[Queued, int]) -> None:
-        for kind, window in _WINDOWS.items():
-            room = max(window - connection.in_flight(kind), 0)
-            rows = self._outbox.unsent(kind, after=cursors[kind], limit=room)
+    def _publish_replies(self, connection: DeviceConnection) -> None:
+        while self._replies and connection.count_in_flight("reply") < MAX_REPLIES_IN_FLIGHT:
+            request, payload = self._replies.popleft()
+            connection.publish(MessageKey("reply"), topic(self._device, "reply", request), payload, retain=False)
+
+    def _publish_backlog(self, connection: DeviceConnection, places: dict[QueuedKind, int]) -> None:
+        """Fill each kind's window with the unsent messages that follow its entry in `places`, and advance that."""
+        for kind, window in MAX_IN_FLIGHT.items():
+            room = max(window - connection.count_in_flight(kind), 0)
+            rows = self._outbox.read_unsent(kind, after=places[kind], limit=room)
             newest = self._outbox.newest
             for place, message in rows:
-                cursors[kind] = place
+                places[kind] = place
                 is_newest = kind == "diagnosis" and newest is not None and message.id == newest.id
-                connection.publish(
-                    Ticket(kind, message.id), topic(self._device, kind), message.payload, retain=is_newest
-                )
+                key = MessageKey(kind, message.id)
+                connection.publish(key, topic(self._device, kind), message.payload, retain=is_newest)
             if len(rows) == room:
-                break
+                break  # More of this kind may be waiting, so the less urgent kinds wait too.
 
-    def _settle(self, connection: Connection) -> bool:
-        """Mark what the broker accepted as sent, and say whether it refused anything."""
-        sent: list[tuple[Queued, str]] = []
+    def _record_results(self, connection: DeviceConnection) -> bool:
+        """Mark what the broker accepted as sent, and return whether it refused anything."""
+        sent: list[tuple[QueuedKind, str]] = []
         any_refused = False
-        for (kind, identifier), refusal in connection.answers():
+        for (kind, identifier), refusal in connection.take_results():
             if refusal:
                 any_refused = True
                 if self.refused.get(kind) != refusal:
                     log.warning("the broker refused %s (%s); it is kept and offered again", kind, refusal)
                 self.refused = self.refused | {kind: refusal}
             elif identifier:
-                sent.append((cast(Queued, kind), identifier))
-            elif kind not in _WINDOWS:
+                sent.append((cast(QueuedKind, kind), identifier))
+            elif kind not in MAX_IN_FLIGHT:
                 self._forget_refusal(kind)
         if sent:
             self._outbox.mark_sent(sent)
-        for kind in _WINDOWS:  # A refused message stays visible for as long as it waits, whatever passes it.
-            if sent and kind in self.refused and not self._outbox.unsent(kind, after=0, limit=1):
-                self._forget_refusal(kind)
+            # A refusal is reported for as long as the message waits, even if later ones of its kind get through.
+            for kind in MAX_IN_FLIGHT:
+                if kind in self.refused and not self._outbox.read_unsent(kind, after=0, limit=1):
+                    self._forget_refusal(kind)
         return any_refused
 
     def _forget_refusal(self, kind: str) -> None:
         self.refused = {other: reason for other, reason in self.refused.items() if other != kind}
 
-    def _say_goodbye(self, connection: Connection) -> None:
+    def _publish_offline(self, connection: DeviceConnection) -> None:
         # The broker sends the will only for a connection that breaks.
-        connection.publish(Ticket("availability"), topic(self._device, "availability"), b"offline", retain=True)
-        deadline = time.monotonic() + _GOODBYE
-        while connection.in_flight() and not connection.ended and time.monotonic() < deadline:
-            self._await_news()
-            self._settle(connection)
+        connection.publish(MessageKey("availability"), topic(self._device, "availability"), b"offline", retain=True)
+        deadline = time.monotonic() + OFFLINE_SECONDS
+        while connection.count_in_flight() and not connection.end_reason and time.monotonic() < deadline:
+            self._wait_for_work()
+            self._record_results(connection)
 
-    def _await_news(self) -> None:
-        self._news.wait(0.1 if self._closing.is_set() else 1.0)
-        self._news.clear()
+    def _wait_for_work(self) -> None:
+        self._wakeup.wait(0.1 if self._closing.is_set() else 1.0)
+        self._wakeup.clear()

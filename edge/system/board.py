@@ -1,4 +1,4 @@
-"""Readings of the computer that the daemon runs on."""
+"""The clock, temperature and free disk space of the computer that the daemon runs on."""
 
 import shutil
 import time
@@ -6,16 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+DISK_RESERVE = 32 * 10**6
+"""The free bytes that leafedge leaves to the system."""
+_MIN_JUMP_SECONDS = 30.0
+"""A smaller change of the clock counts as drift."""
 _TIME_SYNCED = Path("/run/systemd/timesync/synchronized")
-_JUMP = 30.0
+_THERMAL_ZONE = Path("/sys/class/thermal/thermal_zone0/temp")
+
+ClockState = Literal["synchronized", "unverified"]
 
 
 class Clock:
+    """The wall clock and the monotonic clock. A board without a battery has its wall clock set some time after boot."""
+
     def __init__(self) -> None:
         self._offset = self.time() - self.monotonic()
 
     def time(self) -> float:
-        """Seconds since 1970: for dating things, never for scheduling them."""
+        """Return the seconds since 1970. Use them to date things, and never to schedule them."""
         return time.time()
 
     def monotonic(self) -> float:
@@ -23,19 +31,19 @@ class Clock:
 
     @property
     def synchronized(self) -> bool:
+        """Whether systemd-timesyncd has set the wall clock."""
         return _TIME_SYNCED.exists()
 
-    def jump(self) -> float:
-        """By how many seconds the time has been set since this was last asked; 0 if it has only drifted."""
-        before, self._offset = self._offset, self.time() - self.monotonic()
-        return self._offset - before if abs(self._offset - before) >= _JUMP else 0.0
+    @property
+    def state(self) -> ClockState:
+        return "synchronized" if self.synchronized else "unverified"
 
-
-_THERMAL_ZONE = Path("/sys/class/thermal/thermal_zone0/temp")
-DISK_RESERVE = 32 * 10**6
-"""The free bytes that leafedge leaves to the system."""
-
-ClockState = Literal["synchronized", "unverified"]
+    def detect_jump(self) -> float:
+        """Return by how many seconds the wall clock was moved since the last call, or 0 if it has only drifted."""
+        offset = self.time() - self.monotonic()
+        jump = offset - self._offset
+        self._offset = offset
+        return jump if abs(jump) >= _MIN_JUMP_SECONDS else 0.0
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,15 @@ class BoardReadings:
 
 
 def read_board(state_dir: Path) -> BoardReadings:
+    return BoardReadings(read_temperature(), free_bytes(state_dir) // 10**6, Clock().state)
+
+
+def read_temperature() -> float | None:
+    """Return the board's temperature in degrees Celsius, or None if it has no sensor."""
     try:
-        temperature = round(int(_THERMAL_ZONE.read_text()) / 1000, 1)
+        return round(int(_THERMAL_ZONE.read_text()) / 1000, 1)
     except (OSError, ValueError):
-        temperature = None
-    return BoardReadings(temperature, free_bytes(state_dir) // 10**6, clock_state(Clock()))
-
-
-def clock_state(clock: Clock) -> ClockState:
-    return "synchronized" if clock.synchronized else "unverified"
+        return None
 
 
 def free_bytes(folder: Path) -> int:

@@ -1,4 +1,4 @@
-"""A process of its own for a driver that may hang or crash, and the link to it.
+"""Running a driver that may hang or crash in a child process, and exchanging messages with it.
 
 A message is JSON, and arrives whole or not at all. Pixels travel beside it in a memory file, so neither side can
 block the other halfway through a frame.
@@ -16,9 +16,13 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
-_MAX_MESSAGE = 1 << 16
+_MAX_MESSAGE_BYTES = 1 << 16
 # No idle thread pools, and a freed frame goes back to the system instead of staying in the heap.
-_LEAN = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
+_LOW_MEMORY_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
+}
 
 
 class IpcMessage(NamedTuple):
@@ -28,17 +32,18 @@ class IpcMessage(NamedTuple):
 
 
 class IpcChannel:
-    """Both calls raise EOFError once the other side has gone."""
+    """One end of the socket between parent and child. `send` and `receive` raise EOFError once the other has gone."""
 
-    def __init__(self, end: socket.socket) -> None:
-        self._end = end
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
 
     def send(self, fields: dict[str, Any], payload: Any = b"") -> None:
         with os.fdopen(os.memfd_create("leafedge"), "wb") as file:
-            files = [file.fileno()] if file.write(payload) else []
+            written = file.write(payload)
             file.flush()
+            descriptors = [file.fileno()] if written else []
             try:
-                socket.send_fds(self._end, [json.dumps(fields).encode()], files)
+                socket.send_fds(self._socket, [json.dumps(fields).encode()], descriptors)
             except ConnectionError:
                 raise EOFError from None
 
@@ -47,44 +52,49 @@ class IpcChannel:
     @overload
     def receive(self, timeout: float | None) -> IpcMessage | None: ...
     def receive(self, timeout: float | None = None) -> IpcMessage | None:
-        self._end.settimeout(timeout)
+        """Wait for the next message. Return None if `timeout` seconds pass without one."""
+        self._socket.settimeout(timeout)
         try:
-            text, files, _, _ = socket.recv_fds(self._end, _MAX_MESSAGE, 1)
+            text, descriptors, _, _ = socket.recv_fds(self._socket, _MAX_MESSAGE_BYTES, 1)
         except (TimeoutError, BlockingIOError):
             return None
-        except ConnectionResetError:  # It left a message of ours unread. Its own last words come after this error.
+        except ConnectionResetError:
+            # The other side left a message of ours unread. Whatever it sent last can still be read after this error.
             return self.receive(timeout)
         if not text:
             raise EOFError
-        if not files:
+        if not descriptors:
             return IpcMessage(json.loads(text), None)
-        with os.fdopen(files[0], "r+b") as file:
+        with os.fdopen(descriptors[0], "r+b") as file:
             return IpcMessage(json.loads(text), mmap.mmap(file.fileno(), 0))
 
     def close(self) -> None:
-        self._end.close()
+        self._socket.close()
 
 
 class ChildProcess:
-    """Runs a module that calls `join_parent`. What it prints is dropped: drivers print URLs with their passwords."""
+    """Runs a module that calls `join_parent`. Its output is dropped, since drivers print URLs with passwords."""
 
     def __init__(self, module: str) -> None:
-        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self.link = IpcChannel(ours)
-        with theirs:
+        parent_end, child_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.link = IpcChannel(parent_end)
+        with child_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", module, str(theirs.fileno())],
+                [sys.executable, "-m", module, str(child_end.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[child_end.fileno()],
                 cwd=Path(__file__).parents[2],  # So that `edge` is this one, whatever the user's folder holds.
-                env=os.environ | _LEAN,
+                env=os.environ | _LOW_MEMORY_ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is for the parent, which then closes the device in good order.
             )
 
     def ended(self, within: float = 0) -> bool:
-        """False even after `kill` for a process that is stuck in a kernel driver."""
+        """Wait up to `within` seconds for the child to end, and return whether it has.
+
+        A process that is stuck in a kernel driver does not end even after `kill`.
+        """
         try:
             self._process.wait(within)
         except subprocess.TimeoutExpired:
@@ -95,16 +105,18 @@ class ChildProcess:
         return True
 
     def ending(self) -> str:
-        """How a child that has hung up came to its end."""
+        """Describe how a child that has closed its channel ended: by which signal, or with which exit status."""
         status = self._process.returncode if self.ended(0.1) else 0
-        return signal.strsignal(-status) or "killed" if status < 0 else f"exit status {status}"
+        if status < 0:
+            return signal.strsignal(-status) or "killed"
+        return f"exit status {status}"
 
     def kill(self) -> None:
         self.link.close()
         self._process.kill()
 
     def close(self, grace: float) -> None:
-        """Let it release its device, then kill it."""
+        """Give the child `grace` seconds to release its device and end, and then kill it."""
         self.link.close()
         if not self.ended(grace):
             self.kill()
@@ -112,7 +124,7 @@ class ChildProcess:
 
 
 def join_parent() -> IpcChannel:
-    """The child's end of the link. From here on the child dies when its parent does."""
+    """Return the child's end of the channel, and arrange for the child to die when its parent does."""
     # Nothing is ever written to standard input, so its only event is the parent's death. The kernel then sends the
     # signal, which works in a hung driver too. PR_SET_PDEATHSIG would fire when the starting *thread* ends.
     fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())

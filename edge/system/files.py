@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a hidden path beside `path`; what is written there takes its place if the block ends well."""
+    """Yield a hidden path beside `path`; the file written there replaces `path` if the block raises nothing."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:

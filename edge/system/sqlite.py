@@ -79,11 +79,3 @@ def _error_code(error: Exception) -> int | None:
     """Return SQLite's primary result code, which is the low byte of the extended one, or None on Python 3.10."""
     extended: int | None = getattr(error, "sqlite_errorcode", None)
     return None if extended is None else extended & 0xFF
-
-
-_WORDS = ("no such table", "no such column", "unsupported file format", "Could not decode")
-
-
-def is_damage(error: Exception) -> bool:
-    """Python raises the bare base class for SQLITE_CORRUPT and SQLITE_NOTADB. Other damage shows only in the words."""
-    return type(error) is sqlite3.DatabaseError or isinstance(error, UnicodeError) or str(error).startswith(_WORDS)

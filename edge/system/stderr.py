@@ -8,9 +8,10 @@ from pathlib import Path
 
 @contextmanager
 def muted_stderr() -> Iterator[None]:
+    """Send whatever is written to file descriptor 2 to /dev/null, for the length of the block."""
     saved = os.dup(2)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
+    with Path(os.devnull).open("wb") as null:
+        os.dup2(null.fileno(), 2)
     try:
         yield
     finally:

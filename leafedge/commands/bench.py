@@ -10,7 +10,7 @@ from edge.delegates.engine import Delegate
 from edge.vision.model_file import load_model
 from leafedge import options
 
-_STAGES = {
+_STAGE_NOTES = {
     "decode": "a photo file; a camera's frame skips this",
     "resize": "from the whole frame",
     "inference": "one thread, heat maps included",
@@ -34,10 +34,11 @@ def bench(model: str, photo: Path | None, delegate: Delegate, folder: Path, roun
     if as_json:
         click.echo(msgspec.json.encode(timings))
         return
-    click.echo(f"{timings.model} on {timings.kernels}, with a {timings.photo[0]}x{timings.photo[1]} picture\n")
-    for stage, taken in timings.stages.items():
-        click.echo(f"{stage:<10}{taken:9.2f} ms   {_STAGES[stage]}")
+    width, height = timings.photo
+    click.echo(f"{timings.model} on {timings.kernels}, with a {width}x{height} picture\n")
+    for stage, milliseconds in timings.stages.items():
+        click.echo(f"{stage:<10}{milliseconds:9.2f} ms   {_STAGE_NOTES[stage]}")
     click.echo(f"{'total':<10}{sum(timings.stages.values()):9.2f} ms\n\nthreads   inference")
-    for count, taken in timings.threads.items():
-        click.echo(f"{count:<10}{taken:9.2f} ms")
+    for count, milliseconds in timings.threads.items():
+        click.echo(f"{count:<10}{milliseconds:9.2f} ms")
     click.echo(f"\nUse `threads: {timings.best_threads}` in the device's config.")

@@ -36,7 +36,7 @@ def demo(photos: Path | None, model: str | None, count: int | None, interval: fl
         if invitation:
             click.echo(invitation)
 
-    async def until_stopped() -> int:
+    async def run_until_stopped() -> int:
         return await run_demo(
             photos,
             model=model,
@@ -46,14 +46,14 @@ def demo(photos: Path | None, model: str | None, count: int | None, interval: fl
             port=port,
             stopped=stop_event(),
             on_ready=announce,
-            on_diagnosis=None if lan else _show,  # They would scroll the QR code away.
+            on_diagnosis=None if lan else _print_diagnosis,  # These lines would scroll the QR code away.
         )
 
-    taken = asyncio.run(until_stopped())
+    taken = asyncio.run(run_until_stopped())
     if photos and count and not taken:
         raise click.ClickException(f"{photos}: no photo was diagnosed")
     click.echo(f"Stopped. Pictures diagnosed: {taken}.")
 
 
-def _show(diagnosis: Diagnosis) -> None:
+def _print_diagnosis(diagnosis: Diagnosis) -> None:
     click.echo(f"{diagnosis.source}  {diagnosis}")

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.broker import Mosquitto, Subscriber
+from edge.outbox import publisher
+from tests.broker import PATIENCE, Mosquitto, Subscriber
 
 
 @pytest.fixture
@@ -13,3 +14,10 @@ def broker(tmp_path):
 def subscriber(broker):
     with Subscriber(broker.port) as subscriber:
         yield subscriber
+
+
+@pytest.fixture
+def patient_publisher(monkeypatch):
+    """Lets a publisher that is closing finish sending, however busy this machine is."""
+    monkeypatch.setattr(publisher, "FLUSH_SECONDS", PATIENCE)
+    monkeypatch.setattr(publisher, "OFFLINE_SECONDS", PATIENCE)

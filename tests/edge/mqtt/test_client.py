@@ -28,7 +28,8 @@ def write_certificate(folder):
 
 
 @pytest.fixture
-def guarded(tmp_path):
+def secure_broker(tmp_path):
+    """Yields a function that makes a publisher for a broker with TLS and a password, and the outbox that it sends."""
     write_certificate(tmp_path)
     subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "bed-1", PASSWORD], check=True)
     (tmp_path / "right").write_text(PASSWORD + "\r\n", "utf-8-sig")
@@ -38,33 +39,33 @@ def guarded(tmp_path):
     with Mosquitto(tmp_path, settings=settings) as broker, closing(Outbox(tmp_path / "state", budget=10**6)) as outbox:
         store(outbox)
 
-        def publisher(password, **tls):
+        def make_publisher(password, **tls):
             secure = TlsConfig(**{"ca": tmp_path / "cert.pem"} | tls)
             config = MqttConfig(port=broker.port, username="bed-1", password_file=tmp_path / password, tls=secure)
             return Publisher("bed-1", config, outbox, print)
 
-        yield publisher, outbox
+        yield make_publisher, outbox
 
 
-def test_password_and_tls(guarded, caplog):
-    publisher, outbox = guarded
-    with publisher("wrong"):
+def test_password_and_tls(secure_broker, caplog):
+    make_publisher, outbox = secure_broker
+    with make_publisher("wrong"):
         wait_until(lambda: "check mqtt.username and mqtt.password_file" in caplog.text)
-    with publisher("right", ca=None):
+    with make_publisher("right", ca=None):
         wait_until(lambda: "certificate is not trusted" in caplog.text)
     assert outbox.queued == 2
-    with publisher("right"):
+    with make_publisher("right"):
         wait_until(lambda: outbox.queued == 0)
     assert "s3cret" not in caplog.text and "guess" not in caplog.text
 
 
-def test_systemd_credential_stands_in_for_a_file_that_cannot_be_read(guarded, tmp_path, monkeypatch):
-    publisher, outbox = guarded
+def test_systemd_credential_stands_in_for_a_file_that_cannot_be_read(secure_broker, tmp_path, monkeypatch):
+    make_publisher, outbox = secure_broker
     with pytest.raises(ConfigError, match="missing: No such file"):
-        publisher("missing")
+        make_publisher("missing")
     with pytest.raises(ConfigError, match=r"mqtt\.tls"):
-        publisher("right", ca=tmp_path / "wrong")
+        make_publisher("right", ca=tmp_path / "wrong")
     (tmp_path / "right").rename(tmp_path / "mqtt-password")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
-    with publisher("missing"):
+    with make_publisher("missing"):
         wait_until(lambda: outbox.queued == 0)

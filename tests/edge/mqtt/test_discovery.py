@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from edge.config.camera import SimulatedConfig
 from edge.mqtt.topics import discovery_id
 from tests.broker import Subscriber
-from tests.device import running_daemon, verdict
+from tests.device import make_diagnosis, running_daemon
 
 
 def render(template, payload):
@@ -21,13 +21,14 @@ def test_every_entity_has_a_state_that_home_assistant_takes(tmp_path, broker, su
         with running_daemon(tmp_path, broker.port, camera=SimulatedConfig(), interval=0.01, name="North {{ bed"):
             subscriber.wait_for("alert")
         (message,) = home.wait_for("config")
-    config, health = message.json(), subscriber.latest("health").json()
+    config = message.json()
+    health = subscriber.latest("health").json()
     assert message.topic == "homeassistant/device/leafedge_bed-1/config"
     assert set(config) == {"device", "origin", "availability_topic", "components"}
     assert config["device"]["name"] == "North {{ bed"
     extremes = {
         "health": [health | {"diseases": ["x" * 200] * 9, "faults": {"a": "b" * 999}}, health | {"diseases": []}],
-        "diagnosis": [verdict(status).to_dict() for status in ("unsure", "no_leaf", "poor_image")],
+        "diagnosis": [make_diagnosis(status).to_dict() for status in ("unsure", "no_leaf", "poor_image")],
     }
     states = {}
     for key, entity in config["components"].items():

@@ -17,5 +17,5 @@ def test_every_stage_is_timed_and_nothing_is_left_behind(tmp_path):
 
 
 def test_more_threads_are_advised_only_where_they_pay(tmp_path, monkeypatch):
-    monkeypatch.setattr(bench, "_by_threads", lambda *_: {1: 10.0, 2: 6.0, 3: 5.5, 4: 5.3})
+    monkeypatch.setattr(bench, "_time_thread_counts", lambda *_: {1: 10.0, 2: 6.0, 3: 5.5, 4: 5.3})
     assert "Use `threads: 2`" in leafedge("bench", "--folder", tmp_path, "--rounds", 1).stdout

@@ -10,7 +10,8 @@ from tests.edge.hub.hubs import LAN, Visitor
 
 
 @pytest.fixture(autouse=True)
-def signals_stay_pytests(monkeypatch):
+def keep_signal_handlers(monkeypatch):
+    """A demo that runs in this process must not take over pytest's Ctrl-C."""
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
 

@@ -60,7 +60,7 @@ def test_killed_daemon_leaves_its_will_and_loses_no_photo(tmp_path):
                 assert second.wait() == 1
             assert "another leafedge daemon" in second.output
             subscriber.diagnoses(20)
-            assert len(subscriber.received("availability")) == 3, "the refused daemon disturbed the first"
+            assert len(subscriber.wait_for("availability", 3)) == 3, "the refused daemon disturbed the first"
             assert daemon.wait(signal.SIGTERM) == 0
         subscriber.latest("availability", lambda message: message.payload == b"offline")
         assert sorted(one["source"] for one in subscriber.diagnoses(20)) == sorted(names)

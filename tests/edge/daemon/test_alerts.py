@@ -5,36 +5,39 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.advice import Overrides, load_language
-from edge.daemon.alerts import DAY, AlertRules, CropState
-from edge.daemon.summary import Sentences
+from edge.daemon.alerts import DAY_SECONDS, AlertRules
+from edge.daemon.summary import SummaryWriter
+from edge.mqtt.crop_state import CropState
 from edge.vision.diagnosis import Tiles
-from tests.device import verdict
+from tests.device import make_diagnosis
 
 NOW = 1_800_000_000.0
 RULES = AlertRules()
-RUST = verdict("diseased", "bean_rust")
+RUST = make_diagnosis("diseased", "bean_rust")
+# A digit is a scan in which that many tenths of the leaf tiles show rust.
 PICTURES = {
-    "h": verdict("healthy"),
+    "h": make_diagnosis("healthy"),
     "r": RUST,
-    "a": verdict("diseased", "angular_leaf_spot"),
-    "b": verdict("diseased", "bean_rust", "angular_leaf_spot"),
-    "u": verdict("unsure"),
-    "n": verdict("no_leaf"),
-    "p": verdict("poor_image"),
+    "a": make_diagnosis("diseased", "angular_leaf_spot"),
+    "b": make_diagnosis("diseased", "bean_rust", "angular_leaf_spot"),
+    "u": make_diagnosis("unsure"),
+    "n": make_diagnosis("no_leaf"),
+    "p": make_diagnosis("poor_image"),
 } | {str(tenths): replace(RUST, tiles=Tiles(10, 10, tenths, 0.3)) for tenths in range(1, 10)}
 
 
-def watched(pictures):
-    standing, events = CropState(), []
+def apply_pictures(pictures):
+    """Return the crop's state and the alerts after these pictures, each given by its key in PICTURES."""
+    crop, events = CropState(), []
     for letter in pictures:
-        standing, changes = standing.after(PICTURES[letter], NOW, RULES)
-        events += [change.event for change in changes]
-    return standing, events
+        crop, alerts = RULES.apply_diagnosis(crop, PICTURES[letter], NOW)
+        events += [alert.event for alert in alerts]
+    return crop, events
 
 
-def summary(standing, now=NOW, failure=None, language="en", simulated=False):
-    sentences = Sentences(load_language(language), Overrides(), "bean", simulated=simulated)
-    return sentences.summary(standing, now, RULES, failure)
+def summarise(crop, now=NOW, failure=None, language="en", simulated=False):
+    writer = SummaryWriter(load_language(language), Overrides(), "bean", simulated=simulated)
+    return writer.describe_crop(crop, now, RULES, failure)
 
 
 @pytest.mark.parametrize(
@@ -55,9 +58,9 @@ def summary(standing, now=NOW, failure=None, language="en", simulated=False):
     ],
 )
 def test_pictures_add_up(pictures, state, words):
-    standing, _ = watched(pictures)
-    assert standing.state(NOW, RULES) == state
-    assert summary(standing).endswith(f": {words}.")
+    crop, _ = apply_pictures(pictures)
+    assert RULES.judge(crop, NOW) == state
+    assert summarise(crop).endswith(f": {words}.")
 
 
 @pytest.mark.parametrize(
@@ -81,38 +84,38 @@ def test_pictures_add_up(pictures, state, words):
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_alerts_do_not_flap(pictures, events):
-    assert watched(pictures)[1] == events
+    assert apply_pictures(pictures)[1] == events
 
 
 def test_blind_camera_ends_healthy_but_hides_no_disease():
     for pictures, state in (("h", "unknown"), ("rrr", "diseased")):
-        standing, _ = watched(pictures)
-        assert standing.state(NOW, RULES, failed=True) == state
-        assert "camera is not working" in summary(standing, failure="camera_failed")
-        assert standing.at(NOW + DAY, RULES) == (standing, [])
-        later, (change,) = standing.at(NOW + DAY + 1, RULES)
-        assert (change.event, later.state(NOW + DAY + 1, RULES)) == ("blind", state)
-        assert later.at(NOW + 9 * DAY, RULES) == (later, [])
-        assert "no usable picture since" in summary(later, NOW + DAY + 1)
-        assert "healthy" not in summary(later, NOW + DAY + 1)
+        crop, _ = apply_pictures(pictures)
+        assert RULES.judge(crop, NOW, failed=True) == state
+        assert "camera is not working" in summarise(crop, failure="camera_failed")
+        assert RULES.apply_time(crop, NOW + DAY_SECONDS) == (crop, [])
+        later, (alert,) = RULES.apply_time(crop, NOW + DAY_SECONDS + 1)
+        assert (alert.event, RULES.judge(later, NOW + DAY_SECONDS + 1)) == ("blind", state)
+        assert RULES.apply_time(later, NOW + 9 * DAY_SECONDS) == (later, [])
+        assert "no usable picture since" in summarise(later, NOW + DAY_SECONDS + 1)
+        assert "healthy" not in summarise(later, NOW + DAY_SECONDS + 1)
 
 
 def test_one_picture_a_day_is_not_blindness():
-    standing, _ = watched("h")
-    assert standing.at(NOW + DAY + 60, AlertRules(interval=DAY)) == (standing, [])
+    crop, _ = apply_pictures("h")
+    assert AlertRules(interval=DAY_SECONDS).apply_time(crop, NOW + DAY_SECONDS + 60) == (crop, [])
 
 
 def test_summary_is_dated_marked_short_and_translated():
-    text = summary(CropState(confirmed={"x" * 300: 3}, last_usable=NOW), simulated=True)
+    text = summarise(CropState(confirmed={"x" * 300: 3}, last_usable=NOW), simulated=True)
     assert "Jan 2027" in text and "(simulated)" in text and len(text) == 255
-    assert "roya" in summary(watched("rrr")[0], language="es")
+    assert "roya" in summarise(apply_pictures("rrr")[0], language="es")
 
 
 @given(st.text("hraunp159", max_size=60))
 def test_declined_pictures_change_nothing_and_alerts_follow_the_state(pictures):
     usable = "".join(letter for letter in pictures if letter not in "unp")
-    standing, events = watched(pictures)
-    assert (standing, events) == watched(usable)
-    assert (standing.state(NOW, RULES) == "diseased") == (events[-1:] not in ([], ["cleared"]))
-    if standing.state(NOW, RULES) == "healthy":
+    crop, events = apply_pictures(pictures)
+    assert (crop, events) == apply_pictures(usable)
+    assert (RULES.judge(crop, NOW) == "diseased") == (events[-1:] not in ([], ["cleared"]))
+    if RULES.judge(crop, NOW) == "healthy":
         assert "h" in usable[-2:]

@@ -1,16 +1,19 @@
 import json
 import signal
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
 from edge.config.mqtt import MqttConfig
-from edge.outbox import publisher as publishing
+from edge.outbox import publisher as publisher_module
 from edge.outbox.outbox import Outbox
 from edge.outbox.publisher import Publisher
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import store
+
+pytestmark = pytest.mark.usefixtures("patient_publisher")
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def publisher_to(broker, outbox, protocol="5"):
     return Publisher("bed-1", MqttConfig(port=broker.port, protocol=protocol), outbox, print)
 
 
-def retained(broker, kind):
+def read_retained(broker, kind):
     with Subscriber(broker.port) as latecomer:
         (message,) = latecomer.wait_for(kind)
     assert message.retained
@@ -36,12 +39,12 @@ def test_newest_goes_ahead_of_the_backlog_and_alone_is_retained(tmp_path, outbox
     with Mosquitto(tmp_path) as broker, Subscriber(broker.port) as subscriber:
         with publisher_to(broker, outbox, protocol):
             assert [one["id"] for one in subscriber.diagnoses(30)] == [ids[-1], *ids[:-1]]
-            assert retained(broker, "availability") == b"online"
+            assert read_retained(broker, "availability") == b"online"
         assert {message.qos for message in subscriber.wait_for("photo", 30)} == {1}
         assert outbox.queued == 0
-        assert json.loads(retained(broker, "diagnosis"))["id"] == ids[-1]
-        assert retained(broker, "image").decode() == ids[-1]
-        assert retained(broker, "availability") == b"offline"
+        assert json.loads(read_retained(broker, "diagnosis"))["id"] == ids[-1]
+        assert read_retained(broker, "image").decode() == ids[-1]
+        assert read_retained(broker, "availability") == b"offline"
 
 
 def test_broker_that_lost_its_retained_messages_gets_them_again(tmp_path, outbox):
@@ -53,8 +56,8 @@ def test_broker_that_lost_its_retained_messages_gets_them_again(tmp_path, outbox
         broker.start()
         with Subscriber(broker.port) as subscriber:
             subscriber.wait_for("diagnosis")
-        assert json.loads(retained(broker, "diagnosis"))["id"] == identifier
-        assert retained(broker, "state") == b"diseased"
+        assert json.loads(read_retained(broker, "diagnosis"))["id"] == identifier
+        assert read_retained(broker, "state") == b"diseased"
 
 
 def test_refused_message_stays_and_is_sent_once_it_is_allowed(tmp_path, outbox, caplog):
@@ -67,7 +70,7 @@ def test_refused_message_stays_and_is_sent_once_it_is_allowed(tmp_path, outbox, 
         broker.acl = None
         broker.start()
         wait_until(lambda: outbox.queued == 0)
-        assert json.loads(retained(broker, "diagnosis"))["id"] == identifier
+        assert json.loads(read_retained(broker, "diagnosis"))["id"] == identifier
         wait_until(lambda: publisher.refused == {})
 
 
@@ -86,7 +89,8 @@ def test_oversize_message_blocks_nothing(tmp_path, outbox):
 
 
 def test_retried_old_diagnosis_does_not_replace_the_retained_one(tmp_path, outbox, monkeypatch):
-    monkeypatch.setattr(publishing, "_RETRY", (0.1, 0.1))
+    monkeypatch.setattr(publisher_module, "MIN_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(publisher_module, "MAX_RETRY_SECONDS", 0.1)
     old, new = store(outbox, padding="x" * 1000), store(outbox)
     with (
         Mosquitto(tmp_path, settings="message_size_limit 500") as broker,
@@ -96,10 +100,10 @@ def test_retried_old_diagnosis_does_not_replace_the_retained_one(tmp_path, outbo
         assert [one["id"] for one in subscriber.diagnoses(1)] == [new]
         broker.reload("message_size_limit 5000")
         assert [one["id"] for one in subscriber.diagnoses(2)] == [new, old]
-        assert json.loads(retained(broker, "diagnosis"))["id"] == new
+        assert json.loads(read_retained(broker, "diagnosis"))["id"] == new
 
 
-def test_5000_diagnoses_arrive_through_restarts_of_broker_and_publisher(tmp_path, outbox):
+def test_5000_diagnoses_arrive_through_restarts_of_broker_and_publisher(tmp_path, outbox, monkeypatch):
     ids = [store(outbox) for _ in range(5000)]
     outbox.mark_sent(("photo", identifier) for identifier in ids)
     settings = f"persistence true\npersistence_location {tmp_path}/"
@@ -107,9 +111,19 @@ def test_5000_diagnoses_arrive_through_restarts_of_broker_and_publisher(tmp_path
         Mosquitto(tmp_path, settings=settings) as broker,
         Subscriber(broker.port, session="reader") as reader,
     ):
+        mark_sent = outbox.mark_sent
+        stopped = threading.Event()
+
+        def stop_broker_midway(messages):
+            """This runs on the publisher's thread, which therefore cannot finish before the broker stops."""
+            mark_sent(messages)
+            if outbox.queued < 4500 and not stopped.is_set():
+                broker.stop(signal.SIGTERM)
+                stopped.set()
+
+        monkeypatch.setattr(outbox, "mark_sent", stop_broker_midway)
         with publisher_to(broker, outbox):
-            wait_until(lambda: outbox.queued < 4500)
-            broker.stop(signal.SIGTERM)
+            wait_until(stopped.is_set)
         assert outbox.queued > 0
         broker.start()
         with publisher_to(broker, outbox):

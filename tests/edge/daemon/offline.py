@@ -1,0 +1,76 @@
+"""A device with no broker and no thread, which a test moves one step at a time."""
+
+import json
+import os
+from contextlib import ExitStack, closing
+from itertools import count
+
+import msgspec
+
+from edge.cameras.camera import Frame
+from edge.cameras.opening import open_camera
+from edge.cameras.simulated import SimulatedCamera
+from edge.config.camera import SimulatedConfig
+from edge.config.device import DeviceConfig
+from edge.daemon.deployment import Deployment
+from edge.daemon.loop import DeviceController
+from edge.outbox.connection import IncomingMessage
+from edge.outbox.outbox import Outbox
+from tests.device import decode_reply
+
+_request_numbers = count()
+
+
+class OfflineDevice(ExitStack):
+    """Starts with one step, in which it takes its first picture. By default the next is not due for a day."""
+
+    def __init__(self, folder, clock, **settings):
+        super().__init__()
+        defaults = {"device": "bed-1", "camera": SimulatedConfig(), "model": "simulated", "interval": 86400}
+        config = DeviceConfig(state_dir=folder / "state", **defaults | settings)
+        self.clock = clock
+        self.replies = {}
+        self.retained = {}
+        self.outbox = self.enter_context(closing(Outbox(config.state_dir, budget=10**8)))
+        deployment = self.enter_context(closing(Deployment(config)))
+        camera = self.enter_context(closing(open_camera(config.camera, self.outbox.is_done)))
+        self._controller = DeviceController(deployment, self.outbox, camera, clock, self.replies.__setitem__)
+        self.step(0)
+
+    def step(self, seconds=1):
+        """Let `seconds` pass, do what is due, and bring `retained` up to date."""
+        self.clock.elapsed += seconds
+        self._controller.step()
+        self.retained |= self._controller.build_retained({})
+
+    @property
+    def health(self):
+        return json.loads(self.retained["health"])
+
+    def stored(self, kind):
+        """Return the diagnoses or the alerts in the outbox, as dicts."""
+        return [json.loads(message.payload) for _, message in self.outbox.read_unsent(kind, after=0, limit=1000)]
+
+    def send(self, name, payload):
+        self._controller.receive(IncomingMessage(f"leafedge/bed-1/command/{name}", payload, retained=False))
+
+    def ask(self, name, **fields):
+        """Send a command, take a step, and return the reply."""
+        request = f"request-{next(_request_numbers)}"
+        self.send(name, msgspec.json.encode({"request": request} | fields))
+        self.step()
+        return decode_reply(name, self.replies[request])
+
+
+def show_camera(monkeypatch, pixels):
+    """Have the simulated camera see this picture from now on, or nothing if it is None."""
+    monkeypatch.setattr(SimulatedCamera, "capture", lambda _: None if pixels is None else Frame(pixels))
+
+
+def add_photos(folder, *photos):
+    """Add files to `folder`/photos, numbered and dated in order."""
+    (folder / "photos").mkdir(exist_ok=True)
+    for content in photos:
+        number = len(list((folder / "photos").iterdir()))
+        (folder / f"photos/{number}.jpg").write_bytes(content)
+        os.utime(folder / f"photos/{number}.jpg", (number, number))
