@@ -243,27 +243,3 @@ COMMANDS: dict[str, type[Command]] = {
     kind.__name__.lower(): kind for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Collected)
 }
 """Each command by the last level of its topic."""
-
-
-class Reply(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Each command fills only its own fields."""
-
-    ok: bool
-    error: str | None = None
-    id: Id | None = None
-    """`capture`: the new diagnosis."""
-    verdict: Leaf | None = None
-    """`diagnose`: the leaves together, with no image. `aim`: the frame."""
-    leaves: tuple[Leaf, ...] = ()
-    sharpness: float | None = None
-    """`aim`: as a multiple of the least that the model accepts."""
-    leaf_size: float | None = None
-    """`aim`: about how much of the frame's shorter side one leaf takes."""
-    messages: tuple[msgspec.Raw, ...] = ()
-    """`resend`: as they were first published, in order."""
-    through: int | None = None
-    """`resend`: up to this place in the sequence, what is not in `messages` is gone for good."""
-    photo: bytes | None = None
-    """`photo` and `collected`: a clean JPEG. `collected` leaves it out after the last."""
-    name: str | None = None
-    remaining: int = 0

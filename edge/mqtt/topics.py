@@ -10,7 +10,6 @@ EVERY_DEVICE = "@all"
 DISCOVERY = "homeassistant"
 """The root of Home Assistant's discovery topics."""
 
-DEVICE_NAME = r"\A\w[\w.-]{0,63}\Z"
 ID = r"\A[0-9a-f]{1,32}-[0-9]{1,18}\Z"
 """The pattern of a diagnosis's or an alert's id, which is `<epoch>-<sequence>`."""
 HEARTBEAT = 60.0
