@@ -300,6 +300,4 @@ def _capture_frame(config: DeviceConfig, engine: Engine) -> AimReply | ErrorRepl
                 time.sleep(CAMERA_POLL_SECONDS)
     except ConfigError as error:
         return ErrorReply(ok=False, error=str(error))
-    return msgspec.convert(
-        aim(engine.diagnoser, frame.pixels, Scan.from_config(config.scan)), AimReply, from_attributes=True
-    )
+    return aim(engine.diagnoser, frame.pixels, Scan.from_config(config.scan))
