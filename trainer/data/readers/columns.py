@@ -154,9 +154,10 @@ def _is_meant_as_flag(column: CsvColumn, rows: Sequence[CsvRow]) -> bool:
 
 
 def _mentions_any(column: CsvColumn, labels: Sequence[str]) -> bool:
-    """Return whether any of the labels occurs in the column as whole words."""
-    text = " ".join(re.sub(r"[,;|+]", " ", label_key(value)) for value in column.values)
-    return any(f" {label_key(label)} " in f" {text} " for label in labels)
+    """Return whether any of the labels occurs in one of the column's cells as whole words."""
+    cells = [re.sub(r"[,;|+]", " ", label_key(value)) for value in column.values]
+    text = "\n".join(f" {cell} " for cell in cells)
+    return any(f" {label_key(label)} " in text for label in labels)
 
 
 def _holds_diagnoses(column: CsvColumn) -> bool:

@@ -22,3 +22,9 @@ def test_a_models_labels_settle_the_columns(read_text):
     text = "id,label,rust,scab\n1,ill,1,0\n2,well,0,0\n"
     assert read_text(text, known=["scab", "rust"]).train.labels == ("scab", "rust")
     assert read_text(text, known=["ill", "well"]).train.labels == ("ill", "well")
+
+
+def test_words_from_different_cells_do_not_make_a_label(read_text):
+    text = "id,colour,finding\n1,brown,black brown\n2,black,brown black\n"
+    labels = ["black brown", "brown black"]
+    assert read_text(text, known=labels).train.labels == tuple(labels)
