@@ -1,4 +1,4 @@
-"""A hub that is down while a real daemon sends its diagnoses, and while the broker is killed.
+"""Checks that a hub gets every diagnosis that was sent while it was down, even though the broker was killed too.
 
 Run: python -m benchmarks.hub_outage. Needs Mosquitto.
 """
@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks.measuring import print_targets
+from edge.mqtt.topics import split_id
 from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import Command, leaf_jpeg
 from tests.edge.hub.hubs import Visitor
@@ -22,11 +23,13 @@ from tests.edge.hub.hubs import Visitor
 def main(count: int) -> None:
     with TemporaryDirectory() as name, Mosquitto(folder := Path(name), settings="max_queued_messages 1000") as broker:
         (folder / "photos").mkdir()
-        (config := folder / "device.yaml").write_text(
+        config = folder / "device.yaml"
+        config.write_text(
             "device: bed\nmodel: simulated\ncamera: {type: folder, path: photos}\ninterval: 0\n"
             f"mqtt: {{port: {broker.port}}}\nhub: {{port: 0}}\n"
         )
-        photos = [leaf_jpeg(*["bean_rust"][: seed // 10], seed=seed) for seed in range(20)]
+        photos = [leaf_jpeg(seed=seed) for seed in range(10)]
+        photos += [leaf_jpeg("bean_rust", seed=seed) for seed in range(10, 20)]
         with Subscriber(broker.port, "leafedge/bed/health") as watcher, Command("run", "--config", config):
             with Command("hub", "--config", config) as first:
                 (folder / "photos/first.jpg").write_bytes(photos[0])
@@ -43,16 +46,17 @@ def main(count: int) -> None:
             broker.stop()
             broker.start()
             with Command("hub", "--config", config) as second:
-                hub, started = Visitor(second.word_after("The page is at")), time.monotonic()
-                while _stored(hub) <= count and time.monotonic() - started < 120:
+                hub = Visitor(second.word_after("The page is at"))
+                started = time.monotonic()
+                while _count_stored(hub) <= count and time.monotonic() - started < 120:
                     time.sleep(0.5)
                 seconds = time.monotonic() - started
                 ids = [row["id"] for row in csv.DictReader(hub.get("/api/history.csv").body.decode().splitlines())]
-    whole = [int(one.partition("-")[2]) for one in ids] == list(range(1, count + 2))
-    print_targets([(f"All {count:,} arrive, once each", f"{len(ids) - 1:,}, in {seconds:.0f} s", whole)])
+    complete = [split_id(identifier)[1] for identifier in ids] == list(range(1, count + 2))
+    print_targets([(f"All {count:,} arrive, once each", f"{len(ids) - 1:,}, in {seconds:.0f} s", complete)])
 
 
-def _stored(hub: Visitor) -> int:
+def _count_stored(hub: Visitor) -> int:
     return sum(sum(counts) for _, *counts in hub.get("/api/devices/bed").json().get("hours", []))
 
 

@@ -1,4 +1,4 @@
-"""The hub's parts, joined. All of them run in one event loop."""
+"""The `Hub`, which joins the hub's parts and runs their background tasks in one event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -8,107 +8,121 @@ from typing import Any
 from edge.config.device import HubConfig
 from edge.config.hub import EVERY_ADDRESS
 from edge.hub.backfill import Backfill
-from edge.hub.errors import Refusal, StorageError
-from edge.hub.fleet import Device, Fleet
+from edge.hub.errors import RequestError, StorageError
+from edge.hub.fleet import Fleet, TrackedDevice
 from edge.hub.ingest import Ingest
-from edge.hub.ntfy import Ntfy
-from edge.hub.pictures import Pictures
-from edge.hub.push import Push
+from edge.hub.languages import PageLanguages
+from edge.hub.pictures import PictureFetcher
+from edge.hub.push import NtfyClient, PushNotifier
 from edge.hub.storage.stores import Stores
 from edge.hub.subscriber import Subscriber
-from edge.hub.uploads import Held
-from edge.hub.wording import Wording
+from edge.hub.uploads import PhotoCache
 from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT
 from edge.system.board import Clock
 from edge.system.watchdog import Watchdog
 
-PATIENCE = 20.0
-"""Seconds to wait for a device's answer."""
-_PATIENCE_FOR: dict[type[Command], float] = {Capture: 3, Diagnose: 3, Photo: 0.25}
-"""As multiples of it. A list of missing photos must not use up the few connections that a browser opens."""
-_TIDY_EVERY = 3
+REPLY_TIMEOUT_SECONDS = 20.0
+REPLY_TIMEOUT_SECONDS_BY_COMMAND: dict[type[Command], float] = {
+    Capture: 60.0,
+    Diagnose: 60.0,
+    Photo: 5.0,  # A list of missing photos must not use up the few connections that a browser opens.
+}
+STORAGE_MAINTENANCE_SECONDS = 3
 
 
 class Hub:
+    """Everything that the web server's routes work with. Use it only from its own event loop."""
+
     def __init__(self, config: HubConfig, stores: Stores) -> None:
-        self.config, self.stores = config, stores
-        self.wording, self.fleet, self.held = Wording(config), Fleet(), Held()
-        self.push = config.hub.ntfy and Push(
-            Ntfy(config.hub.ntfy), self.fleet, self.wording.default, config.state_dir / "hub" / "push.json"
-        )
-        self.intake = Ingest(self.fleet, stores.history, self._on_alert)
-        self.pictures = Pictures(self.fleet, stores.history, self.ask)
-        self.broker = Subscriber(config.mqtt, self.intake.take, self.fleet.set_connected)
+        self.config = config
+        self.stores = stores
+        self.languages = PageLanguages(config)
+        self.fleet = Fleet()
+        self.photo_cache = PhotoCache()
+        self.push: PushNotifier | None = None
+        if config.hub.ntfy:
+            queue_path = config.state_dir / "hub" / "push.json"
+            self.push = PushNotifier(NtfyClient(config.hub.ntfy), self.fleet, self.languages.default, queue_path)
+        self.ingest = Ingest(self.fleet, stores.history, self._push_alert)
+        self.pictures = PictureFetcher(self.fleet, stores.history, self.send_command)
+        self.subscriber = Subscriber(config.mqtt, self.ingest.handle_message, self.fleet.set_connected)
         try:
-            self.name = config.hub.name or stores.pairing.made_up_name
-        except StorageError:  # It was damaged, and has just been replaced.
-            self.name = stores.pairing.made_up_name
+            self.name = config.hub.name or stores.pairing.default_hub_name()
+        except StorageError:  # The database was damaged, and has just been replaced by a new one.
+            self.name = stores.pairing.default_hub_name()
         self.port = config.hub.port
-        self._tasks: list[asyncio.Task[None]] = []
+        self._tasks: list[asyncio.Task[object]] = []
 
     @property
     def address(self) -> str:
-        """Where this computer opens the page."""
-        host = {EVERY_ADDRESS: "127.0.0.1", "::1": "[::1]"}.get(self.config.hub.host, self.config.hub.host)
+        """The URL at which a browser on this computer opens the page."""
+        host = self.config.hub.host
+        if host == EVERY_ADDRESS:
+            host = "127.0.0.1"
+        elif host == "::1":
+            host = "[::1]"
         return f"http://{host}:{self.port}/"
 
-    async def ask(self, device: Device, command: Command[ReplyT]) -> ReplyT:
-        if device.link in ("offline", "no_connection"):
-            raise Refusal("offline", 503)
-        patience = PATIENCE * _PATIENCE_FOR.get(type(command), 1)
-        return await self.broker.ask(device.name, command, patience=patience, dated=Clock().synchronized)
+    async def send_command(self, device: TrackedDevice, command: Command[ReplyT]) -> ReplyT:
+        """Send a command and return the reply. Raises `RequestError` if the device is offline, silent or refuses."""
+        if device.connection in ("offline", "no_connection"):
+            raise RequestError("offline", 503)
+        timeout = REPLY_TIMEOUT_SECONDS_BY_COMMAND.get(type(command), REPLY_TIMEOUT_SECONDS)
+        return await self.subscriber.request(
+            device.name, command, timeout_seconds=timeout, with_expiry=Clock().synchronized
+        )
 
-    def note_whereabouts(self) -> None:
-        """For `leafedge pair`. Raises `StorageError`."""
-        self.stores.pairing.note_whereabouts(self.name, self.port)
+    def save_endpoint(self) -> None:
+        """Store the hub's name and port, where `leafedge pair` looks them up. Raises `StorageError`."""
+        self.stores.pairing.save_hub_endpoint(self.name, self.port)
 
-    def start(self, job: Coroutine[Any, Any, None]) -> None:
-        """Run a job for as long as the hub does."""
-        self._tasks.append(asyncio.create_task(job))
+    def start_task(self, coroutine: Coroutine[Any, Any, object]) -> None:
+        """Run a coroutine in the background until the hub stops."""
+        self._tasks.append(asyncio.create_task(coroutine))
 
     async def run_until(self, stopped: asyncio.Event) -> None:
-        """A job that dies ends the hub with its error, for the service manager to restart it."""
-        self.start(_wait_for(stopped))
-        ended, _ = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
-        ended.pop().result()
+        """Wait for `stopped`. If a background task fails first, raise its error so that systemd restarts the hub."""
+        self.start_task(stopped.wait())
+        finished, _ = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        finished.pop().result()
 
     async def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         with suppress(StorageError):
-            self.intake.remember()
+            self.ingest.save_snapshots()
 
-    async def keep_house(self) -> None:
-        watchdog, faults = Watchdog(), self.stores.faults
+    async def run_maintenance(self) -> None:
+        """Look for silent devices and feed the watchdog every second, and look after the storage every few."""
+        watchdog = Watchdog()
+        shown_faults = self.stores.faults
         while True:
-            for chore in (self.stores.tidy, self.intake.remember, self.note_whereabouts):
+            for job in (self.stores.run_maintenance, self.ingest.save_snapshots, self.save_endpoint):
                 with suppress(StorageError):
-                    chore()
-            for _ in range(_TIDY_EVERY):
-                self.fleet.review()
-                if faults != (faults := self.stores.faults):
-                    self.fleet.touch()
+                    job()
+            for _ in range(STORAGE_MAINTENANCE_SECONDS):
+                self.fleet.update_connections()
+                if self.stores.faults != shown_faults:
+                    shown_faults = self.stores.faults
+                    self.fleet.notify_change()
                 watchdog.feed()
                 await asyncio.sleep(1)
 
-    def _on_alert(self, device: Device, alert: Alert) -> None:
+    def _push_alert(self, device: TrackedDevice, alert: Alert) -> None:
         if self.push:
-            self.push.alert(device, alert)
+            self.push.queue_alert(device, alert)
 
 
 @asynccontextmanager
 async def running_hub(config: HubConfig) -> AsyncIterator[Hub]:
-    """Everything but the web server."""
+    """Run a hub without its web server for the length of the block."""
     async with AsyncExitStack() as stack:
-        hub = Hub(config, stack.enter_context(closing(Stores(config.state_dir, disk_mb=config.hub.disk_mb))))
-        await stack.enter_async_context(hub.broker)
+        stores = stack.enter_context(closing(Stores(config.state_dir, disk_mb=config.hub.disk_mb)))
+        hub = Hub(config, stores)
+        await stack.enter_async_context(hub.subscriber)
         stack.push_async_callback(hub.stop)
-        hub.start(Backfill(hub.fleet, hub.stores.history, hub.intake, hub.ask).run())
+        hub.start_task(Backfill(hub.fleet, stores.history, hub.ingest, hub.send_command).run())
         if hub.push:
-            hub.start(hub.push.run())
+            hub.start_task(hub.push.run())
         yield hub
-
-
-async def _wait_for(event: asyncio.Event) -> None:
-    await event.wait()

@@ -1,102 +1,117 @@
-"""Asking devices for the diagnoses and alerts that never reached the hub."""
+"""Asks the devices to resend the diagnoses and alerts that never reached the hub."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Protocol
+from typing import TypeVar
 
-from edge.hub.errors import Refusal, StorageError
-from edge.hub.fleet import Device, Fleet
-from edge.hub.incoming import Message, salvage
+from edge.hub.errors import RequestError, StorageError
+from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
 from edge.hub.ingest import Ingest, current_streams
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
-from edge.hub.storage.history import History
-from edge.mqtt.messages import Alert, Command, DiagnosisMessage, ReplyT, Resend, ResendReply
+from edge.hub.storage.history import HistoryStore
+from edge.mqtt.fields import decode_message
+from edge.mqtt.messages import Alert, DiagnosisMessage, Resend, ResendReply
+from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)
 
-AT_ONCE = 4
-_LOOK_EVERY = 1.0
-_BACKLOG_PAUSE = 2.0
-"""A device that is sending its backlog fills its own gaps, so it is asked only after this many quiet seconds."""
-_FIRST_WAIT, _LONGEST_WAIT = 2.0, 300.0
+MAX_CONCURRENT_STREAMS = 4
+MAX_REQUESTS_PER_TURN = 25
+"""After this many requests for one stream, the other streams get their turn."""
+POLL_SECONDS = 1.0
+BACKLOG_QUIET_SECONDS = 2.0
+"""A device that is sending its backlog fills its own gaps, so it is asked only once it has paused for this long."""
+FIRST_RETRY_SECONDS = 2.0
+MAX_RETRY_SECONDS = 300.0
 
-
-class Ask(Protocol):
-    async def __call__(self, device: Device, command: Command[ReplyT]) -> ReplyT: ...
+_Message = TypeVar("_Message")
 
 
 class Backfill:
-    def __init__(self, fleet: Fleet, history: History, intake: Ingest, ask: Ask) -> None:
-        self._fleet, self._history, self._intake, self._ask = fleet, history, intake, ask
-        self._failures: dict[Stream, tuple[float, float]] = {}
-        """When each stream that failed may be tried again, and how long that wait is."""
+    """The background task that fills the gaps in the history, with `resend` commands."""
+
+    def __init__(self, fleet: Fleet, history: HistoryStore, ingest: Ingest, send_command: SendCommand) -> None:
+        self._fleet = fleet
+        self._history = history
+        self._ingest = ingest
+        self._send_command = send_command
+        self._backoffs: dict[Stream, Backoff] = {}
+        """One for each stream whose last attempt failed."""
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(POLL_SECONDS)
             with suppress(StorageError):
-                due = iter(self._due())
-                await asyncio.gather(*(self._work_through(due) for _ in range(AT_ONCE)))
+                # The workers share one iterator, so each takes the next stream when it is free.
+                streams = iter(self._find_due_streams())
+                await asyncio.gather(*(self._fill_streams(streams) for _ in range(MAX_CONCURRENT_STREAMS)))
 
-    def _due(self) -> list[Stream]:
+    def _find_due_streams(self) -> list[Stream]:
+        """Return the streams that have gaps and can be asked for now, with the alerts first."""
         with self._history.database.transaction() as connection:
-            streams = gaps.incomplete(connection)
-        now = time.monotonic()
-        self._failures = {stream: self._failures[stream] for stream in streams if stream in self._failures}
-        return [
-            stream
-            for stream in sorted(streams, key=lambda stream: stream.kind != "alert")
-            if (device := self._fleet.devices.get(stream.device))
-            and device.link == "online"
-            and now - device.backlog_at > _BACKLOG_PAUSE
-            and now >= self._failures.get(stream, (0, 0))[0]
-        ]
+            streams = gaps.list_incomplete_streams(connection)
+        self._backoffs = {stream: self._backoffs[stream] for stream in streams if stream in self._backoffs}
+        return sorted(filter(self._is_due, streams), key=lambda stream: stream.kind != "alert")
 
-    async def _work_through(self, streams: Iterator[Stream]) -> None:
+    def _is_due(self, stream: Stream) -> bool:
+        device = self._fleet.devices.get(stream.device)
+        if not device or device.connection != "online":
+            return False
+        if time.monotonic() - device.backlog_received_at <= BACKLOG_QUIET_SECONDS:
+            return False
+        return stream not in self._backoffs or self._backoffs[stream].due
+
+    async def _fill_streams(self, streams: Iterator[Stream]) -> None:
         for stream in streams:
             try:
-                for _ in range(25):  # Then the others get a turn.
-                    if not await self._fill_oldest(stream):
+                for _ in range(MAX_REQUESTS_PER_TURN):
+                    if not await self._fill_oldest_gap(stream):
                         break
-                self._failures.pop(stream, None)
-            except (Refusal, StorageError) as error:
-                if stream not in self._failures:
+                self._backoffs.pop(stream, None)
+            except (RequestError, StorageError) as error:
+                if stream not in self._backoffs:
                     log.warning("%s: cannot fetch what was missed (%.200r). Trying again", stream.device, str(error))
-                wait = min(self._failures.get(stream, (0, _FIRST_WAIT / 2))[1] * 2, _LONGEST_WAIT)
-                self._failures[stream] = time.monotonic() + wait, wait
+                    self._backoffs[stream] = Backoff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS)
+                self._backoffs[stream].fail()
 
-    async def _fill_oldest(self, stream: Stream) -> bool:
-        """Whether there was a gap to fill."""
+    async def _fill_oldest_gap(self, stream: Stream) -> bool:
+        """Send one request for the stream's oldest gap, and return whether there was a gap to ask for."""
         with self._history.database.transaction() as connection:
-            gap = gaps.oldest(connection, stream)
-        if not gap or not (device := self._fleet.devices.get(stream.device)):
+            gap = gaps.find_oldest_gap(connection, stream)
+        device = self._fleet.devices.get(stream.device)
+        if not gap or not device:
             return False
         first, last = gap
-        reply = await self._ask(device, Resend(kind=stream.kind, epoch=stream.epoch, first=first, last=last))
+        reply = await self._send_command(device, Resend(kind=stream.kind, epoch=stream.epoch, first=first, last=last))
         if reply.through < first:
-            raise Refusal("device", 502, "its answer covers nothing")
-        if stream.kind == "alert":
-            for alert in _well_formed(reply, Alert):
-                self._intake.take_alert(device, alert)
-        elif readings := _well_formed(reply, DiagnosisMessage):
-            self._history.add_readings(device.name, readings)
-            if device.would_be_latest(readings[-1].id):
-                device.latest = readings[-1]
-        self._fleet.touch(device)
-        if stream not in current_streams(device) and _outbox_is_troubled(device) and reply.through == last:
-            raise Refusal("device", 502, "it may find more of an earlier epoch once its outbox works again")
+            raise RequestError("device", 502, "its answer covers nothing")
+        self._store_reply(device, stream, reply)
+        outbox_has_fault = device.health is not None and "outbox" in device.health.faults
+        if outbox_has_fault and stream not in current_streams(device) and reply.through == last:
+            raise RequestError("device", 502, "it may find more of an earlier epoch once its outbox works again")
         with self._history.database.transaction() as connection:
-            gaps.close(connection, stream, first, min(reply.through, last))
+            gaps.close_gap(connection, stream, first, min(reply.through, last))
         return True
 
+    def _store_reply(self, device: TrackedDevice, stream: Stream, reply: ResendReply) -> None:
+        if stream.kind == "alert":
+            for alert in _decode_resent(reply, Alert):
+                self._ingest.handle_alert(device, alert)
+        elif diagnoses := _decode_resent(reply, DiagnosisMessage):
+            self._history.add_diagnoses(device.name, diagnoses)
+            if device.would_be_latest(diagnoses[-1].id):
+                device.latest = diagnoses[-1]
+        self._fleet.notify_change(device)
 
-def _outbox_is_troubled(device: Device) -> bool:
-    return bool(device.health and "outbox" in device.health.faults)
 
-
-def _well_formed(reply: ResendReply, kind: type[Message]) -> list[Message]:
-    return [message for raw in reply.messages if (message := salvage(raw, kind))]
+def _decode_resent(reply: ResendReply, kind: type[_Message]) -> list[_Message]:
+    """Decode the messages in a reply. A malformed one is skipped, so that it does not cost the others."""
+    messages = []
+    for payload in reply.messages:
+        with suppress(ValueError):
+            messages.append(decode_message(payload, kind))
+    return messages

@@ -1,4 +1,4 @@
-"""What can go wrong in the hub."""
+"""The hub's errors."""
 
 from edge.errors import LeafedgeError
 
@@ -11,9 +11,14 @@ class StorageError(LeafedgeError):
     """One of the hub's databases cannot be read or written."""
 
 
-class Refusal(Exception):
-    """Why the page's request was not carried out. The page words `reason` in its own language, as `error_<reason>`."""
+class RequestError(Exception):
+    """A request from the page, or a command to a device, was not carried out.
+
+    `status` is the HTTP status. The page shows the phrase `error_<reason>` from its language file, and then `detail`.
+    """
 
     def __init__(self, reason: str, status: int, detail: str | None = None) -> None:
         super().__init__(detail or reason)
-        self.reason, self.status, self.detail = reason, status, detail
+        self.reason = reason
+        self.status = status
+        self.detail = detail

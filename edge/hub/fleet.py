@@ -1,4 +1,4 @@
-"""How each device stands now. This is all in memory, so it outlasts any trouble with the disk."""
+"""The current state of every device. It is all in memory, so the page keeps working when the disk does not."""
 
 import asyncio
 import math
@@ -6,59 +6,74 @@ import secrets
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from edge.advice import Overrides
 from edge.mqtt.health import Health
-from edge.mqtt.messages import Alert, DiagnosisMessage
+from edge.mqtt.messages import Alert, Command, DiagnosisMessage, ReplyT
 from edge.mqtt.topics import HEARTBEAT, split_id
 
 MAX_DEVICES = 1000
 MAX_IMAGE_BYTES = 1 << 20
-IMAGE_BUDGET = 128 << 20
-SILENCE = 3 * HEARTBEAT
+MAX_TOTAL_IMAGE_BYTES = 128 << 20
+SILENT_AFTER_SECONDS = 3 * HEARTBEAT
+MIN_CLOCK_SKEW_SECONDS = 1.5 * HEARTBEAT
+"""A smaller difference is not skew, because a device that has just reconnected sends health up to a heartbeat old."""
+MAX_FUTURE_SECONDS = 5
+"""How far in the future a retained message may be dated, and still show that its device is alive."""
 
-Link = Literal["online", "offline", "silent", "no_connection"]
+ConnectionState = Literal["online", "offline", "silent", "no_connection"]
+"""`silent` is a device that is said to be online but sends nothing. `no_connection` means the hub has no broker."""
+CardStatus = ConnectionState | Literal["diseased", "camera", "stopped", "blind", "possible", "healthy", "unknown"]
 
 
 @dataclass(eq=False)
-class Device:
+class TrackedDevice:
+    """What the hub knows about one device. The fields that end in `_at` are on the monotonic clock."""
+
     name: str
-    link: Link = "offline"
+    connection: ConnectionState = "offline"
     available: bool = False
+    """Whether its `availability` topic says online."""
     state: str | None = None
+    """The crop's state, from its `state` topic."""
     health: Health | None = None
     advice: Overrides | None = None
     latest: DiagnosisMessage | None = None
     alert: Alert | None = None
     """The newest alert, until somebody marks it."""
-    image: tuple[str, bytes] = field(default=("", b""), repr=False)
-    """The newest picture with its heat map, and its id."""
-    heard: float = -math.inf
-    """On the monotonic clock, as are `latest_at` and `backlog_at`."""
-    latest_at: float = -math.inf
-    backlog_at: float = -math.inf
-    skew: float = 0.0
-    """How far its clock is ahead of the hub's. Either may be wrong, on a farm with no internet."""
+    image_id: str = ""
+    image: bytes = field(default=b"", repr=False)
+    """The newest picture with its heat map, as a JPEG."""
+    last_heard_at: float = -math.inf
+    latest_received_at: float = -math.inf
+    backlog_received_at: float = -math.inf
+    """When it last sent a diagnosis that was older than `latest`."""
+    clock_skew: float = 0.0
+    """How many seconds its clock is ahead of the hub's. On a farm with no internet, either may be wrong."""
     revision: int = 0
+    """The fleet's revision when this device last changed."""
 
     @property
     def title(self) -> str:
-        return (self.health and self.health.name and self.health.name.strip()) or self.name
+        """The name to show: the `name` in its config if it has one."""
+        if self.health and self.health.name:
+            return self.health.name.strip() or self.name
+        return self.name
 
     @property
     def now(self) -> float:
-        """The time by its own clock, which is the one to measure the age of its messages with."""
-        return time.time() + self.skew
+        """The time by the device's own clock, which the ages of its messages are measured against."""
+        return time.time() + self.clock_skew
 
     @property
-    def standing(self) -> str:
-        """The top line of its card. Only a device that is in touch and can see is ever `healthy`."""
+    def card_status(self) -> CardStatus:
+        """The top line of its card. It is `healthy` only if the device is online and can see the crop."""
         health = self.health
         if self.state == "diseased":
             return "diseased"
-        if self.link != "online":
-            return self.link
+        if self.connection != "online":
+            return self.connection
         if health and health.camera.error:
             return "camera"
         if health and (health.outbox_full or not health.model):
@@ -69,107 +84,133 @@ class Device:
             return "possible"
         return "healthy" if health and self.state == "healthy" else "unknown"
 
-    def take_health(self, health: Health, *, retained: bool) -> None:
+    def update_health(self, health: Health, *, retained: bool) -> None:
+        """Keep a health message. A live one measures the clock skew, and a retained one dates the last contact."""
         self.health = health
-        ahead = health.time.timestamp() - time.time()
+        seconds_ahead = health.time.timestamp() - time.time()
         if not retained:
-            # A device that has just reconnected sends health that may be a heartbeat old.
-            self.skew = ahead if abs(ahead) > 1.5 * HEARTBEAT else 0.0
-        elif ahead - self.skew < 5:
-            # A stored message proves life only as of its date, and a date in the future proves nothing.
-            self.heard = max(self.heard, time.monotonic() + min(ahead - self.skew, 0))
+            self.clock_skew = seconds_ahead if abs(seconds_ahead) > MIN_CLOCK_SKEW_SECONDS else 0.0
+            return
+        age = self.clock_skew - seconds_ahead
+        if age > -MAX_FUTURE_SECONDS:
+            self.last_heard_at = max(self.last_heard_at, time.monotonic() - max(age, 0))
 
-    def take_reading(self, reading: DiagnosisMessage) -> None:
-        if self.would_be_latest(reading.id):
-            self.latest, self.latest_at = reading, time.monotonic()
+    def update_latest(self, diagnosis: DiagnosisMessage) -> None:
+        """Keep a diagnosis as the latest, or note that the device is sending its backlog."""
+        if self.would_be_latest(diagnosis.id):
+            self.latest = diagnosis
+            self.latest_received_at = time.monotonic()
         else:
-            self.backlog_at = time.monotonic()
+            self.backlog_received_at = time.monotonic()
 
-    def would_be_latest(self, identifier: str) -> bool:
-        """A backlog may hold earlier epochs, and only the device's health says which is the present one."""
-        present = self.health and self.health.newest.diagnosis
-        if self.latest and present and split_id(identifier)[0] != split_id(present)[0]:
+    def would_be_latest(self, diagnosis_id: str) -> bool:
+        """Return whether the diagnosis with this id should replace `latest`."""
+        # A backlog may hold earlier epochs, and only the device's health says which epoch is the current one.
+        newest_id = self.health.newest.diagnosis if self.health else None
+        if self.latest and newest_id and split_id(diagnosis_id)[0] != split_id(newest_id)[0]:
             return False
-        return follows(identifier, self.latest)
+        return comes_after(diagnosis_id, self.latest)
+
+
+class SendCommand(Protocol):
+    """Sends a command to a device and returns the reply, or raises `RequestError`."""
+
+    async def __call__(self, device: TrackedDevice, command: Command[ReplyT]) -> ReplyT: ...
 
 
 class Fleet:
-    """Each change gets a revision, so that a page can ask for only what it lacks."""
+    """All devices. Each change gets a revision number, so that a page can ask for only what has changed."""
 
     def __init__(self) -> None:
-        self.devices: dict[str, Device] = {}
+        self.devices: dict[str, TrackedDevice] = {}
         self.connected = False
-        self._run = secrets.token_hex(4)
-        self._revision = self._upheaval = 0
+        """Whether the hub is connected to the broker."""
+        self._run_id = secrets.token_hex(4)
+        self._revision = 0
+        self._last_removal_revision = 0
         self._changed = asyncio.Event()
 
-    def device(self, name: str) -> Device:
-        """The device of this name, which is added if it is new."""
-        if name not in self.devices:
-            if len(self.devices) >= MAX_DEVICES:
-                raise ValueError(f"the hub already holds {MAX_DEVICES} devices")
-            self.devices[name] = Device(name)
+    def add(self, name: str) -> TrackedDevice:
+        """Add a new device. Raises ValueError if the fleet is full."""
+        if len(self.devices) >= MAX_DEVICES:
+            raise ValueError(f"the hub already holds {MAX_DEVICES} devices")
+        self.devices[name] = TrackedDevice(name)
         return self.devices[name]
 
     def remove(self, name: str) -> None:
         if self.devices.pop(name, None):
-            self.touch()
-            self._upheaval = self._revision
+            self.notify_change()
+            self._last_removal_revision = self._revision
 
     def set_connected(self, connected: bool) -> None:
         self.connected = connected
         if not connected:
             for device in self.devices.values():
-                # A broker that restarts sends no wills, so each device has to say again that it is there.
+                # A broker that restarts sends no last wills, so each device has to say again that it is online.
                 device.available = False
-        self.review()
-        self.touch()
+        self.update_connections()
+        self.notify_change()
 
-    def set_image(self, device: Device, identifier: str, jpeg: bytes) -> None:
-        others = sum(len(one.image[1]) for one in self.devices.values() if one is not device)
-        fits = len(jpeg) <= min(MAX_IMAGE_BYTES, IMAGE_BUDGET - others)
-        device.image = (identifier, jpeg) if fits else ("", b"")
+    def set_image(self, device: TrackedDevice, image_id: str, jpeg: bytes) -> None:
+        """Replace a device's newest image. If the new one is past the memory limits, the device is left with none."""
+        bytes_of_others = sum(len(other.image) for other in self.devices.values() if other is not device)
+        fits = len(jpeg) <= min(MAX_IMAGE_BYTES, MAX_TOTAL_IMAGE_BYTES - bytes_of_others)
+        device.image_id = image_id if fits else ""
+        device.image = jpeg if fits else b""
 
-    def touch(self, device: Device | None = None) -> None:
-        """Wake the open pages, for a change to a device or else to the hub."""
+    def notify_change(self, device: TrackedDevice | None = None) -> None:
+        """Wake the open pages, because a device has changed or, with no device, the hub itself has."""
         self._revision += 1
         if device:
-            device.link, device.revision = self._link(device), self._revision
+            device.connection = self._compute_connection(device)
+            device.revision = self._revision
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def review(self) -> None:
-        """Notice the devices that have fallen silent."""
+    def update_connections(self) -> None:
+        """Bring each device's `connection` up to date, which is how a device that has fallen silent is noticed."""
         for device in self.devices.values():
-            if device.link != self._link(device):
-                self.touch(device)
+            if device.connection != self._compute_connection(device):
+                self.notify_change(device)
 
     @property
     def bookmark(self) -> str:
-        return f"{self._run}-{self._revision}"
+        """Names the current revision, for a later call of `changed_since`."""
+        return f"{self._run_id}-{self._revision}"
 
-    def since(self, bookmark: str) -> list[Device] | None:
-        """The devices that have changed, or None if the page must start afresh."""
-        run, _, revision = bookmark.partition("-")
-        if run != self._run or not revision.isdecimal() or len(revision) > 18 or int(revision) < self._upheaval:
+    def changed_since(self, bookmark: str) -> list[TrackedDevice] | None:
+        """Return the devices that have changed, or None if the page needs the whole list again.
+
+        It does if the bookmark is malformed, is from before the hub restarted, or is from before a device was removed.
+        """
+        run_id, _, digits = bookmark.partition("-")
+        if run_id != self._run_id or not digits.isdecimal() or len(digits) > 18:
             return None
-        return [device for device in self.devices.values() if device.revision > int(revision)]
+        revision = int(digits)
+        if revision < self._last_removal_revision:
+            return None
+        return [device for device in self.devices.values() if device.revision > revision]
 
-    async def change(self, timeout: float) -> None:
+    async def wait_for_change(self, timeout_seconds: float) -> None:
+        """Return at the next change, or when the time is up."""
         with suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(self._changed.wait(), timeout)
+            await asyncio.wait_for(self._changed.wait(), timeout_seconds)
 
-    def _link(self, device: Device) -> Link:
+    def _compute_connection(self, device: TrackedDevice) -> ConnectionState:
         if not self.connected:
             return "no_connection"
         if not device.available:
             return "offline"
-        return "silent" if time.monotonic() - device.heard > SILENCE else "online"
+        return "silent" if time.monotonic() - device.last_heard_at > SILENT_AFTER_SECONDS else "online"
 
 
-def follows(identifier: str, earlier: DiagnosisMessage | Alert | None) -> bool:
-    """Another epoch is a device that started afresh, and clocks cannot say which of the two came first."""
-    if not earlier:
+def comes_after(message_id: str, previous: DiagnosisMessage | Alert | None) -> bool:
+    """Return whether the message with this id is newer than `previous`.
+
+    An id from another epoch counts as newer. The device has started afresh, and its clock cannot say which came first.
+    """
+    if not previous:
         return True
-    (epoch, sequence), (earlier_epoch, earlier_sequence) = split_id(identifier), split_id(earlier.id)
-    return epoch != earlier_epoch or sequence > earlier_sequence
+    epoch, sequence = split_id(message_id)
+    previous_epoch, previous_sequence = split_id(previous.id)
+    return epoch != previous_epoch or sequence > previous_sequence

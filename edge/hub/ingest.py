@@ -1,4 +1,7 @@
-"""Taking devices' messages into the fleet, and then into the history, which may fail without harm to the fleet."""
+"""Applies the devices' messages to the fleet, and then stores them in the history.
+
+The order matters: if storing fails, the page and push notifications still get the message.
+"""
 
 import re
 import time
@@ -11,100 +14,128 @@ from msgspec.structs import asdict
 from edge.advice import Overrides
 from edge.config.device import DEVICE_NAME
 from edge.hub.errors import StorageError
-from edge.hub.fleet import Device, Fleet, follows
-from edge.hub.incoming import one_of, picture_id
+from edge.hub.fleet import Fleet, TrackedDevice, comes_after
+from edge.hub.pictures import read_picture_id
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
-from edge.hub.storage.history import History, Record
+from edge.hub.storage.history import DeviceSnapshot, HistoryStore
 from edge.mqtt.crop_state import State
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import split_id
 
-_JSON: dict[str, type] = {"diagnosis": DiagnosisMessage, "health": Health, "alert": Alert, "advice": Overrides}
-_QUIET_FIELDS = ("time", "temperature", "disk_free_mb", "queue", "dropped", "dropped_diagnoses", "update", "refused")
+_JSON_TYPES: dict[str, type] = {"diagnosis": DiagnosisMessage, "health": Health, "alert": Alert, "advice": Overrides}
+_ALLOWED_WORDS = {"availability": ("online", "offline"), "state": get_args(State)}
+_ROUTINE_HEALTH_FIELDS = (
+    "time",
+    "temperature",
+    "disk_free_mb",
+    "queue",
+    "dropped",
+    "dropped_diagnoses",
+    "update",
+    "refused",
+)
+"""A change in these does not wake the pages, or a large fleet would keep every phone's radio busy."""
 
 
 class Ingest:
-    def __init__(self, fleet: Fleet, history: History, on_alert: Callable[[Device, Alert], None]) -> None:
-        self._fleet, self._history, self._on_alert = fleet, history, on_alert
-        self._remembered: dict[str, object] = {}
-        with suppress(StorageError, ValueError):
-            for name, record in history.records().items():
-                device = self._device(name)
-                device.state, device.health, device.skew = record.state, record.health, record.skew
-                self._remembered[name] = _lasting(device)
-        fleet.review()
+    """Handles each message from a device, and calls `on_alert` once for each new alert."""
 
-    def take(self, name: str, kind: str, payload: bytes, retained: bool) -> None:
-        """A malformed message raises ValueError and changes nothing."""
+    def __init__(self, fleet: Fleet, history: HistoryStore, on_alert: Callable[[TrackedDevice, Alert], None]) -> None:
+        self._fleet = fleet
+        self._history = history
+        self._on_alert = on_alert
+        self._saved_snapshot_keys: dict[str, object] = {}
+        with suppress(StorageError, ValueError):
+            self._restore_snapshots()
+        fleet.update_connections()
+
+    def handle_message(self, name: str, kind: str, payload: bytes, retained: bool) -> None:
+        """Handle a message on `leafedge/<name>/<kind>`. A malformed one raises ValueError and changes nothing."""
         if not re.match(DEVICE_NAME, name):
             raise ValueError("not a device's name")
-        if not payload:  # This is how a retained message is deleted.
-            if kind == "availability":
-                self.forget(name)
-            elif kind == "advice" and name in self._fleet.devices:
-                self._fleet.devices[name].advice = None
+        if not payload:
+            self._handle_deletion(name, kind)
             return
-        content = _parse(kind, payload)
-        device = self._device(name)
-        before = _apart_from_heartbeats(device)
-        if not retained and content != "offline":
-            device.heard = time.monotonic()
+        content = _parse_payload(kind, payload)
+        device = self._get_or_add_device(name)
+        shown_before = _shown_state(device)
+        if not retained and content != "offline":  # "offline" may be a last will, which comes from the broker.
+            device.last_heard_at = time.monotonic()
         with suppress(StorageError):  # What was not stored stays a gap, and is asked for again.
             self._apply(device, kind, content, payload, retained)
-        if kind != "health" or device.link != "online" or _apart_from_heartbeats(device) != before:
-            self._fleet.touch(device)
+        routine_heartbeat = kind == "health" and device.connection == "online" and _shown_state(device) == shown_before
+        if not routine_heartbeat:
+            self._fleet.notify_change(device)
 
-    def take_alert(self, device: Device, alert: Alert) -> None:
-        """Raises `StorageError`, but only after the alert has been shown and pushed."""
+    def handle_alert(self, device: TrackedDevice, alert: Alert) -> None:
+        """Store, show and announce an alert. If it cannot be stored, do the rest and then raise `StorageError`."""
         try:
-            new = self._history.add_alert(device.name, alert)
+            is_new = self._history.add_alert(device.name, alert)
         except StorageError:
-            if follows(alert.id, device.alert):
+            if comes_after(alert.id, device.alert):
                 device.alert = alert
                 self._on_alert(device, alert)
             raise
-        if new:
+        if is_new:
             self._on_alert(device, alert)
-            self.refresh_alert(device)
+            self._load_unmarked_alert(device)
 
-    def refresh_alert(self, device: Device) -> None:
-        device.alert = next((alert for alert, mark in self._history.alerts(device.name, 1) if not mark), None)
-
-    def forget(self, name: str) -> None:
+    def remove_device(self, name: str) -> None:
+        """Take a device off the page. Its history stays."""
         self._fleet.remove(name)
-        self._remembered.pop(name, None)
+        self._saved_snapshot_keys.pop(name, None)
         with suppress(StorageError):
-            self._history.forget(name)
+            self._history.delete_snapshot(name)
 
-    def remember(self) -> None:
-        """Store the devices that have changed. Raises `StorageError`."""
+    def save_snapshots(self) -> None:
+        """Store a snapshot of each device that has changed enough since its last one. Raises `StorageError`."""
         for name, device in self._fleet.devices.items():
-            if self._remembered.get(name) != (lasting := _lasting(device)):
-                self._history.remember(name, Record(device.state, device.health, device.skew))
-                self._remembered[name] = lasting
+            key = _snapshot_key(device)
+            if self._saved_snapshot_keys.get(name) != key:
+                self._history.save_snapshot(name, DeviceSnapshot(device.state, device.health, device.clock_skew))
+                self._saved_snapshot_keys[name] = key
 
-    def _device(self, name: str) -> Device:
-        known, device = name in self._fleet.devices, self._fleet.device(name)
-        if not known:
-            with suppress(StorageError):
-                device.latest = next(iter(self._history.readings(name, 1)), None)
-                self.refresh_alert(device)
+    def _restore_snapshots(self) -> None:
+        for name, snapshot in self._history.load_snapshots().items():
+            device = self._get_or_add_device(name)
+            device.state = snapshot.state
+            device.health = snapshot.health
+            device.clock_skew = snapshot.clock_skew
+            self._saved_snapshot_keys[name] = _snapshot_key(device)
+
+    def _handle_deletion(self, name: str, kind: str) -> None:
+        """Handle an empty payload, which is how a retained message is deleted."""
+        if kind == "availability":
+            self.remove_device(name)
+        elif kind == "advice" and name in self._fleet.devices:
+            self._fleet.devices[name].advice = None
+
+    def _get_or_add_device(self, name: str) -> TrackedDevice:
+        if name in self._fleet.devices:
+            return self._fleet.devices[name]
+        device = self._fleet.add(name)
+        with suppress(StorageError):
+            device.latest = next(iter(self._history.list_diagnoses(name, 1)), None)
+            self._load_unmarked_alert(device)
         return device
 
-    def _apply(self, device: Device, kind: str, content: object, payload: bytes, retained: bool) -> None:
+    def _load_unmarked_alert(self, device: TrackedDevice) -> None:
+        """Put the newest stored alert on the device's card, unless somebody has marked it."""
+        newest = self._history.list_alerts(device.name, 1)
+        device.alert = next((alert for alert, mark in newest if not mark), None)
+
+    def _apply(self, device: TrackedDevice, kind: str, content: object, payload: bytes, retained: bool) -> None:
         match content:
             case DiagnosisMessage():
-                device.take_reading(content)
-                self._history.add_readings(device.name, [content])
+                device.update_latest(content)
+                self._history.add_diagnoses(device.name, [content])
             case Health():
-                before = current_streams(device)
-                device.take_health(content, retained=retained)
-                self._note_newest(device, content, before)
+                self._apply_health(device, content, retained)
             case Alert():
-                self.take_alert(device, content)
+                self.handle_alert(device, content)
             case Overrides():
                 device.advice = content
             case str() if kind == "photo":
@@ -116,43 +147,61 @@ class Ingest:
             case _:
                 device.available = content == "online"
 
-    def _note_newest(self, device: Device, health: Health, before: dict[Stream, int]) -> None:
+    def _apply_health(self, device: TrackedDevice, health: Health, retained: bool) -> None:
+        """Keep the health, and use the newest ids in it to find the messages that the hub has missed."""
+        previous_streams = current_streams(device)
+        device.update_health(health, retained=retained)
+        streams = current_streams(device)
         with self._history.database.transaction() as connection:
-            for stream, newest in (now := current_streams(device)).items():
-                gaps.expect(connection, stream, newest)
-            for stream in before.keys() - now.keys():
-                gaps.left_behind(connection, stream)
-        # The first diagnosis of a new epoch may come before the health that vouches for it.
-        if (identifier := health.newest.diagnosis) and device.would_be_latest(identifier):
-            device.latest = self._history.reading(device.name, identifier) or device.latest
+            for stream, newest in streams.items():
+                gaps.record_newest(connection, stream, newest)
+            for stream in previous_streams.keys() - streams.keys():
+                gaps.record_end_of_epoch(connection, stream)
+        # The first diagnosis of a new epoch may have come before the health that shows the epoch to be current.
+        newest_id = health.newest.diagnosis
+        if newest_id and device.would_be_latest(newest_id):
+            device.latest = self._history.get_diagnosis(device.name, newest_id) or device.latest
 
 
-def current_streams(device: Device) -> dict[Stream, int]:
-    """The sequences that the device is adding to, and how far it says that each has got."""
+def current_streams(device: TrackedDevice) -> dict[Stream, int]:
+    """Return the streams that the device is adding to, each with the newest sequence number that its health gives."""
+    if not device.health:
+        return {}
     streams = {}
-    for kind in get_args(gaps.Kind):
-        if device.health and (identifier := getattr(device.health.newest, kind)):
-            epoch, sequence = split_id(identifier)
+    for kind in get_args(gaps.StreamKind):
+        if newest_id := getattr(device.health.newest, kind):
+            epoch, sequence = split_id(newest_id)
             streams[Stream(device.name, kind, epoch)] = sequence
     return streams
 
 
-def _parse(kind: str, payload: bytes) -> object:
+def _parse_payload(kind: str, payload: bytes) -> object:
+    """Return a JSON message's struct, a picture's id, or a plain-text message's word. Raises ValueError."""
+    if kind in _JSON_TYPES:
+        return decode_message(payload, _JSON_TYPES[kind])
     if kind in ("photo", "image"):
-        return picture_id(payload)
-    if kind in ("availability", "state"):
-        return one_of(payload, get_args(State) if kind == "state" else ("online", "offline"))
-    return decode_message(payload, _JSON[kind])
+        return read_picture_id(payload)
+    word = payload.decode()
+    if word not in _ALLOWED_WORDS[kind]:
+        raise ValueError(f"not one of {', '.join(_ALLOWED_WORDS[kind])}")
+    return word
 
 
-def _apart_from_heartbeats(device: Device) -> object:
-    """A large fleet's heartbeats would keep every open page, and its phone's radio, busy."""
-    health = device.health and asdict(device.health) | dict.fromkeys(_QUIET_FIELDS)
-    return health, device.latest, round(device.skew / 60)
+def _shown_state(device: TrackedDevice) -> object:
+    """Return a value that changes when a health message has changed something worth redrawing the page for."""
+    health = asdict(device.health) if device.health else {}
+    notable_health = {name: value for name, value in health.items() if name not in _ROUTINE_HEALTH_FIELDS}
+    skew_minutes = round(device.clock_skew / 60)
+    return notable_health, device.latest, skew_minutes
 
 
-def _lasting(device: Device) -> object:
-    """Health changes every minute. To spare the SD card it is stored when these do, which is at least hourly."""
-    health = device.health
-    described = health and (health.name, health.model, health.diseases, health.time.timestamp() // 3600)
-    return device.state, device.link == "online", described
+def _snapshot_key(device: TrackedDevice) -> object:
+    """Return a value that changes when a device's snapshot should be saved again, and at least hourly.
+
+    Health changes every minute, and saving each one would wear out an SD card.
+    """
+    key = (device.state, device.connection == "online")
+    if health := device.health:
+        hour = health.time.timestamp() // 3600
+        return (*key, health.name, health.model, health.diseases, hour)
+    return key

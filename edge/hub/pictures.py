@@ -1,95 +1,134 @@
-"""A diagnosis's picture: from the history, or else from the device; clean, marked or small."""
+"""The pictures that devices send: checking them, fetching missed ones, and rendering them for the page."""
 
 import asyncio
+import io
+import re
 import time
 from contextlib import suppress
 from typing import Literal
 
 import numpy as np
+from PIL import JpegImagePlugin
 
 from edge.errors import PhotoError
-from edge.hub.backfill import Ask
-from edge.hub.errors import Refusal, StorageError
-from edge.hub.fleet import Device, Fleet
-from edge.hub.incoming import picture_id
-from edge.hub.storage.history import History
+from edge.hub.errors import RequestError, StorageError
+from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
+from edge.hub.storage.history import HistoryStore
 from edge.mqtt.messages import DiagnosisMessage, Photo
+from edge.mqtt.topics import ID
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.overlay import OVERLAY_SIDE, paint
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.resize import shrink
 
-View = Literal["marked", "clean", "small"]
-SMALL_SIDE = 240
-_ON_ITS_WAY = 1.5
-"""A picture follows its diagnosis, so one this many seconds old is waited for before the device is asked."""
+MAX_SIDE_PIXELS = 4096
+THUMBNAIL_SIDE_PIXELS = 240
+MAX_CONCURRENT_FETCHES = 4
+MAX_CONCURRENT_RENDERS = 2
+IN_TRANSIT_SECONDS = 1.5
+"""A picture is sent just after its diagnosis, so the hub waits this long for it before it asks the device."""
+_IN_TRANSIT_POLL_SECONDS = 0.25
+
+PictureVariant = Literal["marked", "clean", "small"]
+"""With the disease outlined, without that, or as a thumbnail."""
 
 
-class Pictures:
-    def __init__(self, fleet: Fleet, history: History, ask: Ask) -> None:
-        self._fleet, self._history, self._ask = fleet, history, ask
-        self._fetching, self._drawing = asyncio.Semaphore(4), asyncio.Semaphore(2)
+def check_jpeg(jpeg: bytes) -> JpegImagePlugin.JpegImageFile:
+    """Read only a JPEG's header, and return it. Raises ValueError unless the picture is safe to decode."""
+    try:
+        header = JpegImagePlugin.JpegImageFile(io.BytesIO(jpeg))
+    except Exception:  # Pillow reports damage with many types of exception.
+        raise ValueError("not a JPEG") from None
+    if max(header.size) > MAX_SIDE_PIXELS:
+        raise ValueError(f"over {MAX_SIDE_PIXELS} pixels a side")
+    return header
 
-    def reading(self, device: Device, identifier: str) -> DiagnosisMessage:
-        if device.latest and device.latest.id == identifier:
+
+def read_picture_id(jpeg: bytes) -> str:
+    """Check a device's JPEG, and return the diagnosis's id from its comment. Raises ValueError."""
+    comment: str = check_jpeg(jpeg).info.get("comment", b"").decode(errors="replace")
+    if not re.match(ID, comment):
+        raise ValueError("a JPEG with no id in its comment")
+    return comment
+
+
+class PictureFetcher:
+    """Finds a diagnosis's picture in memory, in the history or on its device. Raises `RequestError` if it is gone."""
+
+    def __init__(self, fleet: Fleet, history: HistoryStore, send_command: SendCommand) -> None:
+        self._fleet = fleet
+        self._history = history
+        self._send_command = send_command
+        self._fetch_slots = asyncio.Semaphore(MAX_CONCURRENT_FETCHES)
+        self._render_slots = asyncio.Semaphore(MAX_CONCURRENT_RENDERS)
+
+    def find_diagnosis(self, device: TrackedDevice, diagnosis_id: str) -> DiagnosisMessage:
+        if device.latest and device.latest.id == diagnosis_id:
             return device.latest
-        if reading := self._history.reading(device.name, identifier):
-            return reading
-        raise Refusal("gone", 404)
+        if diagnosis := self._history.get_diagnosis(device.name, diagnosis_id):
+            return diagnosis
+        raise RequestError("gone", 404)
 
-    async def view(self, device: Device, identifier: str, view: View) -> bytes:
-        reading = self.reading(device, identifier)
-        # The device's own marks are finer than the diagnosis's grid, and show every disease.
-        image_will_do = view == "marked" or reading.status != "diseased"
-        if image_will_do:
-            while device.image[0] != identifier and _is_fresh(device, identifier):
-                await self._fleet.change(0.25)
-            if device.image[0] == identifier:
-                return await self._draw(device.image[1], SMALL_SIDE) if view == "small" else device.image[1]
-        photo = await self.photo(device, identifier)
-        if view == "small":
-            return await self._draw(photo, SMALL_SIDE)
-        return await self._draw(photo, OVERLAY_SIDE, reading if view == "marked" else None)
+    async def fetch_picture(self, device: TrackedDevice, diagnosis_id: str, variant: PictureVariant) -> bytes:
+        """Return a diagnosis's picture as a JPEG for the page."""
+        diagnosis = self.find_diagnosis(device, diagnosis_id)
+        # The device's own image is preferred, because its marks are finer than the diagnosis's coarse heat map and
+        # show every disease. An image of no disease has no marks, so it serves for every variant.
+        if variant == "marked" or diagnosis.status != "diseased":
+            while device.image_id != diagnosis_id and _may_be_in_transit(device, diagnosis_id):
+                await self._fleet.wait_for_change(_IN_TRANSIT_POLL_SECONDS)
+            if device.image_id == diagnosis_id:
+                return await self._render(device.image, THUMBNAIL_SIDE_PIXELS) if variant == "small" else device.image
+        photo = await self.fetch_photo(device, diagnosis_id)
+        if variant == "small":
+            return await self._render(photo, THUMBNAIL_SIDE_PIXELS)
+        return await self._render(photo, OVERLAY_SIDE, diagnosis if variant == "marked" else None)
 
-    async def photo(self, device: Device, identifier: str) -> bytes:
-        """The clean photo, as the device sent it."""
-        while not (photo := self._stored(device, identifier)) and _is_fresh(device, identifier):
-            await self._fleet.change(0.25)
-        if photo:
-            return photo
-        async with self._fetching:
-            try:
-                photo = (await self._ask(device, Photo(id=identifier))).photo
-                if picture_id(photo) != identifier:
-                    raise ValueError("another picture")
-            except (Refusal, ValueError):
-                raise Refusal("no_photo", 404) from None
-        with suppress(StorageError):
-            self._history.add_photo(device.name, identifier, photo)
-        return photo
+    async def fetch_photo(self, device: TrackedDevice, diagnosis_id: str) -> bytes:
+        """Return a diagnosis's clean photo, exactly as the device sent it."""
+        photo = self._load_stored_photo(device, diagnosis_id)
+        while not photo and _may_be_in_transit(device, diagnosis_id):
+            await self._fleet.wait_for_change(_IN_TRANSIT_POLL_SECONDS)
+            photo = self._load_stored_photo(device, diagnosis_id)
+        return photo or await self._request_photo(device, diagnosis_id)
 
-    def _stored(self, device: Device, identifier: str) -> bytes | None:
-        with suppress(StorageError):
-            return self._history.photo(device.name, identifier)
-        return None
-
-    async def _draw(self, jpeg: bytes, side: int, marks: DiagnosisMessage | None = None) -> bytes:
+    def _load_stored_photo(self, device: TrackedDevice, diagnosis_id: str) -> bytes | None:
         try:
-            async with self._drawing:
-                return await asyncio.to_thread(_render, jpeg, side, marks)
+            return self._history.get_photo(device.name, diagnosis_id)
+        except StorageError:
+            return None
+
+    async def _request_photo(self, device: TrackedDevice, diagnosis_id: str) -> bytes:
+        async with self._fetch_slots:
+            try:
+                reply = await self._send_command(device, Photo(id=diagnosis_id))
+                if read_picture_id(reply.photo) != diagnosis_id:
+                    raise ValueError("another picture")
+            except (RequestError, ValueError):
+                raise RequestError("no_photo", 404) from None
+        with suppress(StorageError):
+            self._history.add_photo(device.name, diagnosis_id, reply.photo)
+        return reply.photo
+
+    async def _render(self, jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None = None) -> bytes:
+        try:
+            async with self._render_slots:
+                return await asyncio.to_thread(_shrink_and_mark, jpeg, side, diagnosis)
         except PhotoError:
-            raise Refusal("no_photo", 404) from None
+            raise RequestError("no_photo", 404) from None
 
 
-def _is_fresh(device: Device, identifier: str) -> bool:
-    latest = device.latest is not None and device.latest.id == identifier
-    return latest and time.monotonic() - device.latest_at < _ON_ITS_WAY
+def _may_be_in_transit(device: TrackedDevice, diagnosis_id: str) -> bool:
+    is_latest = device.latest is not None and device.latest.id == diagnosis_id
+    return is_latest and time.monotonic() - device.latest_received_at < IN_TRANSIT_SECONDS
 
 
-def _render(jpeg: bytes, side: int, marks: DiagnosisMessage | None) -> bytes:
+def _shrink_and_mark(jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None) -> bytes:
+    """Shrink a JPEG to `side` pixels, and draw the heat map of `diagnosis` on it if that found a disease."""
     pixels = shrink(read_photo(jpeg, at_least=side * 3 // 4), side)
-    if marks and marks.heatmap and marks.status == "diseased":
-        left, top, right, bottom = extent = marks.heatmap_extent or WHOLE_PHOTO
+    if diagnosis and diagnosis.heatmap and diagnosis.status == "diseased":
+        extent = diagnosis.heatmap_extent or WHOLE_PHOTO
+        left, top, right, bottom = extent
         if left < right and top < bottom:
-            pixels = paint(pixels, {"": np.array(marks.heatmap, np.float32)}, extent)
+            pixels = paint(pixels, {"": np.array(diagnosis.heatmap, np.float32)}, extent)
     return encode_jpeg(pixels, quality=80)

@@ -1,4 +1,4 @@
-"""Running the hub with its web server."""
+"""Runs the hub together with its web server."""
 
 import asyncio
 import errno
@@ -12,43 +12,45 @@ from edge.config.device import HubConfig
 from edge.hub.app import Hub, running_hub
 from edge.hub.errors import PortError, StorageError
 from edge.hub.mdns import announce
-from edge.hub.web.asking import HUB
-from edge.hub.web.guard import RATES, guard
-from edge.hub.web.rates import Rates
-from edge.hub.web.routes import commands, devices, feedback, settings
-from edge.hub.web.static import static_routes
+from edge.hub.web.access import RATE_LIMITER, RateLimiter, access_control, add_security_headers
+from edge.hub.web.http import HUB
+from edge.hub.web.routes import commands, devices, downloads, feedback, settings, static
 from edge.system.watchdog import Watchdog
 
-_MAX_JSON = 1 << 16
+MAX_REQUEST_BYTES = 1 << 16
+"""The limit for JSON bodies. Uploaded photos are streamed, and have limits of their own."""
 
 
 @asynccontextmanager
 async def serving(config: HubConfig) -> AsyncIterator[Hub]:
-    """Run the hub for the length of the block."""
+    """Run the hub and serve its page for the length of the block. Raises `PortError` or `ConfigError` at the start."""
     async with running_hub(config) as hub:
-        runner = web.AppRunner(application(hub), access_log=None, handler_cancellation=True, shutdown_timeout=0.2)
+        runner = web.AppRunner(build_web_app(hub), access_log=None, handler_cancellation=True, shutdown_timeout=0.2)
         await runner.setup()
         try:
             await _listen(runner, config.hub.host, config.hub.port)
             hub.port = runner.addresses[0][1]
             with suppress(StorageError):
-                hub.note_whereabouts()
-            hub.start(hub.keep_house())
+                hub.save_endpoint()
+            hub.start_task(hub.run_maintenance())
             if config.hub.lan:
-                hub.start(announce(hub.name, config.hub.host, hub.port))
+                hub.start_task(announce(hub.name, config.hub.host, hub.port))
             Watchdog().ready()
             yield hub
         finally:
             await runner.cleanup()
 
 
-def application(hub: Hub) -> web.Application:
-    app = web.Application(middlewares=[guard], client_max_size=_MAX_JSON)
-    app[HUB], app[RATES], app[devices.WAITING] = hub, Rates(), set()
-    app[commands.UPLOADING] = asyncio.Semaphore(2)
-    for routes in (static_routes(), devices.routes, commands.routes, feedback.routes, settings.routes):
-        app.add_routes(routes)
-    app.on_response_prepare.append(_add_headers)
+def build_web_app(hub: Hub) -> web.Application:
+    app = web.Application(middlewares=[access_control], client_max_size=MAX_REQUEST_BYTES)
+    app[HUB] = hub
+    app[RATE_LIMITER] = RateLimiter()
+    app[devices.LONG_POLL_SLOTS] = asyncio.Semaphore(devices.MAX_LONG_POLLS)
+    app[commands.UPLOAD_SLOTS] = asyncio.Semaphore(commands.MAX_CONCURRENT_UPLOADS)
+    app.add_routes(static.build_routes())
+    for module in (devices, commands, feedback, downloads, settings):
+        app.add_routes(module.routes)
+    app.on_response_prepare.append(add_security_headers)
     return app
 
 
@@ -56,21 +58,6 @@ async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
     try:
         await web.TCPSite(runner, host, port).start()
     except OSError as error:
-        if error.errno in (errno.EADDRNOTAVAIL, None):
+        if error.errno is None or error.errno == errno.EADDRNOTAVAIL:
             raise PortError(f"hub.host: {host} is not one of this computer's addresses; use 0.0.0.0") from None
-        reason = os.strerror(error.errno or 0)
-        raise PortError(f"hub.port: cannot listen on {port} ({reason}); choose another") from None
-
-
-async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
-    hub = request.app[HUB]
-    by_name = f" http://{hub.name}.local:{hub.port}" if hub.config.hub.lan else ""
-    headers = {
-        "Cache-Control": "no-store",
-        "Content-Security-Policy": f"default-src 'self'; img-src 'self' data: blob:; connect-src 'self'{by_name}; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-        "Cross-Origin-Resource-Policy": "same-origin",
-        "X-Content-Type-Options": "nosniff",
-    }
-    for name, value in headers.items():
-        response.headers.setdefault(name, value)
+        raise PortError(f"hub.port: cannot listen on {port} ({os.strerror(error.errno)}); choose another") from None

@@ -1,59 +1,65 @@
-"""Photos from a phone, and other pictures that are kept only in case the farmer labels them."""
+"""Prepares the photos that a phone uploads, and caches them in memory in case the farmer labels them."""
 
 import secrets
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from edge.errors import PhotoError, PhotoTooLargeError
-from edge.hub.errors import Refusal
+from edge.hub.errors import RequestError
 from edge.mqtt.messages import MAX_LEAVES
 from edge.mqtt.topics import MAX_PACKET
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.resize import shrink
 
+# The page shrinks photos before it sends them, so these two limits are reached only when a browser cannot.
 MAX_UPLOAD_BYTES = 12 * 10**6
 MAX_UPLOAD_PIXELS = 26 * 10**6
-"""The page shrinks photos before it sends them, so these limits are met only when a browser cannot."""
-UPLOAD_SIDE = 1024
-HELD_BYTES = 16 << 20
-_ROOM = (MAX_PACKET - 1000) * 3 // 4 // MAX_LEAVES
-"""What one photo may take of a command, once base64 has had its third."""
+
+PREPARED_SIDE_PIXELS = 1024
+MAX_PREPARED_BYTES = (MAX_PACKET - 1000) * 3 // 4 // MAX_LEAVES
+"""One photo's share of a `diagnose` command, allowing for the command's other fields and for base64."""
+MAX_CACHE_BYTES = 16 << 20
 
 
 def prepare_upload(file: bytes) -> bytes:
-    """Upright, small, and encoded afresh, which leaves the location and all other metadata behind."""
+    """Return an uploaded photo as a small, upright JPEG. Encoding it afresh drops its location and other metadata."""
     try:
-        pixels = shrink(read_photo(file, at_least=UPLOAD_SIDE, most_pixels=MAX_UPLOAD_PIXELS), UPLOAD_SIDE)
+        pixels = read_photo(file, at_least=PREPARED_SIDE_PIXELS, most_pixels=MAX_UPLOAD_PIXELS)
     except PhotoTooLargeError:
-        raise Refusal("too_large", 413) from None
+        raise RequestError("too_large", 413) from None
     except PhotoError:
-        raise Refusal("not_a_photo", 415) from None
-    while len(jpeg := encode_jpeg(pixels)) > _ROOM:
+        raise RequestError("not_a_photo", 415) from None
+    pixels = shrink(pixels, PREPARED_SIDE_PIXELS)
+    while len(jpeg := encode_jpeg(pixels)) > MAX_PREPARED_BYTES:
         pixels = shrink(pixels, max(pixels.shape[:2]) * 7 // 8)
     return jpeg
 
 
 @dataclass(frozen=True)
-class HeldPhoto:
+class CachedPhoto:
     device: str
     subject: str
+    """The name under which its label would be stored."""
     jpeg: bytes = field(repr=False)
 
 
-class Held:
-    """The last HELD_BYTES of such pictures, in memory."""
+class PhotoCache:
+    """The latest uploads and collected frames that pages have shown. Only those that get a label reach the disk."""
 
     def __init__(self) -> None:
-        self._photos: OrderedDict[str, HeldPhoto] = OrderedDict()
+        self._photos: OrderedDict[str, CachedPhoto] = OrderedDict()
 
-    def hold(self, photo: HeldPhoto) -> str:
+    def add(self, photo: CachedPhoto) -> str:
+        """Cache a photo and return its key. The oldest photos are dropped to stay within MAX_CACHE_BYTES."""
         key = secrets.token_hex(12)
         self._photos[key] = photo
-        while sum(len(held.jpeg) for held in self._photos.values()) > HELD_BYTES:
+        while sum(len(cached.jpeg) for cached in self._photos.values()) > MAX_CACHE_BYTES:
             self._photos.popitem(last=False)
         return key
 
-    def get(self, device: str, key: str) -> HeldPhoto:
-        if key not in self._photos or self._photos[key].device != device:
-            raise Refusal("gone", 404)
-        return self._photos[key]
+    def get(self, device: str, key: str) -> CachedPhoto:
+        """Return one of a device's cached photos. Raises `RequestError` if it is no longer there."""
+        photo = self._photos.get(key)
+        if not photo or photo.device != device:
+            raise RequestError("gone", 404)
+        return photo

@@ -1,9 +1,11 @@
+"""`leafedge export`: save the hub's labelled photos or its history."""
+
 from pathlib import Path
 
 import click
 
 from edge.config.device import load_hub_config
-from edge.hub.storage.export import OTHER, export_history, export_photos
+from edge.hub.storage.export import UNSORTED_SUFFIX, export_history, export_photos
 from leafedge.commands.hub import installed_config_option
 from leafedge.service import read_config
 
@@ -18,9 +20,11 @@ def export() -> None:
 @installed_config_option
 def photos(out: Path, path: Path) -> None:
     """Write the labelled photos into the new folder DIR, as a data set for each crop."""
-    for folder, count in export_photos(read_config(load_hub_config, path).state_dir, out).items():
-        use = "sort them by hand before training" if folder.name.endswith(OTHER) else "a data set"
-        click.echo(f"{folder}: {count} {'photo' if count == 1 else 'photos'}; {use}")
+    config = read_config(load_hub_config, path)
+    for folder, count in export_photos(config.state_dir, out).items():
+        noun = "photo" if count == 1 else "photos"
+        note = "sort them by hand before training" if folder.name.endswith(UNSORTED_SUFFIX) else "a data set"
+        click.echo(f"{folder}: {count} {noun}; {note}")
 
 
 @export.command()

@@ -1,3 +1,5 @@
+"""`leafedge hub`: keep the devices' history and serve the phone page."""
+
 import asyncio
 import logging
 from pathlib import Path
@@ -24,7 +26,7 @@ installed_config_option = click.option(
 def hub(path: Path) -> None:
     """Keep the devices' history and serve the phone page. A device's config will do, or a file with just `mqtt`."""
     log_to_terminal(logging.INFO)
-    with blaming_config():  # Passwords and tokens are read as the hub starts.
+    with blaming_config():  # The language, the advice, passwords and tokens are read as the hub starts.
         asyncio.run(_serve(load_hub_config(path)))
 
 

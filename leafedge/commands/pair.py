@@ -1,10 +1,13 @@
+"""`leafedge pair`: invite, list or revoke the phones that may open the hub's page."""
+
 from datetime import datetime
 from pathlib import Path
 
 import click
 
 from edge.config.device import load_hub_config
-from edge.hub.inviting import invitation_text, visiting
+from edge.hub.inviting import invitation_text
+from edge.hub.pairing import PairedPhone, open_pairing_store
 from leafedge.commands.hub import installed_config_option
 from leafedge.service import read_config
 
@@ -20,17 +23,20 @@ def pair(path: Path, name: str, listing: bool, revoke: int | None, revoke_all: b
     if sum(map(bool, (name, listing, revoke, revoke_all))) > 1:
         raise click.UsageError("give only one of --name, --list, --revoke and --revoke-all")
     config = read_config(load_hub_config, path)
-    with visiting(config) as pairing:
+    with open_pairing_store(config.state_dir) as pairing:
         if listing:
-            lines = [f"{p.id}  {p.name}  paired {_day(p.paired)}, last seen {_day(p.seen)}" for p in pairing.phones()]
+            lines = [_format_phone(phone) for phone in pairing.list_phones()]
             click.echo("\n".join(lines) or "No phone is paired.")
         elif revoke or revoke_all:
-            if not (count := pairing.revoke(revoke)) and revoke:
+            count = pairing.revoke(revoke)
+            if revoke and not count:
                 raise click.ClickException(f"there is no phone {revoke}; `leafedge pair --list` gives the numbers")
             click.echo(f"Phones revoked: {count}.")
         else:
             click.echo(invitation_text(config, pairing, name))
 
 
-def _day(time: float) -> str:
-    return f"{datetime.fromtimestamp(time):%Y-%m-%d}"
+def _format_phone(phone: PairedPhone) -> str:
+    paired = datetime.fromtimestamp(phone.paired)
+    seen = datetime.fromtimestamp(phone.seen)
+    return f"{phone.id}  {phone.name}  paired {paired:%Y-%m-%d}, last seen {seen:%Y-%m-%d}"

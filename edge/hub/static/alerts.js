@@ -12,7 +12,7 @@ const BEEP_SECONDS = 0.3;
 const BEEP_HERTZ = 880;
 
 let audio = null;
-let knownAlerts = null; // This is null until the first overview, so that alerts from before the page opened do not sound.
+let knownAlerts = null; // It is null until the first overview, so that older alerts do not sound.
 
 // Browsers allow sound only after the user has touched the page.
 document.addEventListener("click", () => {

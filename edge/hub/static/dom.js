@@ -1,4 +1,4 @@
-// Helpers that build elements. Text is always set as text and never parsed as markup, because most of it came over MQTT.
+// Functions that build elements. They never parse text as markup, because most of it came over MQTT.
 
 import { AGE_FIELDS } from "./api.js";
 import { formatAge, translate } from "./i18n.js";

@@ -19,7 +19,7 @@ export function pairingScreen(scannedCode, hubName) {
   });
   const element = h(".stack", h(".empty", spinner(), h("p", translate("pairing"))));
 
-  // A phone that can resolve the hub's name pairs under that name, because its cookie then outlives a change of address.
+  // A phone that can resolve the hub's name pairs under it, because its cookie then outlives a change of address.
   async function pairWithScannedCode() {
     const origin = await findMdnsOrigin(hubName);
     if (origin) location.replace(`${origin}/#/pair/${scannedCode}`);

@@ -15,16 +15,20 @@ from edge.system.versioned import NewerFormatError
 
 log = logging.getLogger(__name__)
 
-Fault = Literal["unwritable", "damaged", "newer"]
+LOCK_TIMEOUT_SECONDS = 3
+
+StorageFault = Literal["unwritable", "damaged", "newer"]
 
 
 @dataclass(frozen=True)
-class Format:
+class DatabaseSpec:
+    """The name, format number and tables of one of the hub's databases."""
+
     name: str
     version: int
-    tables: str
-    busy: bool = False
-    """Written all the time, so it takes a write-ahead log. The others can still be opened on a full disk."""
+    schema: str
+    write_ahead_log: bool = False
+    """This suits a file that is written all the time. Without it, a file can still be opened on a full disk."""
 
     def path(self, state_dir: Path) -> Path:
         return state_dir / "hub" / f"{self.name}.db"
@@ -34,26 +38,31 @@ class _DamagedFileError(sqlite3.Error):
     """The file proved to be damaged as it was opened."""
 
 
-class Database:
-    """For one thread. While its file cannot be opened, it is held in memory.
+class HubDatabase:
+    """One database, for use from one thread.
 
-    A `guest`, such as a command run with sudo beside the hub, never creates, moves or replaces the file. SQLite gives
-    the journals that root makes to the file's owner, so a guest leaves nothing that the hub cannot open.
+    A damaged file is set aside and replaced. While the file cannot be opened, the database is held in memory.
+
+    A `guest` is another process, such as a command run with sudo beside the hub. It never creates, moves or replaces
+    the file, and raises `StorageError` instead. SQLite gives any journal that root makes to the file's owner, so a
+    guest leaves nothing behind that the hub cannot open.
     """
 
-    def __init__(self, state_dir: Path, kind: Format, *, guest: bool = False) -> None:
-        self.path, self._kind, self._guest = kind.path(state_dir), kind, guest
-        self.fault: Fault | None = None
+    def __init__(self, state_dir: Path, spec: DatabaseSpec, *, guest: bool = False) -> None:
+        self.path = spec.path(state_dir)
+        self.fault: StorageFault | None = None
         self.in_memory = False
-        self._connection = self._visit() if guest else self._open()
+        self._spec = spec
+        self._guest = guest
+        self._connection = self._open_as_guest() if guest else self._open_file_or_memory()
 
     def close(self) -> None:
         self._connection.close()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing. Raises `StorageError`."""
-        changes = self._connection.total_changes
+        """Commit the block's statements together, or roll them all back. Raises `StorageError`."""
+        changes_before = self._connection.total_changes
         try:
             with self._connection:
                 yield self._connection
@@ -62,33 +71,41 @@ class Database:
                 raise StorageError(f"{self.path}: {error}; check the disk, and run this with sudo") from None
             if self._connection.is_damaged(error):
                 self._connection.close()
-                self._connection = self._open(damage=error)
+                self._connection = self._open_file_or_memory(damage=error)
             else:
-                self._report("unwritable", f"{error}; check the disk's free space")
+                self._report_fault("unwritable", f"{error}; check the disk's free space")
             raise StorageError(f"{self.path}: {error}") from None
-        if self.fault == "unwritable" and not self.in_memory and self._connection.total_changes > changes:
+        if self.fault == "unwritable" and not self.in_memory and self._connection.total_changes > changes_before:
             self.fault = None
 
-    def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+    def query(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        """Run one statement in a transaction of its own, and return its rows."""
         with self.transaction() as connection:
-            return connection.execute(query, values).fetchall()
+            return connection.execute(sql, values).fetchall()
 
-    def sizes(self) -> tuple[int, int]:
-        """The bytes in use, and those of the whole file."""
-        ((pages, free, size),) = self.rows("SELECT * FROM pragma_page_count, pragma_freelist_count, pragma_page_size")
-        return (pages - free) * size, pages * size
+    def file_bytes(self) -> int:
+        return int(self.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
 
-    def try_the_file_again(self) -> None:
+    def used_bytes(self) -> int:
+        """Return the size of the file without its free pages."""
+        free = self.query("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")[0][0]
+        return self.file_bytes() - int(free)
+
+    def retry_disk(self) -> None:
+        """Clear the fault if the file works again. Whatever was held in memory meanwhile is dropped."""
         with suppress(*SQLITE_ERRORS, OSError, NewerFormatError):
             if self.in_memory:
-                memory, self._connection = self._connection, self._open_file()
-                memory.close()
-                self.in_memory, self.fault = False, None
-            elif self.fault == "unwritable" and not self._kind.busy:  # Its next real write may be days away.
-                self._connection.execute(f"PRAGMA user_version = {self._kind.version}")
+                connection = self._open_file()
+                self._connection.close()
+                self._connection = connection
+                self.in_memory = False
+                self.fault = None
+            elif self.fault == "unwritable" and not self._spec.write_ahead_log:
+                # This file's next real write may be days away, so a harmless one tests the disk.
+                self._connection.execute(f"PRAGMA user_version = {self._spec.version}")
                 self.fault = None
 
-    def _visit(self) -> SqliteConnection:
+    def _open_as_guest(self) -> SqliteConnection:
         try:
             self.path.stat()
             return self._connect(self.path)
@@ -101,17 +118,20 @@ class Database:
         except SQLITE_ERRORS as error:
             raise StorageError(f"{self.path}: {error}") from None
 
-    def _open(self, damage: Exception | None = None) -> SqliteConnection:
+    def _open_file_or_memory(self, damage: Exception | None = None) -> SqliteConnection:
+        """Open the file, or else a database in memory. With `damage`, first set the old file aside."""
         try:
             if damage:
-                self._set_aside(damage)
+                aside = Path(f"{self.path}.damaged-{time.time_ns()}")
+                set_aside(self.path, aside)
+                self._report_fault("damaged", f"{damage}; kept as {aside}, and started afresh")
             return self._open_file()
         except NewerFormatError as error:
-            self._report("newer", f"{_explain_newer_format(error)}; working from memory")
+            self._report_fault("newer", f"{_explain_newer_format(error)}; working from memory")
         except (*SQLITE_ERRORS, OSError) as error:
             if isinstance(error, _DamagedFileError) and not damage:
-                return self._open(damage=error)
-            self._report("unwritable", f"{error}; working from memory")
+                return self._open_file_or_memory(damage=error)
+            self._report_fault("unwritable", f"{error}; working from memory")
         self.in_memory = True
         return self._connect(None)
 
@@ -120,20 +140,10 @@ class Database:
         return self._connect(self.path)
 
     def _connect(self, path: Path | None) -> SqliteConnection:
-        connection = connect(path, timeout_seconds=3, create=not self._guest)
+        connection = connect(path, timeout_seconds=LOCK_TIMEOUT_SECONDS, create=not self._guest)
         connection.row_factory = sqlite3.Row
         try:
-            if not connection.read_format(newest=self._kind.version):
-                connection.executescript(
-                    f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {self._kind.tables};"
-                    f"PRAGMA user_version = {self._kind.version}; COMMIT"
-                )
-            if self._kind.busy:
-                # What a power cut takes from the log becomes a gap, and the devices are asked for it again.
-                connection.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4200000"
-                )
-            connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+            self._set_up(connection)
         except Exception as error:
             damaged = connection.is_damaged(error)
             connection.close()
@@ -142,14 +152,23 @@ class Database:
             raise
         return connection
 
-    def _set_aside(self, damage: Exception) -> None:
-        aside = f"{self.path}.damaged-{time.time_ns()}"
-        set_aside(self.path, Path(aside))
-        self._report("damaged", f"{damage}; kept as {aside}, and started afresh")
+    def _set_up(self, connection: SqliteConnection) -> None:
+        """Check the format, and create the tables if the database is new."""
+        spec = self._spec
+        if connection.read_format(newest=spec.version) == 0:
+            connection.executescript(
+                f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {spec.schema}; PRAGMA user_version = {spec.version}; COMMIT"
+            )
+        if spec.write_ahead_log:
+            # A power cut may lose the end of the log. That becomes a gap, and the devices are asked for it again.
+            connection.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4200000"
+            )
+        connection.execute("SELECT count(*) FROM sqlite_master").fetchone()  # This fails if the schema is damaged.
 
-    def _report(self, fault: Fault, words: str) -> None:
+    def _report_fault(self, fault: StorageFault, message: str) -> None:
         if fault != self.fault or fault == "damaged":
-            log.warning("%s: %s", self.path, words)
+            log.warning("%s: %s", self.path, message)
         self.fault = fault
 
 

@@ -1,4 +1,4 @@
-"""The hub's labelled photos as data sets, and its history as CSV. Both come in pieces, so memory stays flat."""
+"""Exports the labelled photos as data sets, and the history as CSV. Both are streamed, so memory use stays flat."""
 
 import csv
 import hashlib
@@ -7,136 +7,183 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
 from edge.errors import DataError
-from edge.hub.storage.database import Database
-from edge.hub.storage.history import HISTORY, History
-from edge.hub.storage.labels import LABELS, Label, Labels
+from edge.hub.storage.database import HubDatabase
+from edge.hub.storage.history import HISTORY_DB, HistoryStore
+from edge.hub.storage.labels import LABELS_DB, FarmerLabel, LabelledPhoto, LabelStore
+from edge.mqtt.messages import DiagnosisMessage
 from edge.system.files import atomic_write
 
-OTHER = "something-else"
-COLUMNS = (
-    *("device", "id", "time", "clock", "crop", "status", "labels", "confidence", "affected", "reason"),
-    *("model", "source", "simulated", "farmer_says"),
+UNSORTED_SUFFIX = ".something-else"
+"""Photos that fit none of the model's labels go in a folder with this suffix, beside their crop's data set."""
+HISTORY_COLUMNS = (
+    "device",
+    "id",
+    "time",
+    "clock",
+    "crop",
+    "status",
+    "labels",
+    "confidence",
+    "affected",
+    "reason",
+    "model",
+    "source",
+    "simulated",
+    "farmer_says",
 )
-_FORMULA = re.compile(r"""(\A|[;,\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
-"""Also after a separator, because a spreadsheet set to another one splits the cell there."""
-
-
-def history_csv(history: History, labels: Labels, device: str | None = None) -> Iterator[bytes]:
-    said = {(name, subject): _in_words(label) for name, subject, label in labels}
-    yield "\ufeff".encode() + _csv([COLUMNS])  # The mark tells Excel that this is UTF-8.
-    for batch in history.everything(device):
-        yield _csv(
-            (
-                *(_as_text(name), one.id, one.time.isoformat(), one.clock, _as_text(one.crop), one.status),
-                *(_as_text(";".join(one.labels)), one.confidence, one.affected, _as_text(one.reason)),
-                *(_as_text(one.model), _as_text(one.source), int(one.simulated), _as_text(said.get((name, one.id)))),
-            )
-            for name, one in batch
-        )
-
-
-def dataset_files(labels: Labels) -> Iterator[tuple[PurePosixPath, bytes]]:
-    """A data set for each crop. "Something else" is no label of the model, so those photos lie beside the sets."""
-    crops: dict[str, list[tuple[str, str, Label]]] = defaultdict(list)
-    for device, subject, label in labels:
-        crops[_safe_name(label.crop).lower()].append((device, subject, label))
-    for crop, photos in crops.items():
-        multi_label = any(label.multi_label for *_, label in photos)
-        # Photos labelled under a model with no healthy label take the one that another model of the crop has.
-        healthy = next((one.labels for *_, one in photos if one.answer == "healthy" and one.labels), ())
-        rows = {}
-        for device, subject, label in photos:
-            if not (jpeg := labels.photo(device, subject)):
-                continue
-            name = _photo_name(device, subject)
-            found = [_safe_name(one) for one in label.labels or healthy]
-            if label.answer == "other":
-                yield PurePosixPath(f"{crop}.{OTHER}", name), jpeg
-            elif multi_label:
-                rows[name] = found
-                yield PurePosixPath(crop, "images", name), jpeg
-            else:
-                yield PurePosixPath(crop, found[0] if found else "healthy", name), jpeg
-        if rows:
-            columns = list(dict.fromkeys(_safe_name(one) for *_, label in photos for one in label.known))
-            table = [[name, *(int(column in found) for column in columns)] for name, found in rows.items()]
-            yield PurePosixPath(crop, "labels.csv"), _csv([["image", *columns], *table])
+MAX_FILE_NAME_PART_BYTES = 100
+_BYTE_ORDER_MARK = "\ufeff".encode()
+"""This tells Excel that a CSV file is UTF-8."""
+_FORMULA_START = re.compile(r"""(\A|[;,\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+"""This also matches after a separator, because a spreadsheet that is set to another separator splits the cell there."""
 
 
 def export_photos(state_dir: Path, out: Path) -> dict[Path, int]:
     """Write the data sets into a new or empty folder, and return each one's folder and number of photos."""
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise DataError(f"{out}: already holds files, whose labels may be out of date; name a new folder")
     counts: Counter[Path] = Counter()
-    with closing(Database(state_dir, LABELS, guest=True)) as database:
-        for path, content in dataset_files(Labels(database)):
-            _make_folder((out / path).parent)
-            (out / path).write_bytes(content)
-            _hand_over(out / path)
-            counts[out / path.parts[0]] += path.suffix == ".jpg"
+    with closing(HubDatabase(state_dir, LABELS_DB, guest=True)) as database:
+        for relative_path, content in iter_dataset_files(LabelStore(database)):
+            path = out / relative_path
+            _make_folder(path.parent)
+            path.write_bytes(content)
+            _give_to_sudo_user(path)
+            if path.suffix == ".jpg":
+                counts[out / relative_path.parts[0]] += 1
     if not counts:
         raise DataError("no photo is labelled yet; answer 'Is this right?' under some pictures on the page")
     return counts
 
 
 def export_history(state_dir: Path, out: Path, device: str | None = None) -> None:
+    """Write the diagnoses of one device, or of all, into a new CSV file."""
     if out.exists():
         raise DataError(f"{out}: already exists; name a new file")
     with (
-        closing(Database(state_dir, HISTORY, guest=True)) as diagnoses,
-        closing(Database(state_dir, LABELS, guest=True)) as labels,
+        closing(HubDatabase(state_dir, HISTORY_DB, guest=True)) as history_database,
+        closing(HubDatabase(state_dir, LABELS_DB, guest=True)) as labels_database,
     ):
-        history = History(diagnoses)
-        if device is not None and not history.readings(device, 1):
+        history = HistoryStore(history_database)
+        if device is not None and not history.list_diagnoses(device, 1):
             raise DataError(f"the hub has no history of {device!r}; give the name that its config has as `device`")
         _make_folder(out.parent)
         with atomic_write(out) as draft, draft.open("wb") as file:
-            file.writelines(history_csv(history, Labels(labels), device))
-            _hand_over(draft)
+            file.writelines(iter_history_csv(history, LabelStore(labels_database), device))
+            _give_to_sudo_user(draft)
 
 
-def _in_words(label: Label) -> str:
-    return {"healthy": "healthy", "other": "something else"}.get(label.answer) or ";".join(label.labels)
+def iter_history_csv(history: HistoryStore, labels: LabelStore, device: str | None = None) -> Iterator[bytes]:
+    """Yield the CSV file of one device's history, or of all, in chunks."""
+    farmer_says = {(name, subject): _describe_label(label) for name, subject, label in labels}
+    yield _BYTE_ORDER_MARK + _encode_csv([HISTORY_COLUMNS])
+    for batch in history.iter_diagnosis_batches(device):
+        yield _encode_csv(
+            _make_history_row(name, diagnosis, farmer_says.get((name, diagnosis.id))) for name, diagnosis in batch
+        )
 
 
-def _csv(rows: Iterable[Sequence[object]]) -> bytes:
+def iter_dataset_files(labels: LabelStore) -> Iterator[tuple[PurePosixPath, bytes]]:
+    """Yield the path and content of each file in the exported data sets, of which there is one for each crop."""
+    photos_by_crop: dict[str, list[LabelledPhoto]] = defaultdict(list)
+    for photo in labels:
+        photos_by_crop[_make_safe_name(photo.label.crop).lower()].append(photo)
+    for crop, photos in photos_by_crop.items():
+        yield from _iter_crop_files(labels, crop, photos)
+
+
+def escape_formulas(cell: str | None) -> str:
+    """Put an apostrophe before anything in a cell that a spreadsheet would run as a formula."""
+    return _FORMULA_START.sub(r"\1'", cell.replace("\0", "")) if cell else ""
+
+
+def _iter_crop_files(
+    store: LabelStore, crop: str, photos: list[LabelledPhoto]
+) -> Iterator[tuple[PurePosixPath, bytes]]:
+    """Yield one crop's data set: a folder for each class, or images and a table if any of its models is multi-label."""
+    labels = [photo.label for photo in photos]
+    multi_label = any(label.multi_label for label in labels)
+    # A healthy photo from a model that has no healthy label takes the one that another model of the crop has.
+    healthy_labels = next((label.labels for label in labels if label.answer == "healthy" and label.labels), ())
+    columns = list(dict.fromkeys(_make_safe_name(name) for label in labels for name in label.model_labels))
+    table_rows = []
+    for device, subject, label in photos:
+        jpeg = store.get_photo(device, subject)
+        if not jpeg:
+            continue
+        file_name = _make_photo_name(device, subject)
+        classes = [_make_safe_name(name) for name in label.labels or healthy_labels]
+        if label.answer == "other":
+            yield PurePosixPath(crop + UNSORTED_SUFFIX, file_name), jpeg
+        elif multi_label:
+            table_rows.append([file_name, *(int(column in classes) for column in columns)])
+            yield PurePosixPath(crop, "images", file_name), jpeg
+        else:
+            yield PurePosixPath(crop, classes[0] if classes else "healthy", file_name), jpeg
+    if table_rows:
+        yield PurePosixPath(crop, "labels.csv"), _encode_csv([["image", *columns], *table_rows])
+
+
+def _make_history_row(device: str, diagnosis: DiagnosisMessage, farmer_says: str | None) -> tuple[object, ...]:
+    """Return the cells of one diagnosis, in the order of HISTORY_COLUMNS."""
+    return (
+        escape_formulas(device),
+        diagnosis.id,
+        diagnosis.time.isoformat(),
+        diagnosis.clock,
+        escape_formulas(diagnosis.crop),
+        diagnosis.status,
+        escape_formulas(";".join(diagnosis.labels)),
+        diagnosis.confidence,
+        diagnosis.affected,
+        escape_formulas(diagnosis.reason),
+        escape_formulas(diagnosis.model),
+        escape_formulas(diagnosis.source),
+        int(diagnosis.simulated),
+        escape_formulas(farmer_says),
+    )
+
+
+def _describe_label(label: FarmerLabel) -> str:
+    if label.answer == "diseased":
+        return ";".join(label.labels)
+    return "healthy" if label.answer == "healthy" else "something else"
+
+
+def _encode_csv(rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()
 
 
-def _as_text(cell: str | None) -> str:
-    """An apostrophe before anything that a spreadsheet would run as a formula."""
-    return _FORMULA.sub(r"\1'", cell.replace("\0", "")) if cell else ""
-
-
-def _safe_name(text: str) -> str:
-    """Safe as a folder and as a CSV heading. Training reads `_` as a space, so most labels are unchanged."""
+def _make_safe_name(text: str) -> str:
+    """Make text safe as a file name and as a CSV heading. Training reads `_` as a space, so most labels survive."""
     name = re.sub(r"[^\w()'&-]+", "_", text).strip("_-'")
-    return name.encode()[:100].decode(errors="ignore") or "unnamed"
+    return name.encode()[:MAX_FILE_NAME_PART_BYTES].decode(errors="ignore") or "unnamed"
 
 
-def _photo_name(device: str, subject: str) -> str:
+def _make_photo_name(device: str, subject: str) -> str:
+    """The digest keeps two photos apart when their safe names are the same."""
     digest = hashlib.sha256(f"{device}/{subject}".encode()).hexdigest()[:8]
-    return f"{_safe_name(device)}_{_safe_name(subject.removesuffix('.jpg'))}_{digest}.jpg"
+    return f"{_make_safe_name(device)}_{_make_safe_name(subject.removesuffix('.jpg'))}_{digest}.jpg"
 
 
 def _make_folder(folder: Path) -> None:
+    """Create a folder and its missing parents, and give each new one to the user who ran sudo."""
     if not folder.exists():
         _make_folder(folder.parent)
         folder.mkdir()
-        _hand_over(folder)
+        _give_to_sudo_user(folder)
 
 
-def _hand_over(path: Path) -> None:
-    """Under sudo, what is written belongs to whoever asked for it."""
-    user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
-    if os.geteuid() == 0 and user.isdecimal() and group.isdecimal():
-        try:
-            os.chown(path, int(user), int(group), follow_symlinks=False)
-        except PermissionError:  # A USB stick's FAT has no owners.
-            return
+def _give_to_sudo_user(path: Path) -> None:
+    """Under sudo, make the user who ran the command the owner of `path`."""
+    user_id = os.environ.get("SUDO_UID", "")
+    group_id = os.environ.get("SUDO_GID", "")
+    if os.geteuid() == 0 and user_id.isdecimal() and group_id.isdecimal():
+        with suppress(PermissionError):  # The FAT file system of a USB stick has no owners.
+            os.chown(path, int(user_id), int(group_id), follow_symlinks=False)

@@ -1,92 +1,105 @@
-"""Which places in each device's sequences the hub has not received. Each call is part of its caller's transaction."""
+"""Tracks the ranges of each device's sequence numbers that the hub has not received.
+
+These functions take a connection, so that each is part of its caller's transaction.
+"""
 
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-MAX_EPOCHS = 16
-MAX_GAPS = 1000
-"""For each device, and for each sequence. The oldest are given up."""
+# Past either limit, the oldest are given up.
+MAX_STREAMS_PER_DEVICE = 16
+MAX_GAPS_PER_STREAM = 1000
 
-Kind = Literal["diagnosis", "alert"]
-
-TABLES = """
+SCHEMA = """
 CREATE TABLE streams (device TEXT, kind TEXT, epoch TEXT, highest INTEGER, UNIQUE (device, kind, epoch));
 CREATE TABLE gaps (device TEXT, kind TEXT, epoch TEXT, first INTEGER, last INTEGER,
                    PRIMARY KEY (device, kind, epoch, first)) WITHOUT ROWID
 """
-_END = 10**18
-_STREAM = "device = ? AND kind = ? AND epoch = ?"
+_MAX_SEQUENCE = 10**18
+_MATCH_STREAM = "device = ? AND kind = ? AND epoch = ?"
+
+StreamKind = Literal["diagnosis", "alert"]
 
 
 class Stream(NamedTuple):
+    """One numbered sequence of messages. A device starts a new epoch, from 1, whenever it has a new outbox."""
+
     device: str
-    kind: Kind
+    kind: StreamKind
     epoch: str
 
 
-def expect(connection: Connection, stream: Stream, through: int) -> None:
-    """Note that the device is adding to this sequence, and has got at least this far."""
-    highest = _advance(connection, stream, through)
-    close(connection, stream, highest + 1, _END)
-    if through > highest:
-        _open(connection, stream, highest + 1, through)
-
-
-def left_behind(connection: Connection, stream: Stream) -> None:
-    """The device has begun another epoch, and nothing says how far this one got. So all the rest is a gap."""
-    highest = _advance(connection, stream, 0)
-    close(connection, stream, highest + 1, _END)
-    _open(connection, stream, highest + 1, _END)
-
-
-def arrived(connection: Connection, stream: Stream, sequence: int) -> None:
-    highest = _advance(connection, stream, sequence)
-    close(connection, stream, min(sequence, highest + 1), sequence)
+def record_arrival(connection: Connection, stream: Stream, sequence: int) -> None:
+    """Record that a message has arrived. Any numbers that it skipped become a gap."""
+    highest = _raise_highest(connection, stream, sequence)
+    close_gap(connection, stream, min(sequence, highest + 1), sequence)
     if sequence > highest + 1:
-        _open(connection, stream, highest + 1, sequence - 1)
+        _open_gap(connection, stream, highest + 1, sequence - 1)
 
 
-def close(connection: Connection, stream: Stream, first: int, last: int) -> None:
-    """Stop waiting for a stretch, because it has come or never will."""
-    overlapping = f"FROM gaps WHERE {_STREAM} AND first <= ? AND last >= ?"
-    found = connection.execute(f"SELECT first, last {overlapping}", (*stream, last, first)).fetchall()
-    if found:
+def record_newest(connection: Connection, stream: Stream, newest: int) -> None:
+    """Record that a device is adding to a stream and has reached `newest`. What has not arrived becomes a gap."""
+    highest = _raise_highest(connection, stream, newest)
+    close_gap(connection, stream, highest + 1, _MAX_SEQUENCE)
+    if newest > highest:
+        _open_gap(connection, stream, highest + 1, newest)
+
+
+def record_end_of_epoch(connection: Connection, stream: Stream) -> None:
+    """Record that a device has left a stream. Nothing says how far it got, so all the rest of it becomes a gap."""
+    highest = _raise_highest(connection, stream, 0)
+    close_gap(connection, stream, highest + 1, _MAX_SEQUENCE)
+    _open_gap(connection, stream, highest + 1, _MAX_SEQUENCE)
+
+
+def close_gap(connection: Connection, stream: Stream, first: int, last: int) -> None:
+    """Stop waiting for the numbers from `first` to `last`, because they have arrived or never will."""
+    overlapping = f"FROM gaps WHERE {_MATCH_STREAM} AND first <= ? AND last >= ?"
+    rows = connection.execute(f"SELECT first, last {overlapping}", (*stream, last, first)).fetchall()
+    if rows:
         connection.execute(f"DELETE {overlapping}", (*stream, last, first))
-    for start, end in found:
-        if start < first:
-            _open(connection, stream, start, first - 1)
-        if end > last:
-            _open(connection, stream, last + 1, end)
+    for gap_first, gap_last in rows:
+        if gap_first < first:
+            _open_gap(connection, stream, gap_first, first - 1)
+        if gap_last > last:
+            _open_gap(connection, stream, last + 1, gap_last)
 
 
-def oldest(connection: Connection, stream: Stream) -> tuple[int, int] | None:
-    row = connection.execute(f"SELECT first, last FROM gaps WHERE {_STREAM} ORDER BY first LIMIT 1", stream).fetchone()
+def find_oldest_gap(connection: Connection, stream: Stream) -> tuple[int, int] | None:
+    """Return the first and last numbers of the stream's oldest gap, if it has any."""
+    sql = f"SELECT first, last FROM gaps WHERE {_MATCH_STREAM} ORDER BY first LIMIT 1"
+    row = connection.execute(sql, stream).fetchone()
     return (row[0], row[1]) if row else None
 
 
-def incomplete(connection: Connection) -> list[Stream]:
+def list_incomplete_streams(connection: Connection) -> list[Stream]:
     return [Stream(*row) for row in connection.execute("SELECT DISTINCT device, kind, epoch FROM gaps")]
 
 
-def _advance(connection: Connection, stream: Stream, sequence: int) -> int:
-    """Raise the stream's highest place to `sequence`, and return what it was."""
-    row = connection.execute(f"SELECT highest FROM streams WHERE {_STREAM}", stream).fetchone()
+def _raise_highest(connection: Connection, stream: Stream, sequence: int) -> int:
+    """Raise the stream's highest known number to at least `sequence`, and return what it was before."""
+    row = connection.execute(f"SELECT highest FROM streams WHERE {_MATCH_STREAM}", stream).fetchone()
     if row is None:
         connection.execute("INSERT INTO streams VALUES (?, ?, ?, ?)", (*stream, sequence))
-        surplus = "SELECT device, kind, epoch FROM streams WHERE device = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
-        for old in connection.execute(surplus, (stream.device, MAX_EPOCHS)).fetchall():
-            connection.execute(f"DELETE FROM streams WHERE {_STREAM}", tuple(old))
-            connection.execute(f"DELETE FROM gaps WHERE {_STREAM}", tuple(old))
+        _drop_oldest_streams(connection, stream.device)
         return 0
     if sequence > row[0]:
-        connection.execute(f"UPDATE streams SET highest = ? WHERE {_STREAM}", (sequence, *stream))
+        connection.execute(f"UPDATE streams SET highest = ? WHERE {_MATCH_STREAM}", (sequence, *stream))
     return int(row[0])
 
 
-def _open(connection: Connection, stream: Stream, first: int, last: int) -> None:
+def _drop_oldest_streams(connection: Connection, device: str) -> None:
+    sql = "SELECT device, kind, epoch FROM streams WHERE device = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+    for row in connection.execute(sql, (device, MAX_STREAMS_PER_DEVICE)).fetchall():
+        connection.execute(f"DELETE FROM streams WHERE {_MATCH_STREAM}", tuple(row))
+        connection.execute(f"DELETE FROM gaps WHERE {_MATCH_STREAM}", tuple(row))
+
+
+def _open_gap(connection: Connection, stream: Stream, first: int, last: int) -> None:
+    """Add a gap, and drop the stream's oldest if it now has too many."""
     connection.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?)", (*stream, first, last))
     connection.execute(
-        f"DELETE FROM gaps WHERE {_STREAM} AND first <= "
-        f"(SELECT first FROM gaps WHERE {_STREAM} ORDER BY first DESC LIMIT 1 OFFSET {MAX_GAPS})",
+        f"DELETE FROM gaps WHERE {_MATCH_STREAM} AND first <= "
+        f"(SELECT first FROM gaps WHERE {_MATCH_STREAM} ORDER BY first DESC LIMIT 1 OFFSET {MAX_GAPS_PER_STREAM})",
         (*stream, *stream),
     )

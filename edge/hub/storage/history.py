@@ -1,165 +1,216 @@
-"""What the devices have sent: diagnoses, photos and alerts.
+"""history.db: the diagnoses, photos and alerts that the devices have sent.
 
-A row's `place` orders a device's history. It is the message's time, held between the places of its neighbours in
-the sequence: so one epoch is in the order of its ids whatever the clock did, and epochs interleave by time.
+A device's history is sorted by the `place` column. That is the message's time, clamped between the places of its
+neighbours in the sequence. So each epoch is in the order of its ids whatever the clock did, and epochs interleave by
+time.
 """
 
 import time
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
-from edge.hub.incoming import salvage
 from edge.hub.storage import gaps
-from edge.hub.storage.database import Database, Format
+from edge.hub.storage.database import DatabaseSpec, HubDatabase
 from edge.hub.storage.gaps import Stream
+from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
-from edge.mqtt.topics import split_id
+from edge.mqtt.topics import MAX_PACKET, split_id
 
-Mark = Literal["seen", "treated"]
+AlertMark = Literal["seen", "treated"]
+_Stored = TypeVar("_Stored")
 
-_KEY = "device TEXT, epoch TEXT, sequence INTEGER"
-_ID = "device = ? AND epoch = ? AND sequence = ?"
+_ID_COLUMNS = "device TEXT, epoch TEXT, sequence INTEGER"
+_MATCH_ID = "device = ? AND epoch = ? AND sequence = ?"
 _NEWEST_FIRST = "ORDER BY place DESC, epoch DESC, sequence DESC"
-_TABLE = {"diagnosis": "diagnoses", "alert": "alerts"}
-HISTORY = Format(
+_TABLE_BY_KIND = {"diagnosis": "diagnoses", "alert": "alerts"}
+
+HISTORY_DB = DatabaseSpec(
     "history",
     version=1,
-    busy=True,
-    tables=f"""
-    CREATE TABLE diagnoses ({_KEY}, place INTEGER, diseased INTEGER, message BLOB, UNIQUE (device, epoch, sequence));
+    write_ahead_log=True,
+    schema=f"""
+    CREATE TABLE diagnoses ({_ID_COLUMNS}, place INTEGER, diseased INTEGER, message BLOB,
+                            UNIQUE (device, epoch, sequence));
     CREATE INDEX diagnoses_in_order ON diagnoses (device, place, epoch, sequence);
     CREATE INDEX diseased_in_order ON diagnoses (device, place, epoch, sequence) WHERE diseased;
-    CREATE TABLE alerts ({_KEY}, place INTEGER, mark TEXT, message BLOB, UNIQUE (device, epoch, sequence));
+    CREATE TABLE alerts ({_ID_COLUMNS}, place INTEGER, mark TEXT, message BLOB, UNIQUE (device, epoch, sequence));
     CREATE INDEX alerts_in_order ON alerts (device, place, epoch, sequence);
-    CREATE TABLE photos ({_KEY}, size INTEGER, jpeg BLOB, UNIQUE (device, epoch, sequence));
+    CREATE TABLE photos ({_ID_COLUMNS}, size INTEGER, jpeg BLOB, UNIQUE (device, epoch, sequence));
     CREATE INDEX photo_sizes ON photos (size);
     CREATE TABLE hours (device TEXT, hour INTEGER, diseased INTEGER, healthy INTEGER, declined INTEGER,
                         UNIQUE (device, hour));
     CREATE TABLE devices (name TEXT PRIMARY KEY, record BLOB);
-    {gaps.TABLES}
+    {gaps.SCHEMA}
     """,
 )
 
 
-class Record(msgspec.Struct, frozen=True):
+class DeviceSnapshot(msgspec.Struct, frozen=True):
     """Enough to keep a dead device's card on the page after the broker has lost its retained messages."""
 
     state: str | None
     health: Health | None
-    skew: float
+    clock_skew: float = msgspec.field(name="skew")
 
 
-class History:
-    """Any call may raise `StorageError`."""
+class HistoryStore:
+    """The tables of history.db. Any method may raise `StorageError`."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: HubDatabase) -> None:
         self.database = database
 
-    def add_readings(self, device: str, readings: Iterable[DiagnosisMessage]) -> None:
+    def add_diagnoses(self, device: str, diagnoses: Iterable[DiagnosisMessage]) -> None:
+        """Store the diagnoses that are new, and add them to the hourly counts."""
         with self.database.transaction() as connection:
-            for reading in readings:
-                diseased, healthy = reading.status == "diseased", reading.status == "healthy"
-                # Only a disease is ever drawn, and the grid is most of a message.
-                kept = reading if diseased else msgspec.structs.replace(reading, heatmap=None, heatmap_extent=None)
-                kept = msgspec.structs.replace(kept, scores={}, tiles=None, device=None)
-                if _insert(connection, device, "diagnosis", kept, diseased):
-                    connection.execute(
-                        "INSERT INTO hours VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (device, hour) DO UPDATE "
-                        "SET diseased = diseased + ?3, healthy = healthy + ?4, declined = declined + ?5",
-                        (device, int(reading.time.timestamp()) // 3600, diseased, healthy, not (diseased or healthy)),
-                    )
+            for diagnosis in diagnoses:
+                if not _insert_message(connection, device, _strip_for_storage(diagnosis)):
+                    continue
+                hour = int(diagnosis.time.timestamp()) // 3600
+                diseased = diagnosis.status == "diseased"
+                healthy = diagnosis.status == "healthy"
+                declined = not (diseased or healthy)
+                connection.execute(
+                    "INSERT INTO hours VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (device, hour) DO UPDATE "
+                    "SET diseased = diseased + ?3, healthy = healthy + ?4, declined = declined + ?5",
+                    (device, hour, diseased, healthy, declined),
+                )
 
     def add_alert(self, device: str, alert: Alert) -> bool:
-        """Whether it is new."""
+        """Store an alert, and return whether it is new."""
         with self.database.transaction() as connection:
-            return _insert(connection, device, "alert", alert, None)
+            return _insert_message(connection, device, alert)
 
-    def add_photo(self, device: str, identifier: str, jpeg: bytes) -> None:
-        row = (device, *split_id(identifier), len(jpeg), jpeg)
-        self.database.rows("INSERT OR IGNORE INTO photos VALUES (?, ?, ?, ?, ?)", *row)
+    def add_photo(self, device: str, diagnosis_id: str, jpeg: bytes) -> None:
+        row = (device, *split_id(diagnosis_id), len(jpeg), jpeg)
+        self.database.query("INSERT OR IGNORE INTO photos VALUES (?, ?, ?, ?, ?)", *row)
 
-    def reading(self, device: str, identifier: str) -> DiagnosisMessage | None:
-        rows = self.database.rows(f"SELECT message FROM diagnoses WHERE {_ID}", device, *split_id(identifier))
-        return salvage(rows[0][0], DiagnosisMessage) if rows else None
+    def get_diagnosis(self, device: str, diagnosis_id: str) -> DiagnosisMessage | None:
+        rows = self.database.query(f"SELECT message FROM diagnoses WHERE {_MATCH_ID}", device, *split_id(diagnosis_id))
+        return _decode_stored(rows[0][0], DiagnosisMessage) if rows else None
 
-    def photo(self, device: str, identifier: str) -> bytes | None:
-        rows = self.database.rows(f"SELECT jpeg FROM photos WHERE {_ID}", device, *split_id(identifier))
+    def get_photo(self, device: str, diagnosis_id: str) -> bytes | None:
+        rows = self.database.query(f"SELECT jpeg FROM photos WHERE {_MATCH_ID}", device, *split_id(diagnosis_id))
         return bytes(rows[0][0]) if rows else None
 
-    def readings(
-        self, device: str, count: int, *, before: str | None = None, diseased: bool = False
+    def list_diagnoses(
+        self, device: str, count: int, *, before: str | None = None, diseased_only: bool = False
     ) -> list[DiagnosisMessage]:
-        """Newest first. A `before` that has left the history has nothing before it."""
-        where = "device = ? AND diseased" if diseased else "device = ?"
+        """Return up to `count` diagnoses, newest first, from those that come before the id `before`.
+
+        If `before` is no longer in the history, the list is empty.
+        """
+        condition = "device = ?"
+        values: list[object] = [device]
+        if diseased_only:
+            condition += " AND diseased"
         if before:
-            where += f" AND (place, epoch, sequence) < (SELECT place, epoch, sequence FROM diagnoses WHERE {_ID})"
-        cursor = (device, *split_id(before)) if before else ()
-        query = f"SELECT message FROM diagnoses WHERE {where} {_NEWEST_FIRST} LIMIT ?"
-        rows = self.database.rows(query, device, *cursor, count)
-        return [reading for (message,) in rows if (reading := salvage(message, DiagnosisMessage))]
+            condition += f" AND {_comes_before_id('diagnoses')}"
+            values += [device, *split_id(before)]
+        sql = f"SELECT message FROM diagnoses WHERE {condition} {_NEWEST_FIRST} LIMIT ?"
+        rows = self.database.query(sql, *values, count)
+        return [diagnosis for (message,) in rows if (diagnosis := _decode_stored(message, DiagnosisMessage))]
 
-    def everything(self, device: str | None = None) -> Iterator[list[tuple[str, DiagnosisMessage]]]:
-        """Each device's diagnoses in turn, oldest first, in batches. No transaction stays open between batches."""
-        after: tuple[object, ...] = (device or "", -1, "", 0)
-        while rows := self.database.rows(
+    def iter_diagnosis_batches(self, device: str | None = None) -> Iterator[list[tuple[str, DiagnosisMessage]]]:
+        """Yield the diagnoses of one device or of all, with the device's name: by device, and oldest first.
+
+        No transaction stays open between batches.
+        """
+        # With no device, the upper bound is an empty blob, which SQLite sorts after any text.
+        sql = (
             "SELECT device, place, epoch, sequence, message FROM diagnoses WHERE (device, place, epoch, sequence) "
-            "> (?, ?, ?, ?) AND device <= coalesce(?, x'') ORDER BY device, place, epoch, sequence LIMIT 500",
-            *after,
-            device,  # SQLite sorts any text before a blob.
-        ):
-            after = tuple(rows[-1])[:4]
-            yield [(row["device"], reading) for row in rows if (reading := salvage(row["message"], DiagnosisMessage))]
+            "> (?, ?, ?, ?) AND device <= coalesce(?, x'') ORDER BY device, place, epoch, sequence LIMIT 500"
+        )
+        cursor: tuple[object, ...] = (device or "", -1, "", 0)
+        while rows := self.database.query(sql, *cursor, device):
+            cursor = tuple(rows[-1])[:4]
+            decoded = [(row["device"], _decode_stored(row["message"], DiagnosisMessage)) for row in rows]
+            yield [(name, diagnosis) for name, diagnosis in decoded if diagnosis]
 
-    def hours(self, device: str, since: float) -> list[tuple[int, ...]]:
-        """For each hour since 1970 that had pictures: that hour, and how many were diseased, healthy and declined."""
-        query = "SELECT hour, diseased, healthy, declined FROM hours WHERE device = ? AND hour >= ? LIMIT 1000"
-        return [tuple(row) for row in self.database.rows(query, device, int(since) // 3600)]
+    def list_hourly_counts(self, device: str, since: float) -> list[tuple[int, ...]]:
+        """Return a row for each hour that had pictures: the hours since 1970, then diseased, healthy and declined."""
+        sql = "SELECT hour, diseased, healthy, declined FROM hours WHERE device = ? AND hour >= ? LIMIT 1000"
+        return [tuple(row) for row in self.database.query(sql, device, int(since) // 3600)]
 
-    def alerts(self, device: str, count: int) -> list[tuple[Alert, Mark | None]]:
-        query = f"SELECT message, mark FROM alerts WHERE device = ? {_NEWEST_FIRST} LIMIT ?"
-        rows = self.database.rows(query, device, count)
-        return [(alert, mark) for message, mark in rows if (alert := salvage(message, Alert))]
+    def list_alerts(self, device: str, count: int) -> list[tuple[Alert, AlertMark | None]]:
+        """Return up to `count` alerts with their marks, newest first."""
+        sql = f"SELECT message, mark FROM alerts WHERE device = ? {_NEWEST_FIRST} LIMIT ?"
+        rows = self.database.query(sql, device, count)
+        return [(alert, mark) for message, mark in rows if (alert := _decode_stored(message, Alert))]
 
-    def mark_alert(self, device: str, identifier: str, mark: Mark) -> None:
-        """Earlier alerts that have no mark count as seen with it."""
-        key = (device, *split_id(identifier))
+    def mark_alert(self, device: str, alert_id: str, mark: AlertMark) -> None:
+        """Mark an alert, and mark any earlier ones that have no mark as seen."""
+        key = (device, *split_id(alert_id))
         with self.database.transaction() as connection:
-            connection.execute(f"UPDATE alerts SET mark = ? WHERE {_ID}", (mark, *key))
+            connection.execute(f"UPDATE alerts SET mark = ? WHERE {_MATCH_ID}", (mark, *key))
             connection.execute(
-                "UPDATE alerts SET mark = 'seen' WHERE device = ? AND mark IS NULL AND "
-                f"(place, epoch, sequence) < (SELECT place, epoch, sequence FROM alerts WHERE {_ID})",
+                f"UPDATE alerts SET mark = 'seen' WHERE device = ? AND mark IS NULL AND {_comes_before_id('alerts')}",
                 (device, *key),
             )
 
-    def records(self) -> dict[str, Record]:
-        rows = self.database.rows("SELECT name, CAST(record AS BLOB) FROM devices WHERE record NOT NULL")
-        # Earlier releases stored an unknown camera type as null.
-        mended = [(name, packed.replace(b'"camera":{"type":null', b'"camera":{"type":""')) for name, packed in rows]
-        return {name: record for name, packed in mended if (record := salvage(packed, Record))}
+    def load_snapshots(self) -> dict[str, DeviceSnapshot]:
+        snapshots = {}
+        for name, stored in self.database.query("SELECT name, CAST(record AS BLOB) FROM devices WHERE record NOT NULL"):
+            # Earlier releases stored an unknown camera type as null.
+            upgraded = stored.replace(b'"camera":{"type":null', b'"camera":{"type":""')
+            if snapshot := _decode_stored(upgraded, DeviceSnapshot):
+                snapshots[name] = snapshot
+        return snapshots
 
-    def remember(self, device: str, record: Record) -> None:
-        self.database.rows("INSERT OR REPLACE INTO devices VALUES (?, ?)", device, msgspec.json.encode(record))
+    def save_snapshot(self, device: str, snapshot: DeviceSnapshot) -> None:
+        self.database.query("INSERT OR REPLACE INTO devices VALUES (?, ?)", device, msgspec.json.encode(snapshot))
 
-    def forget(self, device: str) -> None:
-        """Its history stays, for export and in case it comes back."""
-        self.database.rows("DELETE FROM devices WHERE name = ?", device)
+    def delete_snapshot(self, device: str) -> None:
+        """Delete a device's snapshot. Its history stays, for export and in case the device comes back."""
+        self.database.query("DELETE FROM devices WHERE name = ?", device)
 
 
-def _insert(
-    connection: Connection, device: str, kind: gaps.Kind, message: DiagnosisMessage | Alert, flag: object
-) -> bool:
-    (epoch, sequence), table = split_id(message.id), _TABLE[kind]
-    neighbour = f"SELECT place FROM {table} WHERE device = ?1 AND epoch = ?2 AND sequence"
-    earlier, later = connection.execute(
-        f"SELECT ({neighbour} < ?3 ORDER BY sequence DESC LIMIT 1), ({neighbour} > ?3 ORDER BY sequence LIMIT 1)",
-        (device, epoch, sequence),
+def _comes_before_id(table: str) -> str:
+    """Return a SQL condition for the rows before one message. Its parameters are that message's id columns."""
+    return f"(place, epoch, sequence) < (SELECT place, epoch, sequence FROM {table} WHERE {_MATCH_ID})"
+
+
+def _decode_stored(stored: bytes, kind: type[_Stored]) -> _Stored | None:
+    """Decode a stored value, or return None. SQLite misses damage inside one, and it must not hide the rest."""
+    try:
+        return decode_message(stored, kind, max_bytes=MAX_PACKET)
+    except (ValueError, TypeError):
+        return None
+
+
+def _strip_for_storage(diagnosis: DiagnosisMessage) -> DiagnosisMessage:
+    """Drop the fields that the hub never shows. The heat map is most of a message, and only a disease's is drawn."""
+    stripped = msgspec.structs.replace(diagnosis, scores={}, tiles=None, device=None)
+    if diagnosis.status == "diseased":
+        return stripped
+    return msgspec.structs.replace(stripped, heatmap=None, heatmap_extent=None)
+
+
+def _insert_message(connection: Connection, device: str, message: DiagnosisMessage | Alert) -> bool:
+    """Insert a diagnosis or an alert and update the gaps. Return whether it is new."""
+    epoch, sequence = split_id(message.id)
+    stream = Stream(device, "alert" if isinstance(message, Alert) else "diagnosis", epoch)
+    place = _compute_place(connection, stream, sequence, message.time.timestamp())
+    # The fifth column is `mark` for an alert, which starts empty, and `diseased` for a diagnosis.
+    mark_or_diseased = None if isinstance(message, Alert) else message.status == "diseased"
+    row = (device, epoch, sequence, place, mark_or_diseased, msgspec.json.encode(message))
+    gaps.record_arrival(connection, stream, sequence)
+    sql = f"INSERT OR IGNORE INTO {_TABLE_BY_KIND[stream.kind]} VALUES (?, ?, ?, ?, ?, ?)"
+    return connection.execute(sql, row).rowcount > 0
+
+
+def _compute_place(connection: Connection, stream: Stream, sequence: int, timestamp: float) -> int:
+    """Clamp a message's time so that it is not in the future, after the next message or before the previous one."""
+    select_place = f"SELECT place FROM {_TABLE_BY_KIND[stream.kind]} WHERE device = ?1 AND epoch = ?2"
+    previous_place, next_place = connection.execute(
+        f"SELECT ({select_place} AND sequence < ?3 ORDER BY sequence DESC LIMIT 1), "
+        f"({select_place} AND sequence > ?3 ORDER BY sequence LIMIT 1)",
+        (stream.device, stream.epoch, sequence),
     ).fetchone()
-    place = int(min(message.time.timestamp(), time.time()))
-    place = max(place if later is None else min(place, later), earlier or 0)
-    row = (device, epoch, sequence, place, flag, msgspec.json.encode(message))
-    gaps.arrived(connection, Stream(device, kind, epoch), sequence)
-    return connection.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?, ?, ?, ?)", row).rowcount > 0
+    place = int(min(timestamp, time.time()))
+    if next_place is not None:
+        place = min(place, next_place)
+    return max(place, previous_place or 0)

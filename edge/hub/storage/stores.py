@@ -1,33 +1,87 @@
-"""The hub's three databases. They are separate so that damage to the busy one costs no label and no pairing."""
+"""Opens the hub's three databases together, and keeps the history within the disk budget."""
 
 from pathlib import Path
 
-from edge.hub.pairing import PHONES, Pairing
-from edge.hub.storage import budget
-from edge.hub.storage.database import Database, Fault
-from edge.hub.storage.history import HISTORY, History
-from edge.hub.storage.labels import LABELS, Labels
+from edge.hub.pairing import PHONES_DB, PairingStore
+from edge.hub.storage.database import HubDatabase, StorageFault
+from edge.hub.storage.history import HISTORY_DB, HistoryStore
+from edge.hub.storage.labels import LABELS_DB, LabelStore
+from edge.system.board import free_bytes
+
+DISK_RESERVE_BYTES = 100 * 10**6
+"""With less than this free on the disk, the history stops growing and leaves the rest to the system and the device."""
+EMERGENCY_HISTORY_BYTES = 8 * 10**6
+"""The history may always take this much while it is held in memory or the disk is nearly full."""
+MIN_HISTORY_BYTES = 4 * 10**6
+TRIM_TO_FRACTION = 0.95
+"""Room is made ahead of need, because on a full disk only the file's freed pages can be written."""
+MAX_TRIM_ROUNDS = 20
+MAX_PHOTOS_PER_ROUND = 25
+ROWS_PER_ROUND = {"diagnoses": 500, "hours": 100, "alerts": 100}
 
 
 class Stores:
+    """The history, the labels and the pairings. Each has its own file, so damage to the busy history costs no other."""
+
     def __init__(self, state_dir: Path, *, disk_mb: int) -> None:
-        self.budget = disk_mb * 10**6
-        self._databases = [Database(state_dir, kind) for kind in (HISTORY, LABELS, PHONES)]
-        self.history = History(self._databases[0])
-        self.labels = Labels(self._databases[1])
-        self.pairing = Pairing(self._databases[2])
+        self.budget_bytes = disk_mb * 10**6
+        self.history = HistoryStore(HubDatabase(state_dir, HISTORY_DB))
+        self.labels = LabelStore(HubDatabase(state_dir, LABELS_DB))
+        self.pairing = PairingStore(HubDatabase(state_dir, PHONES_DB))
+        self._databases = (self.history.database, self.labels.database, self.pairing.database)
 
     @property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[StorageFault]:
         return sorted({database.fault for database in self._databases if database.fault})
 
-    def tidy(self) -> None:
-        """Leave memory for the disk if that works again, and keep to the budget. Raises `StorageError`."""
+    def run_maintenance(self) -> None:
+        """Retry any file that has a fault, and trim the history to what the labels leave. Raises `StorageError`."""
         for database in self._databases:
-            database.try_the_file_again()
-        history, labelled = self.history.database, self.labels.database.sizes()[1]
-        budget.trim(history, budget.allowance(history, self.budget - labelled))
+            database.retry_disk()
+        history = self.history.database
+        unlabelled_budget = self.budget_bytes - self.labels.database.file_bytes()
+        trim_history(history, compute_history_limit(history, unlabelled_budget))
 
     def close(self) -> None:
         for database in self._databases:
             database.close()
+
+
+def compute_history_limit(history: HubDatabase, budget_bytes: int) -> int:
+    """Return how many bytes the history may take: its budget, or less while the disk is unusable or nearly full."""
+    if history.in_memory:
+        return EMERGENCY_HISTORY_BYTES
+    if free_bytes(history.path.parent) < DISK_RESERVE_BYTES:
+        return max(min(budget_bytes, history.file_bytes()), EMERGENCY_HISTORY_BYTES)
+    return max(budget_bytes, MIN_HISTORY_BYTES)
+
+
+def trim_history(history: HubDatabase, limit_bytes: int) -> None:
+    """Delete the oldest photos while they take over half of the limit, and after that the oldest diagnoses.
+
+    One call does a bounded amount of work, so that a budget that is cut by gigabytes does not stall the page.
+    """
+    photos_per_round = min(MAX_PHOTOS_PER_ROUND, max(1, limit_bytes // 10**7))
+    for _ in range(MAX_TRIM_ROUNDS):
+        if history.used_bytes() <= limit_bytes * TRIM_TO_FRACTION:
+            break
+        photo_bytes = history.query("SELECT total(size) FROM photos")[0][0]
+        if photo_bytes > limit_bytes / 2:
+            _delete_oldest(history, "photos", photos_per_round)
+        else:
+            # Hourly counts and alerts are small, so they go only when they outnumber the diagnoses that are left.
+            longest_table = max(ROWS_PER_ROUND, key=lambda table: _estimate_rows(history, table))
+            _delete_oldest(history, longest_table, ROWS_PER_ROUND[longest_table])
+    if history.file_bytes() > limit_bytes:
+        with history.transaction() as connection:
+            connection.executescript("PRAGMA incremental_vacuum(2000)")
+
+
+def _estimate_rows(history: HubDatabase, table: str) -> int:
+    """Estimate a table's length from its range of row ids, which is much quicker than counting."""
+    span = history.query(f"SELECT (SELECT max(rowid) FROM {table}) - (SELECT min(rowid) FROM {table}) + 1")[0][0]
+    return int(span or 0)
+
+
+def _delete_oldest(history: HubDatabase, table: str, count: int) -> None:
+    history.query(f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} ORDER BY rowid LIMIT ?)", count)

@@ -1,1 +1,1 @@
-"""The page's web server: who may ask, and what they are told."""
+"""The web server behind the phone page: access control, routes, and the JSON that they return."""

@@ -1,105 +1,111 @@
-"""What the page is told about devices, in its language. The page only ever sets any of it as text."""
+"""Builds the JSON that the page gets about a device, in the page's language.
+
+Ages are in seconds. Times are in seconds since 1970, by the device's clock. A page that was left open keeps running
+across an upgrade of the hub, so renaming a field breaks it until it is loaded again.
+"""
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from edge.advice import Advice, Adviser
-from edge.hub.fleet import Device
-from edge.hub.storage.history import Mark
-from edge.hub.storage.labels import Label
+from edge.hub.fleet import TrackedDevice
+from edge.hub.storage.history import AlertMark
+from edge.hub.storage.labels import FarmerLabel
 from edge.mqtt.messages import Alert, DiagnosisMessage, Leaf
+
+MAX_CARD_DISEASES = 10
 
 Json = dict[str, Any]
 
 
-class Views:
-    """Of one device. Ages are in seconds, and times in seconds since 1970 by the device's clock."""
+class DeviceView:
+    """Describes one device, and its diagnoses, alerts and labels, for the page."""
 
-    def __init__(self, device: Device, adviser: Adviser) -> None:
-        self._device, self._adviser = device, adviser
-        self._crop = (device.health and device.health.crop) or (device.latest and device.latest.crop) or ""
+    def __init__(self, device: TrackedDevice, adviser: Adviser) -> None:
+        self._device = device
+        self._adviser = adviser
+        self._crop = _find_crop(device)
 
-    def card(self) -> Json:
-        device, health, latest = self._device, self._device.health, self._device.latest
+    def describe_card(self) -> Json:
+        """Describe the device's card on the overview.
+
+        `standing` is its `CardStatus`, and `link` its `ConnectionState`. `heard` is the age of its last message.
+        `pictured` says whether the image of its latest diagnosis has arrived.
+        """
+        device = self._device
+        health = device.health
+        latest = device.latest
         return {
             "device": device.name,
             "title": device.title,
-            "standing": device.standing,
-            "link": device.link,
+            "standing": device.card_status,
+            "link": device.connection,
             "crop": self._adviser.crop_name(self._crop),
-            "diseases": self._names(self._diseases()),
-            "simulated": any(part and part.simulated for part in (latest, health)),
+            "diseases": self._translate_labels(self._list_card_diseases()),
+            "simulated": any(message.simulated for message in (latest, health) if message),
             "paused": bool(health and health.paused),
             "camera_failed": bool(health and health.camera.error),
-            "heard": self._heard(),
-            "latest": latest and self.entry(latest),
-            "pictured": bool(latest and latest.id == device.image[0]),
-            "alert": device.alert and self.alert(device.alert, None),
+            "heard": self._seconds_since_contact(),
+            "latest": self.describe_entry(latest) if latest else None,
+            "pictured": bool(latest and latest.id == device.image_id),
+            "alert": self.describe_alert(device.alert, None) if device.alert else None,
         }
 
-    def entry(self, reading: DiagnosisMessage, label: Label | None = None) -> Json:
-        return self.finding(reading, reading.crop) | {
-            "id": reading.id,
-            "time": int(reading.time.timestamp()),
-            "age": round(self._device.now - reading.time.timestamp()),
-            "clock_wrong": reading.clock != "synchronized" and self._device.skew != 0,
-            "affected": reading.affected,
-            "can_label": bool(self._device.health and self._device.health.labels) and reading.crop == self._crop,
-            "label": self.label(label),
+    def describe_entry(self, diagnosis: DiagnosisMessage, label: FarmerLabel | None = None) -> Json:
+        """Describe an entry of the history: a diagnosis with its time, and the farmer's label if it has one."""
+        device = self._device
+        return self.describe_verdict(diagnosis, diagnosis.crop) | {
+            "id": diagnosis.id,
+            "time": int(diagnosis.time.timestamp()),
+            "age": round(device.now - diagnosis.time.timestamp()),
+            "clock_wrong": diagnosis.clock != "synchronized" and device.clock_skew != 0,
+            "affected": diagnosis.affected,
+            "can_label": bool(device.health and device.health.labels) and diagnosis.crop == self._crop,
+            "label": self.describe_label(label),
         }
 
-    def finding(self, found: DiagnosisMessage | Leaf, crop: str | None = None) -> Json:
+    def describe_verdict(self, verdict: DiagnosisMessage | Leaf, crop: str | None = None) -> Json:
+        """Describe what the model found in one picture."""
         return {
-            "status": found.status,
-            "labels": found.labels,
-            "names": self._names(found.labels, crop),
-            "confidence": found.confidence,
-            "reason": found.reason and self._adviser.retake(found.status, found.reason).name,
+            "status": verdict.status,
+            "labels": verdict.labels,
+            "names": self._translate_labels(verdict.labels, crop),
+            "confidence": verdict.confidence,
+            "reason": self._adviser.retake(verdict.status, verdict.reason).name if verdict.reason else None,
         }
 
-    def label(self, label: Label | None) -> Json | None:
+    def describe_label(self, label: FarmerLabel | None) -> Json | None:
         if not label:
             return None
-        return {"answer": label.answer, "names": self._names(label.labels, label.crop)}
+        return {"answer": label.answer, "names": self._translate_labels(label.labels, label.crop)}
 
-    def alert(self, alert: Alert, mark: Mark | None) -> Json:
+    def describe_alert(self, alert: Alert, mark: AlertMark | None) -> Json:
         return {
             "id": alert.id,
             "event": alert.event_type,
-            "names": self._names(alert.labels),
+            "names": self._translate_labels(alert.labels),
             "age": round(self._device.now - alert.time.timestamp()),
             "diagnosis": alert.diagnosis,
             "mark": mark,
         }
 
-    def advice_on(self, found: DiagnosisMessage | Leaf, crop: str | None = None) -> list[Advice]:
-        if found.status == "diseased":
-            return [self._advice(label, crop) for label in found.labels]
-        if found.status == "healthy":
-            return [self._advice("healthy", crop)]
-        return [self._adviser.retake(found.status, found.reason)]
-
-    def advice(self) -> list[Advice]:
-        """On the crop as it stands. A device that is out of touch gives no grounds for reassurance."""
-        device, latest = self._device, self._device.latest
-        if diseases := self._diseases():
-            return [self._advice(label) for label in diseases]
-        if latest and device.link == "online" and (latest.status != "healthy" or device.standing == "healthy"):
-            return self.advice_on(latest, latest.crop)
-        return []
-
-    def choices(self) -> Json:
-        """What a picture can be labelled as, beside healthy and something else."""
+    def describe_label_choices(self) -> Json:
+        """Describe the diseases that a picture can be labelled with, and whether it can have `several`."""
         health = self._device.health
-        labels = [label for label in health.labels if label not in health.healthy_labels] if health else []
-        names = self._names(tuple(labels))
-        return {"several": bool(health and health.multi_label), "diseases": list(zip(labels, names, strict=True))}
+        if not health:
+            return {"several": False, "diseases": []}
+        diseases = [label for label in health.labels if label not in health.healthy_labels]
+        names = self._translate_labels(diseases)
+        return {"several": health.multi_label, "diseases": list(zip(diseases, names, strict=True))}
 
-    def details(self) -> Json:
-        if not (health := self._device.health):
+    def describe_details(self) -> Json:
+        """Describe the device itself: its model, camera, board and faults."""
+        health = self._device.health
+        if not health:
             return {"faults": [], "spots": []}
-        faults = [health.camera.error, *health.faults.values()]
+        faults = [fault for fault in (health.camera.error, *health.faults.values()) if fault]
         return {
             "model": health.model,
             "camera": health.camera.type,
@@ -108,30 +114,62 @@ class Views:
             "temperature": health.temperature,
             "disk_free_mb": health.disk_free_mb,
             "unreadable": health.camera.unreadable,
-            "faults": list(dict.fromkeys(filter(None, faults))),
+            "faults": list(dict.fromkeys(faults)),
             "spots": health.ignored,
             "collect": health.collect,
         }
 
-    def _diseases(self) -> tuple[str, ...]:
-        """Those that the card's top line is about."""
-        health, latest, standing = self._device.health, self._device.latest, self._device.standing
-        shown = latest.labels if latest and latest.status == "diseased" else ()
-        if standing == "diseased":
-            return ((health and health.diseases) or shown)[:10]
-        return ((health and health.suspected) or shown)[:10] if standing == "possible" else ()
+    def advise_on_verdict(self, verdict: DiagnosisMessage | Leaf, crop: str | None = None) -> list[Advice]:
+        """Return the advice on one picture, which for a declined one is how to take a better picture."""
+        if verdict.status == "diseased":
+            return [self._find_advice(label, crop) for label in verdict.labels]
+        if verdict.status == "healthy":
+            return [self._find_advice("healthy", crop)]
+        return [self._adviser.retake(verdict.status, verdict.reason)]
 
-    def _names(self, labels: tuple[str, ...], crop: str | None = None) -> list[str]:
+    def advise_on_crop(self) -> list[Advice]:
+        """Return the advice on the card's diseases, or else on the latest picture."""
+        device = self._device
+        if diseases := self._list_card_diseases():
+            return [self._find_advice(label) for label in diseases]
+        if not device.latest or device.connection != "online":
+            return []
+        if device.latest.status == "healthy" and device.card_status != "healthy":
+            return []  # One healthy picture is no reason to reassure the farmer when the card does not.
+        return self.advise_on_verdict(device.latest, device.latest.crop)
+
+    def _list_card_diseases(self) -> tuple[str, ...]:
+        """Return the confirmed or suspected diseases that the card's top line is about."""
+        device = self._device
+        status = device.card_status
+        if status not in ("diseased", "possible"):
+            return ()
+        diseases: tuple[str, ...] = ()
+        if device.health:
+            diseases = device.health.diseases if status == "diseased" else device.health.suspected
+        if not diseases and device.latest and device.latest.status == "diseased":
+            diseases = device.latest.labels
+        return diseases[:MAX_CARD_DISEASES]
+
+    def _translate_labels(self, labels: Sequence[str], crop: str | None = None) -> list[str]:
         return [self._adviser.name(crop or self._crop, label) for label in labels]
 
-    def _advice(self, label: str, crop: str | None = None) -> Advice:
-        """A label that nobody wrote advice for gets only its name."""
+    def _find_advice(self, label: str, crop: str | None = None) -> Advice:
+        """Return the advice on a label. If nobody has written any, it holds only the label's name."""
         crop = crop or self._crop
-        nameless = Advice(name=self._adviser.name(crop, label), language=self._adviser.language.code)
-        return self._adviser.advice(crop, label) or nameless
+        if advice := self._adviser.advice(crop, label):
+            return advice
+        return Advice(name=self._adviser.name(crop, label), language=self._adviser.language.code)
 
-    def _heard(self) -> int | None:
+    def _seconds_since_contact(self) -> int | None:
         device = self._device
-        if math.isfinite(device.heard):
-            return round(time.monotonic() - device.heard)
+        if math.isfinite(device.last_heard_at):
+            return round(time.monotonic() - device.last_heard_at)
         return round(device.now - device.health.time.timestamp()) if device.health else None
+
+
+def _find_crop(device: TrackedDevice) -> str:
+    for message in (device.health, device.latest):
+        if message and message.crop:
+            return message.crop
+    return ""

@@ -2,18 +2,22 @@ from contextlib import closing
 
 import pytest
 
+from edge.hub import app, push
 from edge.hub.storage.stores import Stores
-from tests.broker import Mosquitto, Subscriber
+from tests.broker import PATIENCE, Subscriber
 
 
-@pytest.fixture
-def broker(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
+@pytest.fixture(autouse=True)
+def generous_timeouts(monkeypatch):
+    """Keep the hub from giving up on a device or an ntfy server that is only slow because the machine is busy."""
+    monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS", PATIENCE)
+    monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS_BY_COMMAND", {})
+    monkeypatch.setattr(push, "HTTP_TIMEOUT_SECONDS", PATIENCE)
 
 
 @pytest.fixture
 def publisher(broker):
+    """A client that plays a device: it publishes what the test says, and collects the hub's commands."""
     with Subscriber(broker.port, "leafedge/+/command/#") as client:
         yield client
 

@@ -3,9 +3,8 @@
 import asyncio
 import http.client
 import json
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -14,13 +13,30 @@ from edge.config.hub import PageConfig
 from edge.config.mqtt import MqttConfig
 from edge.hub.server import serving
 from edge.mqtt.fields import decode_message, to_message_time
+from edge.mqtt.health import Health
 from edge.mqtt.messages import DiagnosisMessage
 from tests.broker import PATIENCE, wait_until
 from tests.device import diagnosis_message
 
 LAN = "127.0.0.2"
-"""Still loopback, but a hub that listens there treats its visitors as phones."""
+"""This is still loopback, but a hub that listens here treats its clients as phones."""
 BEAN_LABELS = ["angular_leaf_spot", "bean_rust", "healthy"]
+
+
+class FakeClock:
+    """Stands in for the `time` module, and moves only when it is advanced."""
+
+    def __init__(self, now=1_700_000_000):
+        self.now = now
+
+    def time(self):
+        return self.now
+
+    def monotonic(self):
+        return self.now
+
+    def advance(self, seconds):
+        self.now += seconds
 
 
 def health_message(at=None, **changes):
@@ -43,11 +59,16 @@ def alert_message(identifier, event="confirmed", at=None, **changes):
     return json.dumps(alert | {"event_type": event, "labels": ["bean_rust"], "message": "Rust."} | changes).encode()
 
 
-def reading(identifier, at=1_700_000_000, status="healthy", *labels, **more):
+def make_diagnosis(identifier, at=1_700_000_000, status="healthy", *labels, **more):
     return decode_message(diagnosis_message(identifier, at, status, *labels, **more).encode(), DiagnosisMessage)
 
 
-def appear(publisher, device="bed", state="healthy", **health):
+def make_health(**changes):
+    return decode_message(health_message(**changes), Health)
+
+
+def publish_device(publisher, device="bed", state="healthy", **health):
+    """Publish the retained messages of a device that is online."""
     for kind, payload in {"health": health_message(**health), "state": state, "availability": "online"}.items():
         publisher.publish(f"leafedge/{device}/{kind}", payload, retain=True)
 
@@ -63,10 +84,11 @@ class Response:
 
 
 class Visitor:
-    """Sends what the page does, unless a header is given as None, and keeps the cookie that it is given."""
+    """An HTTP client that sends the page's headers and keeps its cookie. A header given as None is left out."""
 
     def __init__(self, address):
-        self.address, self.cookie = address, None
+        self.address = address
+        self.cookie = None
 
     def request(self, method, path, body=None, headers=()):
         headers = {"X-Leafedge": "1", "Cookie": self.cookie} | dict(headers)
@@ -88,16 +110,19 @@ class Visitor:
         return self.post(path, parts + b"--edge--\r\n", {"Content-Type": "multipart/form-data; boundary=edge"})
 
     def card(self, matching=lambda card: True):
-        """The first card that `matching` accepts, once there is one."""
+        """Wait for a card that `matching` accepts, and return it."""
         return wait_until(lambda: list(filter(matching, self.get("/api/overview").json()["cards"])), "the card")[0]
 
 
 class RunningHub(Visitor):
+    """A client for a hub in another thread, which can also reach into that hub."""
+
     def __init__(self, hub, loop):
         super().__init__(hub.address)
-        self.hub, self._loop = hub, loop
+        self.hub = hub
+        self._loop = loop
 
-    def inside(self, job):
+    def call_in_loop(self, job):
         """Call `job` with the hub, in the hub's own thread."""
 
         async def call():
@@ -105,30 +130,37 @@ class RunningHub(Visitor):
 
         return asyncio.run_coroutine_threadsafe(call(), self._loop).result(PATIENCE)
 
-    def invite(self):
-        return self.inside(lambda hub: hub.stores.pairing.invite())
+    def create_code(self):
+        return self.call_in_loop(lambda hub: hub.stores.pairing.create_code())
 
-    def count(self, table="diagnoses"):
-        return self.inside(lambda hub: hub.stores.history.database.rows(f"SELECT count(*) FROM {table}")[0][0])
+    def count_rows(self, table="diagnoses"):
+        return self.call_in_loop(lambda hub: hub.stores.history.database.query(f"SELECT count(*) FROM {table}")[0][0])
 
 
 @contextmanager
-def hub_in_thread(folder, broker_port, *, language="en", advice=None, **page):
-    """On a free port, with its state in `folder`/state, and connected to the broker."""
-    page, mqtt, started, ready = PageConfig(**{"port": 0} | page), MqttConfig(port=broker_port), [], threading.Event()
+def hub_in_thread(folder, broker_port, *, language="en", advice=None, **hub_settings):
+    """Run a hub on a free port, with its state in `folder`/state, and wait until it is connected to the broker."""
+    config = HubConfig(
+        mqtt=MqttConfig(port=broker_port),
+        hub=PageConfig(**{"port": 0} | hub_settings),
+        state_dir=folder / "state",
+        language=language,
+        advice=advice,
+    )
+    started = Future()
 
     async def serve():
-        config = HubConfig(mqtt=mqtt, hub=page, state_dir=folder / "state", language=language, advice=advice)
         async with serving(config) as hub:
-            started.extend((hub, asyncio.get_running_loop(), asyncio.Event()))
-            ready.set()
-            await hub.run_until(started[-1])
+            stopped = asyncio.Event()
+            started.set_result((hub, asyncio.get_running_loop(), stopped))
+            await hub.run_until(stopped)
 
     with ThreadPoolExecutor(1) as pool:
         ended = pool.submit(asyncio.run, serve())
-        ended.add_done_callback(lambda _: ready.set())
-        ready.wait()
-        hub, loop, stopped = started or ended.result()
+        wait([started, ended], return_when=FIRST_COMPLETED)
+        if not started.done():
+            raise ended.exception()
+        hub, loop, stopped = started.result()
         try:
             wait_until(lambda: hub.fleet.connected, "the hub's subscription")
             yield RunningHub(hub, loop)
@@ -136,3 +168,7 @@ def hub_in_thread(folder, broker_port, *, language="en", advice=None, **page):
             if not ended.done():
                 loop.call_soon_threadsafe(stopped.set)
             ended.result()
+
+
+def list_ids(stores, **filters):
+    return [diagnosis.id for diagnosis in stores.history.list_diagnoses("bed", 100, **filters)]

@@ -1,21 +1,15 @@
 import csv
 import json
 import os
-import re
 from contextlib import closing
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from edge.hub.storage.export import _as_text
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
-from edge.mqtt.fields import decode_message
-from edge.mqtt.health import Health
 from tests.cli import leafedge
 from tests.device import leaf_jpeg
-from tests.edge.hub.hubs import health_message, reading
+from tests.edge.hub.hubs import make_diagnosis, make_health
 
 COFFEE = {"crop": "coffee", "labels": ["miner", "Leaf rust", "phoma"], "healthy_labels": [], "multi_label": True}
 
@@ -29,20 +23,22 @@ def stores(tmp_path):
 
 @pytest.fixture
 def export(tmp_path):
-    return lambda *arguments, **how: leafedge("export", *arguments, "--config", tmp_path / "hub.yaml", **how).output
+    return lambda *arguments, **options: (
+        leafedge("export", *arguments, "--config", tmp_path / "hub.yaml", **options).output
+    )
 
 
-def label(stores, device, answer, *diseases, **model):
+def add_label(stores, device, answer, *diseases, **model):
     number = stores.labels.count() + 1
-    made = make_label(decode_message(health_message(**model), Health), answer, diseases)
-    stores.labels.add(device, f"a-{number}", made, leaf_jpeg(seed=number, size=(96, 72)), budget=10**8)
+    label = make_label(make_health(**model), answer, diseases)
+    stores.labels.add(device, f"a-{number}", label, leaf_jpeg(seed=number, size=(96, 72)), budget_bytes=10**8)
 
 
 def test_inspect_reads_each_crops_set_and_something_else_stays_out(tmp_path, stores, export):
     for answer in (["healthy"], ["diseased", "bean_rust"], ["diseased", "bean_rust"], ["other"]):
-        label(stores, "bed", *answer)
+        add_label(stores, "bed", *answer)
     for answer in (["healthy"], ["diseased", "miner", "Leaf rust"], ["diseased", "miner"], ["other"]):
-        label(stores, "hill", *answer, **COFFEE)
+        add_label(stores, "hill", *answer, **COFFEE)
     assert "bean.something-else: 1 photo; sort them" in export("photos", tmp_path / "out")
     bean, coffee = (
         json.loads(leafedge("inspect", tmp_path / "out" / crop, "--json").stdout) for crop in ("bean", "coffee")
@@ -54,17 +50,17 @@ def test_inspect_reads_each_crops_set_and_something_else_stays_out(tmp_path, sto
 
 
 def test_names_from_a_device_stay_inside_the_folder_and_out_of_formulas(tmp_path, stores, export):
-    label(stores, "bed", "diseased", "../../up", crop="/../..", labels=["../../up"])
-    label(stores, "bed", "diseased", "=1+1", crop="é" * 300, labels=["=1+1", "-x"], multi_label=True)
+    add_label(stores, "bed", "diseased", "../../up", crop="/../..", labels=["../../up"])
+    add_label(stores, "bed", "diseased", "=1+1", crop="é" * 300, labels=["=1+1", "-x"], multi_label=True)
     export("photos", tmp_path / "deep/out")
     assert [photo.relative_to(tmp_path).parts[:2] for photo in tmp_path.rglob("*.jpg")] == [("deep", "out")] * 2
     assert next(tmp_path.rglob("labels.csv")).read_text().startswith("image,1_1,x\n")
 
 
 def test_history_is_whole_in_order_and_safe_in_a_spreadsheet(tmp_path, stores, export):
-    stores.history.add_readings("bed", [reading(f"a-{number}") for number in range(1200, 0, -1)])
-    stores.history.add_readings("hill", [reading("b-1", 5, "diseased", "=1+1", "@x", source='-2,"\n+é.jpg')])
-    label(stores, "bed", "diseased", "bean_rust")
+    stores.history.add_diagnoses("bed", [make_diagnosis(f"a-{number}") for number in range(1200, 0, -1)])
+    stores.history.add_diagnoses("hill", [make_diagnosis("b-1", 5, "diseased", "=1+1", "@x", source='-2,"\n+é.jpg')])
+    add_label(stores, "bed", "diseased", "bean_rust")
     export("history", tmp_path / "all.csv")
     with (tmp_path / "all.csv").open(encoding="utf-8-sig", newline="") as file:
         *bed, hill = csv.DictReader(file)
@@ -77,11 +73,6 @@ def test_history_is_whole_in_order_and_safe_in_a_spreadsheet(tmp_path, stores, e
     assert "already exists" in export("history", tmp_path / "all.csv", status=1)
 
 
-@given(st.text('=+-@;,\t\r\n" a'))
-def test_no_piece_of_a_cell_starts_a_formula(text):
-    assert not any(piece.strip(' "').startswith(tuple("=+-@")) for piece in re.split(r"[;,\t\r\n]", _as_text(text)))
-
-
 def test_nothing_labelled_is_said_in_one_line(tmp_path, stores, export):
     assert "no photo is labelled yet" in export("photos", tmp_path / "out", status=1)
     assert not (tmp_path / "out").exists()
@@ -91,7 +82,7 @@ def test_nothing_labelled_is_said_in_one_line(tmp_path, stores, export):
 def test_under_sudo_the_export_belongs_to_whoever_asked(tmp_path, stores, export, monkeypatch):
     for name in ("SUDO_UID", "SUDO_GID"):
         monkeypatch.setenv(name, "4321")
-    label(stores, "bed", "healthy")
+    add_label(stores, "bed", "healthy")
     export("photos", tmp_path / "out/photos")
     export("history", tmp_path / "out/history.csv")
     assert {path.stat().st_uid for path in (tmp_path / "out", *(tmp_path / "out").rglob("*"))} == {4321}

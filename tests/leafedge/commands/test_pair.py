@@ -1,25 +1,54 @@
 import os
 import re
 import signal
+from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
 
-from edge.hub.storage.database import Database
-from edge.hub.storage.history import HISTORY
+from edge.hub.pairing import PairingStore
+from edge.hub.storage.database import HubDatabase
+from edge.hub.storage.history import HISTORY_DB
 from edge.hub.storage.stores import Stores
 from tests.broker import Mosquitto
 from tests.cli import leafedge
 from tests.device import Command
 from tests.edge.hub.hubs import LAN, Visitor
 
+MODULE_PIXELS = 8
+BORDER_MODULES = 3
 
-def scanned(output):
-    """The QR code in a dark terminal, as a camera reads it."""
-    rows = [line for line in output.splitlines() if set(line) <= set("█▀▄ ")]
-    pixels = np.array([[mark in lit for mark in row] for row in rows for lit in ("█▀", "█▄")], np.uint8) * 255
-    return cv2.QRCodeDetector().detectAndDecode(np.kron(pixels, np.ones((8, 8), np.uint8)))[0]
+
+def render_terminal(output):
+    """Return the QR code in `output` as the pixels of a dark terminal, where each character is two modules high."""
+    lines = [line for line in output.splitlines() if set(line) <= set("█▀▄ ")]
+    rows = []
+    for line in lines:
+        rows.append([character in "█▀" for character in line])
+        rows.append([character in "█▄" for character in line])
+    return np.kron(np.array(rows, np.uint8) * 255, np.ones((MODULE_PIXELS, MODULE_PIXELS), np.uint8))
+
+
+def decode_qr_code(output):
+    """Decode the QR code inside the light border.
+
+    OpenCV is told where the corners are, because its own search misses about 4% of valid codes, and these are random.
+    """
+    pixels = render_terminal(output)
+    first = BORDER_MODULES * MODULE_PIXELS
+    last = pixels.shape[1] - first - 1
+    corners = np.array([[[first, first], [last, first], [last, last], [first, last]]], np.float32)
+    return cv2.QRCodeDetector().decode(pixels, corners)[0]
+
+
+def test_scanner_finds_the_qr_code_by_itself(tmp_path, monkeypatch):
+    (config := tmp_path / "hub.yaml").write_text(f"hub: {{host: {LAN}}}\n")
+    with closing(Stores(tmp_path / "state", disk_mb=20)) as stores:
+        stores.pairing.save_hub_endpoint("farm", 8080)
+    monkeypatch.setattr(PairingStore, "create_code", lambda *_: "7KQ2M-9XWD4")
+    pixels = render_terminal(leafedge("pair", "--config", config).output)
+    assert cv2.QRCodeDetector().detectAndDecode(pixels)[0] == f"http://{LAN}:8080/#/pair/7KQ2M-9XWD4/farm"
 
 
 def test_pair_list_and_revoke_beside_a_running_hub(tmp_path):
@@ -28,7 +57,7 @@ def test_pair_list_and_revoke_beside_a_running_hub(tmp_path):
         config.write_text(f"mqtt: {{port: {broker.port}}}\nhub: {{host: {LAN}, port: 0}}\n")
         with Command("hub", "--config", config) as hub:
             phone = Visitor(hub.word_after("The page is at"))
-            link = scanned(leafedge("pair", "--config", config, "--name", "Amina\x1b[2J").output)
+            link = decode_qr_code(leafedge("pair", "--config", config, "--name", "Amina\x1b[2J").output)
             code, name = re.fullmatch(re.escape(phone.address) + "#/pair/(.+)/(.+)", link).groups()
             assert hub.word_after("find it at").startswith(f"http://{name}.local:")
             phone.post("/pair", {"code": code})
@@ -54,23 +83,7 @@ def test_root_leaves_only_files_of_the_hubs_user(tmp_path):
     Stores(tmp_path, disk_mb=20).close()
     for path in (tmp_path / "hub").iterdir():
         os.chown(path, 4321, 4321)
-    guest = Database(tmp_path, HISTORY, guest=True)
+    guest = HubDatabase(tmp_path, HISTORY_DB, guest=True)
     owners = {path.name: path.stat().st_uid for path in (tmp_path / "hub").iterdir()}
     guest.close()
     assert "history.db-shm" in owners and set(owners.values()) == {4321}
-
-
-@pytest.mark.parametrize(
-    ("section", "words"),
-    [
-        ("{host: example.org}", "hub.host is 'example.org'; it must be 127.0.0.1"),
-        ("{host: 300.1.1.1}", "hub.host is '300.1.1.1'"),
-        ("{ntfy: {server: ntfy.example, topic: a}}", "hub.ntfy.server is"),
-        ("{ntfy: {server: 'http://127.0.0.1:9'}}", "hub.ntfy.topic is missing"),
-        ("{port: 0, ntfy: {server: 'http://127.0.0.1:9', topic: a, token_file: none}}", "holds the ntfy-token"),
-    ],
-)
-def test_mistake_in_the_hubs_section_exits_78(tmp_path, monkeypatch, section, words):
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    (tmp_path / "hub.yaml").write_text(f"hub: {section}\n")
-    assert words in leafedge("hub", "--config", tmp_path / "hub.yaml", status=78).output

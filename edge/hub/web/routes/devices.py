@@ -1,4 +1,4 @@
-"""The routes that show devices."""
+"""The routes that show the devices, their history and their pictures."""
 
 import asyncio
 from contextlib import suppress
@@ -6,102 +6,123 @@ from typing import cast, get_args
 
 from aiohttp import web
 
-from edge.hub.errors import Refusal, StorageError
-from edge.hub.fleet import Device
-from edge.hub.pictures import View
-from edge.hub.web.asking import answer, checked_id, device_of, hub_of, language_of, picture
-from edge.hub.web.guard import admit
-from edge.hub.web.views import Json, Views
+from edge.hub.errors import RequestError, StorageError
+from edge.hub.fleet import TrackedDevice
+from edge.hub.pictures import PictureVariant
+from edge.hub.web.access import require_pairing
+from edge.hub.web.http import get_device, get_hub, json_response, make_device_view, validate_id
+from edge.hub.web.views import Json
+
+LONG_POLL_SLOTS = web.AppKey("long_poll_slots", asyncio.Semaphore)
+MAX_LONG_POLLS = 64
+LONG_POLL_SECONDS = 10.0
+"""A page hears from the hub at least this often, so that it can tell a dead connection from a quiet farm."""
+BATCH_SECONDS = 0.01
+"""One picture makes several messages, and this pause lets one response cover them all."""
+HISTORY_PAGE_ENTRIES = 12
+RECENT_ENTRIES = 3
+RECENT_ALERTS = 10
+CHART_DAYS = 15
+"""This is one more than the chart shows, because the chart's days are in the phone's time zone."""
 
 routes = web.RouteTableDef()
-WAITING = web.AppKey("waiting", set[object])
-MAX_PAGES = 64
-PAGE_OF_HISTORY = 12
-LONG_POLL = 10.0
-"""A page hears from the hub at least this often, in seconds, so that it can tell a dead link from a calm."""
-_TREND_DAYS = 15
-
-
-def views_of(request: web.Request, device: Device) -> Views:
-    return Views(device, hub_of(request).wording.adviser(language_of(request), device))
 
 
 @routes.get("/api/overview")
-async def overview(request: web.Request) -> web.Response:
-    """With `since`, this waits for a change and gives only the cards that changed."""
-    hub, since = hub_of(request), request.query.get("since", "")
-    if since == hub.fleet.bookmark:
+async def get_overview(request: web.Request) -> web.Response:
+    """Return the cards. With a bookmark as `since`, wait for a change and return only the cards that changed."""
+    hub = get_hub(request)
+    bookmark = request.query.get("since", "")
+    if bookmark == hub.fleet.bookmark:
         await _wait_for_change(request)
-    changed = hub.fleet.since(since)
+    changed = hub.fleet.changed_since(bookmark)
     devices = hub.fleet.devices.values() if changed is None else changed
-    return answer(
+    return json_response(
         {
             "bookmark": hub.fleet.bookmark,
             "whole": changed is None,
             "connected": hub.fleet.connected,
             "faults": hub.stores.faults,
-            "push": hub.push and {"error": hub.push.error},
-            "cards": [views_of(request, device).card() for device in devices],
+            "push": {"error": hub.push.error} if hub.push else None,
+            "cards": [make_device_view(request, device).describe_card() for device in devices],
         }
     )
-
-
-async def _wait_for_change(request: web.Request) -> None:
-    waiting, place = request.app[WAITING], object()
-    if len(waiting) >= MAX_PAGES:
-        raise Refusal("too_many_pages", 503)
-    waiting.add(place)
-    try:
-        await hub_of(request).fleet.change(LONG_POLL)
-        await asyncio.sleep(0.01)  # One picture makes several messages.
-    finally:
-        waiting.discard(place)
-    admit(request)  # It may have been revoked meanwhile.
 
 
 @routes.get("/api/devices/{device}")
-async def device_page(request: web.Request) -> web.Response:
-    stores, device = hub_of(request).stores, device_of(request)
-    views = views_of(request, device)
-    page: Json = {"card": views.card(), "advice": views.advice(), "choices": views.choices(), "label": None}
-    page |= {"details": views.details(), "now": int(device.now), "hours": [], "alerts": [], "history": []}
-    with suppress(StorageError):  # The overview says so, and the rest is still worth showing.
-        page["label"] = device.latest and views.label(stores.labels.label(device.name, device.latest.id))
-        page["hours"] = stores.history.hours(device.name, device.now - _TREND_DAYS * 86400)
-        page["alerts"] = [views.alert(*marked) for marked in stores.history.alerts(device.name, 10)]
-        page["history"] = _entries(request, device, 3)
-    return answer(page)
+async def get_device_page(request: web.Request) -> web.Response:
+    stores = get_hub(request).stores
+    device = get_device(request)
+    view = make_device_view(request, device)
+    page: Json = {
+        "card": view.describe_card(),
+        "advice": view.advise_on_crop(),
+        "choices": view.describe_label_choices(),
+        "label": None,
+        "details": view.describe_details(),
+        "now": int(device.now),
+        "hours": [],
+        "alerts": [],
+        "history": [],
+    }
+    with suppress(StorageError):  # The overview reports the fault, and the rest of the page is still worth showing.
+        if device.latest:
+            page["label"] = view.describe_label(stores.labels.get_label(device.name, device.latest.id))
+        page["hours"] = stores.history.list_hourly_counts(device.name, device.now - CHART_DAYS * 86400)
+        alerts = stores.history.list_alerts(device.name, RECENT_ALERTS)
+        page["alerts"] = [view.describe_alert(alert, mark) for alert, mark in alerts]
+        page["history"] = _list_entries(request, device, RECENT_ENTRIES)
+    return json_response(page)
 
 
 @routes.get("/api/devices/{device}/history")
-async def history(request: web.Request) -> web.Response:
-    entries = _entries(request, device_of(request), PAGE_OF_HISTORY + 1)
-    return answer({"entries": entries[:PAGE_OF_HISTORY], "more": len(entries) > PAGE_OF_HISTORY})
-
-
-def _entries(request: web.Request, device: Device, count: int) -> list[Json]:
-    stores, views = hub_of(request).stores, views_of(request, device)
-    before = checked_id(request.query["before"]) if "before" in request.query else None
-    readings = stores.history.readings(device.name, count, before=before, diseased="diseased" in request.query)
-    return [views.entry(reading, stores.labels.label(device.name, reading.id)) for reading in readings]
+async def get_history_page(request: web.Request) -> web.Response:
+    entries = _list_entries(request, get_device(request), HISTORY_PAGE_ENTRIES + 1)
+    return json_response({"entries": entries[:HISTORY_PAGE_ENTRIES], "more": len(entries) > HISTORY_PAGE_ENTRIES})
 
 
 @routes.get("/api/devices/{device}/history/{id}")
-async def one_diagnosis(request: web.Request) -> web.Response:
-    hub, device = hub_of(request), device_of(request)
-    views, reading = views_of(request, device), hub.pictures.reading(device, checked_id(request.match_info["id"]))
-    return answer(
+async def get_history_entry(request: web.Request) -> web.Response:
+    hub = get_hub(request)
+    device = get_device(request)
+    view = make_device_view(request, device)
+    diagnosis = hub.pictures.find_diagnosis(device, validate_id(request.match_info["id"]))
+    return json_response(
         {
-            "entry": views.entry(reading, hub.stores.labels.label(device.name, reading.id)),
-            "advice": views.advice_on(reading, reading.crop),
-            "choices": views.choices(),
+            "entry": view.describe_entry(diagnosis, hub.stores.labels.get_label(device.name, diagnosis.id)),
+            "advice": view.advise_on_verdict(diagnosis, diagnosis.crop),
+            "choices": view.describe_label_choices(),
         }
     )
 
 
-@routes.get("/api/devices/{device}/pictures/{id}/{view}.jpg")
-async def diagnosis_picture(request: web.Request) -> web.Response:
-    identifier, view = checked_id(request.match_info["id"]), request.match_info["view"]
-    if view not in get_args(View):
-        raise Refusal("gone", 404)
-    return picture(await hub_of(request).pictures.view(device_of(request), identifier, cast(View, view)))
+@routes.get("/api/devices/{device}/pictures/{id}/{variant}.jpg")
+async def get_picture(request: web.Request) -> web.Response:
+    diagnosis_id = validate_id(request.match_info["id"])
+    variant = cast(PictureVariant, request.match_info["variant"])
+    if variant not in get_args(PictureVariant):
+        raise RequestError("gone", 404)
+    jpeg = await get_hub(request).pictures.fetch_picture(get_device(request), diagnosis_id, variant)
+    return web.Response(body=jpeg, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+
+
+async def _wait_for_change(request: web.Request) -> None:
+    slots = request.app[LONG_POLL_SLOTS]
+    if slots.locked():
+        raise RequestError("too_many_pages", 503)
+    async with slots:
+        await get_hub(request).fleet.wait_for_change(LONG_POLL_SECONDS)
+        await asyncio.sleep(BATCH_SECONDS)
+    require_pairing(request)  # The phone may have been revoked meanwhile.
+
+
+def _list_entries(request: web.Request, device: TrackedDevice, count: int) -> list[Json]:
+    """Describe up to `count` entries of the history, filtered by the query's `before` and `diseased`."""
+    stores = get_hub(request).stores
+    view = make_device_view(request, device)
+    before = validate_id(request.query["before"]) if "before" in request.query else None
+    diseased_only = "diseased" in request.query
+    return [
+        view.describe_entry(diagnosis, stores.labels.get_label(device.name, diagnosis.id))
+        for diagnosis in stores.history.list_diagnoses(device.name, count, before=before, diseased_only=diseased_only)
+    ]

@@ -1,4 +1,4 @@
-"""The routes about the hub itself: languages, pairing and push."""
+"""The routes about the hub itself: its languages, pairing and push notifications."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -7,92 +7,115 @@ import msgspec
 from aiohttp import web
 from msgspec import Meta
 
-from edge.hub.errors import Refusal, StorageError
-from edge.hub.mdns import Invitation, lan_addresses
-from edge.hub.pairing import CODE_MINUTES
-from edge.hub.web.asking import answer, body_of, hub_of, language_of
-from edge.hub.web.guard import give_cookie, limit, phone_of, public, tokens_of
+from edge.hub.errors import RequestError, StorageError
+from edge.hub.inviting import Invitation
+from edge.hub.mdns import find_lan_addresses
+from edge.hub.pairing import CODE_LIFETIME_MINUTES
+from edge.hub.web.access import find_phone, limit_rate, public, read_tokens, set_token_cookie
+from edge.hub.web.http import get_hub, get_language, json_response, read_json_body
 
 routes = web.RouteTableDef()
-_Short = Annotated[str, Meta(max_length=200)]
+
+_ShortText = Annotated[str, Meta(max_length=200)]
 
 
-class _Naming(msgspec.Struct):
-    name: _Short = ""
+class _InviteBody(msgspec.Struct):
+    name: _ShortText = ""
 
 
-class _Redeeming(_Naming, kw_only=True):
-    code: _Short
+class _PairBody(msgspec.Struct):
+    code: _ShortText
+    name: _ShortText = ""
 
 
 @routes.get("/words")
 @public
-async def words(request: web.Request) -> web.Response:
-    language, languages = language_of(request), hub_of(request).wording.languages
-    choices = {code: one.name for code, one in languages.items()}
-    page = language.page | {"list": language.phrases["list"]}
-    response = answer({"code": language.code, "languages": choices, "words": page})
-    with suppress(StorageError):  # The page asks for its words on each visit, so this is where a cookie is renewed.
-        for token in filter(hub_of(request).stores.pairing.phone, tokens_of(request)):
-            give_cookie(response, token)
+async def get_translations(request: web.Request) -> web.Response:
+    """Return the page's phrases. The page asks for them on each visit, so this also renews a phone's cookie."""
+    hub = get_hub(request)
+    language = get_language(request)
+    response = json_response(
+        {
+            "code": language.code,
+            "languages": {code: choice.name for code, choice in hub.languages.by_code.items()},
+            "words": language.page | {"list": language.phrases["list"]},
+        }
+    )
+    with suppress(StorageError):
+        for token in read_tokens(request):
+            if hub.stores.pairing.authenticate(token):
+                set_token_cookie(response, token)
     return response
 
 
 @routes.get("/hello")
 @public
-async def hello(_: web.Request) -> web.Response:
-    """Lets the page, opened by number, find out whether this phone can look the `.local` name up."""
+async def answer_probe(_: web.Request) -> web.Response:
+    """Let a page that was opened by IP address find out whether its phone can resolve the `.local` name."""
     return web.Response(status=204, headers={"Cross-Origin-Resource-Policy": "cross-origin"})
 
 
 @routes.post("/pair")
 @public
-async def pair(request: web.Request) -> web.Response:
-    limit(request, "pair")
-    said, response = await body_of(request, _Redeeming), answer({})
-    if not phone_of(request):  # A phone that scans again keeps its place, and the code stays good for another.
-        give_cookie(response, hub_of(request).stores.pairing.redeem(said.code, said.name))
+async def pair_phone(request: web.Request) -> web.Response:
+    limit_rate(request, "pair")
+    body = await read_json_body(request, _PairBody)
+    response = json_response({})
+    if not find_phone(request):  # A paired phone that scans again keeps its pairing, and leaves the code unused.
+        set_token_cookie(response, get_hub(request).stores.pairing.redeem_code(body.code, body.name))
     return response
 
 
 @routes.get("/api/settings")
-async def settings(request: web.Request) -> web.Response:
-    hub, asking = hub_of(request), phone_of(request)
+async def get_settings(request: web.Request) -> web.Response:
+    hub = get_hub(request)
+    phone = find_phone(request)
     ntfy = hub.config.hub.ntfy
-    return answer(
+    return json_response(
         {
             "lan": hub.config.hub.lan,
-            "phones": hub.stores.pairing.phones(),
-            "this_phone": asking and asking.id,
-            "ntfy": ntfy and {"server": ntfy.server, "topic": ntfy.topic},
+            "phones": hub.stores.pairing.list_phones(),
+            "this_phone": phone.id if phone else None,
+            "ntfy": {"server": ntfy.server, "topic": ntfy.topic} if ntfy else None,
             "labelled": hub.stores.labels.count(),
         }
     )
 
 
 @routes.post("/api/phones")
-async def invite(request: web.Request) -> web.Response:
-    hub, name = hub_of(request), (await body_of(request, _Naming)).name
-    if not (addresses := lan_addresses(hub.config.hub.host) if hub.config.hub.lan else []):
-        raise Refusal("no_lan", 409)
-    reached = request.transport and request.transport.get_extra_info("sockname")[0]
-    address = reached if reached and reached in addresses else addresses[0]
-    invitation = Invitation(hub.stores.pairing.invite(name), address, hub.port, hub.name)
-    qr = invitation.qr.svg_data_uri(scale=8, border=4, light="#fff")
-    return answer({"code": invitation.code, "page": invitation.page, "qr": qr, "minutes": CODE_MINUTES})
+async def invite_phone(request: web.Request) -> web.Response:
+    hub = get_hub(request)
+    body = await read_json_body(request, _InviteBody)
+    addresses = find_lan_addresses(hub.config.hub.host) if hub.config.hub.lan else []
+    if not addresses:
+        raise RequestError("no_lan", 409)
+    # The new phone is most likely on the same network as the one that invites it.
+    reached_address = request.transport.get_extra_info("sockname")[0] if request.transport else ""
+    address = reached_address if reached_address in addresses else addresses[0]
+    invitation = Invitation(hub.stores.pairing.create_code(body.name), address, hub.port, hub.name)
+    return json_response(
+        {
+            "code": invitation.code,
+            "page": invitation.page_url,
+            "qr": invitation.qr_code.svg_data_uri(scale=8, border=4, light="#fff"),
+            "minutes": CODE_LIFETIME_MINUTES,
+        }
+    )
 
 
 @routes.post("/api/phones/{number:[0-9]{1,9}}/revoke")
-async def revoke(request: web.Request) -> web.Response:
-    hub = hub_of(request)
+async def revoke_phone(request: web.Request) -> web.Response:
+    hub = get_hub(request)
     hub.stores.pairing.revoke(int(request.match_info["number"]))
-    hub.fleet.touch()
-    return answer({})
+    hub.fleet.notify_change()  # This ends the revoked phone's long poll.
+    return json_response({})
 
 
 @routes.post("/api/test-alert")
-async def test_alert(request: web.Request) -> web.Response:
-    limit(request, "test")
-    if push := hub_of(request).push:
-        await push.test()
-    return answer({"push": push and {"error": push.error}})
+async def send_test_alert(request: web.Request) -> web.Response:
+    limit_rate(request, "test")
+    push = get_hub(request).push
+    if not push:
+        return json_response({"push": None})
+    await push.send_test()
+    return json_response({"push": {"error": push.error}})

@@ -1,5 +1,6 @@
 """The page in Chromium at phone size, against real Mosquitto and a real daemon."""
 
+import math
 import shutil
 import time
 from contextlib import ExitStack, contextmanager
@@ -8,31 +9,45 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from edge.config.camera import SimulatedConfig
-from edge.hub.mdns import Invitation
-from tests.broker import wait_until
+from edge.hub import fleet
+from edge.hub.inviting import Invitation
+from tests.broker import PATIENCE, wait_until
 from tests.device import diagnosis_message, leaf_jpeg, running_daemon
-from tests.edge.hub.hubs import LAN, alert_message, appear, hub_in_thread
+from tests.edge.hub.hubs import LAN, alert_message, hub_in_thread, publish_device
 
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=30_000)
+STRETCH_LONG_TIMEOUTS = """{
+  const original = window.setTimeout;
+  window.setTimeout = (callback, delay) => original(callback, delay >= 3000 ? delay * 100 : delay);
+}"""
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@pytest.fixture(autouse=True)
+def devices_never_fall_silent(monkeypatch):
+    """The made-up devices send no heartbeats, and a test may take minutes on a busy machine."""
+    monkeypatch.setattr(fleet, "SILENT_AFTER_SECONDS", math.inf)
 
 
 @pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "Chromium is not installed; `make test` installs it"
-    names = f"--host-resolver-rules=MAP found.local {LAN}, MAP *.local ~NOTFOUND"
+    resolver_rules = f"--host-resolver-rules=MAP found.local {LAN}, MAP *.local ~NOTFOUND"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[names, "--no-proxy-server"])
+        yield playwright.chromium.launch(executable_path=program, args=[resolver_rules, "--no-proxy-server"])
 
 
 @contextmanager
-def phone(browser, address):
-    """A fresh phone. It must meet no script error, load from the hub only, and never scroll sideways."""
-    errors, requests = [], []
+def open_phone(browser, address, init_script=""):
+    """Open a fresh phone. Afterwards, check for script errors, requests to other servers, and sideways scrolling."""
+    errors = []
+    requests = []
     with browser.new_page(viewport={"width": 360, "height": 740}) as page:
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
+        page.set_default_timeout(PATIENCE * 1000)
+        page.add_init_script(init_script)
         page.goto(address)
         yield page
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -50,25 +65,28 @@ def hub(tmp_path, broker):
 
 @pytest.fixture
 def page(browser, hub):
-    with phone(browser, hub.address) as page:
+    with open_phone(browser, hub.address) as page:
         expect(page.get_by_text("No device has reported yet")).to_be_visible()
         yield page
 
 
-def tap(page, words):
-    page.get_by_role("button", name=words, exact=True).or_(page.get_by_role("link", name=words, exact=True)).click()
+def tap(page, text):
+    page.get_by_role("button", name=text, exact=True).or_(page.get_by_role("link", name=text, exact=True)).click()
 
 
-def labels(hub):
-    return hub.inside(lambda hub: [(label.answer, *label.labels) for *_, label in hub.stores.labels])
+def stored_labels(hub):
+    return hub.call_in_loop(lambda hub: [(label.answer, *label.labels) for *_, label in hub.stores.labels])
 
 
 def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, browser):
-    appear(publisher)
+    publish_device(publisher)
     with (
         hub_in_thread(tmp_path, broker.port, host=LAN, name="found") as hub,
-        phone(browser, Invitation(hub.invite(), LAN, hub.hub.port, "found").link) as first,
-        phone(browser, Invitation("22222-22222", LAN, hub.hub.port, "unknown").link) as second,
+        # The page allows three seconds for looking up the hub's name, which a busy machine may overrun.
+        open_phone(
+            browser, Invitation(hub.create_code(), LAN, hub.hub.port, "found").link, STRETCH_LONG_TIMEOUTS
+        ) as first,
+        open_phone(browser, Invitation("22222-22222", LAN, hub.hub.port, "unknown").link) as second,
     ):
         expect(first.locator(".headline")).to_have_text("Healthy")
         assert first.url == f"http://found.local:{hub.hub.port}/"
@@ -77,7 +95,7 @@ def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, 
         tap(first, "Pair another phone")
         expect(first.locator(".qr")).not_to_have_js_property("naturalWidth", 0)
 
-        # This phone cannot look the name up, so it stays with the number.
+        # This phone cannot look the name up, so it stays with the IP address.
         expect(second.get_by_role("alert")).to_contain_text("That code is wrong")
         second.get_by_label("Or type the code").fill(first.locator("p.code").inner_text())
         tap(second, "Pair")
@@ -107,7 +125,7 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
         tap(page, "Wrong")
         tap(page, "Angular leaf spot")
         expect(page.locator(".labelling")).to_contain_text("You said: Angular leaf spot")
-        assert labels(hub) == [("diseased", "angular_leaf_spot")]
+        assert stored_labels(hub) == [("diseased", "angular_leaf_spot")]
 
         tap(page, "Settings")
         tap(page, "Español")
@@ -165,43 +183,43 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         tap(page, "Save")
         (spot,) = wait_until(lambda: hub.get("/api/devices/bed-1").json()["details"]["spots"])
     assert spot["x"] == pytest.approx(0.25, abs=0.01)
-    assert sorted(labels(hub)) == [("diseased", "angular_leaf_spot"), ("other",)]
+    assert sorted(stored_labels(hub)) == [("diseased", "angular_leaf_spot"), ("other",)]
 
 
 def test_history_pages_and_several_diseases_as_one_label(publisher, hub, page):
-    appear(publisher, multi_label=True, labels=["bean_rust", MARKUP], healthy_labels=[])
+    publish_device(publisher, multi_label=True, labels=["bean_rust", MARKUP], healthy_labels=[])
     for number in range(1, 16):
-        found = ["diseased", MARKUP] if number == 2 else ["poor_image"]
-        publisher.publish("leafedge/bed/diagnosis", diagnosis_message(f"a-{number}", time.time(), *found))
+        verdict = ["diseased", MARKUP] if number == 2 else ["poor_image"]
+        publisher.publish("leafedge/bed/diagnosis", diagnosis_message(f"a-{number}", time.time(), *verdict))
         publisher.publish("leafedge/bed/photo", leaf_jpeg(comment=b"a-%d" % number, size=(64, 48)))
-    wait_until(lambda: hub.count("photos") == 15)
+    wait_until(lambda: hub.count_rows("photos") == 15)
     page.goto(f"{hub.address}#/device/bed/history")
     tap(page, "Show more")
     expect(page.locator(".entry")).to_have_count(15)
     page.locator(".entry", has_text=MARKUP).click()
-    for words in ("Wrong", "Several diseases…", "Bean rust", MARKUP, "Save"):
-        tap(page, words)
+    for text in ("Wrong", "Several diseases…", "Bean rust", MARKUP, "Save"):
+        tap(page, text)
     expect(page.get_by_text("There is no advice for this yet")).to_be_visible()
     expect(page.locator(".labelling")).to_contain_text("You said")
     tap(page, "Back")
     expect(page.locator(".entry")).to_have_count(15)
     tap(page, "With disease")
     expect(page.locator(".entry")).to_have_count(1)
-    assert labels(hub) == [("diseased", "bean_rust", MARKUP)]
+    assert stored_labels(hub) == [("diseased", "bean_rust", MARKUP)]
 
 
-def test_worst_comes_first_alerts_ring_and_a_lost_link_is_owned_up_to(tmp_path, broker, publisher, browser):
-    appear(publisher, "a-well")
-    appear(publisher, "b-gone", name="w" * 300)
-    publisher.publish("leafedge/b-gone/availability", "offline", retain=True)
-    appear(publisher, "c-sick", "diseased", diseases=[MARKUP])
-    with ExitStack() as later:
+def test_worst_comes_first_alerts_sound_and_a_lost_connection_is_shown(tmp_path, broker, publisher, browser):
+    publish_device(publisher, "a-healthy")
+    publish_device(publisher, "b-offline", name="w" * 300)
+    publisher.publish("leafedge/b-offline/availability", "offline", retain=True)
+    publish_device(publisher, "c-diseased", "diseased", diseases=[MARKUP])
+    with ExitStack() as stack:
         with hub_in_thread(tmp_path, broker.port) as hub:
-            page = later.enter_context(phone(browser, hub.address))
+            page = stack.enter_context(open_phone(browser, hub.address))
             expect(page.locator(".headline")).to_have_text(["Disease found", "Offline", "Healthy"])
             expect(page.get_by_text("No alerts reach this phone")).to_be_visible()
-            publisher.publish("leafedge/c-sick/alert", alert_message("a-1", labels=[MARKUP]))
-            expect(page.locator(".toast")).to_have_text(f"c-sick: Confirmed: {MARKUP}")
+            publisher.publish("leafedge/c-diseased/alert", alert_message("a-1", labels=[MARKUP]))
+            expect(page.locator(".toast")).to_have_text(f"c-diseased: Confirmed: {MARKUP}")
             tap(page, "Seen")
             expect(page.locator(".alert")).to_have_count(0)
         expect(page.get_by_role("alert")).to_contain_text("cannot reach the hub")

@@ -1,0 +1,35 @@
+"""The languages that the page can be read in, and each device's advice in them."""
+
+from edge.advice import Adviser, Language, Overrides, language_codes, load_language, read_advice
+from edge.config.device import HubConfig
+from edge.hub.fleet import TrackedDevice
+
+MAX_CACHED_ADVISERS = 2000
+
+
+class PageLanguages:
+    """The bundled languages and the configured one. Raises `ConfigError` if the language or the advice is bad."""
+
+    def __init__(self, config: HubConfig) -> None:
+        self.default = load_language(config.language)
+        self.by_code = {code: load_language(code) for code in language_codes()}
+        self.by_code[self.default.code] = self.default
+        self._hub_advice = read_advice(config.advice) if config.advice else None
+        self._advisers: dict[tuple[str, int], tuple[Adviser, Overrides | None]] = {}
+
+    def get(self, code: str | None) -> Language:
+        """Return the language with this code, or the hub's own if there is none."""
+        return self.by_code.get(code or "", self.default)
+
+    def get_adviser(self, language: Language, device: TrackedDevice) -> Adviser:
+        """Return a device's adviser. Advice shipped to the device wins over the hub's, as it does on the device."""
+        shipped = device.advice if device.advice and device.advice.crops else None
+        key = (language.code, id(shipped))
+        if key not in self._advisers:
+            if len(self._advisers) >= MAX_CACHED_ADVISERS:
+                self._advisers.clear()
+            overrides = [advice for advice in (self._hub_advice, shipped) if advice]
+            # The cache keeps `shipped` alive, so that no other object can take its id.
+            self._advisers[key] = (Adviser(language, *overrides), shipped)
+        adviser, _ = self._advisers[key]
+        return adviser

@@ -1,0 +1,37 @@
+"""The page's phrases, checked against its source."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+import edge.hub
+from edge.advice import language_codes
+from edge.advice.language import BUNDLED
+
+SOURCE = "".join(
+    path.read_text() for path in Path(edge.hub.__file__).parent.rglob("*") if path.suffix in (".js", ".py")
+)
+
+
+def load_phrases(code):
+    return yaml.load((BUNDLED / f"{code}.yaml").read_text(), yaml.BaseLoader)["page"]
+
+
+def find_placeholders(code):
+    return {key: set(re.findall(r"\{\w+\}", text)) for key, text in load_phrases(code).items()}
+
+
+@pytest.mark.parametrize("code", language_codes())
+def test_every_language_has_every_phrase_with_the_same_placeholders(code):
+    assert find_placeholders(code) == find_placeholders("en")
+
+
+def test_every_phrase_and_error_in_the_source_is_translated():
+    errors = {f"error_{reason}" for reason in re.findall(r'RequestError\("(\w+)"', SOURCE)}
+    assert set(re.findall(r'translate\("(\w+)"', SOURCE)) | errors <= {*load_phrases("en"), "list"}
+
+
+def test_page_never_parses_text_as_markup():
+    assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|\beval\(", SOURCE)

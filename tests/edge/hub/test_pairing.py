@@ -1,0 +1,14 @@
+import pytest
+
+from edge.hub import pairing
+from edge.hub.errors import RequestError
+from tests.edge.hub.hubs import FakeClock
+
+
+@pytest.mark.parametrize("seconds", [pairing.CODE_LIFETIME_MINUTES * 60 + 1, -5], ids=["too old", "clock went back"])
+def test_code_expires(stores, monkeypatch, seconds):
+    monkeypatch.setattr(pairing, "time", clock := FakeClock())
+    code = stores.pairing.create_code()
+    clock.advance(seconds)
+    with pytest.raises(RequestError, match="wrong_code"):
+        stores.pairing.redeem_code(code, "phone")
