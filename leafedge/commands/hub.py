@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from edge.config.device import HubConfig, load_hub_config
+from edge.daemon.startup import check_hub_config
 from edge.hub.server import serving
 from leafedge.service import blaming_config, config_option, log_to_terminal, stop_event
 
@@ -26,8 +27,10 @@ installed_config_option = click.option(
 def hub(path: Path) -> None:
     """Keep the devices' history and serve the phone page. A device's config will do, or a file with just `mqtt`."""
     log_to_terminal(logging.INFO)
-    with blaming_config():  # The language, the advice, passwords and tokens are read as the hub starts.
-        asyncio.run(_serve(load_hub_config(path)))
+    with blaming_config():  # This covers the hub's start too, when it reads passwords and tokens.
+        config = load_hub_config(path)
+        check_hub_config(config, path)
+        asyncio.run(_serve(config))
 
 
 async def _serve(config: HubConfig) -> None:

@@ -19,3 +19,19 @@ def test_mistake_in_the_hubs_section_exits_78(tmp_path, monkeypatch, section, me
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     (tmp_path / "hub.yaml").write_text(f"hub: {section}\n")
     assert message in leafedge("hub", "--config", tmp_path / "hub.yaml", status=78).output
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("language: klingon", "hub.yaml: language: there is no language 'klingon'"),
+        ("language: broken.yaml", "hub.yaml: language: "),
+        ("advice: broken.yaml", "broken.yaml"),
+        ("advice: missing.yaml", "missing.yaml"),
+    ],
+)
+def test_bad_language_or_advice_exits_78_before_any_file_is_made(tmp_path, setting, message):
+    (tmp_path / "broken.yaml").write_text("[")
+    (tmp_path / "hub.yaml").write_text(f"hub: {{port: 0}}\n{setting}\n")
+    assert message in leafedge("hub", "--config", tmp_path / "hub.yaml", status=78).output
+    assert not (tmp_path / "state").exists()
