@@ -28,8 +28,8 @@ class DenseNet:
 
     def build_features(self, builder: LayerBuilder, image: Tensor) -> Tensor:
         channels = self._select_block_inputs(builder, 1)  # The checkpoint's index of each channel of `x`.
-        x = builder.stem(image, "features.conv0", len(channels), 7, outputs=channels)
-        x = builder.norm(x, "features.norm0", "relu", channels=channels)
+        x = builder.add_stem(image, "features.conv0", len(channels), 7, outputs=channels)
+        x = builder.add_norm(x, "features.norm0", "relu", channels=channels)
         x = layers.MaxPooling2D(3, 2, name="pool0")(layers.ZeroPadding2D(1, name="pool0_pad")(x))
         for block, depth in enumerate(self.depths, 1):
             for index in range(depth):
@@ -40,20 +40,20 @@ class DenseNet:
             if block < len(self.depths):
                 name = f"features.transition{block}"
                 next_channels = self._select_block_inputs(builder, block + 1)
-                x = builder.norm(x, f"{name}.norm", "relu", channels=channels)
+                x = builder.add_norm(x, f"{name}.norm", "relu", channels=channels)
                 # Pooling commutes with a 1x1 convolution, and leaves it a quarter of the work.
                 x = layers.AveragePooling2D(2, name=f"transition{block}_pool")(x)
-                x = builder.conv(x, f"{name}.conv", len(next_channels), inputs=channels, outputs=next_channels)
+                x = builder.add_conv(x, f"{name}.conv", len(next_channels), inputs=channels, outputs=next_channels)
                 channels = next_channels
         last_norm = "norm5" if len(self.depths) == len(_FULL_WIDTHS) else f"transition{len(self.depths)}.norm"
-        return builder.norm(x, f"features.{last_norm}", "relu", channels=channels)
+        return builder.add_norm(x, f"features.{last_norm}", "relu", channels=channels)
 
     def _add_dense_layer(self, builder: LayerBuilder, x: Tensor, name: str, channels: NDArray[np.intp]) -> Tensor:
         inner = _select_channels(builder, [(f"{name}.norm2", f"{name}.conv2")], _FULL_BOTTLENECK, self.bottleneck)
-        y = builder.norm(x, f"{name}.norm1", "relu", channels=channels)
-        y = builder.conv(y, f"{name}.conv1", len(inner), inputs=channels, outputs=inner)
-        y = builder.norm(y, f"{name}.norm2", "relu", channels=inner)
-        y = builder.conv(y, f"{name}.conv2", _GROWTH_CHANNELS, 3, inputs=inner)
+        y = builder.add_norm(x, f"{name}.norm1", "relu", channels=channels)
+        y = builder.add_conv(y, f"{name}.conv1", len(inner), inputs=channels, outputs=inner)
+        y = builder.add_norm(y, f"{name}.norm2", "relu", channels=inner)
+        y = builder.add_conv(y, f"{name}.conv2", _GROWTH_CHANNELS, 3, inputs=inner)
         return layers.Concatenate(name=to_layer_name(name))([x, y])
 
     def _select_block_inputs(self, builder: LayerBuilder, block: int) -> NDArray[np.intp]:

@@ -21,7 +21,7 @@ class ConvBlock:
 
     def apply(self, builder: LayerBuilder, x: Tensor, block: str) -> Tensor:
         conv, norm = (name.format(block=block) for name in self.names)
-        return builder.norm(builder.conv(x, conv, self.width, self.kernel, self.stride), norm, self.activation)
+        return builder.add_norm(builder.add_conv(x, conv, self.width, self.kernel, self.stride), norm, self.activation)
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,18 @@ class Inverted:
         y = x
         norms = iter(f"{block}.bn{number}" for number in (1, 2, 3))
         if self.expanded:
-            y = builder.norm(builder.conv(y, f"{block}.conv_pw", self.expanded), next(norms), self.activation)
-        y = builder.conv(y, f"{block}.conv_dw", None, self.kernel, self.stride)
-        y = builder.norm(y, next(norms), self.activation)
+            y = builder.add_norm(builder.add_conv(y, f"{block}.conv_pw", self.expanded), next(norms), self.activation)
+        y = builder.add_conv(y, f"{block}.conv_dw", None, self.kernel, self.stride)
+        y = builder.add_norm(y, next(norms), self.activation)
         if self.squeezed:
             name = to_layer_name(f"{block}_se")
             gate = layers.GlobalAveragePooling2D(keepdims=True, name=f"{name}_pool")(y)
-            gate = builder.conv(gate, f"{block}.se.conv_reduce", self.squeezed, bias=True)
+            gate = builder.add_conv(gate, f"{block}.se.conv_reduce", self.squeezed, bias=True)
             gate = layers.ReLU(name=f"{name}_act")(gate)
-            gate = builder.conv(gate, f"{block}.se.conv_expand", y.shape[-1], bias=True)
+            gate = builder.add_conv(gate, f"{block}.se.conv_expand", y.shape[-1], bias=True)
             y = layers.Multiply(name=name)([y, layers.Activation("hard_sigmoid", name=f"{name}_gate")(gate)])
-        y = builder.conv(y, f"{block}.conv_pwl" if self.expanded else f"{block}.conv_pw", self.width)
-        return _add_shortcut(x, builder.norm(y, next(norms), None), block, self.stride)
+        y = builder.add_conv(y, f"{block}.conv_pwl" if self.expanded else f"{block}.conv_pw", self.width)
+        return _add_shortcut(x, builder.add_norm(y, next(norms), None), block, self.stride)
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Universal:
         y = x
         for part, width, kernel, stride, activation in steps:
             if kernel:
-                y = builder.conv(y, f"{block}.{part}.conv", width, kernel, stride)
-                y = builder.norm(y, f"{block}.{part}.bn", activation)
+                y = builder.add_conv(y, f"{block}.{part}.conv", width, kernel, stride)
+                y = builder.add_norm(y, f"{block}.{part}.bn", activation)
         return _add_shortcut(x, y, block, self.stride)
 
 
@@ -96,7 +96,7 @@ class MobileNet:
     """Multiplies features that are too small for a new head to learn from quickly."""
 
     def build_features(self, builder: LayerBuilder, image: Tensor) -> Tensor:
-        x = builder.norm(builder.stem(image, "conv_stem", self.stem_width, 3), "bn1", self.activation)
+        x = builder.add_norm(builder.add_stem(image, "conv_stem", self.stem_width, 3), "bn1", self.activation)
         for stage, blocks in enumerate(self.stages):
             for index, block in enumerate(blocks):
                 x = block.apply(builder, x, f"blocks.{stage}.{index}")

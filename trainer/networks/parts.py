@@ -29,7 +29,7 @@ class LayerBuilder:
 
     checkpoint: dict[str, NDArray] | None
 
-    def stem(
+    def add_stem(
         self, image: Tensor, name: str, width: int, kernel: int, *, outputs: ChannelSelection = ALL_CHANNELS
     ) -> Tensor:
         """Add the normalisation of the input, and the first convolution, which has a stride of 2."""
@@ -38,7 +38,7 @@ class LayerBuilder:
         layer = layers.Conv2D(width, kernel, 2, use_bias=False, name=to_layer_name(name))
         return self._apply_conv(layer, x, name, ALL_CHANNELS, outputs)
 
-    def conv(
+    def add_conv(
         self,
         x: Tensor,
         name: str,
@@ -62,7 +62,7 @@ class LayerBuilder:
         layer = layers.Conv2D(width, kernel, **options) if width else layers.DepthwiseConv2D(kernel, **options)
         return self._apply_conv(layer, x, name, inputs, outputs)
 
-    def norm(
+    def add_norm(
         self, x: Tensor, name: str, activation: str | None, *, channels: ChannelSelection = ALL_CHANNELS
     ) -> Tensor:
         """Add a batch norm, and then the activation if there is one."""
