@@ -1,94 +1,100 @@
-"""Diagnosing many photos on every core, in order and in flat memory."""
+"""The parts of diagnosing many photos: listing them, naming their overlays, and spreading them over threads."""
 
 import os
-import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from PIL import Image
 
 from edge.errors import PhotoError
-from edge.system.parallel import cores, prefetch_map
-from edge.vision.diagnoser import Diagnoser
+from edge.system.parallel import prefetch_map
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.model_file import ModelFile
-from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
-from edge.vision.photo import encode_jpeg, find_photos, read_photo
-from edge.vision.scan import Scan
+from edge.vision.photo import PhotoInput, describe_source, find_photos, load_pixels
 
 _OVERLAY_SUFFIX = ".heatmap.jpg"
-_Item = TypeVar("_Item")
+_LOOK_AHEAD_PHOTOS = 64
+_MIN_CHUNKS = 8
+
+_Result = TypeVar("_Result")
 
 
-def diagnose_paths(
-    model: ModelFile,
-    paths: Iterable[Path],
-    *,
-    threads: int | None = None,
-    heatmaps: Path | None = None,
-    scan: Scan | None = None,
-) -> Iterator[Diagnosis | PhotoError]:
-    """Diagnose photos and folders of them. An unreadable photo gives its error, and the rest go on.
+class BatchItem(NamedTuple):
+    """One photo of a batch."""
 
-    With `heatmaps`, each photo's overlay is saved there, under the same subfolders.
-    """
-
-    def diagnose(diagnoser: Diagnoser, job: tuple[Path, Path]) -> Diagnosis:
-        photo, name = job
-        if photo.is_dir():
-            raise PhotoError(f"{photo}: no photos in this folder")
-        diagnosis = diagnoser.diagnose(photo, scan=scan)
-        if heatmaps:
-            overlay = draw_overlay(read_photo(photo, at_least=OVERLAY_SIDE // 2), diagnosis)
-            (heatmaps / name).parent.mkdir(parents=True, exist_ok=True)
-            (heatmaps / name).write_bytes(encode_jpeg(overlay))
-        return diagnosis
-
-    jobs = chain.from_iterable(map(_photos_in, paths))
-    return _on_every_core(diagnose, model, _with_free_names(jobs) if heatmaps else jobs, threads)
+    photo: PhotoInput | PhotoError
+    """The photo, or the error if it is already known to be unusable."""
+    source: str | None
+    name: Path
+    """What its overlay is named after: its path below the folder that was given."""
 
 
-def _on_every_core(
-    job: Callable[[Diagnoser, _Item], Diagnosis],
-    model: ModelFile,
-    items: Iterator[_Item],
-    threads: int | None,
-) -> Iterator[Diagnosis | PhotoError]:
-    # The first is made here, so that a bad model fails before any thread starts.
-    spare, local = [Diagnoser(model)], threading.local()
-    making = threading.Lock()
+def list_batch(photos: PhotoInput | Iterable[PhotoInput]) -> Iterator[BatchItem]:
+    """Yield an item for each photo, lazily. A folder gives one for each photo in it and below it."""
+    is_one_array = isinstance(photos, np.ndarray) and photos.ndim != 4
+    if is_one_array or isinstance(photos, str | bytes) or not isinstance(photos, Iterable):
+        photos = [photos]  # type: ignore[list-item]
+    for number, photo in enumerate(photos, 1):
+        if isinstance(photo, str | os.PathLike):
+            yield from _list_path(photo)
+        else:
+            yield BatchItem(_detach(photo), describe_source(photo), Path(f"photo-{number}"))
 
-    def attempt(item: _Item) -> Diagnosis | PhotoError:
-        if not hasattr(local, "diagnoser"):
-            with making:
-                local.diagnoser = spare.pop() if spare else Diagnoser(model)
-        try:
-            return job(local.diagnoser, item)
-        except PhotoError as error:
-            return error
 
-    workers, first = threads or cores(), list(islice(items, 64))
+def _list_path(given: str | os.PathLike[str]) -> Iterator[BatchItem]:
+    path = Path(given)
+    if not os.path.isdir(given):  # noqa: PTH112 (pathlib's raises on a name that is too long)
+        yield BatchItem(given, describe_source(given), Path(path.name or "photo"))
+        return
+    is_empty = True
+    for photo in find_photos(path):
+        if not photo.name.endswith(_OVERLAY_SUFFIX):
+            is_empty = False
+            yield BatchItem(photo, describe_source(photo), photo.relative_to(path))
+    if is_empty:
+        yield BatchItem(PhotoError(f"{path}: no photos in this folder"), None, Path(path.name or "folder"))
+
+
+def _detach(photo: bytes | Image.Image | np.ndarray) -> PhotoInput | PhotoError:
+    """Copy a picture's pixels now, because the caller may reuse its buffer or close its file before its turn comes."""
+    if isinstance(photo, bytes):
+        return photo
+    try:
+        return load_pixels(photo).copy()
+    except PhotoError as error:
+        return error
+
+
+def name_overlays(items: Iterable[BatchItem]) -> Iterator[BatchItem]:
+    """Give each item its overlay's name, numbered where two photos, such as `a.jpg` and `a.png`, would share one."""
+    uses: Counter[str] = Counter()
+    for item in items:
+        key = str(item.name.with_suffix("")).casefold()
+        uses[key] += 1
+        number = f".{uses[key]}" if uses[key] > 1 else ""
+        yield item._replace(name=item.name.with_name(item.name.stem + number + _OVERLAY_SUFFIX))
+
+
+def map_batch(job: Callable[[BatchItem], _Result], items: Iterator[BatchItem], workers: int) -> Iterator[_Result]:
+    """Run `job` on that many threads, and yield its results in order, never far ahead of the reader."""
+    # A long list of files goes to the threads in chunks, since handing over costs about as much as a small photo.
+    # Pictures in memory go one at a time, so that few are held at once.
+    first = []
+    for item in items:
+        first.append(item)
+        if len(first) == _LOOK_AHEAD_PHOTOS or (len(first) > 1 and not isinstance(item.photo, str | os.PathLike)):
+            break
     if workers == 1 or len(first) == 1:
-        return map(attempt, chain(first, items))
-    return prefetch_map(attempt, chain(first, items), workers=workers, chunk=max(1, len(first) // 8))
+        return map(job, chain(first, items))
+    return prefetch_map(job, chain(first, items), workers=workers, chunk=max(1, len(first) // _MIN_CHUNKS))
 
 
-def _photos_in(path: Path) -> Iterator[tuple[Path, Path]]:
-    """Each photo with its name below `path`. A folder without any stands for itself, to be reported."""
-    found = False
-    if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a name that is too long)
-        for photo in find_photos(path):
-            if not photo.name.endswith(_OVERLAY_SUFFIX):
-                found = True
-                yield photo, photo.relative_to(path)
-    if not found:
-        yield path, Path(path.name or "folder")
+def diagnose_paths(model: ModelFile, paths: Iterable[Path]) -> Iterator[Diagnosis | PhotoError]:
+    """Diagnose photos on every core with a model that is not yet loaded."""
+    from edge.vision.diagnoser import Diagnoser
 
-
-def _with_free_names(jobs: Iterable[tuple[Path, Path]]) -> Iterator[tuple[Path, Path]]:
-    """Names for the overlays, numbered where two photos, such as `a.jpg` and `a.png`, would share one."""
-    uses: dict[str, int] = {}
-    for photo, name in jobs:
-        key = str(name.with_suffix("")).casefold()
-        uses[key] = count = uses.get(key, 0) + 1
-        yield photo, name.with_name(name.stem + (f".{count}" if count > 1 else "") + _OVERLAY_SUFFIX)
+    return Diagnoser(model).diagnose_many(paths)

@@ -1,24 +1,30 @@
 """`Diagnoser`, the one way from a photo to a `Diagnosis`."""
 
 import os
+from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
 
-import numpy as np
+from PIL import Image
 
 from edge.config.models import DEFAULT_MODEL
 from edge.config.scan import WHOLE_PHOTO
-from edge.errors import PhotoError
+from edge.errors import ConfigError, PhotoError
+from edge.system.parallel import cores
+from edge.vision.batch import BatchItem, list_batch, map_batch, name_overlays
 from edge.vision.diagnosis import Diagnosis, Status
 from edge.vision.heatmap import Heatmaps, find_peak
 from edge.vision.model import Inference, Model
 from edge.vision.model_file import ModelFile, load_model
-from edge.vision.photo import Pixels, read_photo
+from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
+from edge.vision.photo import PhotoInput, Pixels, describe_source, encode_jpeg, load_pixels
 from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import LOGITS, Outputs, Runtime
 from edge.vision.scan import Scan, scan_frame
 from edge.vision.verdict import Assessment, judge
 
-PhotoInput = str | os.PathLike[str] | bytes | Pixels
+ScanSetting = Scan | bool | None
 
 
 class Diagnoser:
@@ -35,29 +41,80 @@ class Diagnoser:
         threads: int = 1,
         runtime: Runtime | None = None,
     ) -> None:
-        file = model if isinstance(model, ModelFile) else load_model(model)
-        self.network = Model(file, threads=threads, runtime=runtime)
+        self._file = model if isinstance(model, ModelFile) else load_model(model)
+        self._has_given_runtime = runtime is not None
+        self.network = Model(self._file, threads=threads, runtime=runtime)
         self.card = self.network.card
         self.runtime = self.network.runtime
 
-    def diagnose(self, photo: PhotoInput, *, source: str | None = None, scan: Scan | None = None) -> Diagnosis:
-        """Diagnose a photo file, its bytes, or a `uint8` RGB array shaped (height, width, 3).
+    def diagnose(self, photo: PhotoInput, *, source: str | None = None, scan: ScanSetting = False) -> Diagnosis:
+        """Diagnose a photo file, its bytes, a Pillow image, or a `uint8` RGB array shaped (height, width, 3).
 
-        `source` names the picture in the result, and defaults to the file's path. With `scan`, a frame of many
-        leaves is covered with tiles. Raises `PhotoError` if the photo cannot be read.
+        `source` names the picture in the result, and defaults to the file's path. With `scan`, which is True or a
+        `Scan`, a frame of many leaves is covered with tiles. Raises `PhotoError` if the photo cannot be read.
         """
-        if source is None and isinstance(photo, str | os.PathLike):
-            source = os.fsencode(photo).decode(errors="replace")
+        scan = _parse_scan(scan)
+        if source is None:
+            source = describe_source(photo)
         input_side = max(self.card.input_size)
         if scan:
-            frame = _load_pixels(photo, at_least=scan.min_frame_side(input_side))
+            frame = load_pixels(photo, at_least=scan.min_frame_side(input_side))
             return self._to_diagnosis(scan_frame(self.network, frame, scan), source)
-        pixels = _load_pixels(photo, at_least=input_side)
+        pixels = load_pixels(photo, at_least=input_side)
         return self.conclude(self.network.look(pixels), pixels, source)
+
+    def diagnose_many(
+        self,
+        photos: PhotoInput | Iterable[PhotoInput],
+        *,
+        scan: ScanSetting = False,
+        heatmaps: str | os.PathLike[str] | None = None,
+        workers: int | None = None,
+    ) -> Iterator[Diagnosis | PhotoError]:
+        """Diagnose photos, and those in folders, on `workers` threads or else on every core.
+
+        The results come in order, and the work is done as they are read, so memory stays flat. An unreadable photo
+        gives its `PhotoError` in place of a result, and the rest go on. With `heatmaps`, each marked photo is saved
+        in that folder, under the same subfolders.
+        """
+        scan = _parse_scan(scan)
+        if workers is not None and not (isinstance(workers, int) and workers >= 1):
+            raise ConfigError(f"workers must be a whole number, 1 or more, not {workers!r}")
+        idle: SimpleQueue[Diagnoser] = SimpleQueue()
+        idle.put(self)
+
+        def diagnose_item(item: BatchItem) -> Diagnosis | PhotoError:
+            if isinstance(item.photo, PhotoError):
+                return item.photo
+            try:
+                diagnoser = idle.get_nowait()
+            except Empty:  # Load the network again for this thread, unless it runs on a device of its own.
+                diagnoser = self if self._has_given_runtime else Diagnoser(self._file)
+            try:
+                diagnosis = diagnoser.diagnose(item.photo, source=item.source, scan=scan)
+                if heatmaps is not None:
+                    _save_jpeg(_draw_marks(item.photo, diagnosis), Path(heatmaps, item.name))
+                return diagnosis
+            except PhotoError as error:
+                return error
+            finally:
+                idle.put(diagnoser)
+
+        items = list_batch(photos)
+        if heatmaps is not None:
+            items = name_overlays(items)
+        return map_batch(diagnose_item, items, workers or cores())
+
+    def mark(self, photo: PhotoInput, diagnosis: Diagnosis | None = None, *, scan: ScanSetting = False) -> Image.Image:
+        """Return the upright photo, at most 800 pixels a side, with each disease that was found outlined.
+
+        Give the photo's `diagnosis` if you have it already; otherwise it is diagnosed here, with `scan`.
+        """
+        return Image.fromarray(_draw_marks(photo, diagnosis or self.diagnose(photo, scan=scan)))
 
     def infer(self, photo: PhotoInput) -> Outputs:
         """Return the network's raw outputs for a photo, by name."""
-        return self.network.look(_load_pixels(photo, at_least=max(self.card.input_size))).outputs
+        return self.network.look(load_pixels(photo, at_least=max(self.card.input_size))).outputs
 
     def conclude(self, inference: Inference, pixels: Pixels, source: str | None = None) -> Diagnosis:
         """Build the diagnosis of a whole picture from its inference, and decline it if a check fails."""
@@ -98,12 +155,18 @@ class Diagnoser:
         )
 
 
-def _load_pixels(photo: PhotoInput, *, at_least: int) -> Pixels:
-    if isinstance(photo, str | os.PathLike | bytes):
-        return read_photo(photo, at_least=at_least)
-    pixels = np.asarray(photo)
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.size == 0:
-        raise PhotoError(
-            f"expected a path or a uint8 RGB array shaped (height, width, 3), not {pixels.dtype} {pixels.shape}"
-        )
-    return pixels
+def _parse_scan(scan: ScanSetting) -> Scan | None:
+    if scan is None or isinstance(scan, Scan):
+        return scan
+    if isinstance(scan, bool):
+        return Scan.from_config(scan)
+    raise ConfigError(f"scan must be True, False or a Scan such as Scan(leaf_size=0.3), not {scan!r}")
+
+
+def _draw_marks(photo: PhotoInput, diagnosis: Diagnosis) -> Pixels:
+    return draw_overlay(load_pixels(photo, at_least=OVERLAY_SIDE // 2), diagnosis)
+
+
+def _save_jpeg(pixels: Pixels, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode_jpeg(pixels))

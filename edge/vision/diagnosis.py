@@ -34,7 +34,7 @@ class Diagnosis:
     """The answer for one picture."""
 
     source: str | None
-    """The photo's path, or None for a bare array."""
+    """The photo's path, or None for a picture that came from no file."""
     model: str
     crop: str
     status: Status

@@ -24,6 +24,8 @@ except (ImportError, ValueError):  # A board has it only from apt, with picamera
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 """Width, then height."""
+PhotoInput = str | os.PathLike[str] | bytes | Image.Image | Pixels
+"""Any form in which a user may give one photo."""
 
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".gif"}
@@ -62,6 +64,28 @@ def find_photos(folder: Path) -> Iterator[Path]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         yield from (Path(parent, name) for name in sorted(names) if is_photo_name(name))
+
+
+def load_pixels(photo: PhotoInput, *, at_least: int | None = None) -> Pixels:
+    """Return the pixels of a photo in any form, or raise `PhotoError`. `at_least` is passed to `read_photo`."""
+    if isinstance(photo, str | os.PathLike | bytes):
+        return read_photo(photo, at_least=at_least)
+    pixels = _read_pillow_image(photo) if isinstance(photo, Image.Image) else np.asarray(photo)
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.size == 0:
+        raise PhotoError(
+            "expected a path, a Pillow image or a uint8 RGB array shaped (height, width, 3), "
+            f"not {pixels.dtype} {pixels.shape}"
+        )
+    return pixels
+
+
+def describe_source(photo: PhotoInput) -> str | None:
+    """Return the path of the photo's file as text that JSON can hold, or None if it has no file."""
+    if isinstance(photo, str | os.PathLike):
+        return os.fsencode(photo).decode(errors="replace")
+    if isinstance(photo, ImageFile.ImageFile) and photo.filename:
+        return os.fsencode(photo.filename).decode(errors="replace")
+    return None
 
 
 def read_photo(
@@ -108,6 +132,14 @@ def encode_jpeg(pixels: Pixels, *, quality: int = 85, comment: bytes = b"") -> b
     return encoded.getvalue()
 
 
+def _read_pillow_image(image: Image.Image) -> Pixels:
+    """Return the image's pixels, upright and in RGB. The image itself is not changed."""
+    try:
+        return np.asarray(_to_rgb(ImageOps.exif_transpose(image)))
+    except Exception as error:  # Pillow decodes lazily, so a damaged or closed file shows only now.
+        raise PhotoError(f"{describe_source(image) or 'the photo'}: damaged, cut short or closed ({error})") from None
+
+
 def _open_stream(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     if isinstance(source, bytes):
         return io.BytesIO(source)
@@ -148,6 +180,8 @@ def _to_rgb(image: Image.Image) -> Image.Image:
         # Deep grey pictures rarely say how many of their bits are in use, and Pillow would clip them at 255.
         values = np.asarray(image, np.float32).clip(0)
         image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))
+    if image.mode == "La":  # Pillow converts premultiplied grey to nothing else.
+        image = image.convert("LA")
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")

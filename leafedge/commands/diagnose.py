@@ -7,12 +7,11 @@ import click
 from edge.config.models import DEFAULT_MODEL
 from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.errors import PhotoError
-from edge.vision.batch import diagnose_paths
-from edge.vision.model_file import load_model
+from edge.vision.diagnoser import Diagnoser
 from edge.vision.scan import Scan
 
 
-def _region(_context: click.Context, _option: click.Parameter, text: str | None) -> Extent | None:
+def _parse_region(_context: click.Context, _option: click.Parameter, text: str | None) -> Extent | None:
     if text is None:
         return None
     try:
@@ -33,7 +32,9 @@ def _region(_context: click.Context, _option: click.Parameter, text: str | None)
     type=float,
     help="Scan for leaves of this share of the shorter side.  [default: worked out]",
 )
-@click.option("--region", callback=_region, metavar="LEFT,TOP,RIGHT,BOTTOM", help="Scan only this part, in fractions.")
+@click.option(
+    "--region", callback=_parse_region, metavar="LEFT,TOP,RIGHT,BOTTOM", help="Scan only this part, in fractions."
+)
 @click.option("--threads", type=click.IntRange(1, 64), help="Photos to work on at once.  [default: every core]")
 def diagnose(
     photos: tuple[Path, ...],
@@ -49,12 +50,14 @@ def diagnose(
 
     An unreadable photo is named and the rest go on; the exit status is then 1. Declining a photo is an answer.
     """
-    how = Scan(leaf_size, region or WHOLE_PHOTO) if scan or region or leaf_size is not None else None
+    scan_settings = None
+    if scan or region or leaf_size is not None:
+        scan_settings = Scan(leaf_size, region or WHOLE_PHOTO)
     failed = False
-    for result in diagnose_paths(load_model(model), photos, threads=threads, heatmaps=heatmaps, scan=how):
+    for result in Diagnoser(model).diagnose_many(photos, scan=scan_settings, heatmaps=heatmaps, workers=threads):
         if isinstance(result, PhotoError):
             failed = True
             click.echo(f"Error: {result}", err=True)
         else:
             click.echo(json.dumps(result.to_dict()) if as_json else f"{result.source}: {result}")
-    sys.exit(int(failed))
+    sys.exit(1 if failed else 0)

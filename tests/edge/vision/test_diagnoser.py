@@ -1,12 +1,15 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.overlay import draw_overlay, paint
-from leafedge import Diagnoser, PhotoError
+from edge.vision.photo import encode_jpeg
+from edge.vision.resize import shrink
+from leafedge import Diagnoser, LeafedgeError, PhotoError, Scan
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +48,59 @@ def test_a_path_its_bytes_and_any_view_of_its_array_give_one_answer(diagnoser, r
     assert diagnoser.diagnose(path).source == str(path)
 
 
+def test_a_pillow_image_is_turned_upright_and_left_unchanged(diagnoser, rng, tmp_path):
+    pixels = draw_leaf(rng, ["bean_rust"], size=(320, 240), at=(0.2, 0.2)).pixels
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    path = tmp_path / "leaf.png"
+    Image.fromarray(pixels).transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)
+    with Image.open(path) as image:
+        assert diagnoser.diagnose(image) == diagnoser.diagnose(pixels, source=str(path))
+        assert (image.size, image.getexif()[ExifTags.Base.Orientation]) == ((240, 320), 6)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "RGBa", "RGBX", "P", "CMYK", "YCbCr", "HSV", "LAB"])
+def test_a_pillow_image_in_any_colour_mode_gives_the_disease(diagnoser, mode, rng):
+    image = Image.fromarray(draw_leaf(rng, ["bean_rust"]).pixels)
+    image = image.quantize() if mode == "P" else image.convert("RGBA" if mode == "RGBa" else "RGB").convert(mode)
+    diagnosis = diagnoser.diagnose(image)
+    assert (diagnosis.labels, diagnosis.source) == (["bean_rust"], None)
+
+
+@pytest.mark.parametrize("mode", Image.MODES)
+def test_a_blank_pillow_image_in_any_mode_is_declined(diagnoser, mode):
+    assert diagnoser.diagnose(Image.new(mode, (200, 200))).status == "poor_image"
+
+
+def test_a_pillow_image_that_is_cut_short_closed_or_empty_is_a_photo_error(diagnoser, rng):
+    content = encode_jpeg(draw_leaf(rng).pixels)
+    closed = Image.open(io.BytesIO(content))
+    closed.close()
+    for image in (Image.open(io.BytesIO(content[: len(content) // 2])), closed, Image.new("RGB", (0, 0))):
+        with pytest.raises(PhotoError):
+            diagnoser.diagnose(image)
+
+
+def test_scan_may_be_true_or_false_but_not_a_number(diagnoser, rng):
+    pixels = draw_leaf(rng, ["bean_rust"]).pixels
+    assert diagnoser.diagnose(pixels, scan=True) == diagnoser.diagnose(pixels, scan=Scan())
+    assert diagnoser.diagnose(pixels, scan=True).tiles is not None
+    assert diagnoser.diagnose(pixels, scan=False).tiles is None
+    with pytest.raises(LeafedgeError, match="scan must be True, False or a Scan"):
+        diagnoser.diagnose(pixels, scan=0.3)
+
+
+def test_mark_gives_the_shrunk_picture_with_its_disease_outlined(diagnoser, rng):
+    pixels = draw_leaf(rng, ["bean_rust"], size=(1600, 1200)).pixels
+    marked = diagnoser.mark(pixels)
+    assert (marked.mode, marked.size) == ("RGB", (800, 600))
+    assert (np.asarray(marked) == (255, 0, 200)).all(axis=2).any()
+    scanned = diagnoser.diagnose(pixels, scan=True)
+    assert np.array_equal(diagnoser.mark(pixels, scan=True), draw_overlay(pixels, scanned))
+    healthy = diagnoser.diagnose(draw_leaf(rng).pixels)
+    assert np.array_equal(diagnoser.mark(pixels, healthy), shrink(pixels, 800))  # A given diagnosis is not made again.
+
+
 @pytest.mark.parametrize(
     "array",
     [
@@ -56,7 +112,7 @@ def test_a_path_its_bytes_and_any_view_of_its_array_give_one_answer(diagnoser, r
     ],
 )
 def test_a_wrong_array_is_named_and_harms_nothing(diagnoser, array, rng):
-    with pytest.raises(PhotoError, match="uint8 RGB") as _held:
+    with pytest.raises(PhotoError, match="uint8 RGB") as _held:  # Its traceback must not pin the input buffer.
         diagnoser.diagnose(array)
     assert diagnoser.diagnose(draw_leaf(rng).pixels).status == "healthy"
 
