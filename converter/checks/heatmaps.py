@@ -6,10 +6,12 @@ probe on them, trained by multiple-instance learning: its strongest cell must te
 ones, so it can only learn what a lesion looks like. It needs no labels but the photos' own.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import fftconvolve
-from scipy.special import expit, logsumexp
+from scipy.special import logsumexp
 from sklearn.metrics import roc_auc_score
 
 from converter.graph.execute import compute_tensor
@@ -18,6 +20,7 @@ from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.vision.heatmap import find_peak
 from edge.vision.photo import Pixels
 from edge.vision.runtime import HEATMAPS, INPUT, LESIONS
+from trainer.backend import keras, tf
 
 _LESION_STRIDE = (8, 8)
 _MIN_PHOTOS_PER_CLASS = 10
@@ -27,6 +30,8 @@ _PROBE_STEPS = 250
 _PROBE_BATCH_SIZE = 32
 _PROBE_LEARNING_RATE = 0.05
 _PROBE_WEIGHT_DECAY = 3e-3
+_PROBE_BIAS_SCALE = 3
+"""Adam moves every parameter at about one speed, and the bias has further to go than any weight."""
 _MAX_EXTENT_PHOTOS = 96
 
 
@@ -63,24 +68,26 @@ def _choose_probe_layer(graph: Graph) -> Node | None:
 
 
 def _train_probe(cells: Floats, diseased: NDArray[np.bool_]) -> Floats:
-    """Fit a logistic regression on the log-sum-exp of each photo's cells, by Adam, and return its weights."""
+    """Fit a logistic regression on the log-mean-exp of each photo's cell logits, and return its weights."""
     rng = np.random.default_rng(0)
-    chance = np.where(diseased, 0.5 / diseased.sum(), 0.5 / (~diseased).sum())
-    values, momentum, energy = np.zeros((3, cells.shape[2] + 1), np.float32)
-    for step in range(_PROBE_STEPS):
-        rows = rng.choice(len(cells), _PROBE_BATCH_SIZE, p=chance)
-        batch = cells[rows]
-        logits = batch @ values[:-1]
-        pooled = logsumexp(logits, axis=1, keepdims=True)
-        error = (expit(pooled[:, 0] - np.log(cells.shape[1]) + 3 * values[-1]) - diseased[rows]) / _PROBE_BATCH_SIZE
-        pull = (np.exp(logits - pooled) * error[:, None]).astype(np.float32)
-        gradient = np.append(
-            pull.ravel() @ batch.reshape(pull.size, -1) + _PROBE_WEIGHT_DECAY * values[:-1], error.sum()
-        )
-        momentum += 0.1 * (gradient - momentum)
-        energy += 0.01 * (gradient**2 - energy)
-        values -= _PROBE_LEARNING_RATE * (1 - step / _PROBE_STEPS) * momentum / (np.sqrt(energy) + 1e-8)
-    return np.asarray(values[:-1])
+    balanced_chances = np.where(diseased, 0.5 / diseased.sum(), 0.5 / (~diseased).sum())
+    weights = tf.Variable(tf.zeros(cells.shape[2]))
+    bias = tf.Variable(0.0)
+    schedule = keras.optimizers.schedules.PolynomialDecay(_PROBE_LEARNING_RATE, _PROBE_STEPS, end_learning_rate=0)
+    optimizer = keras.optimizers.Adam(schedule, beta_2=0.99)
+
+    @tf.function
+    def train_step(batch: tf.Tensor, targets: tf.Tensor) -> None:
+        with tf.GradientTape() as tape:
+            pooled = tf.reduce_logsumexp(tf.tensordot(batch, weights, 1), axis=1) - math.log(cells.shape[1])
+            losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, pooled + _PROBE_BIAS_SCALE * bias)
+            loss = tf.reduce_mean(losses) + _PROBE_WEIGHT_DECAY * tf.nn.l2_loss(weights)
+        optimizer.apply(tape.gradient(loss, [weights, bias]), [weights, bias])
+
+    for _ in range(_PROBE_STEPS):
+        rows = rng.choice(len(cells), _PROBE_BATCH_SIZE, p=balanced_chances)
+        train_step(cells[rows], diseased[rows].astype(np.float32))
+    return np.asarray(weights)
 
 
 def measure_extent(graph: Graph, images: Pixels, output: str = HEATMAPS) -> Extent:
