@@ -11,8 +11,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import ArrayLike, NDArray
 
+from converter.graph.int8 import Int8Weights, Scale, Scales
 from converter.graph.ir import NO_PADDING, RELU6, Graph, Node, Padding, same_padding
-from converter.quantization.quantize import Int8Weights, Scale, Scales
 from edge.vision.runtime import INPUT, LOGITS, POOLED
 
 _INT8_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "QUANTIZE": 1, "RESHAPE": 1}

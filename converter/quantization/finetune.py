@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from converter.graph.execute import apply_node, compute_outputs
+from converter.graph.int8 import Scales
 from converter.graph.ir import Floats, Graph, Node
 from converter.importers.source import Source
 from converter.quantization.calibrate import Statistics
-from converter.quantization.quantize import QuantizedGraph, Scales, round_weights
+from converter.quantization.quantize import QuantizedGraph, round_weights
 from edge.vision.runtime import HEATMAPS, LOGITS
 from trainer.backend import keras, tf
 from trainer.evaluation.metrics import tally_logits

@@ -3,53 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
+from converter.graph.int8 import Int8Weights, Scale, Scales
 from converter.graph.ir import UNIT_CLIP, Floats, Graph, Node
 from converter.quantization.calibrate import Statistics
 
 _FIXED_RANGES = {"input": (0.0, 255.0), "sigmoid": (0.0, 255 / 256), "tanh": (-1.0, 127 / 128)}
-_MIN_RANGE = 1e-3
-"""XNNPACK refuses operators whose tensors' scales are too far apart."""
 _HEADROOM_FACTOR = 1.15
 _CLIPPED_PHOTO_SHARE = 0.1
 """The share of photos whose few largest values are clipped, for finer steps on all the rest."""
 _MAX_BIAS = 2**30
 _MAX_REQUANTIZATION_SCALE = 128
 """Output steps for one step of input and weight. Only a dead channel goes past it, and XNNPACK refuses 256."""
-
-
-@dataclass(frozen=True)
-class Scale:
-    """How a tensor is quantized: a real value is `step * (integer - zero_point)`."""
-
-    step: float
-    zero_point: int
-
-    @classmethod
-    def from_range(cls, low: float, high: float) -> "Scale":
-        """Return the scale that spans from `low` to `high`, widened if need be to hold zero."""
-        low, high = min(low, 0), max(high, 0)
-        step = max(high - low, _MIN_RANGE) / 255
-        return cls(float(np.float32(step)), round(-128 - low / step))
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        return self.step * (-128 - self.zero_point), self.step * (127 - self.zero_point)
-
-
-Scales = dict[str, Scale]
-
-
-@dataclass(frozen=True)
-class Int8Weights:
-    """One node's rounded weights."""
-
-    kernel: NDArray[np.int8]
-    steps: NDArray[np.float32]
-    """The real size of one step of the kernel, for each output channel."""
-    bias: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
