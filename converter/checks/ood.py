@@ -221,9 +221,9 @@ def _fake_other_plant(leaf: Pixels, rng: np.random.Generator) -> Pixels:
         bumps = rng.integers(6, 20)
         shifts = rng.normal(0, rng.uniform(0.02, 0.05) * max(height, width), (bumps, bumps, 2))
         places = cv2.resize(shifts, (width, height), interpolation=cv2.INTER_CUBIC) + np.mgrid[:width, :height].T
-        return np.asarray(
-            cv2.remap(leaf, places.astype(np.float32), np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        )
+        # Two maps, because OpenCV 5.1 returns garbage for a two-channel map with an empty second one.
+        x, y = cv2.split(places.astype(np.float32))
+        return np.asarray(cv2.remap(leaf, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
     hue, saturation, value = cv2.split(cv2.cvtColor(leaf, cv2.COLOR_RGB2HSV_FULL))
     if kind < 4:
         saturation = cv2.convertScaleAbs(saturation, alpha=rng.uniform(0.2, 0.5))

@@ -1,5 +1,6 @@
 import numpy as np
 
+from converter.checks.ood import _fake_other_plant
 from converter.convert import convert
 from edge.cameras.drawing import draw_leaf
 from edge.vision.photo import encode_jpeg
@@ -30,3 +31,10 @@ def test_field_frames_are_accepted_and_background_pictures_declined(run, model, 
     assert count_declined(model, draw_leaf_behind_a_net) >= 15
     assert count_declined(adapted, draw_weed) >= count_declined(model, draw_weed) + 5
     assert count_declined(adapted, lambda: draw_leaf(rng).pixels) <= 2
+
+
+def test_a_fake_other_plant_keeps_the_leafs_layout(rng):
+    leaf = draw_leaf(rng, size=(224, 224)).pixels
+    for _ in range(30):
+        fake = _fake_other_plant(leaf, rng)
+        assert np.corrcoef(fake.max(axis=2).ravel(), leaf.max(axis=2).ravel())[0, 1] > 0.4
