@@ -7,13 +7,13 @@ from pathlib import Path
 from benchmarks.conversion import convert_unpruned
 from benchmarks.measuring import print_table, print_targets
 from benchmarks.stock import loaded, predict_labels, stock_run
-from edge.bench import interleaved
+from edge.bench import time_interleaved
 from edge.config.models import BUNDLED_MODELS_DIR
 from edge.vision.runtime import measure_coverage
 from trainer.data.dataset import concatenate_datasets
 from trainer.data.readers.layout import read_part
-from trainer.evaluation.evaluate import evaluate
-from trainer.evaluation.metrics import Count
+from trainer.evaluation.measure import evaluate_model
+from trainer.evaluation.metrics import Proportion
 from trainer.run import Run
 
 STOCK = "stock int8 MobileNetV2"
@@ -31,15 +31,18 @@ def main() -> None:
     photos = concatenate_datasets([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
     files = {STOCK: stock_run(Run(arguments.baseline)), OURS: arguments.model.read_bytes()}
     hits = predict_labels(loaded(files[STOCK]), photos.photos) == photos.targets.argmax(axis=1)
-    accuracy = {STOCK: Count(int(hits.sum()), len(hits)), OURS: evaluate(str(arguments.model), photos).tally.overall}
-    accuracy["float"] = evaluate(str(arguments.run), photos).tally.overall
+    accuracy = {
+        STOCK: Proportion(int(hits.sum()), len(hits)),
+        OURS: evaluate_model(str(arguments.model), photos).tally.accuracy_count,
+    }
+    accuracy["float"] = evaluate_model(str(arguments.run), photos).tally.accuracy_count
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "unpruned.tflite")
         convert_unpruned(Run(arguments.run), path, "--force")
         files[UNPRUNED] = path.read_bytes()
-        accuracy[UNPRUNED] = evaluate(str(path), photos).tally.overall
+        accuracy[UNPRUNED] = evaluate_model(str(path), photos).tally.accuracy_count
     interpreters = {name: loaded(network) for name, network in files.items()}
-    ms = interleaved({name: interpreter.invoke for name, interpreter in interpreters.items()})
+    ms = time_interleaved({name: interpreter.invoke for name, interpreter in interpreters.items()})
 
     costs = {name: (f"{ms[name]:.2f}", f"{len(files[name]) // 1000:,}") for name in files}
     print_table(

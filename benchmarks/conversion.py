@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.measuring import Target, print_table, print_targets
 from benchmarks.stock import CALIBRATION_PHOTOS, convert_stock, fold_normalisation, loaded, predict_labels
-from edge.bench import interleaved
+from edge.bench import time_interleaved
 from edge.vision.runtime import measure_coverage
 from trainer.data.dataset import Dataset, concatenate_datasets
 from trainer.data.readers.layout import read_part
@@ -41,22 +41,22 @@ def convert_unpruned(run: Run, out: Path, *options: str) -> TimedConversion:
 
 def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[Target]]:
     """Convert one run both ways, and return its row of the table and its targets."""
-    name = run.finished().recipe.network
+    name = run.read_finished_settings().recipe.network
     model = fold_normalisation(load_keras(run.model))
     report = convert_unpruned(run, out).report
     if not report["written"]:
         sys.exit(f"{name} was refused: {report['failures']}")
     files = {
         "float": convert_stock(model),
-        "stock": convert_stock(model, run.photos("train").sample(CALIBRATION_PHOTOS).photos),
+        "stock": convert_stock(model, run.read_photos("train").sample(CALIBRATION_PHOTOS).photos),
         "ours": out.read_bytes(),
     }
     interpreters = {kind: loaded(network) for kind, network in files.items()}
     predictions = {kind: predict_labels(interpreter, photos.photos) for kind, interpreter in interpreters.items()}
-    truth = photos.relabelled(run.settings().task.labels).targets.argmax(axis=1)
+    truth = photos.relabel(run.read_settings().task.labels).targets.argmax(axis=1)
     correct = {kind: int((predicted == truth).sum()) for kind, predicted in predictions.items()}
     agreement = {kind: float(np.mean(predicted == predictions["float"])) for kind, predicted in predictions.items()}
-    ms = interleaved({kind: interpreter.invoke for kind, interpreter in interpreters.items()}, rounds=15)
+    ms = time_interleaved({kind: interpreter.invoke for kind, interpreter in interpreters.items()}, rounds=15)
     partitions = {kind: measure_coverage(interpreter).partitions for kind, interpreter in interpreters.items()}
     points_lost = (correct["float"] - correct["ours"]) / len(photos) * 100
 

@@ -11,7 +11,7 @@ from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.photo import Pixels
 from edge.vision.verdict import judge
-from trainer.evaluation.metrics import Count
+from trainer.evaluation.metrics import Proportion
 from trainer.explain.gradcam import compute_signed_cam
 from trainer.explain.integrated_gradients import compute_integrated_gradients
 from trainer.explain.lime import compute_lime
@@ -73,9 +73,9 @@ def main() -> None:
             continue
         started = time.perf_counter()
         hits = [case.hit(locate_peak(image, label)) for case, image, label in zip(cases, images, labels, strict=True)]
-        rows.append((name, Count(sum(hits), len(hits)), f"{(time.perf_counter() - started) / len(hits):.2f}"))
+        rows.append((name, Proportion(sum(hits), len(hits)), f"{(time.perf_counter() - started) / len(hits):.2f}"))
     centre_hits = sum(case.hit((0.5, 0.5)) for case in cases)
-    rows.append(("The photo's middle", Count(centre_hits, len(cases)), ""))
+    rows.append(("The photo's middle", Proportion(centre_hits, len(cases)), ""))
     print_table(("Method", f"Peak within {NEAR} px of a lesion (95% interval)", "Seconds a photo"), rows)
 
 

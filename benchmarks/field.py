@@ -19,7 +19,7 @@ from edge.vision.photo import Pixels, find_photos, read_photo
 from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
 from trainer.data.readers.layout import read_part
-from trainer.evaluation.metrics import Count
+from trainer.evaluation.metrics import Proportion
 
 MOSAIC_WIDTH = 1440
 MOSAIC_HEIGHT = 1080
@@ -27,20 +27,20 @@ MOSAIC_COLUMNS = 4
 MOSAIC_ROWS = 3
 
 
-def count_true(values: Iterable[bool]) -> Count:
+def count_true(values: Iterable[bool]) -> Proportion:
     listed = list(values)
-    return Count(sum(listed), len(listed))
+    return Proportion(sum(listed), len(listed))
 
 
 def is_answered(diagnosis: Diagnosis) -> bool:
     return diagnosis.status in ("healthy", "diseased")
 
 
-def at_most(name: str, count: Count, limit: float) -> Target:
+def at_most(name: str, count: Proportion, limit: float) -> Target:
     return f"{name}: at most {limit:.1%}", count, count.share <= limit
 
 
-def at_least(name: str, count: Count, limit: float) -> Target:
+def at_least(name: str, count: Proportion, limit: float) -> Target:
     return f"{name}: at least {limit:.0%}", count, count.share >= limit
 
 
@@ -61,7 +61,7 @@ def measure_out_of_distribution(beans: Diagnoser, coffee: Diagnoser, data: Path,
     return targets
 
 
-def count_answered_and_wrong(diagnoses: list[Diagnosis], truth: list[str]) -> tuple[Count, Count]:
+def count_answered_and_wrong(diagnoses: list[Diagnosis], truth: list[str]) -> tuple[Proportion, Proportion]:
     """Count the pictures that were answered, and the wrong answers among those."""
     wrong = count_true(
         (diagnosis.labels or ["healthy"]) != [label]

@@ -13,7 +13,7 @@ import cv2
 from benchmarks.measuring import print_table, print_targets
 from edge.mqtt.topics import split_id
 from tests.broker import Mosquitto, Subscriber
-from tests.device import Command
+from tests.device import LeafedgeProcess
 from tests.fakes.hardware import SITE
 
 _CLIP_FRAMES = 120
@@ -113,12 +113,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, Mosquitto(folder := Path(scratch)) as broker:
         camera = prepare_camera(arguments.camera, folder, arguments.photo, arguments.frames)
 
-        def start_daemon(interval: float) -> Command:
+        def start_daemon(interval: float) -> LeafedgeProcess:
             (folder / "device.yaml").write_text(
                 f"device: bed-1\ncamera: {camera}\ninterval: {interval}\n"
                 f"state_dir: state-{interval}\nmqtt: {{port: {broker.port}}}\n"
             )
-            return Command("run", "--config", folder / "device.yaml")
+            return LeafedgeProcess("run", "--config", folder / "device.yaml")
 
         with Subscriber(broker.port, "leafedge/+/diagnosis") as reader, start_daemon(0) as daemon:
             rows = sample_memory(daemon.process.pid, reader, arguments.frames)

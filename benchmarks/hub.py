@@ -29,10 +29,10 @@ from edge.cameras.simulated import SimulatedCamera
 from edge.config.camera import SimulatedConfig
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
-from edge.mqtt.topics import HEARTBEAT
+from edge.mqtt.topics import HEARTBEAT_SECONDS
 from tests.broker import Mosquitto, Subscriber, wait_until
-from tests.device import Command, diagnosis_message, leaf_jpeg, running_daemon
-from tests.edge.hub.hubs import Visitor, health_message, make_diagnosis, make_health, publish_device
+from tests.device import LeafedgeProcess, diagnosis_message, leaf_jpeg, running_daemon
+from tests.edge.hub.helpers import HubClient, health_message, make_diagnosis, make_health, publish_device
 
 DIAGNOSES_PER_SEASON = 26_000
 """One device's diagnoses in 90 days, at the default interval."""
@@ -58,8 +58,8 @@ def main(devices: int, diagnoses: int, labelled: int) -> None:
         stack.enter_context(_simulated_fleet(broker.port, counts))
         config = folder / "hub.yaml"
         config.write_text(f"mqtt: {{port: {broker.port}}}\nhub: {{port: 0}}\n")
-        process = stack.enter_context(Command("hub", "--config", config))
-        hub = Visitor(process.word_after("The page is at"))
+        process = stack.enter_context(LeafedgeProcess("hub", "--config", config))
+        hub = HubClient(process.word_after("The page is at"))
         wait_until(
             lambda: sum(card["link"] == "online" for card in _get_json(hub, "/api/overview")["cards"]) == devices
         )
@@ -146,7 +146,7 @@ def _simulated_fleet(port: int, counts: dict[str, int]) -> Iterator[None]:
 
         def send_heartbeats() -> None:
             for name in itertools.cycle(counts):
-                if stopped.wait(HEARTBEAT / len(counts)):
+                if stopped.wait(HEARTBEAT_SECONDS / len(counts)):
                     return
                 publisher.publish(f"leafedge/{name}/health", health_message(name=name), retain=True)
 
@@ -159,13 +159,13 @@ def _simulated_fleet(port: int, counts: dict[str, int]) -> Iterator[None]:
             thread.join()
 
 
-def _get_json(hub: Visitor, path: str) -> dict:
+def _get_json(hub: HubClient, path: str) -> dict:
     response = hub.get(path, {"Accept-Encoding": "gzip"})
     assert response.status == 200, response
     return json.loads(gzip.decompress(response.body) if "Content-Encoding" in response.headers else response.body)
 
 
-def _time_requests(hub: Visitor, path: str) -> list[float]:
+def _time_requests(hub: HubClient, path: str) -> list[float]:
     milliseconds = []
     for _ in range(50):
         started = time.perf_counter()
@@ -185,7 +185,7 @@ def _measure_first_load(page: Page, address: str) -> int:
     return sum(filter(None, page.evaluate(script)))
 
 
-def _time_captures(page: Page, hub: Visitor) -> list[float]:
+def _time_captures(page: Page, hub: HubClient) -> list[float]:
     """Return the milliseconds from each capture by a real daemon to that picture's first paint on the device's page."""
     captured_at = []
     ids = []
@@ -208,9 +208,9 @@ def _time_captures(page: Page, hub: Visitor) -> list[float]:
     return [painted.get(identifier, math.inf) - start for identifier, start in zip(ids, captured_at, strict=True)]
 
 
-def _time_exports(folder: Path, config: Path, hub: Visitor) -> None:
+def _time_exports(folder: Path, config: Path, hub: HubClient) -> None:
     def run_export(*arguments: object) -> None:
-        with Command("export", *arguments, "--config", config) as export:
+        with LeafedgeProcess("export", *arguments, "--config", config) as export:
             assert export.process.wait() == 0, export.output
 
     jobs: dict[str, Callable[[], object]] = {

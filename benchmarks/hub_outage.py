@@ -14,8 +14,8 @@ import click
 from benchmarks.measuring import print_targets
 from edge.mqtt.topics import split_id
 from tests.broker import Mosquitto, Subscriber, wait_until
-from tests.device import Command, leaf_jpeg
-from tests.edge.hub.hubs import Visitor
+from tests.device import LeafedgeProcess, leaf_jpeg
+from tests.edge.hub.helpers import HubClient
 
 
 @click.command()
@@ -30,10 +30,10 @@ def main(count: int) -> None:
         )
         photos = [leaf_jpeg(seed=seed) for seed in range(10)]
         photos += [leaf_jpeg("bean_rust", seed=seed) for seed in range(10, 20)]
-        with Subscriber(broker.port, "leafedge/bed/health") as watcher, Command("run", "--config", config):
-            with Command("hub", "--config", config) as first:
+        with Subscriber(broker.port, "leafedge/bed/health") as watcher, LeafedgeProcess("run", "--config", config):
+            with LeafedgeProcess("hub", "--config", config) as first:
                 (folder / "photos/first.jpg").write_bytes(photos[0])
-                Visitor(first.word_after("The page is at")).card(lambda card: card["latest"])
+                HubClient(first.word_after("The page is at")).card(lambda card: card["latest"])
                 first.wait(signal.SIGKILL)
             for number in range(count):
                 (folder / f"photos/{number:06}.jpg").write_bytes(photos[number % 20])
@@ -45,8 +45,8 @@ def main(count: int) -> None:
             wait_until(all_sent, "the daemon", timeout=3600)
             broker.stop()
             broker.start()
-            with Command("hub", "--config", config) as second:
-                hub = Visitor(second.word_after("The page is at"))
+            with LeafedgeProcess("hub", "--config", config) as second:
+                hub = HubClient(second.word_after("The page is at"))
                 started = time.monotonic()
                 while _count_stored(hub) <= count and time.monotonic() - started < 120:
                     time.sleep(0.5)
@@ -56,7 +56,7 @@ def main(count: int) -> None:
     print_targets([(f"All {count:,} arrive, once each", f"{len(ids) - 1:,}, in {seconds:.0f} s", complete)])
 
 
-def _count_stored(hub: Visitor) -> int:
+def _count_stored(hub: HubClient) -> int:
     return sum(sum(counts) for _, *counts in hub.get("/api/devices/bed").json().get("hours", []))
 
 

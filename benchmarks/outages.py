@@ -19,18 +19,18 @@ from edge.outbox.publisher import Publisher
 from edge.vision.photo import read_photo
 from edge.vision.resize import resize
 from tests.broker import Message, Mosquitto, Subscriber, wait_until
-from tests.device import Command, leaf_jpeg
+from tests.device import LeafedgeProcess, leaf_jpeg
 from tests.season import open_recorder
 
 DIAGNOSES = "leafedge/+/diagnosis"
 
 
-def start_daemon(folder: Path, port: int, state: Path) -> Command:
+def start_daemon(folder: Path, port: int, state: Path) -> LeafedgeProcess:
     (folder / "device.yaml").write_text(
         "device: bed-1\nmodel: simulated\ncamera: {type: folder, path: photos}\n"
         f"interval: 0\nstate_dir: {state}\nmqtt: {{port: {port}}}\n"
     )
-    return Command("run", "--config", folder / "device.yaml")
+    return LeafedgeProcess("run", "--config", folder / "device.yaml")
 
 
 def add_photos(folder: Path, numbers: range) -> None:

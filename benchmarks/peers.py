@@ -13,7 +13,7 @@ from PIL import Image
 from benchmarks.onnx_peer import make_onnx_session, to_nchw
 from benchmarks.stock import classifier, loaded
 from converter.graph.ir import Graph
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 from edge.vision.photo import Pixels
 from edge.vision.runtime import INPUT
 from trainer.backend import keras, tf
@@ -58,7 +58,7 @@ def make_pillow_peer(classify: Callable[[Pixels], int]) -> Peer:
 
 
 def make_mediapipe_peer(network: bytes) -> Peer:
-    with muted_stderr():
+    with mute_stderr():
         options = vision.ImageClassifierOptions(BaseOptions(model_asset_buffer=network), max_results=1)
         task = vision.ImageClassifier.create_from_options(options)
 

@@ -16,7 +16,7 @@ from benchmarks.measuring import LEAFEDGE, Cost, Target, print_table, print_targ
 from benchmarks.peers import INPUT_SIZE, PhotoInput, make_densenet_overlay, make_mobilenet_peers, make_opencv_peer
 from benchmarks.stock import classifier, loaded, stock_run
 from converter.importers.source import from_run
-from edge.bench import interleaved
+from edge.bench import time_interleaved
 from edge.vision.model_file import load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg, find_photos, read_photo
@@ -78,7 +78,7 @@ def compare_with_peers(
     ms = {}
     for size, source in sources.items():
         jobs = {name: partial(pipeline, source) for name, pipeline in pipelines.items()}
-        ms[size] = interleaved(jobs, rounds=12, repeats=5)
+        ms[size] = time_interleaved(jobs, rounds=12, repeats=5)
 
     truth = {photo: diagnoser.card.task.labels.index(photo.parent.name) for photo in photos}
     correct = {name: sum(peer(photo) == truth[photo] for photo in photos) for name, peer in peers.items()}
@@ -100,7 +100,7 @@ def time_overlay(diagnoser: Diagnoser, frame: Pixels) -> Target:
         "ours": lambda: encode_jpeg(draw_overlay(frame, diagnoser.diagnose(frame)), quality=80),
         "densenet": partial(make_densenet_overlay(len(diagnoser.card.task.labels), OVERLAY_SIDE), frame),
     }
-    ms = interleaved(jobs, rounds=6, repeats=3)
+    ms = time_interleaved(jobs, rounds=6, repeats=3)
     speedup = ms["densenet"] / ms["ours"]
     measured = f"{speedup:.0f}x ({ms['ours']:.1f} ms, {ms['densenet']:.0f} ms)"
     return "Frame to overlay: 40 times DenseNet-121's speed", measured, speedup >= 40
@@ -109,7 +109,9 @@ def time_overlay(diagnoser: Diagnoser, frame: Pixels) -> Target:
 def print_scan_times(diagnoser: Diagnoser, leaves: list[Pixels]) -> None:
     canopy = resize(np.vstack([np.hstack(leaves[start : start + 4]) for start in (0, 4, 8)]), (1440, 1080))
     scans = {"size given": Scan(0.35), "size worked out": Scan()}
-    ms = interleaved({name: partial(diagnoser.diagnose, canopy, scan=scan) for name, scan in scans.items()}, rounds=3)
+    ms = time_interleaved(
+        {name: partial(diagnoser.diagnose, canopy, scan=scan) for name, scan in scans.items()}, rounds=3
+    )
     print_table(("A scan of 12 leaves", "ms"), [(name, f"{ms[name]:.0f}") for name in scans])
 
 
@@ -117,7 +119,7 @@ def time_heatmap_and_checks(diagnoser: Diagnoser, leaf: Pixels) -> Target:
     """Measure what the heat map and the checks add to an inference that gives only logits."""
     image = resize(leaf, diagnoser.card.input_size)
     classify = classifier(loaded(keep_only_logits(load_model("beans").network)))
-    ms = interleaved({"bare": partial(classify, image), "all": partial(diagnoser.diagnose, image)}, rounds=60)
+    ms = time_interleaved({"bare": partial(classify, image), "all": partial(diagnoser.diagnose, image)}, rounds=60)
     overhead = ms["all"] / ms["bare"] - 1
     measured = f"{overhead:.0%} of {ms['bare']:.2f} ms"
     return "Heat map and checks: at most 15% of a bare inference", measured, overhead <= 0.15
@@ -132,7 +134,7 @@ def time_startup(stock: bytes, photo: Path, folder: Path) -> list[Target]:
         "help": [LEAFEDGE, "--help"],
     }
     run = partial(subprocess.run, check=True, capture_output=True)
-    ms = interleaved({name: partial(run, command) for name, command in commands.items()}, rounds=8, repeats=2)
+    ms = time_interleaved({name: partial(run, command) for name, command in commands.items()}, rounds=8, repeats=2)
     ratio = ms["ours"] / ms["script"]
     measured = f"{ratio:.2f}x ({ms['ours']:.0f} ms, {ms['script']:.0f} ms)"
     return [

@@ -9,12 +9,11 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 from edge.vision.photo import Pixels
 from edge.vision.resize import read_input
 from trainer.backend import keras, tf
-from trainer.evaluation.predict import input_size
-from trainer.networks.keras_file import load_keras
+from trainer.networks.keras_file import get_input_size, load_keras
 from trainer.networks.parts import IMAGENET_DEVIATION, IMAGENET_MEAN
 from trainer.run import Run
 
@@ -23,9 +22,9 @@ CALIBRATION_PHOTOS = 200
 
 def convert_stock(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes:
     """Convert to an int8 file with a uint8 input, or to a float one if there are no calibration photos."""
-    size = input_size(model)
+    size = get_input_size(model)
     fixed = keras.Input((size[1], size[0], 3), batch_size=1)
-    with muted_stderr(), contextlib.redirect_stdout(io.StringIO()):
+    with mute_stderr(), contextlib.redirect_stdout(io.StringIO()):
         converter = tf.lite.TFLiteConverter.from_keras_model(keras.Model(fixed, model(fixed)))
         if calibration:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
@@ -53,12 +52,12 @@ def fold_normalisation(model: keras.Model) -> keras.Model:
 def stock_run(run: Run) -> bytes:
     """Convert a run to int8 the stock way."""
     return convert_stock(
-        fold_normalisation(load_keras(run.model)), run.photos("train").sample(CALIBRATION_PHOTOS).photos
+        fold_normalisation(load_keras(run.model)), run.read_photos("train").sample(CALIBRATION_PHOTOS).photos
     )
 
 
 def loaded(network: bytes) -> Interpreter:
-    with muted_stderr():
+    with mute_stderr():
         interpreter = Interpreter(model_content=network, num_threads=1)
         interpreter.allocate_tensors()
     return interpreter

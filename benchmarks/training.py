@@ -13,23 +13,23 @@ import numpy as np
 
 from benchmarks.measuring import print_targets
 from trainer.backend import keras
-from trainer.data.loader import plain_batches, steps_per_epoch
+from trainer.data.loader import count_steps_per_epoch, load_inference_batches
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 from trainer.train import train
 
 
 def compute_our_rate(run: Run) -> float:
-    settings = run.finished()
+    settings = run.read_finished_settings()
     batch = settings.recipe.batch
-    photos_per_epoch = steps_per_epoch(len(run.photos("train")), batch) * batch
+    photos_per_epoch = count_steps_per_epoch(len(run.read_photos("train")), batch) * batch
     return photos_per_epoch / statistics.median(epoch.seconds for epoch in settings.history[1:])
 
 
 def measure_keras_rate(run: Run) -> float:
-    recipe = run.finished().recipe
-    photos = run.photos("train")
-    images = np.concatenate(list(plain_batches(photos.photos, recipe.input_size))).astype(np.float32)
+    recipe = run.read_finished_settings().recipe
+    photos = run.read_photos("train")
+    images = np.concatenate(list(load_inference_batches(photos.photos, recipe.input_size))).astype(np.float32)
     model = load_keras(run.model)
     model.compile(keras.optimizers.AdamW(), keras.losses.CategoricalCrossentropy(from_logits=True))
     epoch_ends = []

@@ -15,7 +15,7 @@ from converter.edgetpu import EdgeTpuNetwork, check_graph, compile_network
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.keras_file import from_keras_file
 from converter.importers.source import Source, from_run
-from converter.options import ConvertOptions, PathArgument, PruneSetting, parse_options
+from converter.options import ConvertOptions, PruneSetting, parse_options
 from converter.pruning.channels import Pruner
 from converter.pruning.sparsify import sparsify
 from converter.quantization.calibrate import Statistics, calibrate
@@ -32,11 +32,12 @@ from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
 from edge.vision.photo import Size
 from edge.vision.runtime import HEATMAPS
+from trainer.arguments import StrPath
 from trainer.data.cache import drop_unreadable
 from trainer.data.dataset import Dataset
 from trainer.data.duplicates import shares_photos
 from trainer.data.readers.layout import read_part
-from trainer.progress import say
+from trainer.progress import print_progress
 
 AUTO_PRUNE_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 _MIN_AGREEMENT = 0.99
@@ -58,9 +59,9 @@ class Candidate:
 
 
 def convert(
-    network: PathArgument,
+    network: StrPath,
     *,
-    out: PathArgument,
+    out: StrPath,
     prune: PruneSetting | None = None,
     sparsity: float = 0.0,
     epochs: int | None = None,
@@ -69,16 +70,16 @@ def convert(
     max_recall_loss: float = 5.0,
     max_disagreement: float = 5.0,
     force: bool = False,
-    test: PathArgument | None = None,
+    test: StrPath | None = None,
     edgetpu: bool = False,
     edgetpu_partial: bool = False,
-    field: PathArgument | None = None,
-    background: PathArgument | None = None,
+    field: StrPath | None = None,
+    background: StrPath | None = None,
     crop: str | None = None,
-    images: PathArgument | None = None,
+    images: StrPath | None = None,
     credit: str | None = None,
-    data: PathArgument | None = None,
-    val: PathArgument | None = None,
+    data: StrPath | None = None,
+    val: StrPath | None = None,
     labels: str | Sequence[str] | None = None,
     input_range: str | None = None,
     size: int | Size | None = None,
@@ -133,7 +134,7 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
 
     # Add the checks and verify the finished file, unless it is already certain to be refused.
     if options.force or (candidate.passes and not source.suspected_mistakes):
-        say("Fitting the checks")
+        print_progress("Fitting the checks")
         file = add_checks(
             candidate.quantized, candidate.file.card, source, field=field_frames, background=background_frames
         )
@@ -204,7 +205,7 @@ def find_most_pruned(build: Callable[[float], Candidate]) -> Candidate:
             best = candidate
             fractions = fractions[middle + 1 :]
         else:
-            say(f"Too much: {candidate.verification.failures[0]}")
+            print_progress(f"Too much: {candidate.verification.failures[0]}")
             fractions = fractions[:middle]
     return best or build(0)
 
@@ -218,7 +219,7 @@ def build_candidate(
 
     # Prune whole channels.
     if pruner and prune:
-        say(f"Pruning {prune:.0%} of the multiply-adds")
+        print_progress(f"Pruning {prune:.0%} of the multiply-adds")
         graph = pruner.pruned(prune)
         statistics = calibrate(graph, source.calibration_images)
 
@@ -244,7 +245,7 @@ def build_candidate(
     agrees = compressed or rounded.verification.agreement.share >= _MIN_AGREEMENT
     if not options.fine_tune or (rounded.passes and agrees):
         return rounded
-    say("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
+    print_progress("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
     quantized = fine_tune_int8(quantized, source, epochs=options.epochs)
     tuned = _pack_and_verify(quantized, source, options, fine_tuned=True)
     return max(rounded, tuned, key=lambda candidate: (candidate.passes, candidate.verification.agreement.right))
@@ -272,4 +273,4 @@ def _read_test_photos(source: Source, options: ConvertOptions) -> Dataset | None
     if options.test is None:
         return None
     photos = read_part(options.test, "test", images=options.images, known=source.task.labels)
-    return drop_unreadable(photos).relabelled(source.task.labels)
+    return drop_unreadable(photos).relabel(source.task.labels)

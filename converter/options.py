@@ -1,7 +1,5 @@
 """The options of a conversion, and the checks that turn a caller's values into them."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,14 +9,13 @@ from converter.importers.keras_file import INPUT_RANGES, KerasOptions
 from converter.verify import LossBudget
 from edge.errors import ConfigError
 from edge.vision.photo import Size
+from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text
+from trainer.recipes.schema import MAX_SIDE_PIXELS, MIN_SIDE_PIXELS
 
-PathArgument = str | os.PathLike[str]
 PruneSetting = float | Literal["auto"]
 
 _MAX_PRUNE = 0.9
 _MAX_SPARSITY = 0.95
-_MIN_SIDE_PIXELS = 32
-_MAX_SIDE_PIXELS = 2048
 
 
 class ConvertOptionError(ConfigError):
@@ -51,7 +48,7 @@ class ConvertOptions:
 def parse_options(given: dict[str, Any]) -> ConvertOptions:
     """Check the arguments of `convert`, given by name. Raises `ConvertOptionError` for the first that is wrong."""
     options = ConvertOptions(
-        network=_parse_existing_path("network", given["network"]),
+        network=parse_existing_path(given["network"], "network"),
         out=_parse_out(given["out"]),
         prune=_parse_prune(given["prune"]),
         sparsity=_parse_number("sparsity", given["sparsity"], maximum=_MAX_SPARSITY),
@@ -74,10 +71,10 @@ def parse_options(given: dict[str, Any]) -> ConvertOptions:
         keras=KerasOptions(
             data=_parse_optional_path("data", given["data"]),
             val=_parse_optional_path("val", given["val"]),
-            labels=_parse_names("labels", given["labels"]),
+            labels=parse_labels(given["labels"], "labels"),
             input_range=_parse_input_range(given["input_range"]),
             size=_parse_size(given["size"]),
-            healthy=_parse_names("healthy", given["healthy"]),
+            healthy=parse_labels(given["healthy"], "healthy"),
         ),
     )
     if options.images and not options.images.is_dir():
@@ -96,25 +93,12 @@ def _check_keras_options(network: Path, keras: KerasOptions) -> None:
             raise ConvertOptionError(f"--{option.name.replace('_', '-')} is for a .keras file; a run brings its own")
 
 
-def _parse_path(name: str, value: object) -> Path:
-    if not isinstance(value, str | os.PathLike) or value == "":
-        raise ConvertOptionError(f"{name} must be a path, not {value!r}")
-    return Path(value)
+def _parse_optional_path(name: str, value: StrPath | None) -> Path | None:
+    return None if value is None else parse_existing_path(value, name)
 
 
-def _parse_existing_path(name: str, value: object) -> Path:
-    path = _parse_path(name, value)
-    if not path.exists():
-        raise ConvertOptionError(f"{name}: {path} does not exist")
-    return path
-
-
-def _parse_optional_path(name: str, value: object) -> Path | None:
-    return None if value is None else _parse_existing_path(name, value)
-
-
-def _parse_out(value: object) -> Path:
-    path = _parse_path("out", value)
+def _parse_out(value: StrPath) -> Path:
+    path = Path(parse_text(value, "out"))
     if path.suffix.lower() != ".tflite":
         raise ConvertOptionError("--out must end in .tflite")
     if path.is_dir():
@@ -156,17 +140,6 @@ def _parse_text(name: str, value: object) -> str | None:
     return value
 
 
-def _parse_names(name: str, value: object) -> list[str] | None:
-    """Accept a list of labels, or one string with commas as on the command line."""
-    if value is None:
-        return None
-    if isinstance(value, str):
-        return [label.strip() for label in value.split(",") if label.strip()]
-    if not isinstance(value, Sequence) or not all(isinstance(label, str) for label in value):
-        raise ConvertOptionError(f"{name} must be a list of labels, not {value!r}")
-    return list(value)
-
-
 def _parse_input_range(value: object) -> str | None:
     if value is not None and not (isinstance(value, str) and value in INPUT_RANGES):
         raise ConvertOptionError(f"input_range must be one of {', '.join(map(repr, INPUT_RANGES))}, not {value!r}")
@@ -178,11 +151,11 @@ def _parse_size(value: Any) -> Size | None:
         return None
     sides = value if isinstance(value, tuple | list) else (value, value)
     if len(sides) != 2 or not all(
-        _is_whole_number(side) and _MIN_SIDE_PIXELS <= side <= _MAX_SIDE_PIXELS for side in sides
+        _is_whole_number(side) and MIN_SIDE_PIXELS <= side <= MAX_SIDE_PIXELS for side in sides
     ):
         raise ConvertOptionError(
             "size must be a side such as 224, or a width and height such as (256, 192), "
-            f"from {_MIN_SIDE_PIXELS} to {_MAX_SIDE_PIXELS}, not {value!r}"
+            f"from {MIN_SIDE_PIXELS} to {MAX_SIDE_PIXELS}, not {value!r}"
         )
     return int(sides[0]), int(sides[1])
 

@@ -89,12 +89,12 @@ class ConversionReport:
         measure = "accuracy per label" if self.card.task.multi_label else "accuracy"
         values: dict[str, tuple[object, object]] = {
             "": ("float", "int8"),
-            f"Validation {measure}": (validation.float_tally.overall, validation.int8_tally.overall),
+            f"Validation {measure}": (validation.float_tally.accuracy_count, validation.int8_tally.accuracy_count),
         }
         for label, float_recall in validation.float_tally.recalls.items():
             values[f"  recall of {label}"] = (float_recall, validation.int8_tally.recalls[label])
         if self.test:
-            values[f"Test {measure}"] = (self.test.float_tally.overall, self.test.int8_tally.overall)
+            values[f"Test {measure}"] = (self.test.float_tally.accuracy_count, self.test.int8_tally.accuracy_count)
         return list(zip(values, format_table(values.values(), gap=2).splitlines(), strict=True))
 
     def _other_rows(self) -> list[tuple[str, str]]:

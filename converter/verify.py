@@ -12,7 +12,7 @@ from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
 from edge.vision.runtime import LOGITS, Coverage
 from trainer.data.dataset import Dataset
-from trainer.evaluation.metrics import Count, Tally, tally_logits
+from trainer.evaluation.metrics import Proportion, Tally, tally_logits
 
 _ALWAYS_ALLOWED_LOST_PHOTOS = 2
 """On a small validation set, one or two photos near a boundary fall either way."""
@@ -40,13 +40,13 @@ class Comparison:
     int8_tally: Tally
 
     @property
-    def agreement(self) -> Count:
+    def agreement(self) -> Proportion:
         """How many of the int8 file's answers are the same as the float model's."""
         return Tally(
             self.float_tally.task, self.float_tally.found, self.int8_tally.found, self.int8_tally.scores
-        ).overall
+        ).accuracy_count
 
-    def recall_losses(self) -> list[tuple[str, Count, Count]]:
+    def recall_losses(self) -> list[tuple[str, Proportion, Proportion]]:
         """List each label whose recall fell, with its float and its int8 recall, worst first."""
         int8_recalls = self.int8_tally.recalls
         losses = [
@@ -72,9 +72,9 @@ class Verification:
     """What was measured on an int8 file, and the checks of the gate that it failed."""
 
     validation: Comparison
-    agreement: Count
+    agreement: Proportion
     """The answers that match the float model's, over training and validation photos."""
-    declined: Count
+    declined: Proportion
     """The validation photos that the device would not answer. Accuracy is counted before any is declined."""
     coverage: Coverage
     milliseconds: float
@@ -87,7 +87,7 @@ def verify(file: ModelFile, source: Source, budget: LossBudget) -> Verification:
     validation = compare(diagnoser, source, source.val)
     training = compare(diagnoser, source, source.train_sample)
     counts = (validation.agreement, training.agreement)
-    agreement = Count(sum(count.right for count in counts), sum(count.total for count in counts))
+    agreement = Proportion(sum(count.right for count in counts), sum(count.total for count in counts))
     failures = check_budget(validation, agreement, budget)
 
     coverage = diagnoser.runtime.coverage()
@@ -96,7 +96,7 @@ def verify(file: ModelFile, source: Source, budget: LossBudget) -> Verification:
         failures.append(f"XNNPACK runs it in {coverage.partitions} parts, and leaves out {left_out}")
 
     statuses = [diagnoser.diagnose(photo).status for photo in source.val.photos] if file.ood_detector else []
-    declined = Count(sum(status not in ("healthy", "diseased") for status in statuses), len(statuses))
+    declined = Proportion(sum(status not in ("healthy", "diseased") for status in statuses), len(statuses))
     return Verification(validation, agreement, declined, coverage, _time_inference_ms(diagnoser), failures)
 
 
@@ -108,10 +108,10 @@ def compare(diagnoser: Diagnoser, source: Source, photos: Dataset) -> Comparison
     )
 
 
-def check_budget(validation: Comparison, agreement: Count, budget: LossBudget) -> list[str]:
+def check_budget(validation: Comparison, agreement: Proportion, budget: LossBudget) -> list[str]:
     """Return a sentence for each loss that is over its budget."""
     failures = []
-    before, after = validation.float_tally.overall, validation.int8_tally.overall
+    before, after = validation.float_tally.accuracy_count, validation.int8_tally.accuracy_count
     if _is_over_budget(before, after, budget.accuracy):
         failures.append(f"accuracy fell from {before} to {after}; the budget is {_format_points(budget.accuracy)}")
     for label, before, after in validation.recall_losses():
@@ -119,12 +119,12 @@ def check_budget(validation: Comparison, agreement: Count, budget: LossBudget) -
             failures.append(
                 f"recall of {label} fell from {before} to {after}; the budget is {_format_points(budget.recall)}"
             )
-    if _is_over_budget(Count(agreement.total, agreement.total), agreement, budget.disagreement):
+    if _is_over_budget(Proportion(agreement.total, agreement.total), agreement, budget.disagreement):
         failures.append(f"only {agreement} of answers match the float model's; {1 - budget.disagreement:.0%} must")
     return failures
 
 
-def _is_over_budget(before: Count, after: Count, share: float) -> bool:
+def _is_over_budget(before: Proportion, after: Proportion, share: float) -> bool:
     allowed = max(_ALWAYS_ALLOWED_LOST_PHOTOS, share * before.total + 1e-9)
     return before.right - after.right > allowed
 

@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from edge.cameras.camera import FRAME_SIDE
+from edge.cameras.camera import MAX_PHOTO_SIDE
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.daemon.payloads import MessageStamp, encode_payloads
 from edge.delegates import open_engine
 from edge.delegates.engine import Delegate
 from edge.outbox.entries import OutboxEntry
 from edge.outbox.outbox import Outbox
-from edge.system.parallel import cores
+from edge.system.parallel import count_cores
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
 from edge.vision.overlay import OVERLAY_SIDE, paint
@@ -48,7 +48,7 @@ class Timings:
     best_threads: int
 
 
-def interleaved(jobs: Jobs, *, rounds: int = 30, repeats: int = 10) -> dict[str, float]:
+def time_interleaved(jobs: Jobs, *, rounds: int = 30, repeats: int = 10) -> dict[str, float]:
     """Return each job's median milliseconds. The jobs take turns, so that a busy moment slows all of them alike."""
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
@@ -69,7 +69,7 @@ def time_stages(model: ModelFile, photo: Path | None, *, delegate: Delegate, fol
         scratch = stack.enter_context(TemporaryDirectory(prefix=".leafedge-bench-", dir=folder))
         outbox = stack.enter_context(closing(Outbox(Path(scratch), budget=_OUTBOX_BYTES)))
         jobs = _make_stage_jobs(engine.diagnoser, outbox, photo or encode_jpeg(pixels), pixels)
-        stages = interleaved(jobs, rounds=rounds, repeats=3)
+        stages = time_interleaved(jobs, rounds=rounds, repeats=3)
         kernels = engine.kernels
     threads = {1: stages["inference"]} if kernels == "edgetpu" else _time_thread_counts(model, rounds)
     height, width = pixels.shape[:2]
@@ -80,10 +80,10 @@ def _make_stage_jobs(diagnoser: Diagnoser, outbox: Outbox, file: Path | bytes, p
     """Make a job for each stage. The inputs of each are prepared here, so that only the stage itself is timed."""
     input_size = diagnoser.card.input_size
     network_input = resize(pixels, input_size)
-    inference = diagnoser.network.look(network_input)
+    inference = diagnoser.network.infer(network_input)
     diagnosis = diagnoser.diagnose(pixels)
     heatmaps = {} if diagnosis.heatmap is None else {diagnosis.suspect: diagnosis.heatmap}
-    clean = shrink(pixels, FRAME_SIDE)
+    clean = shrink(pixels, MAX_PHOTO_SIDE)
     overlay_sized = shrink(clean, OVERLAY_SIDE)
     payloads = encode_payloads(diagnosis, pixels, "0-0", MessageStamp("bench", time.time(), "unverified", False))
     return {
@@ -92,18 +92,18 @@ def _make_stage_jobs(diagnoser: Diagnoser, outbox: Outbox, file: Path | bytes, p
         "inference": diagnoser.runtime.run,
         "checks": lambda: diagnoser.conclude(inference._replace(quality=measure_quality(network_input)), pixels),
         "overlay": lambda: paint(shrink(clean, OVERLAY_SIDE), heatmaps, diagnosis.heatmap_extent),
-        "encode": lambda: (encode_jpeg(shrink(pixels, FRAME_SIDE)), encode_jpeg(overlay_sized)),
+        "encode": lambda: (encode_jpeg(shrink(pixels, MAX_PHOTO_SIDE)), encode_jpeg(overlay_sized)),
         "store": partial(outbox.write, lambda state: OutboxEntry(state).with_picture(payloads)),
     }
 
 
 def _time_thread_counts(model: ModelFile, rounds: int) -> dict[int, float]:
     """Time inference with each number of threads. They do not take turns, as idle threads spin and slow the others."""
-    counts = [count for count in _THREAD_COUNTS if count < cores()] + [cores()]
+    counts = [count for count in _THREAD_COUNTS if count < count_cores()] + [count_cores()]
     milliseconds = {}
     for count in counts:
         diagnoser = open_engine(model, "cpu", count).diagnoser
-        milliseconds[count] = interleaved({"inference": diagnoser.runtime.run}, rounds=rounds)["inference"]
+        milliseconds[count] = time_interleaved({"inference": diagnoser.runtime.run}, rounds=rounds)["inference"]
     return milliseconds
 
 

@@ -15,7 +15,7 @@ from edge.cameras.opening import open_camera
 from edge.config.camera import FolderConfig, VideoConfig
 from edge.config.device import DeviceConfig, HubConfig, load_device_config, load_hub_config
 from edge.config.mqtt import MqttConfig
-from edge.daemon.checks import aim
+from edge.daemon.previews import check_aim
 from edge.daemon.startup import check_device_config, check_hub_config
 from edge.delegates import Engine, open_engine
 from edge.errors import ConfigError, LeafedgeError
@@ -24,7 +24,7 @@ from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Aim, AimReply, ErrorReply
 from edge.mqtt.topics import topic
-from edge.system.board import DISK_RESERVE, BoardReadings, read_board
+from edge.system.board import DISK_RESERVE_BYTES, BoardReadings, read_board
 from edge.vision.model_file import load_model
 from edge.vision.scan import Scan
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT
@@ -126,7 +126,7 @@ def check_board(readings: BoardReadings, state_dir: Path, hot_celsius: float | N
     if readings.disk_free_mb >= LOW_DISK_MB:
         yield DoctorCheck("ok", "disk", free)
     else:
-        is_full = readings.disk_free_mb * 10**6 <= DISK_RESERVE
+        is_full = readings.disk_free_mb * 10**6 <= DISK_RESERVE_BYTES
         yield DoctorCheck("FAIL" if is_full else "warn", "disk", f"{free}; delete files, or use a larger card")
     if hot_celsius and readings.temperature is not None:
         temperature = f"{readings.temperature:g} °C"
@@ -287,7 +287,7 @@ def _check_without_daemon(config: DeviceConfig) -> Iterator[DoctorCheck]:
 
 
 def _capture_frame(config: DeviceConfig, engine: Engine) -> AimReply | ErrorReply | None:
-    """Take and diagnose one frame, as the `aim` command does. Return None if the camera's files hold none."""
+    """Take and diagnose one frame, as the `check_aim` command does. Return None if the camera's files hold none."""
     deadline = time.monotonic() + CAMERA_TIMEOUT_SECONDS
     try:
         with closing(open_camera(config.camera)) as camera:
@@ -300,4 +300,4 @@ def _capture_frame(config: DeviceConfig, engine: Engine) -> AimReply | ErrorRepl
                 time.sleep(CAMERA_POLL_SECONDS)
     except ConfigError as error:
         return ErrorReply(ok=False, error=str(error))
-    return aim(engine.diagnoser, frame.pixels, Scan.from_config(config.scan))
+    return check_aim(engine.diagnoser, frame.pixels, Scan.from_config(config.scan))

@@ -11,13 +11,13 @@ from amqtt.broker import Broker
 
 from edge.config.camera import FolderConfig, SimulatedConfig
 from edge.config.device import DeviceConfig, HubConfig
-from edge.config.hub import PageConfig
+from edge.config.hub import HubServerConfig
 from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL
 from edge.config.mqtt import MqttConfig
 from edge.daemon.loop import Daemon
 from edge.errors import PhotoError
 from edge.hub.errors import PortError
-from edge.hub.inviting import invitation_text
+from edge.hub.invitation import create_invitation_text
 from edge.hub.server import serving
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.model_file import load_model
@@ -66,13 +66,15 @@ async def run_demo(
         )
 
         def make_hub_config(port: int) -> HubConfig:
-            return HubConfig(mqtt=mqtt, state_dir=state_dir, hub=PageConfig(host=host, port=port, disk_mb=_DISK_MB))
+            return HubConfig(
+                mqtt=mqtt, state_dir=state_dir, hub=HubServerConfig(host=host, port=port, disk_mb=_DISK_MB)
+            )
 
         try:
             hub = await stack.enter_async_context(serving(make_hub_config(port)))
         except PortError:
             hub = await stack.enter_async_context(serving(make_hub_config(0)))
-        invitation = invitation_text(hub.config, hub.stores.pairing) if hub.config.hub.lan else None
+        invitation = create_invitation_text(hub.config, hub.stores.pairing) if hub.config.hub.lan else None
         on_ready(hub.address, mqtt, invitation)
         stopping = asyncio.create_task(stopped.wait())
         stopping.add_done_callback(lambda _: daemon.stop())

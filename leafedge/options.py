@@ -9,8 +9,8 @@ import click
 MIN_SIDE_PIXELS = 32
 MAX_SIDE_PIXELS = 2048
 
-EXISTING = click.Path(exists=True, path_type=Path)
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+EXISTING_PATH = click.Path(exists=True, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def _parse_names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
@@ -38,7 +38,7 @@ def _parse_size(_context: click.Context, _option: click.Parameter, text: str | N
 labels = partial(click.option, "--labels", callback=_parse_names, metavar="A,B")
 images = click.option(
     "--images",
-    type=FOLDER,
+    type=EXISTING_FOLDER,
     metavar="DIR",
     help="Where a CSV's photos are, if not beside it or in images/.",
 )

@@ -25,12 +25,12 @@ class _ConfigExit(click.ClickException):
 
 def read_config(load: Callable[[Path], _Config], path: Path) -> _Config:
     """Load a config, and exit with status 78 if it holds a mistake."""
-    with blaming_config():
+    with exit_on_config_error():
         return load(path)
 
 
 @contextmanager
-def blaming_config() -> Iterator[None]:
+def exit_on_config_error() -> Iterator[None]:
     """Turn a `ConfigError` in the block into a one-line message and exit status 78."""
     try:
         yield
@@ -50,7 +50,7 @@ def on_stop_signal(stop: Callable[[], object]) -> None:
         signal.signal(number, lambda *_: stop())
 
 
-def stop_event() -> asyncio.Event:
+def make_stop_event() -> asyncio.Event:
     """Return an event of the running loop that Ctrl-C and SIGTERM set."""
     loop = asyncio.get_running_loop()
     stopped = asyncio.Event()

@@ -19,11 +19,11 @@ from dataclasses import dataclass
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-PATIENCE = 120
+TIMEOUT_SECONDS = 120
 """The seconds that a test waits for something that must happen. It is generous, because the machine may be busy."""
 
 
-def wait_until(condition, what="the condition", timeout=PATIENCE):
+def wait_until(condition, what="the condition", timeout=TIMEOUT_SECONDS):
     """Poll `condition()` until it is true and return its value. Fail the test after `timeout` seconds."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
@@ -128,7 +128,7 @@ class Subscriber:
     def __enter__(self):
         self._client.connect("127.0.0.1", self._port)
         self._client.loop_start()
-        assert self._subscribed.wait(PATIENCE), "the broker did not confirm the subscription"
+        assert self._subscribed.wait(TIMEOUT_SECONDS), "the broker did not confirm the subscription"
         return self
 
     def __exit__(self, *_):
@@ -165,4 +165,4 @@ class Subscriber:
         return distinct()
 
     def publish(self, topic, payload, *, retain=False):
-        self._client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(PATIENCE)
+        self._client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(TIMEOUT_SECONDS)

@@ -25,14 +25,14 @@ from edge.outbox.entries import OutboxEntry, PicturePayloads
 from edge.system.board import Clock
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import encode_jpeg
-from tests.broker import PATIENCE, wait_until
+from tests.broker import TIMEOUT_SECONDS, wait_until
 
 
 def leaf_jpeg(*diseases, seed=0, size=(320, 240), comment=b""):
     return encode_jpeg(draw_leaf(np.random.default_rng(seed), diseases, size=size).pixels, comment=comment)
 
 
-def comment_of(jpeg):
+def read_jpeg_comment(jpeg):
     return Image.open(io.BytesIO(jpeg)).info["comment"].decode()
 
 
@@ -101,7 +101,7 @@ def running_daemon(folder, port, *, clock=None, **settings):
             ended.result()
 
 
-class Command:
+class LeafedgeProcess:
     """`leafedge ...` in a process of its own, with both of its streams collected in `output`."""
 
     def __init__(self, *arguments):
@@ -130,7 +130,7 @@ class Command:
         """Send `signal`, if one is given, and return the exit status once the process has ended."""
         if signal:
             self.process.send_signal(signal)
-        status = self.process.wait(PATIENCE)
+        status = self.process.wait(TIMEOUT_SECONDS)
         self._reader.join()
         return status
 

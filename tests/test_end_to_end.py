@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge.vision.photo import read_photo
 from leafedge import Diagnoser
-from tests.broker import PATIENCE, Mosquitto, Subscriber
+from tests.broker import TIMEOUT_SECONDS, Mosquitto, Subscriber
 
 
 def test_drawn_photos_reach_a_subscriber_through_train_convert_and_run(drawn, model, tmp_path):
@@ -27,7 +27,7 @@ def test_drawn_photos_reach_a_subscriber_through_train_convert_and_run(drawn, mo
             image = subscriber.latest("image")
         finally:
             daemon.terminate()
-        assert daemon.wait(PATIENCE) == 0
+        assert daemon.wait(TIMEOUT_SECONDS) == 0
         subscriber.latest("availability", lambda message: message.payload == b"offline")
 
     diagnoser = Diagnoser(model)

@@ -36,8 +36,8 @@ EDGE_LAYERS = {
 """Each part of `edge` may import only the parts with a lower number."""
 TOP_LEVEL_MODULES = {
     "edge": {"errors", "bench"},
-    "trainer": {"train", "run", "backend", "progress"},
-    "converter": {"convert", "verify", "edgetpu", "report"},
+    "trainer": {"train", "run", "arguments", "backend", "progress"},
+    "converter": {"convert", "options", "verify", "edgetpu", "report"},
     "firmware_cfg": {"doctor"},
 }
 """Every other module of these packages belongs in a subfolder."""

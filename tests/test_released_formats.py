@@ -16,9 +16,9 @@ import pytest
 
 from edge.config.device import load_device_config
 from leafedge import Diagnoser
-from tests.broker import PATIENCE, Mosquitto, Subscriber
+from tests.broker import TIMEOUT_SECONDS, Mosquitto, Subscriber
 from tests.cli import leafedge
-from tests.device import Command, comment_of
+from tests.device import LeafedgeProcess, read_jpeg_comment
 from trainer.run import Run
 
 RELEASE_1 = Path(__file__).parent / "released/0.1.0"
@@ -58,7 +58,7 @@ def run_device(folder, settings, retained=None):
         config.write_text(
             f"device: bed-1\ncamera: {{type: folder, path: photos}}\nmqtt: {{port: {broker.port}}}\n{settings}"
         )
-        with Command("run", "--config", config):
+        with LeafedgeProcess("run", "--config", config):
             yield subscriber
 
 
@@ -97,7 +97,7 @@ def test_model_file_1_still_declines_what_is_not_its_crop(rng):
 
 def test_run_folder_1_keeps_its_settings_and_history():
     stored = json.loads((RELEASE_1 / "run/run.json").read_text())
-    assert_contains(json.loads(msgspec.json.encode(Run(RELEASE_1 / "run").settings())), stored)
+    assert_contains(json.loads(msgspec.json.encode(Run(RELEASE_1 / "run").read_settings())), stored)
 
 
 def test_run_folder_1_converts_to_a_model_as_accurate_as_before(tmp_path):
@@ -137,7 +137,7 @@ def test_outbox_sends_its_backlog_and_continues_where_it_stopped(tmp_path, relea
         f"{epoch}-{len(done) + 1}": ("000012.jpg", []),
     }
     assert {diagnosis["id"]: (diagnosis["source"], diagnosis["labels"]) for diagnosis in diagnoses} == expected
-    assert {comment_of(photo.payload) for photo in photos} == set(expected)
+    assert {read_jpeg_comment(photo.payload) for photo in photos} == set(expected)
     assert (state, health["diseases"]) == (b"diseased", ["bean_rust"])
     assert_no_storage_fault(health)
 
@@ -154,7 +154,7 @@ def test_outbox_2_keeps_its_sent_messages_and_ignored_spots(tmp_path):
     assert health["ignored"] == [{"x": 0.02, "y": 0.03, "radius": 0.01}]
     assert [diagnosis["source"] for diagnosis in diagnoses] == ["000005.jpg", "000006.jpg", "000007.jpg"]
     assert_contains(alert, {"event_type": "confirmed", "labels": ["bean_rust"], "diagnosis": f"{HUB_EPOCH}-3"})
-    assert comment_of(base64.b64decode(photo)) == f"{HUB_EPOCH}-1"
+    assert read_jpeg_comment(base64.b64decode(photo)) == f"{HUB_EPOCH}-1"
 
 
 def test_hub_databases_1_export_their_history_labels_and_phones(tmp_path):
@@ -177,13 +177,13 @@ def test_hub_databases_1_still_serve_the_paired_phone(tmp_path):
     cookie = (RELEASE_2 / "phone-cookie.txt").read_text().strip()
     with Mosquitto(tmp_path) as broker:
         config.write_text(f"mqtt: {{port: {broker.port}}}\nhub: {{port: 0}}\n")
-        with Command("hub", "--config", config) as hub:
+        with LeafedgeProcess("hub", "--config", config) as hub:
             address = "http://" + hub.word_after("http://")
 
             def fetch(route, cookie):
                 # With a proxy's header, a request from this computer must be paired like any phone's.
                 request = Request(address + route, headers={"Via": "1.1 proxy", "Cookie": cookie})
-                with urlopen(request, timeout=PATIENCE) as response:
+                with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
                     return response.read()
 
             page = json.loads(fetch("api/devices/bed-1", cookie))

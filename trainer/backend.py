@@ -2,12 +2,12 @@
 
 import os
 
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
-with muted_stderr():
+with mute_stderr():
     import keras
     import tensorflow as tf
 

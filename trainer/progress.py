@@ -10,12 +10,12 @@ _Item = TypeVar("_Item")
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def say(line: str) -> None:
+def print_progress(line: str) -> None:
     """Print one line of progress, above any bar that is showing."""
     _console.print(line)
 
 
-def tracked(items: Iterable[_Item], total: int, title: str) -> Iterator[_Item]:
+def track_progress(items: Iterable[_Item], total: int, title: str) -> Iterator[_Item]:
     """Yield the items, and show a progress bar if standard error is a terminal."""
     with Progress(console=_console, transient=True, disable=not _console.is_terminal, redirect_stdout=False) as bar:
         yield from bar.track(items, total=total, description=title)

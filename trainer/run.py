@@ -8,7 +8,7 @@ model.keras     the best epoch
 """
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -23,11 +23,30 @@ from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import Task
 from trainer.data.dataset import Dataset
 from trainer.recipes.schema import Recipe
-from trainer.training.checkpoint import EpochRecord
 
 FORMAT = 1
 RunPart = Literal["train", "val"]
 _Document = TypeVar("_Document")
+
+
+class EpochRecord(msgspec.Struct, frozen=True):
+    """One epoch's metrics, as `run.json` stores them."""
+
+    loss: float
+    accuracy: float
+    val_loss: float
+    val_accuracy: float
+    rate: float
+    """The learning rate of the epoch's last step."""
+    seconds: float
+
+
+def find_best_epoch(history: Sequence[EpochRecord]) -> int:
+    """Return the index of the epoch with the lowest validation loss.
+
+    On a small validation set, accuracy moves in steps that are too coarse to choose by.
+    """
+    return min(range(len(history)), key=lambda epoch: history[epoch].val_loss)
 
 
 class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,15 +94,15 @@ class Run:
     def exists(self) -> bool:
         return (self.folder / "run.json").is_file()
 
-    def settings(self) -> RunSettings:
+    def read_settings(self) -> RunSettings:
         try:
             return self._read("run.json", partial(decode_versioned, kind=RunSettings, newest=FORMAT))
         except NewerFormatError as error:
             raise ModelError(f"{self.folder}: {error}") from None
 
-    def finished(self) -> RunSettings:
+    def read_finished_settings(self) -> RunSettings:
         """Return the settings of a run whose training has ended, and raise `ModelError` for any other."""
-        settings = self.settings()
+        settings = self.read_settings()
         if not settings.history:
             raise ModelError(f"{self.folder}: training has not ended; repeat its `leafedge train` command")
         return settings
@@ -105,7 +124,7 @@ class Run:
             if self.folder.exists() and (self.folder.is_file() or any(self.folder.iterdir())):
                 raise DataError(f"{self.folder}: already exists and is not a run; choose another --out")
             return False
-        stored = self.settings()
+        stored = self.read_settings()
         if stored.history:
             raise DataError(f"{self.folder}: holds a finished run; choose another --out, or delete it")
         has_checkpoint = any(self.checkpoint_path().parent.glob("[0-9]*.npz"))
@@ -122,9 +141,9 @@ class Run:
     def save_photo_records(self, records: dict[RunPart, list[PhotoRecord]]) -> None:
         self._write("photos.json", msgspec.json.encode(records))
 
-    def photos(self, part: RunPart) -> Dataset:
+    def read_photos(self, part: RunPart) -> Dataset:
         """Return the run's small copies of its training or validation photos."""
-        task = self.settings().task
+        task = self.read_settings().task
         records = self.read_photo_records(part)
         targets = np.array([[label in record.labels for label in task.labels] for record in records])
         return Dataset(tuple(self.folder / record.file for record in records), task.labels, targets, task.multi_label)
@@ -135,7 +154,7 @@ class Run:
         for record in self.read_photo_records(part):
             original = Path(record.source)
             paths.append(original if original.is_file() else self.folder / record.file)
-        return replace(self.photos(part), photos=tuple(paths))
+        return replace(self.read_photos(part), photos=tuple(paths))
 
     def _read(self, name: str, decode: Callable[[bytes], _Document]) -> _Document:
         try:

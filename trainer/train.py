@@ -9,15 +9,14 @@ from pathlib import Path
 
 from edge.errors import ConfigError
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text, parse_texts
-from trainer.data.readers.layout import crop_name, training_data
+from trainer.data.readers.layout import guess_crop_name, read_training_data
 from trainer.evaluation.measure import evaluate_model
-from trainer.evaluation.metrics import Count
+from trainer.evaluation.metrics import Proportion
 from trainer.evaluation.report.write import write_run_report
 from trainer.networks import EDGE_NETWORKS
 from trainer.recipes import load_recipe
 from trainer.recipes.schema import Recipe
-from trainer.run import Run, RunSettings
-from trainer.training.checkpoint import EpochRecord, find_best_epoch
+from trainer.run import EpochRecord, Run, RunSettings, find_best_epoch
 from trainer.training.pipeline import train_run
 
 
@@ -29,7 +28,7 @@ class TrainingResult(os.PathLike[str]):
     report: Path
     """The run's `report.html`."""
     settings: RunSettings = field(repr=False)
-    earlier_accuracies: tuple[Count, Count] | None = None
+    earlier_accuracies: tuple[Proportion, Proportion] | None = None
     """With `from_run`, the accuracy of that run and then of this one, both on that run's validation photos."""
 
     @property
@@ -120,10 +119,12 @@ def train(
         None if recipe is None else parse_text(recipe, "recipe"),
         _format_overrides(overrides),
         {key: value for key, value in values.items() if value is not None},
-        base=earlier_run.finished().recipe if earlier_run else Recipe(crop=crop_name(data_paths[0])),
+        base=earlier_run.read_finished_settings().recipe
+        if earlier_run
+        else Recipe(crop=guess_crop_name(data_paths[0])),
     )
 
-    train_photos, val_photos = training_data(
+    train_photos, val_photos = read_training_data(
         data_paths,
         None if val is None else parse_existing_path(val, "val"),
         share=full_recipe.validation,
@@ -131,7 +132,7 @@ def train(
         labels=parse_labels(labels, "labels"),
         images=None if images is None else parse_existing_path(images, "images", folder=True),
         group=parse_text(group, "group") if group else None,
-        earlier=(earlier_run.photos("train"), earlier_run.photos("val")) if earlier_run else None,
+        earlier=(earlier_run.read_photos("train"), earlier_run.read_photos("val")) if earlier_run else None,
     )
     run, model = train_run(
         train_photos,
@@ -143,7 +144,7 @@ def train(
         earlier=earlier_run,
     )
     earlier_accuracies = _compare_on_earlier_photos(earlier_run, run) if earlier_run else None
-    return TrainingResult(run.folder, write_run_report(run, model), run.finished(), earlier_accuracies)
+    return TrainingResult(run.folder, write_run_report(run, model), run.read_finished_settings(), earlier_accuracies)
 
 
 def _open_run(folder: StrPath | None, argument: str) -> Run | None:
@@ -161,8 +162,8 @@ def _format_overrides(overrides: Mapping[str, object] | Sequence[str]) -> list[s
     return list(overrides)
 
 
-def _compare_on_earlier_photos(earlier: Run, run: Run) -> tuple[Count, Count]:
-    photos = earlier.photos("val")
+def _compare_on_earlier_photos(earlier: Run, run: Run) -> tuple[Proportion, Proportion]:
+    photos = earlier.read_photos("val")
     before = evaluate_model(str(earlier.folder), photos)
     after = evaluate_model(str(run.folder), photos)
-    return before.tally.overall, after.tally.overall
+    return before.tally.accuracy_count, after.tally.accuracy_count

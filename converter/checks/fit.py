@@ -26,7 +26,7 @@ from edge.vision.resize import shrink
 from edge.vision.runtime import LESIONS, LOGITS
 from trainer.data.cache import drop_unreadable
 from trainer.data.dataset import Dataset
-from trainer.data.loader import plain_batches
+from trainer.data.loader import load_inference_batches
 from trainer.data.readers.layout import read_data
 from trainer.evaluation.calibration import calibrate_task
 
@@ -70,14 +70,14 @@ def add_checks(
     val = source.val.sample(_MAX_VAL_PHOTOS)
     train_images = source.load_images(train.photos)
     val_images = source.load_images(val.photos)
-    train_diseased = train.diseased(source.task)
-    val_diseased = val.diseased(source.task)
+    train_diseased = train.is_diseased(source.task)
+    val_diseased = val.is_diseased(source.task)
     file = _add_outputs(quantized, card, train_images, train_diseased)
 
     # The temperature, the thresholds, and the limits of quality and confidence.
     model = Model(file)
-    batches = plain_batches(source.val.photos, source.graph.input_size)
-    logits = np.stack([model.look(image).outputs[LOGITS] for batch in batches for image in batch])
+    batches = load_inference_batches(source.val.photos, source.graph.input_size)
+    logits = np.stack([model.infer(image).outputs[LOGITS] for batch in batches for image in batch])
     task = calibrate_task(source.task, logits, source.val.targets)
     file = file.with_card(task=task, checks=fit_quality_limits(list(val_images), logits, task, field))
 

@@ -168,7 +168,7 @@ class _ViewSampler:
         self.rng = np.random.default_rng(0)
 
     def embed(self, views: Iterable[Pixels]) -> Features:
-        return np.stack([self._model.look(view).outputs[POOLED] for view in views])
+        return np.stack([self._model.infer(view).outputs[POOLED] for view in views])
 
     def augment(self, images: Iterable[Pixels], count: int) -> Iterator[Pixels]:
         return (augment_photo(image, self._size, Augment(), self.rng) for image in islice(cycle(images), count))

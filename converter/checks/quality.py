@@ -50,7 +50,7 @@ def fit_quality_limits(
         min_pixels=width * height // 8,
         min_brightness=round(max(float(min_brightness), 8), 1),
         max_brightness=round(min(float(max_brightness), 250), 1),
-        softest=round(float(min_sharpness), 4),
+        min_sharpness=round(float(min_sharpness), 4),
         min_confidence=round(_fit_min_confidence(logits, task), 3),
     )
 

@@ -19,8 +19,8 @@ from edge.vision.runtime import HEATMAPS, LOGITS
 from trainer.backend import keras
 from trainer.data.cache import drop_unreadable
 from trainer.data.dataset import Dataset
-from trainer.data.healthy import task_for
-from trainer.data.readers.layout import crop_name, training_data
+from trainer.data.healthy import build_task
+from trainer.data.readers.layout import guess_crop_name, read_training_data
 from trainer.evaluation.calibration import calibrate_task
 from trainer.evaluation.metrics import tally_logits
 from trainer.networks.keras_file import load_keras
@@ -56,12 +56,12 @@ def from_keras_file(path: Path, options: KerasOptions, *, images: Path | None = 
     """Import a `.keras` file, and calibrate its confidence on the validation photos. `options.data` is needed."""
     assert options.data is not None
     input_range = options.input_range or _DEFAULT_INPUT_RANGE
-    train, val = training_data(options.data, options.val, share=_VALIDATION_SHARE, seed=0, images=images)
+    train, val = read_training_data(options.data, options.val, share=_VALIDATION_SHARE, seed=0, images=images)
     labels = options.labels or train.labels
-    train = drop_unreadable(train).relabelled(labels)
-    val = drop_unreadable(val).relabelled(labels)
+    train = drop_unreadable(train).relabel(labels)
+    val = drop_unreadable(val).relabel(labels)
     model = _fix_input_size(load_keras(path), options.size)
-    task = task_for(train, options.healthy)
+    task = build_task(train, options.healthy)
     try:
         graph = _ensure_one_logit_per_label(build_device_graph(model, val.photos, *INPUT_RANGES[input_range]), task)
     except UnsupportedNetworkError as error:
@@ -71,7 +71,7 @@ def from_keras_file(path: Path, options: KerasOptions, *, images: Path | None = 
 
     mistakes = _find_mistakes(model, graph, task, train.sample(_MAX_TRIAL_PHOTOS), input_range)
     task = calibrate_task(task, predict_logits(graph, val.photos), val.targets)
-    crop = crop_name(options.data)
+    crop = guess_crop_name(options.data)
     return Source(graph, task, train, val, network=model.name, crop=crop, suspected_mistakes=tuple(mistakes))
 
 

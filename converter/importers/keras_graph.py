@@ -29,7 +29,7 @@ from converter.graph.ir import (
 from edge.errors import ModelError
 from edge.vision.runtime import INPUT, LOGITS, OUTPUTS
 from trainer.backend import keras
-from trainer.evaluation.predict import input_size
+from trainer.networks.keras_file import get_input_size
 
 _CLIPS = {"relu": RELU, "relu6": RELU6}
 _IDENTITY_LAYERS = ("Identity", "InputLayer", "Flatten", "Reshape", "ActivityRegularization", "GaussianNoise")
@@ -42,7 +42,7 @@ class UnsupportedNetworkError(ModelError):
 def from_keras(model: keras.Model, *, scale: ArrayLike = 1.0, offset: ArrayLike = 0.0) -> Graph:
     """Import a model that takes `pixel * scale + offset`. A last softmax or sigmoid is dropped, to leave logits."""
     reader = _KerasReader()
-    width, height = input_size(model)
+    width, height = get_input_size(model)
     image = reader.add(Node(INPUT, "input", (), (height, width, 3)))
     last = reader.read_model(model, reader.add_affine("input_range", image, scale, offset))
     if last.op == "sigmoid":

@@ -19,10 +19,10 @@ from edge.vision.photo import Pixels
 from edge.vision.runtime import LOGITS
 from trainer.backend import keras
 from trainer.data.dataset import Dataset
-from trainer.data.loader import plain_batches
-from trainer.data.preprocess import Preprocess
-from trainer.evaluation.predict import predictor
+from trainer.data.loader import load_inference_batches
+from trainer.evaluation.predict import make_predictor
 from trainer.networks.keras_file import load_keras
+from trainer.recipes.preprocess import Preprocess
 from trainer.recipes.schema import Augment
 from trainer.run import Run
 
@@ -63,7 +63,7 @@ class Source:
 
     def load_images(self, photos: Sequence[Path]) -> Pixels:
         """Read photos into one array, at the network's input size."""
-        return np.concatenate(list(plain_batches(photos, self.graph.input_size)))
+        return np.concatenate(list(load_inference_batches(photos, self.graph.input_size)))
 
     def float_logits(self, photos: Dataset) -> NDArray[np.float32]:
         """Return the float model's logits, which are computed once for each set of photos."""
@@ -75,9 +75,9 @@ class Source:
 def from_run(folder: Path) -> Source:
     """Import a finished training run."""
     run = Run(folder)
-    settings = run.finished()
+    settings = run.read_finished_settings()
     recipe = settings.recipe
-    val = run.photos("val")
+    val = run.read_photos("val")
     try:
         if recipe.prepare != Preprocess():
             raise UnsupportedNetworkError("it filters photos first (`prepare`), which a device does not")
@@ -90,7 +90,7 @@ def from_run(folder: Path) -> Source:
     return Source(
         graph=graph,
         task=settings.task,
-        train=run.photos("train"),
+        train=run.read_photos("train"),
         val=val,
         network=recipe.network,
         crop=recipe.crop,
@@ -102,7 +102,7 @@ def from_run(folder: Path) -> Source:
 
 def predict_logits(graph: Graph, photos: Sequence[Path]) -> NDArray[np.float32]:
     """Run the graph in float on photo files, and return a row of logits for each."""
-    predict = predictor(lambda images, **_: compute_outputs(graph, images)[LOGITS][:, 0, 0], graph.input_size)
+    predict = make_predictor(lambda images, **_: compute_outputs(graph, images)[LOGITS][:, 0, 0], graph.input_size)
     return predict(photos)
 
 
@@ -122,7 +122,7 @@ def build_device_graph(
         )
     if graph[LOGITS].cells > 1:
         raise UnsupportedNetworkError("it does not end in one score for each label")
-    (images,) = plain_batches(photos[:_IMPORT_CHECK_PHOTOS], graph.input_size)
+    (images,) = load_inference_batches(photos[:_IMPORT_CHECK_PHOTOS], graph.input_size)
     expected = np.reshape(model((images * scale + offset).astype(np.float32), training=False), (len(images), -1))
     logits = compute_outputs(graph, images)[LOGITS][:, 0, 0]
     # The graph ends in logits, where the model may go on to a softmax or a sigmoid.

@@ -18,8 +18,8 @@ from converter.quantization.quantize import QuantizedGraph, round_weights
 from edge.vision.runtime import HEATMAPS, LOGITS
 from trainer.backend import keras, tf
 from trainer.evaluation.metrics import tally_logits
-from trainer.evaluation.predict import predictor
-from trainer.recipes.schema import Schedule, Training
+from trainer.evaluation.predict import make_predictor
+from trainer.recipes.schema import Schedule, TrainingConfig
 from trainer.training.loop import fit
 
 _RECOVERY_PHOTOS = 12_000
@@ -54,7 +54,7 @@ def _count_epochs(photos: int, source: Source) -> int:
 
 
 def _distil(student: "TrainableGraph", source: Source, *, epochs: int, learning_rate: float, title: str) -> Graph:
-    config = Training(
+    config = TrainingConfig(
         epochs=epochs,
         batch=_BATCH_SIZE,
         schedule=Schedule(rate=learning_rate, ramp=0.05),
@@ -153,7 +153,7 @@ class _MatchFloatOutputs:
     def __init__(self, student: TrainableGraph, source: Source) -> None:
         self._student = student
         self._source = source
-        self._predict = predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size)
+        self._predict = make_predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         student = self._student(images)

@@ -2,6 +2,6 @@
 
 from edge.advice.adviser import Advice, Adviser
 from edge.advice.language import Language, language_codes, load_language
-from edge.advice.overrides import Overrides, read_advice
+from edge.advice.overrides import AdviceOverrides, read_advice
 
-__all__ = ["Advice", "Adviser", "Language", "Overrides", "language_codes", "load_language", "read_advice"]
+__all__ = ["Advice", "AdviceOverrides", "Adviser", "Language", "language_codes", "load_language", "read_advice"]

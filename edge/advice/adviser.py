@@ -6,7 +6,7 @@ import msgspec
 
 from edge.advice.entries import AdviceEntry, index_entries
 from edge.advice.language import ENGLISH, Language, load_language
-from edge.advice.overrides import Overrides
+from edge.advice.overrides import AdviceOverrides
 from edge.advice.spelling import ANY_CROP, REASONS, STATUSES, AdviceKey, humanise, make_advice_key, normalise_crop
 
 _LABELS_OF_EVERY_CROP = {make_advice_key(ANY_CROP, status).label for status in STATUSES}
@@ -34,7 +34,7 @@ class Adviser:
     `overrides` replace the bundled text part by part, and later ones win. They are taken to be written in `language`.
     """
 
-    def __init__(self, language: Language, *overrides: Overrides) -> None:
+    def __init__(self, language: Language, *overrides: AdviceOverrides) -> None:
         self.language = language
         self._layers = [
             (ENGLISH, load_language(ENGLISH).entries),

@@ -12,7 +12,7 @@ from edge.advice.entries import MAX_NAME_CHARS, MAX_TEXT_CHARS, AdviceEntry, Pro
 from edge.advice.spelling import AdviceKey, normalise_crop
 from edge.errors import ConfigError
 
-BUNDLED = Path(__file__).with_name("languages")
+LANGUAGES_DIR = Path(__file__).with_name("languages")
 ENGLISH = "en"
 MAX_FILE_BYTES = 512 * 1024
 MAX_MONTH_CHARS = 20
@@ -47,7 +47,7 @@ class Language:
         date = self.say("date", day=when.day, month=self.months[when.month - 1], year=when.year)
         return self.say("date_and_time", date=date, time=f"{when:%H:%M}") if with_time else date
 
-    def listed(self, names: list[str]) -> str:
+    def join_names(self, names: list[str]) -> str:
         """Join names, as in `a, b and c`."""
         if len(names) <= 1:
             return "".join(names)
@@ -56,7 +56,7 @@ class Language:
 
 def language_codes() -> list[str]:
     """Return the codes of the bundled languages."""
-    return sorted(path.stem for path in BUNDLED.glob("*.yaml"))
+    return sorted(path.stem for path in LANGUAGES_DIR.glob("*.yaml"))
 
 
 def load_language(code_or_path: str) -> Language:
@@ -66,7 +66,7 @@ def load_language(code_or_path: str) -> Language:
     """
     codes = {code.lower(): code for code in language_codes()}
     if code := codes.get(code_or_path.lower()):
-        return _read_language(BUNDLED / f"{code}.yaml")
+        return _read_language(LANGUAGES_DIR / f"{code}.yaml")
     if code_or_path.lower().endswith((".yaml", ".yml")) and code_or_path.isprintable():
         return _read_language(Path(code_or_path).absolute())
     raise ConfigError(
@@ -76,7 +76,7 @@ def load_language(code_or_path: str) -> Language:
 
 @cache
 def _read_language(path: Path) -> Language:
-    english = None if path == BUNDLED / f"{ENGLISH}.yaml" else load_language(ENGLISH)
+    english = None if path == LANGUAGES_DIR / f"{ENGLISH}.yaml" else load_language(ENGLISH)
     file = ProseFile(path, max_bytes=MAX_FILE_BYTES)
     given = {key: item.value for key, item in file.read_section(file.root, _SECTIONS).items()}
     if "name" not in given:

@@ -20,7 +20,7 @@ _MISSPELLING_SIMILARITY = 0.88
 """A new crop and label that are at least this like a bundled pair, by difflib's ratio, get a warning."""
 
 
-class Overrides(msgspec.Struct, frozen=True, kw_only=True):
+class AdviceOverrides(msgspec.Struct, frozen=True, kw_only=True):
     """A grower's advice by crop and label. Decoding checks every limit, so it is safe to decode from the broker."""
 
     crops: dict[Name, dict[Name, AdviceEntry]] = {}
@@ -30,13 +30,13 @@ class Overrides(msgspec.Struct, frozen=True, kw_only=True):
             raise ValueError(f"over {MAX_JSON_BYTES // 1000} KB of advice; shorten it")
 
 
-def read_advice(path: Path, content: bytes | None = None) -> Overrides:
+def read_advice(path: Path, content: bytes | None = None) -> AdviceOverrides:
     """Read a grower's advice file. If `content` is given, `path` is only the name that mistakes are reported under."""
     file = ProseFile(path, content, max_bytes=MAX_FILE_BYTES)
     crops = read_entries(file, file.root)
     _warn_of_misspellings(path, crops)
     try:
-        return Overrides(crops=crops)
+        return AdviceOverrides(crops=crops)
     except ValueError as error:
         raise ConfigError(f"{path}: {error}") from None
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from edge.vision.photo import Pixels
 
-FRAME_SIDE = 1280
+MAX_PHOTO_SIDE = 1280
 """The longest side, in pixels, of the photo that a device publishes."""
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.cameras.camera import FRAME_SIDE, CameraHealth, Frame, make_receipt
+from edge.cameras.camera import MAX_PHOTO_SIDE, CameraHealth, Frame, make_receipt
 from edge.errors import PhotoError
 from edge.vision.photo import find_photos, read_photo
 
@@ -161,7 +161,7 @@ class FolderCamera:
         if _is_unfinished_jpeg(content):
             raise PhotoError("cut short (its end is not written yet)")
         # Three quarters, because this is the shorter side of a 4:3 photo.
-        pixels = read_photo(content, at_least=FRAME_SIDE * 3 // 4)
+        pixels = read_photo(content, at_least=MAX_PHOTO_SIDE * 3 // 4)
         return Frame(pixels, version.source, content, version.receipt)
 
 

@@ -119,8 +119,8 @@ class CameraWorker:
         try:
             if self._child is None:
                 self._child = ChildProcess("edge.cameras.drivers")
-                self._child.link.send(self._settings)
-            self._child.link.send({"index": index})
+                self._child.channel.send(self._settings)
+            self._child.channel.send({"index": index})
         except (OSError, EOFError) as error:
             self._fail(f"the camera's process cannot be reached ({error!r}); free some memory")
 
@@ -129,9 +129,9 @@ class CameraWorker:
         self._reap_exiting_child()
         if self._child:
             try:
-                reply = self._child.link.receive(0 if self._reply_deadline is None else wait_seconds)
+                reply = self._child.channel.receive(0 if self._reply_deadline is None else wait_seconds)
             except EOFError:
-                self._fail(f"the camera's driver crashed ({self._child.ending()}); {self._fix}")
+                self._fail(f"the camera's driver crashed ({self._child.describe_exit()}); {self._fix}")
                 return
             if reply:
                 self._handle_reply(reply)
@@ -167,7 +167,7 @@ class CameraWorker:
     def _stop_child(self) -> None:
         """Tell the process to end by closing its channel, and do not wait for it."""
         if self._child:
-            self._child.link.close()
+            self._child.channel.close()
             self._exiting_child = self._child
             self._child = None
             self._kill_sent = False
@@ -175,7 +175,7 @@ class CameraWorker:
 
     def _reap_exiting_child(self) -> None:
         """Forget the previous process once it has ended. Kill it if it is late, and report it if that fails too."""
-        if self._exiting_child is None or self._exiting_child.ended():
+        if self._exiting_child is None or self._exiting_child.wait_for_exit():
             self._exiting_child = None
             return
         if self._now() < self._exit_deadline:

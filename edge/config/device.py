@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from edge.config.camera import CameraConfig, SimulatedConfig
-from edge.config.hub import PageConfig
+from edge.config.hub import HubServerConfig
 from edge.config.loader import File, Folder, SettingsFile
 from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL, bundled_names
 from edge.config.mqtt import MqttConfig, MqttSection
@@ -36,7 +36,7 @@ class HubConfig(msgspec.Struct, frozen=True, kw_only=True):
     """The keys that the hub reads."""
 
     mqtt: MqttSection = MqttConfig()
-    hub: Annotated[PageConfig, Meta(description="a section like {port: 8080}")] = PageConfig()
+    hub: Annotated[HubServerConfig, Meta(description="a section like {port: 8080}")] = HubServerConfig()
     state_dir: Folder = Path("state")
     language: Annotated[str, Meta(description="a language's code, like en, or the path of its file")] = "en"
     advice: File | None = None

@@ -8,8 +8,8 @@ from msgspec import Meta
 
 from edge.config.loader import File
 
-EVERY_ADDRESS = "0.0.0.0"
-THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
+ALL_INTERFACES = "0.0.0.0"
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _HOST_DESCRIPTION = (
     "127.0.0.1 for this computer only, 0.0.0.0 for paired phones too, or one of this computer's IPv4 addresses"
 )
@@ -39,7 +39,7 @@ class NtfyConfig(msgspec.Struct, frozen=True, kw_only=True):
     """How long a device may be out of touch before the hub pushes a notice of it."""
 
 
-class PageConfig(msgspec.Struct, frozen=True, kw_only=True):
+class HubServerConfig(msgspec.Struct, frozen=True, kw_only=True):
     """The `hub` section: where the phone page is served, and what the hub stores and pushes."""
 
     host: Annotated[str, Meta(pattern=r"\A(localhost|::1|[0-9.]{7,15})\Z", description=_HOST_DESCRIPTION)] = "127.0.0.1"
@@ -60,4 +60,4 @@ class PageConfig(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def lan(self) -> bool:
         """Whether other computers and phones can reach the page."""
-        return self.host not in THIS_COMPUTER
+        return self.host not in LOOPBACK_HOSTS

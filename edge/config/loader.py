@@ -27,7 +27,7 @@ QUOTING_HINT = "put text in quotes if it has a colon or starts with a symbol"
 
 File = Annotated[Path, msgspec.Meta(description="the path of a file")]
 Folder = Annotated[Path, msgspec.Meta(description="the path of a folder")]
-Settings = TypeVar("Settings", bound=msgspec.Struct)
+SettingsT = TypeVar("SettingsT", bound=msgspec.Struct)
 
 # Both loaders leave every value as text. The C one is much faster, but PyYAML may be built without it.
 _TextLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -134,9 +134,9 @@ class SettingsFile(YamlFile):
         """Return `path` as an absolute one, taking a relative path from this file's folder."""
         return self.path.absolute().parent / os.path.expanduser(path)  # noqa: PTH111 (pathlib's can raise)
 
-    def read(self, kind: type[Settings], base: Settings | None = None) -> Settings:
+    def read(self, kind: type[SettingsT], base: SettingsT | None = None) -> SettingsT:
         """Convert the file to the Struct `kind`. Keys that the file leaves out keep their values from `base`."""
-        settings: Settings = self._read_struct(self.root, [kind], "", base)
+        settings: SettingsT = self._read_struct(self.root, [kind], "", base)
         return settings
 
     def _read_struct(self, node: yaml.Node, structs: list[Any], prefix: str, base: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edge.mqtt.crop_state import CropState, State
-from edge.mqtt.messages import Event
+from edge.mqtt.messages import AlertType
 from edge.vision.diagnosis import Diagnosis
 
 DAY_SECONDS = 86400.0
@@ -29,7 +29,7 @@ SURE_SPREAD = 0.25
 
 
 class AlertEvent(NamedTuple):
-    event: Event
+    event: AlertType
     labels: tuple[str, ...] = ()
 
 

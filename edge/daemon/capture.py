@@ -3,9 +3,9 @@
 import math
 
 from edge.cameras.camera import Camera, Frame
-from edge.daemon.checks import aim
 from edge.daemon.commands import PendingCommands
 from edge.daemon.deployment import NO_MODEL, Deployment
+from edge.daemon.previews import check_aim
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
 from edge.daemon.spots import paint_out_spots
@@ -102,4 +102,4 @@ class CaptureLoop:
     def _complete_aims(self, diagnoser: Diagnoser, frame: Frame) -> None:
         spots = self._recorder.ignored_spots
         pixels = paint_out_spots(frame.pixels, spots) if spots else frame.pixels
-        self._aims.complete(aim(diagnoser, pixels, self._deployment.scan))
+        self._aims.complete(check_aim(diagnoser, pixels, self._deployment.scan))

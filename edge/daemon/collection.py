@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.cameras.camera import FRAME_SIDE
+from edge.cameras.camera import MAX_PHOTO_SIDE
 from edge.errors import PhotoError
 from edge.mqtt.messages import CollectedReply
-from edge.system.board import DISK_RESERVE, free_bytes
+from edge.system.board import DISK_RESERVE_BYTES, free_bytes
 from edge.system.files import atomic_write
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels, Size, encode_jpeg, is_photo_name, read_photo
@@ -46,7 +46,7 @@ class PictureCollection:
         """Save a frame. If it was scanned, save its tiles too, in the shape of the model's `input_size`."""
         if self._used_bytes is None or self.fault:  # After a fault, the owner may have made room.
             self._used_bytes = sum(file.stat().st_size for file in self._list_files())
-        if self._used_bytes >= budget_mb * 10**6 or free_bytes(self._state_dir) < 2 * DISK_RESERVE:
+        if self._used_bytes >= budget_mb * 10**6 or free_bytes(self._state_dir) < 2 * DISK_RESERVE_BYTES:
             self.fault = "no room for more collected pictures; copy them away and delete them, or raise collect_mb"
             return
         stem = f"{datetime.fromtimestamp(now, timezone.utc):%Y%m%d-%H%M%S}-{identifier}"
@@ -68,7 +68,7 @@ class PictureCollection:
         later = sorted((file.name, file.path) for file in self._list_files() if file.name > after)
         for position, (name, path) in enumerate(later, 1):
             try:
-                photo = encode_jpeg(shrink(read_photo(path, at_least=FRAME_SIDE // 2), FRAME_SIDE))
+                photo = encode_jpeg(shrink(read_photo(path, at_least=MAX_PHOTO_SIDE // 2), MAX_PHOTO_SIDE))
             except PhotoError:
                 continue
             return CollectedReply(ok=True, name=name, photo=photo, remaining=len(later) - position)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from edge.mqtt.fields import decode_message
 from edge.mqtt.messages import COMMANDS, Capture, Command, Ignore
-from edge.mqtt.topics import MAX_PACKET
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 from edge.system.board import Clock
 
@@ -36,8 +36,8 @@ class CommandFilter:
         """Return the command to run, or None if it is repeated or retained. Raises `CommandRefusedError`."""
         if message.retained or not message.payload:  # An empty message is how a retained one is deleted.
             return None
-        if len(message.payload) > MAX_PACKET:
-            raise CommandRefusedError(None, f"a command may hold up to {MAX_PACKET:,} bytes")
+        if len(message.payload) > MAX_PAYLOAD_BYTES:
+            raise CommandRefusedError(None, f"a command may hold up to {MAX_PAYLOAD_BYTES:,} bytes")
         name = message.topic.rpartition("/")[2]
         payload = message.payload
         if name == "capture" and payload.strip().lower() in _BUTTON_PAYLOADS:
@@ -72,6 +72,6 @@ class CommandFilter:
 
 def _decode_command(payload: bytes, kind: type[Command], request: str | None) -> Command:
     try:
-        return decode_message(payload, kind, max_bytes=MAX_PACKET)
+        return decode_message(payload, kind, max_bytes=MAX_PAYLOAD_BYTES)
     except ValueError as error:
         raise CommandRefusedError(request, f"not a valid command: {error!s:.200}") from None

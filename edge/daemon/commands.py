@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from edge.daemon.checks import diagnose_plant
 from edge.daemon.collection import PictureCollection
 from edge.daemon.command_filter import CommandFilter, CommandRefusedError
 from edge.daemon.deployment import NO_MODEL, Deployment
+from edge.daemon.previews import diagnose_plant
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.mqtt.messages import (
     MAX_RESEND,
@@ -26,7 +26,7 @@ from edge.mqtt.messages import (
     Resend,
     ResendReply,
 )
-from edge.mqtt.topics import MAX_PACKET, split_id
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES, split_id
 from edge.outbox.connection import IncomingMessage
 from edge.outbox.outbox import Outbox
 from edge.system.board import Clock
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 FRAME_TIMEOUT_SECONDS = 30.0
 MAX_PENDING_COMMANDS = 100
-MAX_RESEND_BYTES = MAX_PACKET // 2
+MAX_RESEND_BYTES = MAX_PAYLOAD_BYTES // 2
 """A `resend` reply ends with the message that takes it past this size."""
 REFUSAL_LOG_SECONDS = 10.0
 
@@ -175,6 +175,6 @@ def _send_reply(publish: PublishReply, request: str | None, reply: CommandReply)
     if not request:
         return
     payload = msgspec.json.encode(reply)
-    if len(payload) > MAX_PACKET:
+    if len(payload) > MAX_PAYLOAD_BYTES:
         payload = msgspec.json.encode(_error("the answer is too large to send"))
     publish(request, payload)

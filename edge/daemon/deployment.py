@@ -4,7 +4,7 @@ import logging
 
 import msgspec
 
-from edge.advice import Overrides, load_language, read_advice
+from edge.advice import AdviceOverrides, load_language, read_advice
 from edge.config.camera import SimulatedConfig
 from edge.config.device import DeviceConfig
 from edge.daemon.alerts import AlertRules
@@ -115,11 +115,11 @@ class Deployment:
             except ModelError as error:
                 self._faults["model"] = str(error)
 
-    def _load_advice(self) -> Overrides:
+    def _load_advice(self) -> AdviceOverrides:
         self._faults.pop("advice", None)
         try:
-            return read_advice(self.config.advice) if self.config.advice else Overrides()
+            return read_advice(self.config.advice) if self.config.advice else AdviceOverrides()
         except ConfigError as error:  # The file has changed since it was checked, at start-up or as an update.
             log.warning("%s", error)
             self._faults["advice"] = "the advice file cannot be read; mend it, or ship it again"
-            return Overrides()
+            return AdviceOverrides()

@@ -12,7 +12,7 @@ from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
 from edge.daemon.summary import DeviceFailure
 from edge.mqtt.fields import to_message_time
 from edge.mqtt.health import Health, NewestIds
-from edge.mqtt.topics import HEARTBEAT
+from edge.mqtt.topics import HEARTBEAT_SECONDS
 from edge.outbox.outbox import Outbox
 from edge.system.board import Clock, read_board
 
@@ -55,7 +55,7 @@ class HealthReporter:
             "state": deployment.rules.judge(crop, now, failed=bool(failure)).encode(),
             "summary": deployment.summaries.describe_crop(crop, now, deployment.rules, failure).encode(),
         }
-        wait_seconds = HEARTBEAT if health == self._reported else MIN_HEALTH_SECONDS
+        wait_seconds = HEARTBEAT_SECONDS if health == self._reported else MIN_HEALTH_SECONDS
         if self._clock.monotonic() - self._reported_at >= wait_seconds:
             payloads["health"] = self._report(health, now)
         return payloads | deployment.retained

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge.cameras.camera import FRAME_SIDE
+from edge.cameras.camera import MAX_PHOTO_SIDE
 from edge.mqtt.fields import to_message_time
 from edge.mqtt.messages import DiagnosisMessage
 from edge.outbox.entries import PicturePayloads
@@ -45,8 +45,8 @@ def encode_payloads(diagnosis: Diagnosis, pixels: Pixels, identifier: str, stamp
         clock=stamp.clock,
         simulated=stamp.simulated,
     )
-    # At FRAME_SIDE even pure noise stays under the 2,000,000 bytes that Mosquitto 2.1 accepts.
-    photo = shrink(pixels, FRAME_SIDE)
+    # At MAX_PHOTO_SIDE even pure noise stays under the 2,000,000 bytes that Mosquitto 2.1 accepts.
+    photo = shrink(pixels, MAX_PHOTO_SIDE)
     return PicturePayloads(
         diagnosis=message.encode(),
         photo=encode_jpeg(photo, comment=identifier.encode()),

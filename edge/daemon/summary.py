@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
-from edge.advice import Adviser, Language, Overrides
+from edge.advice import AdviceOverrides, Adviser, Language
 from edge.daemon.alerts import AlertEvent, AlertRules
 from edge.mqtt.crop_state import CropState
 from edge.mqtt.discovery import MAX_STATE_CHARACTERS
@@ -15,7 +15,7 @@ DeviceFailure = Literal["camera_failed", "model_failed"]
 class SummaryWriter:
     """Writes the `summary` topic and the `message` of an alert. Each is dated in the device's own time zone."""
 
-    def __init__(self, language: Language, overrides: Overrides, crop_name: str, *, simulated: bool) -> None:
+    def __init__(self, language: Language, overrides: AdviceOverrides, crop_name: str, *, simulated: bool) -> None:
         self._language = language
         self._adviser = Adviser(language, overrides)
         self._crop_name = crop_name
@@ -49,7 +49,7 @@ class SummaryWriter:
 
     def _list_diseases(self, labels: Iterable[str]) -> str:
         names = [self._adviser.name(self._crop_name, label) for label in labels]
-        return self._language.listed(names) if names else ""
+        return self._language.join_names(names) if names else ""
 
     def _join_with_date(self, clauses: list[str], when: float, *, with_time: bool) -> str:
         """Make a sentence of the clauses, cut to the length that Home Assistant can show."""

@@ -62,16 +62,16 @@ class Coral:
 
     def run(self, pixels: Pixels) -> Outputs | None:
         """Return the network's outputs, or None if the CPU has to answer. It never waits for a reload."""
-        if self._needs_restart and self._backoff.due and (self._child is None or self._child.ended()):
+        if self._needs_restart and self._backoff.due and (self._child is None or self._child.wait_for_exit()):
             self._start()
         self._poll_loading(0)
         if not (self.ready and self._child):
             return None
         try:
-            self._child.link.send({}, pixels)
-            reply = self._child.link.receive(RUN_TIMEOUT_SECONDS)
+            self._child.channel.send({}, pixels)
+            reply = self._child.channel.receive(RUN_TIMEOUT_SECONDS)
         except EOFError:
-            self._fail(f"the Coral's driver crashed ({self._child.ending()})", _POWER_FIX)
+            self._fail(f"the Coral's driver crashed ({self._child.describe_exit()})", _POWER_FIX)
             return None
         if reply is None:
             self._fail(f"the Coral gave no answer in {RUN_TIMEOUT_SECONDS:g} s", _POWER_FIX)
@@ -93,7 +93,7 @@ class Coral:
         self._needs_restart = False
         try:
             self._child = ChildProcess("edge.delegates.coral_process")
-            self._child.link.send(self._output_specs, self._compiled_network)
+            self._child.channel.send(self._output_specs, self._compiled_network)
             self._load_deadline = time.monotonic() + LOAD_TIMEOUT_SECONDS
         except (OSError, EOFError) as error:
             self._fail(f"the Coral's process cannot start ({error})", "free some memory")
@@ -103,9 +103,11 @@ class Coral:
         if self._load_deadline is None or self._child is None:
             return
         try:
-            reply = self._child.link.receive(wait_seconds)
+            reply = self._child.channel.receive(wait_seconds)
         except EOFError:
-            self._fail(f"the Coral's driver crashed while loading the model ({self._child.ending()})", _VERSION_FIX)
+            self._fail(
+                f"the Coral's driver crashed while loading the model ({self._child.describe_exit()})", _VERSION_FIX
+            )
             return
         if reply is None:
             if time.monotonic() >= self._load_deadline:
@@ -140,7 +142,7 @@ class Coral:
         self._backoff.fail()
         if self._child:
             self._child.kill()
-            self._child.ended(0.1)
+            self._child.wait_for_exit(0.1)
 
 
 class CoralRuntime(Runtime):

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from typing import Any
 
 from edge.config.device import HubConfig
-from edge.config.hub import EVERY_ADDRESS
+from edge.config.hub import ALL_INTERFACES
 from edge.hub.backfill import Backfill
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, TrackedDevice
@@ -57,7 +57,7 @@ class Hub:
     def address(self) -> str:
         """The URL at which a browser on this computer opens the page."""
         host = self.config.hub.host
-        if host == EVERY_ADDRESS:
+        if host == ALL_INTERFACES:
             host = "127.0.0.1"
         elif host == "::1":
             host = "[::1]"

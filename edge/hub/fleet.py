@@ -8,16 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from edge.advice import Overrides
+from edge.advice import AdviceOverrides
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, Command, DiagnosisMessage, ReplyT
-from edge.mqtt.topics import HEARTBEAT, split_id
+from edge.mqtt.topics import HEARTBEAT_SECONDS, split_id
 
 MAX_DEVICES = 1000
 MAX_IMAGE_BYTES = 1 << 20
 MAX_TOTAL_IMAGE_BYTES = 128 << 20
-SILENT_AFTER_SECONDS = 3 * HEARTBEAT
-MIN_CLOCK_SKEW_SECONDS = 1.5 * HEARTBEAT
+SILENT_AFTER_SECONDS = 3 * HEARTBEAT_SECONDS
+MIN_CLOCK_SKEW_SECONDS = 1.5 * HEARTBEAT_SECONDS
 """A smaller difference is not skew, because a device that has just reconnected sends health up to a heartbeat old."""
 MAX_FUTURE_SECONDS = 5
 """How far in the future a retained message may be dated, and still show that its device is alive."""
@@ -38,7 +38,7 @@ class TrackedDevice:
     state: str | None = None
     """The crop's state, from its `state` topic."""
     health: Health | None = None
-    advice: Overrides | None = None
+    advice: AdviceOverrides | None = None
     latest: DiagnosisMessage | None = None
     alert: Alert | None = None
     """The newest alert, until somebody marks it."""

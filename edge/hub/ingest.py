@@ -11,7 +11,7 @@ from typing import get_args
 
 from msgspec.structs import asdict
 
-from edge.advice import Overrides
+from edge.advice import AdviceOverrides
 from edge.config.device import DEVICE_NAME
 from edge.hub.errors import StorageError
 from edge.hub.fleet import Fleet, TrackedDevice, comes_after
@@ -25,7 +25,12 @@ from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import split_id
 
-_JSON_TYPES: dict[str, type] = {"diagnosis": DiagnosisMessage, "health": Health, "alert": Alert, "advice": Overrides}
+_JSON_TYPES: dict[str, type] = {
+    "diagnosis": DiagnosisMessage,
+    "health": Health,
+    "alert": Alert,
+    "advice": AdviceOverrides,
+}
 _ALLOWED_WORDS = {"availability": ("online", "offline"), "state": get_args(State)}
 _ROUTINE_HEALTH_FIELDS = (
     "time",
@@ -136,7 +141,7 @@ class Ingest:
                 self._apply_health(device, content, retained)
             case Alert():
                 self.handle_alert(device, content)
-            case Overrides():
+            case AdviceOverrides():
                 device.advice = content
             case str() if kind == "photo":
                 self._history.add_photo(device.name, content, payload)

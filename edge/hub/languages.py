@@ -1,6 +1,6 @@
 """The languages that the page can be read in, and each device's advice in them."""
 
-from edge.advice import Adviser, Language, Overrides, language_codes, load_language, read_advice
+from edge.advice import AdviceOverrides, Adviser, Language, language_codes, load_language, read_advice
 from edge.config.device import HubConfig
 from edge.hub.fleet import TrackedDevice
 
@@ -15,7 +15,7 @@ class PageLanguages:
         self.by_code = {code: load_language(code) for code in language_codes()}
         self.by_code[self.default.code] = self.default
         self._hub_advice = read_advice(config.advice) if config.advice else None
-        self._advisers: dict[tuple[str, int], tuple[Adviser, Overrides | None]] = {}
+        self._advisers: dict[tuple[str, int], tuple[Adviser, AdviceOverrides | None]] = {}
 
     def get(self, code: str | None) -> Language:
         """Return the language with this code, or the hub's own if there is none."""

@@ -9,7 +9,7 @@ from zeroconf import Error as ZeroconfError
 from zeroconf import ServiceInfo
 from zeroconf.asyncio import AsyncZeroconf
 
-from edge.config.hub import EVERY_ADDRESS
+from edge.config.hub import ALL_INTERFACES
 from edge.system.retry import ThrottledLog
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def find_lan_addresses(host: str) -> list[str]:
 
     A phone on the farm's Wi-Fi is unlikely to reach a virtual interface, so those count only if there is no other.
     """
-    if host != EVERY_ADDRESS:
+    if host != ALL_INTERFACES:
         return [host]
     wireless: list[str] = []
     wired: list[str] = []

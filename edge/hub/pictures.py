@@ -15,7 +15,7 @@ from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
 from edge.hub.storage.history import HistoryStore
 from edge.mqtt.messages import DiagnosisMessage, Photo
-from edge.mqtt.topics import ID
+from edge.mqtt.topics import ID_PATTERN
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.overlay import OVERLAY_SIDE, paint
 from edge.vision.photo import encode_jpeg, read_photo
@@ -47,7 +47,7 @@ def check_jpeg(jpeg: bytes) -> JpegImagePlugin.JpegImageFile:
 def read_picture_id(jpeg: bytes) -> str:
     """Check a device's JPEG, and return the diagnosis's id from its comment. Raises ValueError."""
     comment: str = check_jpeg(jpeg).info.get("comment", b"").decode(errors="replace")
-    if not re.match(ID, comment):
+    if not re.match(ID_PATTERN, comment):
         raise ValueError("a JPEG with no id in its comment")
     return comment
 

@@ -14,14 +14,14 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
 from edge.hub.errors import RequestError
-from edge.mqtt.client import KEEPALIVE, explain_refusal, make_client
+from edge.mqtt.client import KEEPALIVE_SECONDS, explain_refusal, make_client
 from edge.mqtt.messages import Command, ErrorReply, ReplyT
-from edge.mqtt.topics import MAX_PACKET, Kind, topic
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES, TopicKind, topic
 from edge.system.retry import ThrottledLog
 
 log = logging.getLogger(__name__)
 
-KINDS: tuple[Kind, ...] = ("health", "state", "availability", "diagnosis", "alert", "advice", "photo", "image")
+KINDS: tuple[TopicKind, ...] = ("health", "state", "availability", "diagnosis", "alert", "advice", "photo", "image")
 """The topics to subscribe to. Pictures come last, because a broker that is short of room drops the last retained."""
 MAX_QUEUED_MESSAGES = 32
 MAX_ERROR_CHARACTERS = 300
@@ -60,7 +60,7 @@ class Subscriber:
         self._client.on_message = self._enqueue
 
     async def __aenter__(self) -> "Subscriber":
-        self._client.connect_async(self._config.host, self._config.port, KEEPALIVE)
+        self._client.connect_async(self._config.host, self._config.port, KEEPALIVE_SECONDS)
         self._client.loop_start()
         return self
 
@@ -121,7 +121,7 @@ class Subscriber:
         self._queue_slots.release()
         try:
             _, device, kind, *_ = message.topic.split("/")
-            if len(message.payload) > MAX_PACKET:
+            if len(message.payload) > MAX_PAYLOAD_BYTES:
                 raise ValueError(f"too large, at {len(message.payload)} bytes")
             if kind != "reply":
                 self._on_message(device, kind, bytes(message.payload), bool(message.retain))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from edge.errors import PhotoError, PhotoTooLargeError
 from edge.hub.errors import RequestError
 from edge.mqtt.messages import MAX_LEAVES
-from edge.mqtt.topics import MAX_PACKET
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.resize import shrink
 
@@ -16,7 +16,7 @@ MAX_UPLOAD_BYTES = 12 * 10**6
 MAX_UPLOAD_PIXELS = 26 * 10**6
 
 PREPARED_SIDE_PIXELS = 1024
-MAX_PREPARED_BYTES = (MAX_PACKET - 1000) * 3 // 4 // MAX_LEAVES
+MAX_PREPARED_BYTES = (MAX_PAYLOAD_BYTES - 1000) * 3 // 4 // MAX_LEAVES
 """One photo's share of a `diagnose` command, allowing for the command's other fields and for base64."""
 MAX_CACHE_BYTES = 16 << 20
 

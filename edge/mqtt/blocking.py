@@ -10,8 +10,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
 from edge.errors import LeafedgeError
-from edge.mqtt.client import KEEPALIVE, explain_failure, explain_refusal, make_client
-from edge.mqtt.topics import MAX_PACKET
+from edge.mqtt.client import KEEPALIVE_SECONDS, explain_failure, explain_refusal, make_client
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 
 MAX_IN_FLIGHT = 8
 """How many published messages may await their acknowledgement at once."""
@@ -41,7 +41,7 @@ class BlockingClient:
     def __init__(
         self, config: MqttConfig, client_id: str, on_message: Callable[[str, bytes], None], *, timeout_seconds: float
     ) -> None:
-        self.max_packet_bytes = MAX_PACKET
+        self.max_packet_bytes = MAX_PAYLOAD_BYTES
         self._address = config.address
         self._deliver = on_message
         self._timeout_seconds = timeout_seconds
@@ -112,7 +112,7 @@ class BlockingClient:
 
     def _connect(self, config: MqttConfig) -> None:
         try:
-            self._client.connect(config.host, config.port, KEEPALIVE)
+            self._client.connect(config.host, config.port, KEEPALIVE_SECONDS)
         except OSError as error:
             raise BrokerError(self._address, explain_failure(error)) from None
         connection = self._client.socket()

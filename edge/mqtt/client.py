@@ -10,7 +10,7 @@ from edge.config.mqtt import MqttConfig, TlsConfig
 from edge.config.secrets import locate_secret, read_secret
 from edge.errors import ConfigError
 
-KEEPALIVE = 30
+KEEPALIVE_SECONDS = 30
 """In seconds."""
 _PROTOCOLS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv311}
 _FIX_FOR_REFUSAL = {

@@ -6,7 +6,7 @@ import msgspec
 
 from edge import __version__
 from edge.mqtt.crop_state import State
-from edge.mqtt.messages import Event
+from edge.mqtt.messages import AlertType
 from edge.mqtt.topics import discovery_id, topic
 from edge.vision.diagnosis import Status
 
@@ -56,7 +56,7 @@ def _describe_entities(device: str) -> dict[str, dict[str, Any]]:
         "status": sensor("Last picture", "diagnosis", "value_json.status", **enum(Status)),
         "confidence": sensor("Confidence", "diagnosis", "(100 * value_json.confidence) | int", unit_of_measurement="%"),
         "picture": {"platform": "image", "name": "Picture", "image_topic": topic(device, "image")},
-        "alert": sensor("Alert", "alert", platform="event", event_types=list(get_args(Event))),
+        "alert": sensor("Alert", "alert", platform="event", event_types=list(get_args(AlertType))),
         "capture": {"platform": "button", "name": "Check now", "command_topic": topic(device, "command", "capture")},
         "health": sensor(
             "Health",

@@ -12,7 +12,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta
 
-from edge.mqtt.topics import ID
+from edge.mqtt.topics import ID_PATTERN
 
 MAX_JSON_BYTES = 1 << 16
 """The largest `diagnosis`, `alert` or `health` message."""
@@ -27,7 +27,7 @@ _MIN_CUT_CHARACTERS = 64
 Time = Annotated[datetime, Meta(tz=True)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
-Id = Annotated[str, Meta(pattern=ID)]
+Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 
 _Message = TypeVar("_Message")

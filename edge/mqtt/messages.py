@@ -10,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import asdict, force_setattr
 
 from edge.mqtt.fields import Fraction, Id, Name, Time, clip_labels, clip_name, clip_text, decode_message, encode_fields
-from edge.mqtt.topics import MAX_PACKET
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.system.board import ClockState
 from edge.vision.diagnosis import SCHEMA, Reason, Status, Tiles
 
@@ -19,7 +19,7 @@ MAX_SPOTS = 8
 MAX_RESEND = 200
 MAX_FOUND_LABELS = 100
 
-Event = Literal["confirmed", "spreading", "cleared", "blind"]
+AlertType = Literal["confirmed", "spreading", "cleared", "blind"]
 _HeatmapRow = Annotated[tuple[Fraction, ...], Meta(min_length=1, max_length=64)]
 _Edge = Annotated[float, Meta(ge=-2, le=3)]
 """An edge of a heat map, as a fraction of the photo. The outer cells may reach past the photo."""
@@ -78,7 +78,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     device: str
     time: Time
     clock: ClockState
-    event_type: Event
+    event_type: AlertType
     labels: tuple[str, ...] = ()
     affected: Fraction | None = None
     diagnosis: Id | None = None
@@ -100,7 +100,7 @@ class Spot(msgspec.Struct, frozen=True):
     radius: Annotated[float, Meta(ge=0.01, le=0.2)] = 0.08
 
 
-class Leaf(msgspec.Struct, frozen=True, kw_only=True):
+class LeafVerdict(msgspec.Struct, frozen=True, kw_only=True):
     """What was found in one picture that is not stored."""
 
     status: Status
@@ -129,13 +129,13 @@ class CaptureReply(CommandReply, frozen=True, kw_only=True):
 
 
 class DiagnoseReply(CommandReply, frozen=True, kw_only=True):
-    verdict: Leaf
+    verdict: LeafVerdict
     """The verdict on the whole plant. It has no image."""
-    leaves: tuple[Leaf, ...]
+    leaves: tuple[LeafVerdict, ...]
 
 
 class AimReply(CommandReply, frozen=True, kw_only=True):
-    verdict: Leaf
+    verdict: LeafVerdict
     sharpness: float | None = None
     """The frame's sharpness, as a multiple of the least that the model accepts."""
     leaf_size: float | None = None
@@ -180,8 +180,8 @@ class Command(msgspec.Struct, Generic[ReplyT], frozen=True, kw_only=True):
 
     def decode_reply(self, payload: bytes) -> ReplyT | ErrorReply:
         """Decode a device's reply to this command. Raises ValueError if it is malformed."""
-        succeeded = decode_message(payload, CommandReply, max_bytes=MAX_PACKET).ok
-        return decode_message(payload, self.reply_type if succeeded else ErrorReply, max_bytes=MAX_PACKET)
+        succeeded = decode_message(payload, CommandReply, max_bytes=MAX_PAYLOAD_BYTES).ok
+        return decode_message(payload, self.reply_type if succeeded else ErrorReply, max_bytes=MAX_PAYLOAD_BYTES)
 
 
 class Capture(Command[CaptureReply], frozen=True, kw_only=True):

@@ -4,17 +4,17 @@ import re
 from typing import Literal
 
 ROOT = "leafedge"
-Kind = Literal["availability", "state", "summary", "diagnosis", "photo", "image", "alert", "health", "advice"]
+TopicKind = Literal["availability", "state", "summary", "diagnosis", "photo", "image", "alert", "health", "advice"]
 EVERY_DEVICE = "@all"
 """Takes the place of a device's name in updates for the whole fleet. No device can have this name."""
-DISCOVERY = "homeassistant"
+DISCOVERY_ROOT = "homeassistant"
 """The root of Home Assistant's discovery topics."""
 
-ID = r"\A[0-9a-f]{1,32}-[0-9]{1,18}\Z"
+ID_PATTERN = r"\A[0-9a-f]{1,32}-[0-9]{1,18}\Z"
 """The pattern of a diagnosis's or an alert's id, which is `<epoch>-<sequence>`."""
-HEARTBEAT = 60.0
+HEARTBEAT_SECONDS = 60.0
 """A running device publishes its health at least this often, in seconds."""
-MAX_PACKET = 1_900_000
+MAX_PAYLOAD_BYTES = 1_900_000
 """The largest payload, in bytes. Mosquitto 2.1 disconnects a client that sends 2,000,000."""
 
 
@@ -31,7 +31,7 @@ def discovery_id(device: str) -> str:
 
 
 def discovery_topic(device: str) -> str:
-    return f"{DISCOVERY}/device/{discovery_id(device)}/config"
+    return f"{DISCOVERY_ROOT}/device/{discovery_id(device)}/config"
 
 
 def split_id(identifier: str) -> tuple[str, int]:

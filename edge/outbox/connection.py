@@ -13,8 +13,8 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
-from edge.mqtt.client import KEEPALIVE, explain_failure, explain_refusal, make_client
-from edge.mqtt.topics import MAX_PACKET, topic
+from edge.mqtt.client import KEEPALIVE_SECONDS, explain_failure, explain_refusal, make_client
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES, topic
 
 _HEADER_BYTES = 16
 """The most that MQTT adds to a message's topic and payload."""
@@ -66,9 +66,9 @@ class DeviceConnection:
         properties = None
         if config.protocol == "5":
             properties = Properties(PacketTypes.CONNECT)
-            properties.MaximumPacketSize = 2 * MAX_PACKET
+            properties.MaximumPacketSize = 2 * MAX_PAYLOAD_BYTES
         try:
-            self._client.connect(config.host, config.port, KEEPALIVE, properties=properties)
+            self._client.connect(config.host, config.port, KEEPALIVE_SECONDS, properties=properties)
         except OSError as error:
             self.end_reason = explain_failure(error)
         else:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from edge.errors import LeafedgeError
 from edge.outbox.database import OutboxDatabase
 from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage, new_epoch
-from edge.system.board import DISK_RESERVE, free_bytes
+from edge.system.board import DISK_RESERVE_BYTES, free_bytes
 from edge.system.retry import Backoff
 from edge.system.sqlite import SQLITE_ERRORS, set_aside
 from edge.system.versioned import NewerFormatError
@@ -92,7 +92,7 @@ class Outbox:
         """What is wrong with the outbox, as a sentence for `health`."""
         if self._memory:
             return f"the disk takes no writes ({self._disk_error}), so results wait in memory; free some space"
-        if self._database.budget < self._budget and free_bytes(self.path.parent) < DISK_RESERVE:
+        if self._database.budget < self._budget and free_bytes(self.path.parent) < DISK_RESERVE_BYTES:
             return "the disk is nearly full, so the outbox cannot grow; free some space"
         return self._damage_fault
 
@@ -171,7 +171,7 @@ class Outbox:
     def _fit_budget_to_disk(self, disk: OutboxDatabase) -> None:
         """Lower the budget on a crowded disk, so that the file stops growing and new messages reuse its pages."""
         self._peak_bytes = max(self._peak_bytes, min(disk.size, disk.budget))
-        spare_bytes = max(free_bytes(self.path.parent) - DISK_RESERVE, 0)
+        spare_bytes = max(free_bytes(self.path.parent) - DISK_RESERVE_BYTES, 0)
         disk.budget = min(self._budget, self._peak_bytes + spare_bytes)
 
     def _open_disk(self) -> OutboxDatabase:

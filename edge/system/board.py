@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-DISK_RESERVE = 32 * 10**6
+DISK_RESERVE_BYTES = 32 * 10**6
 """The free bytes that leafedge leaves to the system."""
 _MIN_JUMP_SECONDS = 30.0
 """A smaller change of the clock counts as drift."""

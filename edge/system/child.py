@@ -77,7 +77,7 @@ class ChildProcess:
 
     def __init__(self, module: str) -> None:
         parent_end, child_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self.link = IpcChannel(parent_end)
+        self.channel = IpcChannel(parent_end)
         with child_end:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", module, str(child_end.fileno())],
@@ -90,7 +90,7 @@ class ChildProcess:
                 start_new_session=True,  # Ctrl-C is for the parent, which then closes the device in good order.
             )
 
-    def ended(self, within: float = 0) -> bool:
+    def wait_for_exit(self, within: float = 0) -> bool:
         """Wait up to `within` seconds for the child to end, and return whether it has.
 
         A process that is stuck in a kernel driver does not end even after `kill`.
@@ -99,28 +99,28 @@ class ChildProcess:
             self._process.wait(within)
         except subprocess.TimeoutExpired:
             return False
-        self.link.close()
+        self.channel.close()
         if self._process.stdin:
             self._process.stdin.close()
         return True
 
-    def ending(self) -> str:
+    def describe_exit(self) -> str:
         """Describe how a child that has closed its channel ended: by which signal, or with which exit status."""
-        status = self._process.returncode if self.ended(0.1) else 0
+        status = self._process.returncode if self.wait_for_exit(0.1) else 0
         if status < 0:
             return signal.strsignal(-status) or "killed"
         return f"exit status {status}"
 
     def kill(self) -> None:
-        self.link.close()
+        self.channel.close()
         self._process.kill()
 
     def close(self, grace: float) -> None:
         """Give the child `grace` seconds to release its device and end, and then kill it."""
-        self.link.close()
-        if not self.ended(grace):
+        self.channel.close()
+        if not self.wait_for_exit(grace):
             self.kill()
-            self.ended(0.5)
+            self.wait_for_exit(0.5)
 
 
 def join_parent() -> IpcChannel:

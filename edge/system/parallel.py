@@ -14,7 +14,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-def cores() -> int:
+def count_cores() -> int:
     """Count the cores that this process may use, up to MAX_WORKERS."""
     if hasattr(os, "sched_getaffinity"):  # macOS has none.
         return min(len(os.sched_getaffinity(0)), MAX_WORKERS)
@@ -29,7 +29,7 @@ def prefetch_map(
     Passing work to a thread costs about as much as decoding a small photo, so give quick jobs a `chunk` of several
     items at once.
     """
-    workers = workers or cores()
+    workers = workers or count_cores()
     remaining = iter(items)
     with ThreadPoolExecutor(workers) as pool:
         waiting: deque[Future[list[_Result]]] = deque()

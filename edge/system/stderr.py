@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 @contextmanager
-def muted_stderr() -> Iterator[None]:
+def mute_stderr() -> Iterator[None]:
     """Send whatever is written to file descriptor 2 to /dev/null, for the length of the block."""
     saved = os.dup(2)
     with Path(os.devnull).open("wb") as null:

@@ -46,7 +46,7 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     min_pixels: int = msgspec.field(default=0, name="fewest_pixels")
     min_brightness: float = msgspec.field(default=0.0, name="darkest")
     max_brightness: float = msgspec.field(default=255.0, name="brightest")
-    softest: float = 0.0
+    min_sharpness: float = msgspec.field(default=0.0, name="softest")
     """The least `Quality.sharpness` that is not blurred."""
     min_confidence: float = msgspec.field(default=0.0, name="least_confidence")
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")

@@ -11,7 +11,7 @@ from PIL import Image
 from edge.config.models import DEFAULT_MODEL
 from edge.config.scan import WHOLE_PHOTO
 from edge.errors import ConfigError, PhotoError
-from edge.system.parallel import cores
+from edge.system.parallel import count_cores
 from edge.vision.batch import BatchItem, list_batch, map_batch, name_overlays
 from edge.vision.diagnosis import Diagnosis, Status
 from edge.vision.heatmap import Heatmaps, find_peak
@@ -61,7 +61,7 @@ class Diagnoser:
             frame = load_pixels(photo, at_least=scan.min_frame_side(input_side))
             return self._to_diagnosis(scan_frame(self.network, frame, scan), source)
         pixels = load_pixels(photo, at_least=input_side)
-        return self.conclude(self.network.look(pixels), pixels, source)
+        return self.conclude(self.network.infer(pixels), pixels, source)
 
     def diagnose_many(
         self,
@@ -103,7 +103,7 @@ class Diagnoser:
         items = list_batch(photos)
         if heatmaps is not None:
             items = name_overlays(items)
-        return map_batch(diagnose_item, items, workers or cores())
+        return map_batch(diagnose_item, items, workers or count_cores())
 
     def mark(self, photo: PhotoInput, diagnosis: Diagnosis | None = None, *, scan: ScanSetting = False) -> Image.Image:
         """Return the upright photo, at most 800 pixels a side, with each disease that was found outlined.
@@ -114,7 +114,7 @@ class Diagnoser:
 
     def infer(self, photo: PhotoInput) -> Outputs:
         """Return the network's raw outputs for a photo, by name."""
-        return self.network.look(load_pixels(photo, at_least=max(self.card.input_size))).outputs
+        return self.network.infer(load_pixels(photo, at_least=max(self.card.input_size))).outputs
 
     def conclude(self, inference: Inference, pixels: Pixels, source: str | None = None) -> Diagnosis:
         """Build the diagnosis of a whole picture from its inference, and decline it if a check fails."""

@@ -36,7 +36,7 @@ class Model:
         self.heatmap_builder = HeatmapBuilder(self.card, shapes) if HEATMAPS in shapes else None
         self._lock = threading.Lock()
 
-    def look(self, pixels: Pixels) -> Inference:
+    def infer(self, pixels: Pixels) -> Inference:
         """Resize a picture into the network's input, measure its quality there, and run the network."""
         with self._lock:
             quality = measure_quality(resize(pixels, self.card.input_size, out=self.runtime.input()))

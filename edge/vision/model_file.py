@@ -17,7 +17,6 @@ from edge.errors import ModelError
 from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import CARD_FORMAT, ModelCard
 
-BUNDLED = BUNDLED_MODELS_DIR
 MAX_BYTES = 256 << 20
 
 _CARD_MEMBER = "card.json"

@@ -45,6 +45,6 @@ def find_quality_fault(quality: Quality, pixel_count: int, checks: Checks) -> Re
         return "dark"
     if quality.brightness > checks.max_brightness:
         return "overexposed"
-    if quality.sharpness < checks.softest:
+    if quality.sharpness < checks.min_sharpness:
         return "blurred"
     return None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import ModelError
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 from edge.vision.photo import Pixels
 
 # LiteRT warns about Python 3.10. JetPack 6 has no later one, so its owner can do nothing about that.
@@ -49,7 +49,7 @@ class Runtime:
             raise ModelError(f"threads must be 1 or more, not {threads}")
         kernels = OpResolverType.AUTO if xnnpack else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
         try:
-            with nullcontext() if Runtime._banner_printed else muted_stderr():
+            with nullcontext() if Runtime._banner_printed else mute_stderr():
                 self._interpreter = Interpreter(
                     model_content=network, num_threads=threads, experimental_op_resolver_type=kernels
                 )

@@ -130,7 +130,7 @@ def estimate_leaf_size(model: Model, frame: Pixels) -> float:
         width, height = map(round, tile_shape(frame, input_size, leaf_size))
         spare_width, spare_height = frame.shape[1] - width, frame.shape[0] - height
         corners = {(round(x * spare_width), round(y * spare_height)) for x, y in _TRIAL_POSITIONS}
-        features = [model.look(frame[y : y + height, x : x + width]).outputs[POOLED] for x, y in corners]
+        features = [model.infer(frame[y : y + height, x : x + width]).outputs[POOLED] for x, y in corners]
         distances[leaf_size] = statistics.median_low(map(model.ood_detector.distance_to_close_ups, features))
     weights = np.maximum(list(distances.values()), 1e-3) ** -4.0  # A soft minimum, as a few tiles are a noisy sample.
     estimate = math.exp(np.average(np.log(list(distances)), weights=weights))
@@ -141,7 +141,7 @@ def infer_tiles(model: Model, frame: Pixels, leaf_size: float) -> ScannedTiles:
     """Cover the frame with tiles, run the network on each, and find those that show a leaf."""
     input_size = model.card.input_size
     tiling = tile_frame(frame, input_size, leaf_size, _cell_pixels(model))
-    inferences = [model.look(tile) for tile in tiling.tiles()]
+    inferences = [model.infer(tile) for tile in tiling.tiles()]
     pixel_count = round(math.prod(tile_shape(frame, input_size, leaf_size)))
     faults = [find_quality_fault(inference.quality, pixel_count, model.card.checks) for inference in inferences]
     ood_limit = _TILE_OOD_LIMIT if len(inferences) > 1 else 1.0

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from edge.errors import ConfigError
-from edge.mqtt.topics import DISCOVERY, EVERY_DEVICE, Kind, discovery_topic, topic
+from edge.mqtt.topics import DISCOVERY_ROOT, EVERY_DEVICE, TopicKind, discovery_topic, topic
 from firmware_cfg.provision.plan import PRIVATE_MODE, Plan
 
 MOSQUITTO_DIR = "etc/mosquitto"
@@ -21,7 +21,7 @@ OPERATOR_ACCOUNT = "operator"
 _ACCESS_CONTROL_KEYS = ("password_file", "acl_file", "per_listener_settings", "plugin", "auth_plugin")
 _PBKDF2_ROUNDS = 101  # Mosquitto's own number.
 _SALT_BYTES = 12
-_HOME_ASSISTANT_STATUS = f"{DISCOVERY}/status"
+_HOME_ASSISTANT_STATUS = f"{DISCOVERY_ROOT}/status"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ autosave_interval 300
 
 def _list_report_topics(device: str) -> tuple[str, ...]:
     """Return the topics that a device reports on. Commands and replies carry uploaded photos, and are left out."""
-    return tuple(topic(device, kind) for kind in get_args(Kind))
+    return tuple(topic(device, kind) for kind in get_args(TopicKind))
 
 
 def _make_reader_accounts() -> list[BrokerAccount]:
@@ -79,7 +79,9 @@ def _make_reader_accounts() -> list[BrokerAccount]:
         BrokerAccount(HUB_ACCOUNT, reads=(everything,), writes=(commands,)),
         BrokerAccount(OPERATOR_ACCOUNT, reads=(everything,), writes=(commands, topic("+", "update", "#"))),
         BrokerAccount("phone", reads=reports, writes=(capture,)),
-        BrokerAccount("home-assistant", reads=(*reports, f"{DISCOVERY}/#"), writes=(capture, _HOME_ASSISTANT_STATUS)),
+        BrokerAccount(
+            "home-assistant", reads=(*reports, f"{DISCOVERY_ROOT}/#"), writes=(capture, _HOME_ASSISTANT_STATUS)
+        ),
     ]
 
 

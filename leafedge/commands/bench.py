@@ -25,7 +25,9 @@ _STAGE_NOTES = {
 @click.argument("model", default=DEFAULT_MODEL)
 @click.option("--photo", type=Path, metavar="FILE", help="A picture from your camera.  [default: a drawn 1080p leaf]")
 @click.option("--delegate", type=click.Choice(get_args(Delegate)), default="auto", show_default=True)
-@click.option("--folder", type=options.FOLDER, default=".", help="A folder on the disk to time.  [default: this one]")
+@click.option(
+    "--folder", type=options.EXISTING_FOLDER, default=".", help="A folder on the disk to time.  [default: this one]"
+)
 @click.option("--rounds", type=click.IntRange(1, 10_000), default=15, show_default=True)
 @options.as_json
 def bench(model: str, photo: Path | None, delegate: Delegate, folder: Path, rounds: int, as_json: bool) -> None:

@@ -17,7 +17,7 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 
 
 @click.command()
-@click.argument("network", type=options.EXISTING, metavar="RUN_OR_KERAS_FILE")
+@click.argument("network", type=options.EXISTING_PATH, metavar="RUN_OR_KERAS_FILE")
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .tflite to write.")
 @click.option(
     "--prune",
@@ -49,7 +49,7 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 @click.option("--force", is_flag=True, help="Write the file even if it fails; its card records that.")
 @click.option(
     "--test",
-    type=options.EXISTING,
+    type=options.EXISTING_PATH,
     metavar="DATA",
     help="Untouched photos to report on. They decide nothing.",
 )
@@ -57,13 +57,13 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 @click.option("--edgetpu-partial", is_flag=True, help="The same, accepting that some operators stay on the CPU.")
 @click.option(
     "--field",
-    type=options.EXISTING,
+    type=options.EXISTING_PATH,
     metavar="DIR",
     help="Unlabelled frames of the crop from your camera, for the no_leaf check to accept.",
 )
 @click.option(
     "--background",
-    type=options.EXISTING,
+    type=options.EXISTING_PATH,
     metavar="DIR",
     help="Pictures without the crop, for the no_leaf check to decline.",
 )
@@ -71,8 +71,8 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 @options.images
 @options.credit
 @options.as_json
-@click.option("--data", type=options.EXISTING, help="For a .keras file: its labelled photos.")
-@click.option("--val", type=options.EXISTING, metavar="DATA", help="For a .keras file: its validation photos.")
+@click.option("--data", type=options.EXISTING_PATH, help="For a .keras file: its labelled photos.")
+@click.option("--val", type=options.EXISTING_PATH, metavar="DATA", help="For a .keras file: its validation photos.")
 @options.labels(help="For a .keras file: its labels, in the order of its outputs.  [default: sorted]")
 @click.option(
     "--input-range",

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from edge.config.hub import EVERY_ADDRESS, PageConfig
+from edge.config.hub import ALL_INTERFACES, HubServerConfig
 from edge.config.mqtt import MqttConfig
 from edge.vision.diagnosis import Diagnosis
 from leafedge.demo import run_demo
-from leafedge.service import log_to_terminal, stop_event
+from leafedge.service import log_to_terminal, make_stop_event
 
 
 @click.command()
@@ -19,7 +19,7 @@ from leafedge.service import log_to_terminal, stop_event
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
-    default=PageConfig().port,
+    default=HubServerConfig().port,
     show_default=True,
     help="The page's port; a free one is used if it is taken.",
 )
@@ -42,9 +42,9 @@ def demo(photos: Path | None, model: str | None, count: int | None, interval: fl
             model=model,
             interval=interval,
             count=count,
-            host=EVERY_ADDRESS if lan else PageConfig().host,
+            host=ALL_INTERFACES if lan else HubServerConfig().host,
             port=port,
-            stopped=stop_event(),
+            stopped=make_stop_event(),
             on_ready=announce,
             on_diagnosis=None if lan else _print_diagnosis,  # These lines would scroll the QR code away.
         )

@@ -11,7 +11,7 @@ from trainer.evaluation.evaluate import evaluate as evaluate_models
 
 @click.command()
 @click.argument("models", metavar="RUN_OR_MODEL...", nargs=-1, required=True)
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=options.EXISTING_PATH)
 @options.as_json
 @click.option(
     "--report",

@@ -49,9 +49,9 @@ def explain(
     """
     if list_layers:
         from trainer.explain.network import ExplainedNetwork
-        from trainer.networks.hooks import mapped_layers
+        from trainer.networks.hooks import list_spatial_layers
 
-        for name, (rows, columns, channels) in mapped_layers(ExplainedNetwork.load(run).model).items():
+        for name, (rows, columns, channels) in list_spatial_layers(ExplainedNetwork.load(run).model).items():
             click.echo(f"{name:<48} {columns}x{rows}, {channels} channels")
         return
     if not photos:

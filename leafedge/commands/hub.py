@@ -9,7 +9,7 @@ import click
 from edge.config.device import HubConfig, load_hub_config
 from edge.daemon.startup import check_hub_config
 from edge.hub.server import serving
-from leafedge.service import blaming_config, config_option, log_to_terminal, stop_event
+from leafedge.service import config_option, exit_on_config_error, log_to_terminal, make_stop_event
 
 installed_config_option = click.option(
     "--config",
@@ -27,14 +27,14 @@ installed_config_option = click.option(
 def hub(path: Path) -> None:
     """Keep the devices' history and serve the phone page. A device's config will do, or a file with just `mqtt`."""
     log_to_terminal(logging.INFO)
-    with blaming_config():  # This covers the hub's start too, when it reads passwords and tokens.
+    with exit_on_config_error():  # This covers the hub's start too, when it reads passwords and tokens.
         config = load_hub_config(path)
         check_hub_config(config, path)
         asyncio.run(_serve(config))
 
 
 async def _serve(config: HubConfig) -> None:
-    stopped = stop_event()
+    stopped = make_stop_event()
     async with serving(config) as running:
         click.echo(f"The page is at {running.address}")
         if config.hub.lan:

@@ -10,7 +10,7 @@ from leafedge import options
 
 
 @click.command()
-@click.argument("data", type=options.EXISTING)
+@click.argument("data", type=options.EXISTING_PATH)
 @options.labels(help="The CSV's label columns, or the classes to keep.")
 @options.images
 @options.group

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from edge.config.device import load_hub_config
-from edge.hub.inviting import invitation_text
+from edge.hub.invitation import create_invitation_text
 from edge.hub.pairing import PairedPhone, open_pairing_store
 from leafedge.commands.hub import installed_config_option
 from leafedge.service import read_config
@@ -33,7 +33,7 @@ def pair(path: Path, name: str, listing: bool, revoke: int | None, revoke_all: b
                 raise click.ClickException(f"there is no phone {revoke}; `leafedge pair --list` gives the numbers")
             click.echo(f"Phones revoked: {count}.")
         else:
-            click.echo(invitation_text(config, pairing, name))
+            click.echo(create_invitation_text(config, pairing, name))
 
 
 def _format_phone(phone: PairedPhone) -> str:

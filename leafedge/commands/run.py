@@ -6,7 +6,7 @@ import click
 from edge.config.device import load_device_config
 from edge.daemon.loop import Daemon
 from edge.daemon.startup import check_device_config
-from leafedge.service import blaming_config, config_option, log_to_terminal, on_stop_signal
+from leafedge.service import config_option, exit_on_config_error, log_to_terminal, on_stop_signal
 
 
 @click.command()
@@ -14,7 +14,7 @@ from leafedge.service import blaming_config, config_option, log_to_terminal, on_
 def run(path: Path) -> None:
     """Run the field device's daemon: take pictures, diagnose them and publish the results over MQTT."""
     log_to_terminal(logging.INFO)
-    with blaming_config():
+    with exit_on_config_error():
         config = load_device_config(path)
         check_device_config(config, path)
         daemon = Daemon(config)

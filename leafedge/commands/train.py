@@ -7,9 +7,9 @@ from leafedge import options
 
 
 @click.command()
-@click.argument("data", nargs=-1, required=True, type=options.EXISTING)
+@click.argument("data", nargs=-1, required=True, type=options.EXISTING_PATH)
 @click.option("--out", required=True, type=Path, metavar="RUN", help="The folder for this run.")
-@click.option("--val", type=options.EXISTING, metavar="DATA", help="Validation photos, if DATA has none.")
+@click.option("--val", type=options.EXISTING_PATH, metavar="DATA", help="Validation photos, if DATA has none.")
 @click.option("--recipe", metavar="NAME|FILE", help="A recipe: see `leafedge recipes`.")
 @click.option(
     "--set",
@@ -25,14 +25,14 @@ from leafedge import options
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1))
 @click.option(
     "--teacher",
-    type=options.FOLDER,
+    type=options.EXISTING_FOLDER,
     metavar="RUN",
     help="Learn from this run's answers as well as the labels.",
 )
 @click.option(
     "--from",
     "from_run",
-    type=options.FOLDER,
+    type=options.EXISTING_FOLDER,
     metavar="RUN",
     help="Go on from this run's model, recipe and photos.",
 )

@@ -44,8 +44,8 @@ def test_a_side_and_a_string_of_labels_are_understood(parse):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"network": "gone"}, "network: gone does not exist"),
-        ({"network": None}, "network must be a path"),
+        ({"network": "gone"}, "gone: does not exist; check the path given as network"),
+        ({"network": None}, "network cannot be None; give a name or a path"),
         ({"network": "mine.keras"}, "--data DATA"),
         ({"out": "m.bin"}, "must end in .tflite"),
         ({"out": "folder.tflite"}, "is a folder"),
@@ -56,10 +56,10 @@ def test_a_side_and_a_string_of_labels_are_understood(parse):
         ({"epochs": 1.5}, "epochs must be a whole number"),
         ({"max_loss": -1}, "max_loss must be a number from 0 to 100"),
         ({"force": "no"}, "force must be True or False"),
-        ({"field": "gone"}, "field: gone does not exist"),
+        ({"field": "gone"}, "gone: does not exist; check the path given as field"),
         ({"images": "mine.keras"}, "images must be a folder"),
         ({"crop": 3}, "crop must be text"),
-        ({"labels": [0, 1]}, "labels must be a list of labels"),
+        ({"labels": [0, 1]}, "labels cannot be .*; give a label"),
         ({"labels": ["rust"]}, "--labels is for a .keras file"),
         ({"input_range": (0, 1)}, "'0,1'"),
         ({"size": (224, 8)}, "from 32 to 2048"),

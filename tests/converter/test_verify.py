@@ -3,7 +3,7 @@ import pytest
 
 from converter.verify import Comparison, LossBudget, check_budget
 from edge.vision.card import Task
-from trainer.evaluation.metrics import Count, tally_logits
+from trainer.evaluation.metrics import Proportion, tally_logits
 
 TASK = Task(labels=("common", "rare"))
 BUDGET = LossBudget(accuracy=0.01, recall=0.05, disagreement=0.05)
@@ -17,7 +17,7 @@ def list_failures(common, rare, *, lose_common=0, lose_rare=0, agreement=(100, 1
     comparison = Comparison(
         tally_logits(truth.astype(float), truth, TASK), tally_logits(answers.astype(float), truth, TASK)
     )
-    return [failure.split(" fell")[0] for failure in check_budget(comparison, Count(*agreement), BUDGET)]
+    return [failure.split(" fell")[0] for failure in check_budget(comparison, Proportion(*agreement), BUDGET)]
 
 
 @pytest.mark.parametrize(

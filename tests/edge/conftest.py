@@ -1,7 +1,7 @@
 import pytest
 
 from edge.outbox import publisher
-from tests.broker import PATIENCE, Mosquitto, Subscriber
+from tests.broker import TIMEOUT_SECONDS, Mosquitto, Subscriber
 
 
 @pytest.fixture
@@ -19,5 +19,5 @@ def subscriber(broker):
 @pytest.fixture
 def patient_publisher(monkeypatch):
     """Lets a publisher that is closing finish sending, however busy this machine is."""
-    monkeypatch.setattr(publisher, "FLUSH_SECONDS", PATIENCE)
-    monkeypatch.setattr(publisher, "OFFLINE_SECONDS", PATIENCE)
+    monkeypatch.setattr(publisher, "FLUSH_SECONDS", TIMEOUT_SECONDS)
+    monkeypatch.setattr(publisher, "OFFLINE_SECONDS", TIMEOUT_SECONDS)

@@ -1,6 +1,6 @@
 """Fake cameras and a fake Coral for the child processes that a test starts.
 
-hardware = Hardware(tmp_path, monkeypatch)
+hardware = FakeHardware(tmp_path, monkeypatch)
 hardware.set(capture="hang")  # see site/scenario.py
 """
 
@@ -14,7 +14,7 @@ from edge.system.files import atomic_write
 SITE = Path(__file__).with_name("site")
 
 
-class Hardware:
+class FakeHardware:
     """Scripts the fakes in `site/`, which child processes import in place of the real libraries."""
 
     def __init__(self, folder, monkeypatch):
@@ -42,13 +42,13 @@ class Hardware:
 
 def _wait_for_exit_statuses(monkeypatch):
     """A crashed child gets only a moment to yield its exit status, which is too short on a busy machine."""
-    ending = ChildProcess.ending
+    ending = ChildProcess.describe_exit
 
     def ending_after_exit(child):
-        child.ended(60)
+        child.wait_for_exit(60)
         return ending(child)
 
-    monkeypatch.setattr(ChildProcess, "ending", ending_after_exit)
+    monkeypatch.setattr(ChildProcess, "describe_exit", ending_after_exit)
 
 
 def _is_alive(pid):

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from edge.mqtt.messages import AimReply, Leaf
+from edge.mqtt.messages import AimReply, LeafVerdict
 from edge.system.board import BoardReadings
 from firmware_cfg.doctor import check_board, check_frame
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
-from tests.device import Command
+from tests.device import LeafedgeProcess
 from tests.firmware_cfg.boards import (
     AccountClient,
     join_device,
@@ -48,7 +48,10 @@ def test_a_joined_boards_daemon_is_asked_and_stays_connected(tmp_path):
     with running_main_board(tmp_path) as (main, broker):
         root = join_device(main, "bed-2", "--camera", "simulated")
         reload_accounts(broker)
-        with Command("run", "--config", root / CONFIG), AccountClient(main, broker.port, "operator") as operator:
+        with (
+            LeafedgeProcess("run", "--config", root / CONFIG),
+            AccountClient(main, broker.port, "operator") as operator,
+        ):
             wait_until(lambda: {"leafedge/bed-2/health", "leafedge/bed-2/availability"} <= operator.take_topics())
             found = doctor(root)
             assert found["daemon"].startswith("ok online as bed-2")
@@ -110,7 +113,7 @@ def test_a_mistyped_model_language_or_advice_fails_the_config(tmp_path, line, ex
 )
 def test_a_frame_that_could_be_better_comes_with_its_fix(status, reason, leaf_size, scanning, warned):
     reply = AimReply(
-        ok=True, verdict=Leaf(status=status, reason=reason, confidence=1), sharpness=2, leaf_size=leaf_size
+        ok=True, verdict=LeafVerdict(status=status, reason=reason, confidence=1), sharpness=2, leaf_size=leaf_size
     )
     found = {one.part: one.text for one in check_frame(reply, scanning=scanning) if one.level != "ok"}
     assert found.keys() == warned.keys()

@@ -16,4 +16,4 @@ def test_a_run_of_a_newer_format_asks_for_an_upgrade(tmp_path):
 def test_a_damaged_run_names_its_file(content, tmp_path):
     (tmp_path / "run.json").write_text(content)
     with pytest.raises(ModelError, match=r"run\.json: damaged"):
-        Run(tmp_path).settings()
+        Run(tmp_path).read_settings()

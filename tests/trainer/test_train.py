@@ -94,7 +94,7 @@ def test_the_function_gives_what_the_command_prints(colours, tmp_path):
     out = tmp_path / "run"
     options = ("--arch", "cnn", "--epochs", 2, "--labels", "A,b", "--crop", "kale", "--set", "augment.flips=false")
     printed = leafedge("train", colours, "--out", out, *options, *QUICK_OPTIONS).stdout
-    command_settings = Run(out).finished()
+    command_settings = Run(out).read_finished_settings()
     shutil.rmtree(out)
 
     result = train(
@@ -118,7 +118,7 @@ def test_the_function_gives_what_the_command_prints(colours, tmp_path):
 def test_the_result_stands_for_the_run_folder(drawn, tmp_path):
     first = train([drawn / "test", drawn / "val"], out=tmp_path / "first", arch="cnn", size=32, epochs=1)
     assert os.fspath(first) == str(tmp_path / "first")
-    assert sum(len(Run(first.folder).photos(part)) for part in ("train", "val")) == 90
+    assert sum(len(Run(first.folder).read_photos(part)) for part in ("train", "val")) == 90
 
     second = train(drawn / "test", out=tmp_path / "second", from_run=first, teacher=first)
     assert second.earlier_accuracies[0].share == pytest.approx(first.val_accuracy)

@@ -12,7 +12,7 @@ from edge.system.parallel import prefetch_map
 from edge.vision.photo import Size, read_photo
 from edge.vision.resize import resize, shrink
 from trainer.data.dataset import Dataset, print_note
-from trainer.progress import tracked
+from trainer.progress import track_progress
 
 _ZOOM_HEADROOM = 1.5
 """A training copy's shorter side, as a multiple of the input's longer side."""
@@ -66,7 +66,7 @@ def _map_photos(dataset: Dataset, job: Callable[[int], Path]) -> tuple[Dataset, 
         except PhotoError as error:
             return error
 
-    results = list(tracked(prefetch_map(try_job, range(len(dataset)), chunk=8), len(dataset), "Reading photos"))
+    results = list(track_progress(prefetch_map(try_job, range(len(dataset)), chunk=8), len(dataset), "Reading photos"))
     paths = {row: result for row, result in enumerate(results) if isinstance(result, Path)}
     if not paths:
         raise DataError(f"none of the photos can be read; the first is {results[0]}")

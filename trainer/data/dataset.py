@@ -51,7 +51,7 @@ class Dataset:
         """Count the photos of each label."""
         return dict(zip(self.labels, self.targets.sum(axis=0).tolist(), strict=True))
 
-    def diseased(self, task: Task) -> NDArray[np.bool_]:
+    def is_diseased(self, task: Task) -> NDArray[np.bool_]:
         """Return whether each photo shows any disease."""
         return np.asarray(self.targets[:, task.diseases].any(axis=1))
 
@@ -77,7 +77,7 @@ class Dataset:
             rank[members] = np.arange(members.sum())
         return self.take(order[np.argsort(rank, kind="stable")[:limit]])
 
-    def relabelled(self, labels: Sequence[str]) -> "Dataset":
+    def relabel(self, labels: Sequence[str]) -> "Dataset":
         """Return the same photos with a column for each of `labels`, in that order.
 
         Labels are matched by `label_key`. It is an error if a photo has a label that is not among them.
@@ -140,7 +140,7 @@ def concatenate_datasets(parts: Sequence[Dataset]) -> Dataset:
     return Dataset(
         photos=tuple(photo for part in parts for photo in part.photos),
         labels=labels,
-        targets=np.concatenate([part.relabelled(labels).targets for part in parts]),
+        targets=np.concatenate([part.relabel(labels).targets for part in parts]),
         multi_label=any(part.multi_label for part in parts),
         groups=tuple(groups) if any(groups) else (),
     )
@@ -160,7 +160,7 @@ def select_labels(source: Path, dataset: Dataset, names: Sequence[str]) -> Datas
         if len(missing) == len(wanted) or get_close_matches(key, unwanted, cutoff=_TYPO_SIMILARITY):
             raise DataError(f"{source}: no label {wanted[key]!r}; give --labels from {format_names(dataset.labels)}")
     labels = tuple(present.get(key, name) for key, name in wanted.items())
-    reordered = dataset.relabelled([*labels, *(present[key] for key in unwanted)])
+    reordered = dataset.relabel([*labels, *(present[key] for key in unwanted)])
     return replace(reordered, labels=labels, targets=reordered.targets[:, : len(labels)])
 
 

@@ -23,7 +23,7 @@ from edge.system.parallel import prefetch_map
 from edge.vision.photo import Size, open_photo, read_photo
 from edge.vision.resize import resize
 from trainer.data.dataset import Dataset
-from trainer.progress import tracked
+from trainer.progress import track_progress
 
 RowPair = tuple[int, int]
 
@@ -197,7 +197,7 @@ def _standardise(detail: NDArray[np.uint8]) -> NDArray[np.floating]:
 
 
 def _stream_fingerprints(photos: Sequence[Path]) -> Iterator[Fingerprint | PhotoError]:
-    return tracked(prefetch_map(_compute_fingerprint, photos, chunk=16), len(photos), "Comparing photos")
+    return track_progress(prefetch_map(_compute_fingerprint, photos, chunk=16), len(photos), "Comparing photos")
 
 
 def _compute_fingerprint(photo: Path) -> Fingerprint | PhotoError:

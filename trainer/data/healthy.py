@@ -18,7 +18,7 @@ _DISEASE_WORDS = re.compile(
 )
 
 
-def task_for(dataset: Dataset, healthy: Sequence[str] | None = None) -> Task:
+def build_task(dataset: Dataset, healthy: Sequence[str] | None = None) -> Task:
     """Build the task of a network that learns this set. `healthy` is the value of `--healthy`."""
     if not dataset.multi_label and len(dataset.labels) < 2:
         raise DataError(f"all photos are {dataset.labels[0]!r}; training needs at least two labels")

@@ -13,8 +13,8 @@ from edge.vision.photo import Pixels, Size, read_photo
 from edge.vision.resize import read_input
 from trainer.data.augment import augment_photo
 from trainer.data.dataset import Dataset
-from trainer.data.preprocess import Preprocess
-from trainer.recipes.schema import Training
+from trainer.recipes.preprocess import Preprocess
+from trainer.recipes.schema import TrainingConfig
 
 MIN_STEPS_PER_EPOCH = 8
 """An epoch goes over a tiny set several times, or the batch norms' statistics would never settle."""
@@ -22,7 +22,7 @@ _INFERENCE_BATCH_PHOTOS = 16
 _NO_FILTERS = Preprocess()
 
 
-def plain_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _NO_FILTERS) -> Iterator[Pixels]:
+def load_inference_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _NO_FILTERS) -> Iterator[Pixels]:
     """Load the photos in order and without augmentation, as the device would hand them to the network."""
 
     def load_batch(start: int) -> Pixels:
@@ -32,28 +32,28 @@ def plain_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _NO_
     return prefetch_map(load_batch, range(0, len(photos), _INFERENCE_BATCH_PHOTOS))
 
 
-def steps_per_epoch(photo_count: int, batch_size: int) -> int:
+def count_steps_per_epoch(photo_count: int, batch_size: int) -> int:
     return max(MIN_STEPS_PER_EPOCH, math.ceil(photo_count / batch_size))
 
 
-def training_batches(
+def load_training_batches(
     dataset: Dataset,
     task: Task,
     size: Size,
-    config: Training,
+    config: TrainingConfig,
     epoch: int,
     *,
     replicas: int = 1,
-    mine: slice = slice(None),
+    shard: slice = slice(None),
 ) -> Iterator[tuple[Pixels, NDArray[np.intp]]]:
     """Load one epoch of augmented batches, each with its photos' rows.
 
     Every example has a random generator of its own, so a seed gives the same epoch on any number of threads and
-    machines. `mine` picks this machine's shard of each batch.
+    machines. `shard` picks this machine's shard of each batch.
     """
     batch_size = config.batch * replicas
-    steps = steps_per_epoch(len(dataset), batch_size)
-    healthy_rows = np.flatnonzero(~dataset.diseased(task))
+    steps = count_steps_per_epoch(len(dataset), batch_size)
+    healthy_rows = np.flatnonzero(~dataset.is_diseased(task))
     shuffle_rng = np.random.default_rng([config.seed, epoch])
     passes = math.ceil(steps * batch_size / len(dataset))
     rows = np.concatenate([shuffle_rng.permutation(len(dataset)) for _ in range(passes)])
@@ -67,7 +67,7 @@ def training_batches(
         return config.prepare(augment_photo(read_row(rows[position]), size, config.augment, rng, read_neighbour))
 
     def load_batch(step: int) -> tuple[Pixels, NDArray[np.intp]]:
-        positions = np.arange(step * batch_size, (step + 1) * batch_size)[mine]
+        positions = np.arange(step * batch_size, (step + 1) * batch_size)[shard]
         return np.stack([load_example(position) for position in positions]), rows[positions]
 
     return prefetch_map(load_batch, range(steps))

@@ -54,7 +54,7 @@ class ModelEvaluation:
 
 def load_task(model: str) -> Task:
     run = Run(Path(model))
-    return run.finished().task if run.exists() else load_model(model).card.task
+    return run.read_finished_settings().task if run.exists() else load_model(model).card.task
 
 
 def evaluate_model(model: str, photos: Dataset) -> ModelEvaluation:
@@ -92,23 +92,23 @@ def align_labels(photos: Dataset, task: Task, model: str) -> Dataset:
     elif len(task.healthy) == 1 and label_key(task.healthy[0]) not in map(label_key, photos.labels):
         targets = np.column_stack([photos.targets, ~photos.targets.any(axis=1)])
         photos = replace(photos, labels=photos.labels + task.healthy, targets=targets)
-    return replace(photos.relabelled(task.labels), multi_label=task.multi_label)
+    return replace(photos.relabel(task.labels), multi_label=task.multi_label)
 
 
 def evaluate_network(run: Run, photos: Dataset, network: "keras.Model | None" = None) -> ModelEvaluation:
     """Run a run's network on readable photos that have its labels. Pass `network` if it is loaded already."""
-    from trainer.evaluation.predict import predictor
-    from trainer.explain.gradcam import grad_cam
+    from trainer.evaluation.predict import make_predictor
+    from trainer.explain.gradcam import compute_grad_cam
     from trainer.networks.keras_file import load_keras
 
-    settings = run.finished()
+    settings = run.read_finished_settings()
     model = load_keras(run.model) if network is None else network
     size, prepare = settings.recipe.input_size, settings.recipe.prepare
 
     def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[NDArray[np.float32]]:
-        return list(grad_cam(model, np.stack([prepare(read_input(path, size)) for path in paths]), labels))
+        return list(compute_grad_cam(model, np.stack([prepare(read_input(path, size)) for path in paths]), labels))
 
-    logits = predictor(model, size, prepare)(photos.photos)
+    logits = make_predictor(model, size, prepare)(photos.photos)
     tally = tally_logits(logits, photos.targets, settings.task)
     return ModelEvaluation(str(run.folder), photos, tally, compute_heatmaps, settings=settings)
 

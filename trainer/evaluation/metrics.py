@@ -24,7 +24,7 @@ _EXACT_COLUMN = 2
 
 
 @dataclass(frozen=True)
-class Count:
+class Proportion:
     """A proportion, `right` out of `total`, with its confidence interval."""
 
     right: int
@@ -68,25 +68,25 @@ class Tally:
     """The rows of the photos that were declined before the model ran. Their scores are zeros."""
 
     @property
-    def overall(self) -> Count:
+    def accuracy_count(self) -> Proportion:
         """The accuracy as a count: of photos or, for a multi-label task, of each label of each photo."""
         return _count_true(self.truth == self.found) if self.task.multi_label else self.exact_matches
 
     @property
     def accuracy(self) -> float:
-        return self.overall.share
+        return self.accuracy_count.share
 
     @property
-    def exact_matches(self) -> Count:
+    def exact_matches(self) -> Proportion:
         """The photos with every label right."""
         return _count_true((self.truth == self.found).all(axis=1))
 
     @property
-    def recalls(self) -> dict[str, Count]:
+    def recalls(self) -> dict[str, Proportion]:
         return self._count_per_label(self.found, among=self.truth)
 
     @property
-    def precisions(self) -> dict[str, Count]:
+    def precisions(self) -> dict[str, Proportion]:
         return self._count_per_label(self.truth, among=self.found)
 
     @property
@@ -104,7 +104,7 @@ class Tally:
         """The 95% interval of each headline metric. It is None for an F1 that is the same in every resample."""
         resampled = _compute_headlines(_bootstrap_sums(self.count_per_photo()))
         intervals = {name: _find_percentile_interval(values) for name, values in resampled.items()}
-        low, high = self.overall.interval
+        low, high = self.accuracy_count.interval
         if self.task.multi_label and (bootstrap := intervals["accuracy"]):
             # One photo's labels fail together, which only a bootstrap over whole photos allows for. But with few
             # mistakes to draw from, the bootstrap is too narrow, so the interval always covers Wilson's.
@@ -139,7 +139,7 @@ class Tally:
         ]
         return np.column_stack(columns).astype(np.int32)
 
-    def _count_per_label(self, hits: NDArray[np.bool_], *, among: NDArray[np.bool_]) -> dict[str, Count]:
+    def _count_per_label(self, hits: NDArray[np.bool_], *, among: NDArray[np.bool_]) -> dict[str, Proportion]:
         return {label: _count_true(hits[among[:, column], column]) for column, label in enumerate(self.task.labels)}
 
 
@@ -234,11 +234,11 @@ def _count_same_decisions(first: Task, second: Task) -> bool:
     return first.multi_label == second.multi_label
 
 
-def _count_true(hits: NDArray[np.bool_]) -> Count:
-    return Count(int(hits.sum()), hits.size)
+def _count_true(hits: NDArray[np.bool_]) -> Proportion:
+    return Proportion(int(hits.sum()), hits.size)
 
 
-def _describe_label(recall: Count, precision: Count) -> dict[str, Any]:
+def _describe_label(recall: Proportion, precision: Proportion) -> dict[str, Any]:
     metrics: dict[str, Any] = {"photos": recall.total}
     for name, count in (("precision", precision), ("recall", recall)):
         metrics[name] = count.share if count.total else None

@@ -7,20 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.vision.photo import Size
-from trainer.backend import keras, tf
-from trainer.data.loader import plain_batches
-from trainer.data.preprocess import Preprocess
+from trainer.backend import tf
+from trainer.data.loader import load_inference_batches
+from trainer.recipes.preprocess import Preprocess
 
 Predictor = Callable[[Sequence[Path]], NDArray[np.float32]]
 
 
-def input_size(model: keras.Model) -> Size:
-    """Return the width and height of the model's input."""
-    height, width = model.input_shape[1:3]
-    return width, height
-
-
-def predictor(network: Callable[..., tf.Tensor], size: Size, prepare: Preprocess | None = None) -> Predictor:
+def make_predictor(network: Callable[..., tf.Tensor], size: Size, prepare: Preprocess | None = None) -> Predictor:
     """Return a function that gives a row of outputs for each photo. Reuse it, because tracing it is slow."""
 
     @tf.function(input_signature=[tf.TensorSpec((None, size[1], size[0], 3), tf.uint8)], autograph=False)
@@ -28,7 +22,7 @@ def predictor(network: Callable[..., tf.Tensor], size: Size, prepare: Preprocess
         return network(tf.cast(images, tf.float32), training=False)
 
     def predict(photos: Sequence[Path]) -> NDArray[np.float32]:
-        batches = plain_batches(photos, size, prepare or Preprocess())
+        batches = load_inference_batches(photos, size, prepare or Preprocess())
         return np.concatenate([forward(batch).numpy() for batch in batches])
 
     return predict

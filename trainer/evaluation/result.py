@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from trainer.evaluation.measure import ModelEvaluation
 from trainer.evaluation.metrics import PairedDifference, compare_tallies
-from trainer.evaluation.report.tables import Table, build_comparison_tables, build_label_table, build_summary_table
+from trainer.evaluation.report.tables import build_comparison_tables, build_label_table, build_summary_table
+from trainer.html.table import ReportTable
 
 EvaluatedPart = Literal["test", "val", "all"]
 _PART_PHRASES = {"test": "the test part of", "val": "the validation part of", "all": "all of"}
@@ -68,7 +69,7 @@ class EvaluationResult:
     def describe_photos(self) -> str:
         return f"{self.photos} photos, {_PART_PHRASES[self.part]} {self.data}"
 
-    def build_comparison(self) -> list[Table]:
+    def build_comparison(self) -> list[ReportTable]:
         tallies = {model: evaluation.tally for model, evaluation in self.models.items()}
         return build_comparison_tables(tallies, self.differences)
 

@@ -8,7 +8,7 @@ from edge.vision.photo import Pixels
 from trainer.backend import keras, tf
 from trainer.explain import NotApplicableError
 from trainer.explain.network import Floats
-from trainer.networks.hooks import as_grid, find_layer, named_layers, outputs_of
+from trainer.networks.hooks import capture_outputs, find_layer, list_layers, reshape_to_grid
 
 _MAX_ACTIVATION_MAPS = 16
 _MAX_FILTERS = 32
@@ -29,8 +29,8 @@ class ChannelPictures:
 def compute_activation_maps(model: keras.Model, image: Pixels, layer_name: str | None = None) -> ChannelPictures:
     """Compute the activation maps of the channels that vary most across the photo."""
     layer = _choose_layer(model, layer_name)
-    (output,), _ = outputs_of(model, [layer], tf.cast(image[None], tf.float32))
-    maps = np.moveaxis(as_grid(output, *image.shape[:2])[0].numpy(), -1, 0)
+    (output,), _ = capture_outputs(model, [layer], tf.cast(image[None], tf.float32))
+    maps = np.moveaxis(reshape_to_grid(output, *image.shape[:2])[0].numpy(), -1, 0)
     most_varied = np.argsort(-maps.std(axis=(1, 2)), kind="stable")[:_MAX_ACTIVATION_MAPS]
     return ChannelPictures(layer.name, len(maps), {int(channel): maps[channel] for channel in np.sort(most_varied)})
 
@@ -64,4 +64,4 @@ def _choose_layer(model: keras.Model, name: str | None) -> keras.Layer:
     """Find the named layer, or else the first convolution, which in a ViT is the patch embedding."""
     if name:
         return find_layer(model, name)
-    return next(layer for layer in named_layers(model).values() if isinstance(layer, _CONVOLUTIONS))
+    return next(layer for layer in list_layers(model).values() if isinstance(layer, _CONVOLUTIONS))

@@ -13,7 +13,6 @@ from edge.vision.photo import SUFFIXES, Pixels, read_photo
 from edge.vision.resize import resize, shrink
 from edge.vision.verdict import judge
 from trainer.data.dataset import label_key
-from trainer.data.preprocess import Preprocess
 from trainer.explain import LAYER_METHODS, METHODS, NotApplicableError, figure
 from trainer.explain.activations import compute_activation_maps, extract_filters
 from trainer.explain.figure import ExplanationSheet, Panel
@@ -22,7 +21,8 @@ from trainer.explain.integrated_gradients import compute_integrated_gradients
 from trainer.explain.lime import compute_lime
 from trainer.explain.network import ExplainedNetwork
 from trainer.explain.shap import ShapExplainer
-from trainer.networks.hooks import find_layer, mapped_layers, named_layers
+from trainer.networks.hooks import find_layer, list_layers, list_spatial_layers
+from trainer.recipes.preprocess import Preprocess
 
 _DEFAULT_FOLDER = Path("explanations")
 _SHEET_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
@@ -236,8 +236,8 @@ def _check_layer(network: ExplainedNetwork, name: str, methods: Sequence[str]) -
     if not set(methods) & set(LAYER_METHODS):
         raise ConfigError(f"--layer is only for {', '.join(LAYER_METHODS)}; leave it out")
     layer = find_layer(network.model, name)
-    layers = named_layers(network.model)
-    if not any(layers[path] is layer for path in mapped_layers(network.model)):
+    layers = list_layers(network.model)
+    if not any(layers[path] is layer for path in list_spatial_layers(network.model)):
         raise NotApplicableError(f"the output of {name} has no places in it; --list-layers shows those that do")
 
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from edge.vision.heatmap import normalise
 from edge.vision.photo import Pixels
 from trainer.backend import keras, tf
-from trainer.networks.hooks import as_grid, find_layer, last_maps, outputs_of
+from trainer.networks.hooks import capture_outputs, find_last_feature_maps, find_layer, reshape_to_grid
 
 _BATCH_PHOTOS = 8
 
 
-def grad_cam(
+def compute_grad_cam(
     model: keras.Model, images: Pixels, labels: Sequence[int], layer: str | None = None
 ) -> NDArray[np.float32]:
     """Compute, for each image, a grid from 0 to 1 of the evidence for its label."""
@@ -28,20 +28,22 @@ def compute_signed_cam(
 
     By default it reads the last feature map. An ensemble has one for each member, and their grids are added up.
     """
-    layers = [find_layer(model, layer)] if layer else last_maps(model)
+    layers = [find_layer(model, layer)] if layer else find_last_feature_maps(model)
     image_shape = images.shape[1:3]
     cams = []
     for start in range(0, len(images), _BATCH_PHOTOS):
         with tf.GradientTape() as tape:
             batch = tf.cast(images[start : start + _BATCH_PHOTOS], tf.float32)
             tape.watch(batch)
-            outputs, logits = outputs_of(model, layers, batch)
+            outputs, logits = capture_outputs(model, layers, batch)
             scores = tf.gather(logits, list(labels[start : start + _BATCH_PHOTOS]), batch_dims=1)
         gradients = tape.gradient(scores, outputs, unconnected_gradients="zero")
         grids_by_layer = []
         for output, gradient in zip(outputs, gradients, strict=True):
-            channel_weights = tf.reduce_mean(as_grid(gradient, *image_shape), (1, 2))
-            grids_by_layer.append(tf.einsum("nyxc,nc->nyx", as_grid(output, *image_shape), channel_weights).numpy())
+            channel_weights = tf.reduce_mean(reshape_to_grid(gradient, *image_shape), (1, 2))
+            grids_by_layer.append(
+                tf.einsum("nyxc,nc->nyx", reshape_to_grid(output, *image_shape), channel_weights).numpy()
+            )
         cams += [sum_grids(grids) for grids in zip(*grids_by_layer, strict=True)]
     return cams
 

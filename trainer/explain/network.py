@@ -14,10 +14,9 @@ from edge.vision.card import Task
 from edge.vision.photo import Pixels
 from edge.vision.resize import read_input
 from trainer.backend import keras, tf
-from trainer.data.preprocess import Preprocess
-from trainer.evaluation.predict import input_size
-from trainer.networks.keras_file import load_keras
-from trainer.progress import tracked
+from trainer.networks.keras_file import get_input_size, load_keras
+from trainer.progress import track_progress
+from trainer.recipes.preprocess import Preprocess
 from trainer.run import Run
 
 Floats = NDArray[np.float32]
@@ -45,12 +44,12 @@ class ExplainedNetwork:
                 "give the run, the folder that `leafedge train` made"
             )
         run = Run(run_folder)
-        settings = run.finished()
-        return cls(load_keras(run.model), settings.task, run.photos("train").photos, settings.recipe.prepare)
+        settings = run.read_finished_settings()
+        return cls(load_keras(run.model), settings.task, run.read_photos("train").photos, settings.recipe.prepare)
 
     def read_input(self, photo: Path) -> Pixels:
         """Read a photo as the network sees it: resized, and with the recipe's filters."""
-        return self.prepare(read_input(photo, input_size(self.model)))
+        return self.prepare(read_input(photo, get_input_size(self.model)))
 
     def compute_logits(self, images: NDArray) -> Floats:
         return np.asarray(self._forward(images.astype(np.float32)))
@@ -61,10 +60,10 @@ class ExplainedNetwork:
 
     def slice_batches(self, count: int, title: str) -> Iterator[slice]:
         """Divide `count` images into batches that fit in memory at any input size, and show a progress bar."""
-        width, height = input_size(self.model)
+        width, height = get_input_size(self.model)
         batch_size = max(1, _BATCH_PIXELS // (width * height))
         batches = [slice(start, start + batch_size) for start in range(0, count, batch_size)]
-        return tracked(batches, len(batches), title)
+        return track_progress(batches, len(batches), title)
 
     @cached_property
     def _forward(self) -> Callable[..., tf.Tensor]:

@@ -12,7 +12,7 @@ from trainer.backend import keras, tf
 from trainer.explain.gradcam import sum_grids
 from trainer.explain.network import ExplainedNetwork, Floats
 from trainer.networks.parts import HEAD
-from trainer.progress import tracked
+from trainer.progress import track_progress
 
 _BACKGROUND_PHOTOS = 32
 _BATCH_VALUES = 1 << 22
@@ -100,7 +100,7 @@ class ShapExplainer:
         batch_size = max(1, _BATCH_VALUES // sum(background.size for background in self._background))
         starts = range(0, len(masks), batch_size)
         mean_logits = []
-        for start in tracked(starts, len(starts), "SHAP"):
+        for start in track_progress(starts, len(starts), "SHAP"):
             batch = masks[start : start + batch_size].astype(bool)
             masks_by_map = np.split(batch[:, None, None], self._map_boundaries, axis=-1)
             mixed = [

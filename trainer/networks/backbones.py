@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import ConfigError, ModelError
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 from trainer.backend import keras, tf
 from trainer.networks.parts import IMAGENET_MEAN, Tensor, layers, normalise_imagenet
 from trainer.networks.weights import CONFIG_FILE, WEIGHTS_FILE, find_checkpoint
@@ -41,7 +41,7 @@ class KerasHubBackbone:
         return self._load(weights)(normalise_imagenet(image))
 
     def _load(self, weights: str) -> keras.Model:
-        with muted_stderr():
+        with mute_stderr():
             import keras_hub  # Imported on use, because it takes seconds.
 
         if weights == "random":

@@ -16,7 +16,7 @@ from trainer.networks.parts import FEATURES
 _STRIDES = (1, 2, 4, 8, 16, 32, 64)
 
 
-def named_layers(model: keras.Layer, prefix: str = "") -> dict[str, keras.Layer]:
+def list_layers(model: keras.Layer, prefix: str = "") -> dict[str, keras.Layer]:
     """Return every layer by its path: its own name or, inside another layer, `outer/inner`."""
     found = {}
     for layer in model._flatten_layers(include_self=False, recursive=False):
@@ -24,13 +24,13 @@ def named_layers(model: keras.Layer, prefix: str = "") -> dict[str, keras.Layer]
             found[prefix + layer.name] = layer
             # Inside attention, an output of tokens by heads would be mistaken for a grid of rows by columns.
             if not isinstance(layer, keras.layers.MultiHeadAttention):
-                found |= named_layers(layer, f"{prefix}{layer.name}/")
+                found |= list_layers(layer, f"{prefix}{layer.name}/")
     return found
 
 
 def find_layer(model: keras.Model, name: str) -> keras.Layer:
     """Return the layer with this path, or else the last layer whose path ends with `name`."""
-    layers = named_layers(model)
+    layers = list_layers(model)
     matches = [layer for path, layer in layers.items() if f"/{path}".endswith(f"/{name}")]
     if not matches:
         hint = suggest(name, layers) if len(layers) < 20 else "--list-layers shows their names"
@@ -38,18 +38,18 @@ def find_layer(model: keras.Model, name: str) -> keras.Layer:
     return layers.get(name) or matches[-1]
 
 
-def last_maps(model: keras.Model) -> list[keras.Layer]:
+def find_last_feature_maps(model: keras.Model) -> list[keras.Layer]:
     """Return the layer of the last feature map that the logits depend on. An ensemble has one for each member.
 
     In a ViT this is the input of the last block's attention, because only the class token is used after it.
     """
     by_member = {
-        path.partition("/")[0]: layer for path, layer in named_layers(model).items() if layer.name in (FEATURES, "ln_1")
+        path.partition("/")[0]: layer for path, layer in list_layers(model).items() if layer.name in (FEATURES, "ln_1")
     }
     return list(by_member.values())
 
 
-def mapped_layers(model: keras.Model) -> dict[str, tuple[int, int, int]]:
+def list_spatial_layers(model: keras.Model) -> dict[str, tuple[int, int, int]]:
     """Return the rows, columns and channels of each layer whose output is a spatial grid."""
     shapes = {}
     blank = tf.zeros((2, *model.input_shape[1:]))
@@ -61,13 +61,13 @@ def mapped_layers(model: keras.Model) -> dict[str, tuple[int, int, int]]:
             shapes[path] = (*grid, output.shape[-1])
 
     with ExitStack() as hooks:
-        for path, layer in named_layers(model).items():
+        for path, layer in list_layers(model).items():
             hooks.enter_context(forward_hook(layer, partial(record_shape, path)))
         model(blank, training=False)
     return shapes
 
 
-def outputs_of(
+def capture_outputs(
     model: keras.Model, layers: Sequence[keras.Layer], batch: tf.Tensor
 ) -> tuple[list[tf.Tensor], tf.Tensor]:
     """Run the model once, and return the outputs of these layers and the model's own output."""
@@ -96,7 +96,7 @@ def forward_hook(layer: keras.Layer, listener: Callable[[tf.Tensor], None]) -> I
         layer.call = call
 
 
-def as_grid(values: tf.Tensor, height: int, width: int) -> tf.Tensor:
+def reshape_to_grid(values: tf.Tensor, height: int, width: int) -> tf.Tensor:
     """Reshape a layer's output to (photos, rows, columns, channels). A transformer's class token is dropped."""
     if not (grid := _grid_shape(values, height, width)):
         raise ModelError("that layer's output has no places in it; --list-layers shows those that do")

@@ -1,8 +1,9 @@
-"""Loads a `.keras` file without running any code that it holds."""
+"""Loads a `.keras` file without running any code that it holds, and reads its input size."""
 
 from pathlib import Path
 
 from edge.errors import ModelError
+from edge.vision.photo import Size
 from trainer.backend import keras
 
 
@@ -17,3 +18,9 @@ def load_keras(path: Path) -> keras.Model:
         raise ModelError(
             f"{path}: cannot be loaded in safe mode, which rules out Lambda and custom layers ({reason})"
         ) from None
+
+
+def get_input_size(model: keras.Model) -> Size:
+    """Return the width and height of the model's input."""
+    height, width = model.input_shape[1:3]
+    return width, height

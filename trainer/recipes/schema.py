@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from edge.vision.photo import Size
-from trainer.data.preprocess import Preprocess
+from trainer.recipes.preprocess import Preprocess
 
 MIN_SIDE_PIXELS = 32
 MAX_SIDE_PIXELS = 2048
@@ -63,7 +63,7 @@ class Distil(RecipeSection, frozen=True):
     temperature: Annotated[float, Meta(ge=1, le=20)] = 2.0
 
 
-class Training(RecipeSection, frozen=True):
+class TrainingConfig(RecipeSection, frozen=True):
     """The settings of the training loop, which the converter's fine-tuning uses too."""
 
     epochs: PositiveCount = 20
@@ -83,7 +83,7 @@ class Training(RecipeSection, frozen=True):
     prepare: Preprocess = Preprocess()
 
 
-class Recipe(Training, frozen=True):
+class Recipe(TrainingConfig, frozen=True):
     """The loop's settings, together with the network, the loss and what goes into the model's card."""
 
     network: str = "mobilenet-v3-small"

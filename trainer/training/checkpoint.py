@@ -9,18 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.system.files import atomic_write
-
-
-class EpochRecord(msgspec.Struct, frozen=True):
-    """One epoch's metrics, as `run.json` stores them."""
-
-    loss: float
-    accuracy: float
-    val_loss: float
-    val_accuracy: float
-    rate: float
-    """The learning rate of the epoch's last step."""
-    seconds: float
+from trainer.run import EpochRecord
 
 
 @dataclass
@@ -45,11 +34,3 @@ class Checkpoint:
             header, *arrays = (stored[name] for name in stored.files)
         latest_count, history = msgspec.json.decode(header.tobytes(), type=tuple[int, list[EpochRecord]])
         return cls(history, arrays[:latest_count], arrays[latest_count:])
-
-
-def find_best_epoch(history: Sequence[EpochRecord]) -> int:
-    """Return the index of the epoch with the lowest validation loss.
-
-    On a small validation set, accuracy moves in steps that are too coarse to choose by.
-    """
-    return min(range(len(history)), key=lambda epoch: history[epoch].val_loss)

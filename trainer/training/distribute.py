@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from edge.errors import ConfigError
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 from trainer.backend import keras, tf
 
 
@@ -14,7 +14,7 @@ def choose_strategy() -> tf.distribute.Strategy:
     """Return this process's strategy. Call it before any other TensorFlow work, because workers must connect first."""
     if os.environ.get("TF_CONFIG"):
         try:
-            with muted_stderr():
+            with mute_stderr():
                 return tf.distribute.MultiWorkerMirroredStrategy()
         except (ValueError, KeyError) as error:
             raise ConfigError(f"TF_CONFIG does not describe a cluster: {error}") from None

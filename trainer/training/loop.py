@@ -14,11 +14,12 @@ from edge.vision.card import Task
 from edge.vision.photo import Size
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset
-from trainer.data.loader import steps_per_epoch, training_batches
+from trainer.data.loader import count_steps_per_epoch, load_training_batches
 from trainer.networks.parts import HEAD
-from trainer.progress import say, tracked
-from trainer.recipes.schema import Training
-from trainer.training.checkpoint import Checkpoint, EpochRecord, find_best_epoch
+from trainer.progress import print_progress, track_progress
+from trainer.recipes.schema import TrainingConfig
+from trainer.run import EpochRecord, find_best_epoch
+from trainer.training.checkpoint import Checkpoint
 from trainer.training.distribute import all_reduce_mean, list_local_replicas, sync_batch_norms
 from trainer.training.fused_norm import use_fused_batch_norm
 from trainer.training.optimizer import ScaledAdamW, compute_learning_rate
@@ -43,7 +44,7 @@ def fit(
     photos: Dataset,
     task: Task,
     size: Size,
-    config: Training,
+    config: TrainingConfig,
     *,
     checkpoint: Path | None = None,
     title: str = "Epoch",
@@ -57,7 +58,7 @@ def fit(
     replicas = strategy.num_replicas_in_sync
     local_replicas = list_local_replicas(strategy)
     local_rows = slice(local_replicas[0] * config.batch, (local_replicas[-1] + 1) * config.batch)
-    steps = steps_per_epoch(len(photos), config.batch * replicas)
+    steps = count_steps_per_epoch(len(photos), config.batch * replicas)
     optimizer = ScaledAdamW(model.trainable_variables, config)
     variables = [*model.variables, *optimizer.variables]
     state = _resume(checkpoint, variables)
@@ -71,9 +72,9 @@ def fit(
         if frozen not in traced_steps:
             traced_steps[frozen] = _make_training_step(model, objective, optimizer, config.batch, local_replicas)
         val_losses = [record.val_loss for record in state.history]
-        batches = training_batches(photos, task, size, config, epoch, replicas=replicas, mine=local_rows)
+        batches = load_training_batches(photos, task, size, config, epoch, replicas=replicas, shard=local_rows)
         totals = np.zeros(2)
-        for index, (images, rows) in enumerate(tracked(batches, steps, heading)):
+        for index, (images, rows) in enumerate(track_progress(batches, steps, heading)):
             progress = (epoch + (index + 0.5) / steps) / config.epochs
             rate = compute_learning_rate(config.schedule, progress, val_losses, replicas=replicas)
             optimizer.learning_rate.assign(rate)
@@ -97,7 +98,7 @@ def fit(
                 state.best = state.latest[: len(model.variables)]
             if checkpoint:
                 state.save(checkpoint)
-            say(
+            print_progress(
                 f"{heading}: loss {record.loss:.3f}, validation loss {record.val_loss:.3f}, "
                 f"accuracy {record.val_accuracy:.1%}, {record.seconds:.0f} s"
             )
@@ -115,7 +116,7 @@ def _resume(checkpoint: Path | None, variables: Sequence[keras.Variable]) -> Che
     if not math.isclose(mean**2, mean_square):
         raise DataError("the workers stopped at different epochs; copy the first worker's checkpoints to the others")
     if epochs_done:
-        say(f"Going on after epoch {epochs_done}")
+        print_progress(f"Going on after epoch {epochs_done}")
         _assign(variables, state.latest)
     return state
 

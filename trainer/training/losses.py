@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset
-from trainer.evaluation.predict import predictor
+from trainer.evaluation.predict import make_predictor
 from trainer.recipes.schema import Recipe
 
 
@@ -23,7 +23,7 @@ class SupervisedObjective:
         self._teacher_logits = None if teacher_logits is None else tf.constant(teacher_logits)
         self._targets = tf.constant(train.targets, tf.float32)
         self._weights = tf.constant(compute_photo_weights(train.targets, recipe.balance), tf.float32)
-        self.predict = predictor(model, recipe.input_size, recipe.prepare)
+        self.predict = make_predictor(model, recipe.input_size, recipe.prepare)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         logits = self._model(images, training=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from trainer.backend import keras, tf
 from trainer.networks.parts import HEAD
-from trainer.recipes.schema import Schedule, Training
+from trainer.recipes.schema import Schedule, TrainingConfig
 
 FULL_STEP_RMS = 0.15
 """A kernel whose weights have at least this root mean square takes steps of the full learning rate."""
@@ -56,7 +56,7 @@ class ScaledAdamW(keras.optimizers.AdamW):
     sixfold in size, so without scaling, a rate that suits one network wipes out what another has learnt.
     """
 
-    def __init__(self, variables: list[keras.Variable], config: Training) -> None:
+    def __init__(self, variables: list[keras.Variable], config: TrainingConfig) -> None:
         super().__init__(weight_decay=config.weight_decay)
         self.exclude_from_weight_decay([variable for variable in variables if not _is_kernel(variable)])
         self.build(variables)

@@ -16,15 +16,14 @@ from trainer.backend import keras, tf
 from trainer.data.cache import cache_photos
 from trainer.data.dataset import Dataset
 from trainer.data.duplicates import shares_photos
-from trainer.data.healthy import task_for
+from trainer.data.healthy import build_task
 from trainer.data.split import make_folds
 from trainer.evaluation.calibration import calibrate_task
 from trainer.evaluation.metrics import tally_logits
 from trainer.networks import build_network
-from trainer.progress import say
+from trainer.progress import print_progress
 from trainer.recipes.schema import Recipe
-from trainer.run import PhotoRecord, Run, RunPart, RunSettings
-from trainer.training.checkpoint import EpochRecord
+from trainer.run import EpochRecord, PhotoRecord, Run, RunPart, RunSettings
 from trainer.training.distribute import choose_strategy, choose_worker_folder
 from trainer.training.loop import fit
 from trainer.training.losses import SupervisedObjective
@@ -52,9 +51,9 @@ def train_run(
     """
     run = Run(choose_worker_folder(out))
     if earlier:
-        healthy = healthy or earlier.finished().task.healthy or ["none"]
-    val = val.relabelled(photos.labels)
-    task = task_for(photos, healthy)
+        healthy = healthy or earlier.read_finished_settings().task.healthy or ["none"]
+    val = val.relabel(photos.labels)
+    task = build_task(photos, healthy)
     settings = RunSettings(
         recipe=recipe,
         task=task,
@@ -76,7 +75,7 @@ def train_run(
         shutil.rmtree(run.folder / "photos", ignore_errors=True)
         parts: dict[RunPart, Dataset] = {"train": photos, "val": val}
         run.save_photo_records({part: _copy_photos(run, part, parts[part], recipe, sources) for part in parts})
-    train_copies, val_copies = run.photos("train"), run.photos("val")
+    train_copies, val_copies = run.read_photos("train"), run.read_photos("val")
     teacher_logits = _query_teacher(teacher, run, task) if teacher else None
 
     fold_accuracies = []
@@ -93,7 +92,7 @@ def train_run(
         )
         fold_accuracies.append(tally_logits(logits, fold_val.targets, task).accuracy)
 
-    say(f"Training {recipe.network} on {len(train_copies)} photos, validating on {len(val_copies)}")
+    print_progress(f"Training {recipe.network} on {len(train_copies)} photos, validating on {len(val_copies)}")
     history, logits = _fit_model(
         model, train_copies, val_copies, settings, teacher_logits=teacher_logits, checkpoint=run.checkpoint_path()
     )
@@ -138,9 +137,9 @@ def _fit_model(
 
 
 def _query_teacher(teacher: Run, run: Run, task: Task) -> NDArray[np.float32]:
-    if shares_photos(run.photos("val"), [teacher.photos("train")]):
-        say("The teacher trained on some of these validation photos, so validation accuracy will flatter")
-    say(f"Asking {teacher.folder} about each training photo")
+    if shares_photos(run.read_photos("val"), [teacher.read_photos("train")]):
+        print_progress("The teacher trained on some of these validation photos, so validation accuracy will flatter")
+    print_progress(f"Asking {teacher.folder} about each training photo")
     return compute_teacher_logits(teacher, run.find_originals("train"), task)
 
 

@@ -9,14 +9,14 @@ from edge.errors import ConfigError, DataError
 from edge.vision.card import Task
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset, label_key
-from trainer.evaluation.predict import predictor
+from trainer.evaluation.predict import make_predictor
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
 
 def match_teacher_labels(teacher: Run, task: Task) -> list[int]:
     """Return the teacher's output index for each of the student's labels, or raise if it cannot teach them."""
-    teacher_task = teacher.finished().task
+    teacher_task = teacher.read_finished_settings().task
     keys = [label_key(label) for label in teacher_task.labels]
     if missing := [label for label in task.labels if label_key(label) not in keys]:
         raise DataError(f"the teacher {teacher.folder} does not know {', '.join(missing)}; train it on these photos")
@@ -30,13 +30,13 @@ def compute_teacher_logits(teacher: Run, photos: Dataset, task: Task) -> NDArray
 
     They are computed once, so an epoch costs the same however large the teacher is.
     """
-    settings = teacher.finished()
+    settings = teacher.read_finished_settings()
     model = load_keras(teacher.model)
 
     def average_both_rotations(images: tf.Tensor, training: bool) -> tf.Tensor:
         return (model(images, training=training) + model(images[:, ::-1, ::-1], training=training)) / 2
 
-    logits = predictor(average_both_rotations, settings.recipe.input_size, settings.recipe.prepare)(photos.photos)
+    logits = make_predictor(average_both_rotations, settings.recipe.input_size, settings.recipe.prepare)(photos.photos)
     return logits[:, match_teacher_labels(teacher, task)] / np.float32(settings.task.temperature)
 
 
@@ -48,7 +48,7 @@ def map_copies_to_sources(earlier: Run) -> dict[Path, str]:
 
 def inherit_weights(model: keras.Model, task: Task, earlier: Run) -> None:
     """Copy the earlier run's weights into `model`. New labels come after the old ones, and keep their zero weights."""
-    known = earlier.finished().task.labels
+    known = earlier.read_finished_settings().task.labels
     if task.labels[: len(known)] != known:
         raise DataError(f"--from must keep the labels {', '.join(known)}, but these photos mean healthy by having none")
     old_weights = load_keras(earlier.model).get_weights()

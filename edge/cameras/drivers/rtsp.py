@@ -8,7 +8,7 @@ import cv2
 
 from edge.cameras.drivers import opencv
 from edge.cameras.drivers.base import CameraDriver, CameraError, DriverSettings, RawFrame
-from edge.system.stderr import muted_stderr
+from edge.system.stderr import mute_stderr
 
 MAX_CATCH_UP_SECONDS = 2.0
 """How long to spend reading a backlog. A stream that is further behind is opened again, which makes it fresh."""
@@ -77,7 +77,7 @@ class RtspDriver(CameraDriver):
         self._capture.release()
         self._stream_started_at = math.inf
         # FFmpeg tells why it failed only on standard error, next to the password. So that is searched, never quoted.
-        with os.fdopen(os.memfd_create("ffmpeg"), "w+b") as log_file, muted_stderr():
+        with os.fdopen(os.memfd_create("ffmpeg"), "w+b") as log_file, mute_stderr():
             os.dup2(log_file.fileno(), 2)
             self._capture = opencv.open_ffmpeg(self._url, OPEN_TIMEOUT_MSEC=_TIMEOUT_MS, READ_TIMEOUT_MSEC=_TIMEOUT_MS)
             ffmpeg_log = os.pread(log_file.fileno(), _MAX_LOG_BYTES, 0)

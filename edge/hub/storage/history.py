@@ -18,7 +18,7 @@ from edge.hub.storage.gaps import Stream
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
-from edge.mqtt.topics import MAX_PACKET, split_id
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES, split_id
 
 AlertMark = Literal["seen", "treated"]
 _Stored = TypeVar("_Stored")
@@ -176,7 +176,7 @@ def _comes_before_id(table: str) -> str:
 def _decode_stored(stored: bytes, kind: type[_Stored]) -> _Stored | None:
     """Decode a stored value, or return None. SQLite misses damage inside one, and it must not hide the rest."""
     try:
-        return decode_message(stored, kind, max_bytes=MAX_PACKET)
+        return decode_message(stored, kind, max_bytes=MAX_PAYLOAD_BYTES)
     except (ValueError, TypeError):
         return None
 

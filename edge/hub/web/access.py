@@ -11,7 +11,7 @@ from ipaddress import ip_address
 from aiohttp import HttpVersion11, web
 from aiohttp.typedefs import Handler
 
-from edge.config.hub import THIS_COMPUTER
+from edge.config.hub import LOOPBACK_HOSTS
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.pairing import PairedPhone
 from edge.hub.web.http import get_hub, json_response
@@ -139,7 +139,7 @@ def _cookie_name(token: str) -> str:
 
 def _is_local_browser(request: web.Request) -> bool:
     """Return whether a browser on this computer sent the request. A proxy here uses loopback too, but for anyone."""
-    from_loopback = request.remote in ("127.0.0.1", "::1") and _read_host(request) in THIS_COMPUTER
+    from_loopback = request.remote in ("127.0.0.1", "::1") and _read_host(request) in LOOPBACK_HOSTS
     has_proxy_header = any(header.lower().startswith(_PROXY_HEADER_PREFIXES) for header in request.headers)
     is_http_1_0 = request.version < HttpVersion11  # By default nginx adds no header, but it speaks HTTP/1.0.
     return from_loopback and not has_proxy_header and not is_http_1_0
@@ -157,7 +157,7 @@ def _read_host(request: web.Request) -> str:
 def _is_allowed_host(request: web.Request) -> bool:
     hub = get_hub(request)
     host = _read_host(request)
-    if host in THIS_COMPUTER or host in map(str.lower, hub.config.hub.aliases):
+    if host in LOOPBACK_HOSTS or host in map(str.lower, hub.config.hub.aliases):
         return True
     if not hub.config.hub.lan:
         return False

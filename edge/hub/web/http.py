@@ -12,7 +12,7 @@ from edge.hub.app import Hub
 from edge.hub.errors import RequestError
 from edge.hub.fleet import TrackedDevice
 from edge.hub.web.views import DeviceView
-from edge.mqtt.topics import ID
+from edge.mqtt.topics import ID_PATTERN
 
 HUB = web.AppKey("hub", Hub)
 BODY_TIMEOUT_SECONDS = 30
@@ -43,7 +43,7 @@ def make_device_view(request: web.Request, device: TrackedDevice) -> DeviceView:
 
 def validate_id(text: str) -> str:
     """Return `text` if it has the form of a diagnosis's or an alert's id. Raises `RequestError` if not."""
-    if not re.match(ID, text):
+    if not re.match(ID_PATTERN, text):
         raise RequestError("gone", 404)
     return text
 

@@ -13,7 +13,7 @@ from edge.advice import Advice, Adviser
 from edge.hub.fleet import TrackedDevice
 from edge.hub.storage.history import AlertMark
 from edge.hub.storage.labels import FarmerLabel
-from edge.mqtt.messages import Alert, DiagnosisMessage, Leaf
+from edge.mqtt.messages import Alert, DiagnosisMessage, LeafVerdict
 
 MAX_CARD_DISEASES = 10
 
@@ -66,7 +66,7 @@ class DeviceView:
             "label": self.describe_label(label),
         }
 
-    def describe_verdict(self, verdict: DiagnosisMessage | Leaf, crop: str | None = None) -> Json:
+    def describe_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> Json:
         """Describe what the model found in one picture."""
         return {
             "status": verdict.status,
@@ -119,7 +119,7 @@ class DeviceView:
             "collect": health.collect,
         }
 
-    def advise_on_verdict(self, verdict: DiagnosisMessage | Leaf, crop: str | None = None) -> list[Advice]:
+    def advise_on_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> list[Advice]:
         """Return the advice on one picture, which for a declined one is how to take a better picture."""
         if verdict.status == "diseased":
             return [self._find_advice(label, crop) for label in verdict.labels]

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from edge.advice import Adviser, Overrides, language_codes, load_language
+from edge.advice import AdviceOverrides, Adviser, language_codes, load_language
 from edge.advice.entries import AdviceEntry
 from edge.advice.spelling import REASONS, STATUSES
 
@@ -23,7 +23,7 @@ ENGLISH = Adviser(load_language("en"))
 
 
 def make_overrides(crop, label, **parts):
-    return Overrides(crops={crop: {label: AdviceEntry(**parts)}})
+    return AdviceOverrides(crops={crop: {label: AdviceEntry(**parts)}})
 
 
 def list_texts(advice):

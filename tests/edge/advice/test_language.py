@@ -5,14 +5,14 @@ import pytest
 import yaml
 
 from edge.advice import Adviser, language_codes, load_language
-from edge.advice.language import BUNDLED
+from edge.advice.language import LANGUAGES_DIR
 from edge.errors import ConfigError
 
 WHEN = datetime(2027, 1, 2, 13, 40)
 
 
 def read_bundled_yaml(code):
-    return yaml.load((BUNDLED / f"{code}.yaml").read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    return yaml.load((LANGUAGES_DIR / f"{code}.yaml").read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
 def find_placeholders(section):
@@ -42,8 +42,8 @@ def test_dates_and_lists():
     english, french = load_language("EN"), load_language("fr")
     assert english.date(WHEN, with_time=True) == "2 Jan 2027, 13:40"
     assert french.date(WHEN, with_time=False) == "2 janv. 2027"
-    assert [english.listed(list(names)) for names in ("", "a", "ab", "abc")] == ["", "a", "a and b", "a, b and c"]
-    assert french.listed(["a", "b"]) == "a et b"
+    assert [english.join_names(list(names)) for names in ("", "a", "ab", "abc")] == ["", "a", "a and b", "a, b and c"]
+    assert french.join_names(["a", "b"]) == "a et b"
 
 
 def test_say_leaves_braces_in_values_alone():

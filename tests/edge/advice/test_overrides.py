@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.advice import Adviser, Overrides, load_language, read_advice
+from edge.advice import AdviceOverrides, Adviser, load_language, read_advice
 from edge.advice.entries import AdviceEntry
 from edge.errors import ConfigError
 
@@ -21,7 +21,7 @@ def read(text):
 
 
 def round_trip_json(overrides):
-    return msgspec.json.decode(msgspec.json.encode(overrides), type=Overrides)
+    return msgspec.json.decode(msgspec.json.encode(overrides), type=AdviceOverrides)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -40,7 +40,7 @@ def test_no_break_spaces_are_spaces(encoding):
 
 
 def test_file_of_comments_overrides_nothing():
-    assert read("# later\n") == Overrides()
+    assert read("# later\n") == AdviceOverrides()
 
 
 def test_examples_in_the_docs_are_read(tmp_path):
@@ -113,7 +113,7 @@ def test_likely_misspelling_is_logged(caplog, crop, label, hint):
 )
 def test_decoding_enforces_the_limits(labels):
     with pytest.raises(msgspec.ValidationError):
-        msgspec.json.decode(json.dumps({"crops": {"bean": labels}}), type=Overrides)
+        msgspec.json.decode(json.dumps({"crops": {"bean": labels}}), type=AdviceOverrides)
 
 
 @given(

@@ -7,7 +7,7 @@ import pytest
 
 from edge.cameras.live import LiveCamera
 from edge.cameras.worker import WorkerTimings
-from tests.fakes.hardware import Hardware
+from tests.fakes.hardware import FakeHardware
 
 TIMINGS = WorkerTimings(fetch_wait=0.05, max_frame_age=math.inf, first_retry=0)
 
@@ -29,7 +29,7 @@ def clock():
 
 @pytest.fixture
 def hardware(tmp_path, monkeypatch):
-    return Hardware(tmp_path, monkeypatch)
+    return FakeHardware(tmp_path, monkeypatch)
 
 
 @pytest.fixture

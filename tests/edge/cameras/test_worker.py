@@ -123,7 +123,7 @@ def test_hung_child_dies_with_a_killed_parent(hardware):
     hardware.set(open="hang")
     program = (
         "from edge.system.child import ChildProcess; child = ChildProcess('edge.cameras.drivers'); "
-        "child.link.send({'type': 'picamera2', 'number': 0, 'tuning': None}); input()"
+        "child.channel.send({'type': 'picamera2', 'number': 0, 'tuning': None}); input()"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE) as parent:
         assert wait_until(hardware.running)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.advice import Overrides, load_language
+from edge.advice import AdviceOverrides, load_language
 from edge.daemon.alerts import DAY_SECONDS, AlertRules
 from edge.daemon.summary import SummaryWriter
 from edge.mqtt.crop_state import CropState
@@ -36,7 +36,7 @@ def apply_pictures(pictures):
 
 
 def summarise(crop, now=NOW, failure=None, language="en", simulated=False):
-    writer = SummaryWriter(load_language(language), Overrides(), "bean", simulated=simulated)
+    writer = SummaryWriter(load_language(language), AdviceOverrides(), "bean", simulated=simulated)
     return writer.describe_crop(crop, now, RULES, failure)
 
 

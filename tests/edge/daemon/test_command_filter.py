@@ -2,7 +2,7 @@ import pytest
 
 from edge.daemon.command_filter import MAX_WRITES_PER_MINUTE, CommandFilter, CommandRefusedError
 from edge.mqtt.messages import Aim, Capture
-from edge.mqtt.topics import MAX_PACKET
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 
 
@@ -30,7 +30,14 @@ def test_repeated_retained_or_empty_command_is_not_run(admit):
 
 @pytest.mark.parametrize(
     "payload",
-    [b"\xff\x00", b"[" * 100_000, b'{"request": "a/#"}', b'{"request": "\xff"}', b"7", b" " * MAX_PACKET + b"{}"],
+    [
+        b"\xff\x00",
+        b"[" * 100_000,
+        b'{"request": "a/#"}',
+        b'{"request": "\xff"}',
+        b"7",
+        b" " * MAX_PAYLOAD_BYTES + b"{}",
+    ],
     ids=lambda payload: repr(payload[:16]),
 )
 def test_malformed_command_is_refused_with_no_topic_to_reply_on(admit, payload):

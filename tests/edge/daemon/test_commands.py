@@ -11,7 +11,7 @@ from edge.daemon.commands import FRAME_TIMEOUT_SECONDS, MAX_PENDING_COMMANDS
 from edge.daemon.deployment import NO_MODEL
 from edge.mqtt.messages import MAX_RESEND
 from edge.vision.photo import read_photo
-from tests.device import comment_of, leaf_jpeg, store
+from tests.device import leaf_jpeg, read_jpeg_comment, store
 from tests.edge.daemon.offline import add_photos, show_camera
 
 
@@ -61,7 +61,7 @@ def test_sent_messages_can_be_asked_for_again(start):
         assert bytes(alert_again) == alert.payload
         lost = device.ask("resend", epoch="0", first=1, last=9)
         assert (lost.messages, lost.through) == ((), 9)
-        assert comment_of(device.ask("photo", id=f"{epoch}-2").photo) == f"{epoch}-2"
+        assert read_jpeg_comment(device.ask("photo", id=f"{epoch}-2").photo) == f"{epoch}-2"
         assert not device.ask("photo", id=f"{epoch}-9").ok
 
 

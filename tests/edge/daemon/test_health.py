@@ -2,10 +2,10 @@ import shutil
 from pathlib import Path
 
 from edge.config.camera import FolderConfig
+from edge.config.models import BUNDLED_MODELS_DIR
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
-from edge.mqtt.topics import HEARTBEAT
-from edge.vision.model_file import BUNDLED
+from edge.mqtt.topics import HEARTBEAT_SECONDS
 from tests.broker import wait_until
 from tests.device import leaf_jpeg
 from tests.edge.daemon.offline import add_photos
@@ -24,7 +24,7 @@ def step_until_state(device, state):
 def test_health_is_published_on_a_change_and_as_a_heartbeat(start):
     with start() as device:
         del device.retained["health"]
-        device.step(HEARTBEAT - 1)
+        device.step(HEARTBEAT_SECONDS - 1)
         assert "health" not in device.retained
         device.step(1)
         del device.retained["health"]
@@ -56,7 +56,7 @@ def test_folder_that_vanishes_makes_the_state_unknown(start, tmp_path):
 
 
 def test_damaged_database_and_model_leave_a_working_device_that_says_so(start, tmp_path):
-    model = Path(shutil.copy(BUNDLED / "simulated.tflite", tmp_path))
+    model = Path(shutil.copy(BUNDLED_MODELS_DIR / "simulated.tflite", tmp_path))
     with start(model=str(model)) as device:
         (before,) = device.stored("diagnosis")
     for path in (model, tmp_path / "state/outbox.sqlite"):

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from edge.cameras.simulated import SEASON, SimulatedCamera
+from edge.cameras.simulated import DISEASE_CYCLE, SimulatedCamera
 from edge.config.camera import Picamera2Config, SimulatedConfig
 from edge.mqtt.topics import split_id
 from edge.vision.diagnoser import Diagnoser
-from tests.broker import PATIENCE, wait_until
-from tests.device import ask, comment_of, leaf_jpeg, running_daemon
+from tests.broker import TIMEOUT_SECONDS, wait_until
+from tests.device import ask, leaf_jpeg, read_jpeg_comment, running_daemon
 from tests.edge.daemon.offline import add_photos
-from tests.fakes.hardware import Hardware
+from tests.fakes.hardware import FakeHardware
 
 pytestmark = pytest.mark.usefixtures("patient_publisher")
 
@@ -46,7 +46,7 @@ def test_photo_is_published_as_diagnose_sees_it_without_its_location(tmp_path, b
     assert (message["labels"], message["simulated"]) == (["bean_rust"], False)
     coarse = Image.fromarray(expected.heatmap).resize((14, 14), Image.Resampling.BOX)
     assert np.corrcoef(np.ravel(message["heatmap"]), np.ravel(coarse))[0, 1] > 0.9
-    assert comment_of(photo.payload) == comment_of(image.payload) == message["id"]
+    assert read_jpeg_comment(photo.payload) == read_jpeg_comment(image.payload) == message["id"]
     clean = Image.open(io.BytesIO(photo.payload))
     assert (clean.size, dict(clean.getexif())) == ((960, 1280), {})
     assert health["camera"]["unreadable_photos"][0].startswith("0.jpg: not a photo")
@@ -83,8 +83,10 @@ def test_crop_state_and_done_photos_outlive_a_restart(tmp_path, broker, subscrib
 
 def test_simulated_camera_is_read_rightly_and_marked(tmp_path, broker, subscriber):
     with running_daemon(tmp_path, broker.port, camera=SimulatedConfig(), interval=0.01):
-        season = sorted(subscriber.diagnoses(len(SEASON) + 1), key=lambda one: split_id(one["id"]))[: len(SEASON)]
-    assert tuple(tuple(one["labels"]) for one in season) == SEASON
+        season = sorted(subscriber.diagnoses(len(DISEASE_CYCLE) + 1), key=lambda one: split_id(one["id"]))[
+            : len(DISEASE_CYCLE)
+        ]
+    assert tuple(tuple(one["labels"]) for one in season) == DISEASE_CYCLE
     assert all(one["simulated"] for one in season) and subscriber.latest("health").json()["simulated"]
     assert b"(simulated)" in subscriber.latest("summary").payload
 
@@ -114,14 +116,14 @@ def test_watchdog_is_fed_only_while_the_loop_moves(tmp_path, broker, subscriber,
     address = f"leafedge-test-{os.getpid()}"
 
     def hang_until_released(_camera):
-        released.wait(PATIENCE)
+        released.wait(TIMEOUT_SECONDS)
 
     monkeypatch.setattr(SimulatedCamera, "capture", hang_until_released)
     monkeypatch.setenv("NOTIFY_SOCKET", f"@{address}")
     monkeypatch.setenv("WATCHDOG_USEC", "40000")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(f"\0{address}")
-        manager.settimeout(PATIENCE)
+        manager.settimeout(TIMEOUT_SECONDS)
         with running_daemon(tmp_path, broker.port, camera=SimulatedConfig()):
             assert manager.recv(99) == b"READY=1"
             subscriber.wait_for("availability")  # The other threads are alive.
@@ -131,7 +133,7 @@ def test_watchdog_is_fed_only_while_the_loop_moves(tmp_path, broker, subscriber,
 
 
 def test_camera_that_hangs_leaves_the_daemon_answering_and_able_to_stop(tmp_path, broker, subscriber, monkeypatch):
-    hardware = Hardware(tmp_path, monkeypatch)
+    hardware = FakeHardware(tmp_path, monkeypatch)
     hardware.set(capture="hang", close="hang")
     with running_daemon(tmp_path, broker.port, camera=Picamera2Config(size=(320, 240))):
         wait_until(lambda: hardware.events("capture"))

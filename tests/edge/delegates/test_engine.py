@@ -12,7 +12,7 @@ from edge.vision import runtime
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import load_model
 from tests.broker import wait_until
-from tests.fakes.hardware import Hardware
+from tests.fakes.hardware import FakeHardware
 
 PLAIN = load_model("simulated")
 COMPILED = replace(PLAIN, edgetpu=PLAIN.network)
@@ -26,7 +26,7 @@ def hardware(tmp_path, monkeypatch):
     # Only a test of a hang lets a time-out expire, however busy the machine is.
     monkeypatch.setattr(coral, "LOAD_TIMEOUT_SECONDS", 600)
     monkeypatch.setattr(coral, "RUN_TIMEOUT_SECONDS", 600)
-    return Hardware(tmp_path, monkeypatch)
+    return FakeHardware(tmp_path, monkeypatch)
 
 
 @pytest.fixture

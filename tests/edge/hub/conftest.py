@@ -4,15 +4,15 @@ import pytest
 
 from edge.hub import app, push
 from edge.hub.storage.stores import Stores
-from tests.broker import PATIENCE, Subscriber
+from tests.broker import TIMEOUT_SECONDS, Subscriber
 
 
 @pytest.fixture(autouse=True)
 def generous_timeouts(monkeypatch):
     """Keep the hub from giving up on a device or an ntfy server that is only slow because the machine is busy."""
-    monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS", PATIENCE)
+    monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
     monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS_BY_COMMAND", {})
-    monkeypatch.setattr(push, "HTTP_TIMEOUT_SECONDS", PATIENCE)
+    monkeypatch.setattr(push, "HTTP_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from edge.hub import backfill
 from edge.outbox.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
 from tests.broker import Mosquitto, Subscriber, wait_until
-from tests.device import comment_of, diagnosis_message, leaf_jpeg, running_daemon
-from tests.edge.hub.hubs import health_message, hub_in_thread, publish_device
+from tests.device import diagnosis_message, leaf_jpeg, read_jpeg_comment, running_daemon
+from tests.edge.hub.helpers import health_message, hub_in_thread, publish_device
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +65,7 @@ def test_missed_alert_and_photo_are_fetched(tmp_path, broker):
         (tmp_path / f"photos/{seed}.jpg").write_bytes(leaf_jpeg("bean_rust", seed=seed))
     with Subscriber(broker.port) as watcher, running_daemon(tmp_path, broker.port):
         watcher.wait_for("alert")
-        first = comment_of(watcher.wait_for("photo", 3)[0].payload)
+        first = read_jpeg_comment(watcher.wait_for("photo", 3)[0].payload)
         with hub_in_thread(tmp_path, broker.port) as hub:
             assert hub.card(lambda card: card["alert"])["alert"]["names"] == ["bean rust"]
             wait_until(lambda: hub.count_rows() == 3)

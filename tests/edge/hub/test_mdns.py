@@ -2,10 +2,10 @@ import ifaddr
 import pytest
 from zeroconf import AddressResolverIPv4, Zeroconf
 
-from edge.config.hub import EVERY_ADDRESS
+from edge.config.hub import ALL_INTERFACES
 from edge.hub import mdns
 from tests.broker import wait_until
-from tests.edge.hub.hubs import LAN, hub_in_thread
+from tests.edge.hub.helpers import LAN, hub_in_thread
 
 
 def resolve(name):
@@ -36,4 +36,4 @@ def test_local_name_follows_a_change_of_address(tmp_path, broker, monkeypatch):
 def test_wifi_comes_first_and_a_virtual_interface_is_a_last_resort(monkeypatch, interfaces, expected):
     adapters = [ifaddr.Adapter(name, name, [ifaddr.IP(address, 24, name)]) for name, address in interfaces.items()]
     monkeypatch.setattr(ifaddr, "get_adapters", lambda: adapters)
-    assert mdns.find_lan_addresses(EVERY_ADDRESS) == expected
+    assert mdns.find_lan_addresses(ALL_INTERFACES) == expected

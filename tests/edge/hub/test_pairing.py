@@ -2,7 +2,7 @@ import pytest
 
 from edge.hub import pairing
 from edge.hub.errors import RequestError
-from tests.edge.hub.hubs import FakeClock
+from tests.edge.hub.helpers import FakeClock
 
 
 @pytest.mark.parametrize("seconds", [pairing.CODE_LIFETIME_MINUTES * 60 + 1, -5], ids=["too old", "clock went back"])

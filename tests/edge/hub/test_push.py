@@ -13,7 +13,7 @@ from edge.errors import ConfigError
 from edge.hub import push
 from edge.hub.push import NtfyClient
 from tests.broker import wait_until
-from tests.edge.hub.hubs import FakeClock, alert_message, hub_in_thread, publish_device
+from tests.edge.hub.helpers import FakeClock, alert_message, hub_in_thread, publish_device
 
 
 class MockNtfy(HTTPServer):

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from edge.hub.errors import PortError
-from tests.edge.hub.hubs import hub_in_thread
+from tests.edge.hub.helpers import hub_in_thread
 
 
 def test_taken_port_names_the_key(tmp_path, broker):

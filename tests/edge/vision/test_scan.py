@@ -10,7 +10,7 @@ from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser, LeafedgeError, Scan
 from tests.broker import Mosquitto, Subscriber
 from tests.cli import leafedge
-from tests.device import Command
+from tests.device import LeafedgeProcess
 
 DIAGNOSER = Diagnoser("simulated")
 
@@ -90,7 +90,7 @@ def test_the_command_and_the_daemon_scan_alike(rng, tmp_path):
             "device: bed\nmodel: simulated\ncamera: {type: folder, path: photos}\n"
             f"scan: {{leaf_size: 0.3, region: [0, 0.2, 1, 1]}}\nmqtt: {{port: {broker.port}}}\n"
         )
-        with Command("run", "--config", tmp_path / "device.yaml"):
+        with LeafedgeProcess("run", "--config", tmp_path / "device.yaml"):
             (sent,) = subscriber.diagnoses(1)
     assert printed["labels"] == ["bean_rust"]
     assert [sent[key] for key in ("scores", "hotspot", "affected", "tiles")] == [

@@ -11,7 +11,7 @@ from edge.updates.keys import write_key_pair
 from edge.vision.model_file import load_model
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
-from tests.device import Command
+from tests.device import LeafedgeProcess
 from tests.firmware_cfg.boards import join_device, provision, reload_accounts, running_main_board, snapshot, write_text
 
 
@@ -21,9 +21,9 @@ def test_two_joined_devices_appear_in_one_hub_and_one_ship_updates_both(tmp_path
     with running_main_board(tmp_path, "--hub-only") as (main, broker), ExitStack() as stack:
         roots = [join_device(main, name, "--camera", "simulated") for name in ("bed-2", "serre.é")]
         reload_accounts(broker)
-        hub = stack.enter_context(Command("hub", "--config", main / "etc/leafedge/hub.yaml"))
+        hub = stack.enter_context(LeafedgeProcess("hub", "--config", main / "etc/leafedge/hub.yaml"))
         for root in roots:
-            stack.enter_context(Command("run", "--config", root / "etc/leafedge/device.yaml"))
+            stack.enter_context(LeafedgeProcess("run", "--config", root / "etc/leafedge/device.yaml"))
         hub.word_after("http://")
 
         def ask(route):

@@ -5,8 +5,8 @@ import pytest
 
 from leafedge.commands import demo as command
 from tests.cli import leafedge
-from tests.device import Command, comment_of, leaf_jpeg
-from tests.edge.hub.hubs import LAN, Visitor
+from tests.device import LeafedgeProcess, leaf_jpeg, read_jpeg_comment
+from tests.edge.hub.helpers import LAN, HubClient
 
 
 @pytest.fixture(autouse=True)
@@ -19,13 +19,13 @@ def test_simulated_demo_serves_its_page_beside_a_taken_port_and_stops_on_ctrl_c(
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        Command("demo", "--port", taken.getsockname()[1], "--interval", 1000) as demo,
+        LeafedgeProcess("demo", "--port", taken.getsockname()[1], "--interval", 1000) as demo,
     ):
-        page = Visitor(demo.word_after("The page is at"))
+        page = HubClient(demo.word_after("The page is at"))
         card = page.card(lambda card: card["pictured"])
         assert card["simulated"] and card["latest"]["labels"] == ["bean_rust"]
         identifier = card["latest"]["id"]
-        assert comment_of(page.get(f"/api/devices/demo/pictures/{identifier}/marked.jpg").body) == identifier
+        assert read_jpeg_comment(page.get(f"/api/devices/demo/pictures/{identifier}/marked.jpg").body) == identifier
         assert page.upload("/api/devices/demo/check", leaf_jpeg()).json()["verdict"]["status"] == "healthy"
         assert demo.wait(signal.SIGINT) == 0
     *_, diagnosis, last = lines = demo.output.splitlines()
@@ -42,7 +42,7 @@ def test_count_ends_the_demo():
 def test_count_beyond_the_folder_ends_when_the_photos_do(tmp_path):
     (tmp_path / "a.jpg").write_bytes(leaf_jpeg())
     (tmp_path / "b.jpg").write_bytes(b"not a photo")
-    with Command("demo", tmp_path, "--port", 0, "--interval", 0, "--count", 9) as demo:
+    with LeafedgeProcess("demo", tmp_path, "--port", 0, "--interval", 0, "--count", 9) as demo:
         assert demo.wait() == 0
     assert "a.jpg  " in demo.output and "skipped b.jpg: not a photo" in demo.output
     assert demo.output.endswith("Pictures diagnosed: 1.\n") and "simulated" not in demo.output

@@ -9,7 +9,7 @@ from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
 from tests.cli import leafedge
 from tests.device import leaf_jpeg
-from tests.edge.hub.hubs import make_diagnosis, make_health
+from tests.edge.hub.helpers import make_diagnosis, make_health
 
 COFFEE = {"crop": "coffee", "labels": ["miner", "Leaf rust", "phoma"], "healthy_labels": [], "multi_label": True}
 

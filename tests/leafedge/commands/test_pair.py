@@ -13,8 +13,8 @@ from edge.hub.storage.history import HISTORY_DB
 from edge.hub.storage.stores import Stores
 from tests.broker import Mosquitto
 from tests.cli import leafedge
-from tests.device import Command
-from tests.edge.hub.hubs import LAN, Visitor
+from tests.device import LeafedgeProcess
+from tests.edge.hub.helpers import LAN, HubClient
 
 MODULE_PIXELS = 8
 BORDER_MODULES = 3
@@ -55,8 +55,8 @@ def test_pair_list_and_revoke_beside_a_running_hub(tmp_path):
     config = tmp_path / "hub.yaml"
     with Mosquitto(tmp_path) as broker:
         config.write_text(f"mqtt: {{port: {broker.port}}}\nhub: {{host: {LAN}, port: 0}}\n")
-        with Command("hub", "--config", config) as hub:
-            phone = Visitor(hub.word_after("The page is at"))
+        with LeafedgeProcess("hub", "--config", config) as hub:
+            phone = HubClient(hub.word_after("The page is at"))
             link = decode_qr_code(leafedge("pair", "--config", config, "--name", "Amina\x1b[2J").output)
             code, name = re.fullmatch(re.escape(phone.address) + "#/pair/(.+)/(.+)", link).groups()
             assert hub.word_after("find it at").startswith(f"http://{name}.local:")

@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from tests.broker import Mosquitto, Subscriber, free_port
-from tests.device import Command, leaf_jpeg
+from tests.device import LeafedgeProcess, leaf_jpeg
 
 
 def write_config(folder, port):
@@ -18,7 +18,7 @@ def write_config(folder, port):
 def test_config_mistake_is_one_line_and_status_78(tmp_path, command):
     config = write_config(tmp_path, free_port())
     config.write_text(config.read_text().replace("interval", "intervl"))
-    with Command(command, "--config", config) as refused:
+    with LeafedgeProcess(command, "--config", config) as refused:
         assert refused.wait() == 78
     assert refused.output == f"Error: {config}, line 4: unknown key 'intervl'; did you mean 'interval'?\n"
 
@@ -35,7 +35,7 @@ def test_missing_model_or_language_or_bad_advice_is_one_line_and_status_78(tmp_p
     config = write_config(tmp_path, free_port())
     config.write_text(config.read_text().replace("model: simulated", line))
     (tmp_path / "advice.yaml").write_text("crops: 1\n")
-    with Command("run", "--config", config) as refused:
+    with LeafedgeProcess("run", "--config", config) as refused:
         assert refused.wait() == 78
     (error,) = refused.output.splitlines()
     assert error.startswith(f"Error: {tmp_path}") and words in error
@@ -49,14 +49,14 @@ def test_killed_daemon_leaves_its_will_and_loses_no_photo(tmp_path):
         (tmp_path / "photos" / name).write_bytes(leaf_jpeg())
     with Mosquitto(tmp_path) as broker, Subscriber(broker.port) as subscriber:
         config = write_config(tmp_path, broker.port)
-        with Command("run", "--config", config) as killed:
+        with LeafedgeProcess("run", "--config", config) as killed:
             subscriber.diagnoses(3)
             killed.wait(signal.SIGKILL)
         subscriber.latest("availability", lambda message: message.payload == b"offline")
 
-        with Command("run", "--config", config) as daemon:
+        with LeafedgeProcess("run", "--config", config) as daemon:
             daemon.word_after("connected to the broker at")
-            with Command("run", "--config", config) as second:
+            with LeafedgeProcess("run", "--config", config) as second:
                 assert second.wait() == 1
             assert "another leafedge daemon" in second.output
             subscriber.diagnoses(20)
@@ -69,7 +69,7 @@ def test_killed_daemon_leaves_its_will_and_loses_no_photo(tmp_path):
 def test_daemon_without_a_broker_says_so_and_stops_on_ctrl_c(tmp_path):
     with Mosquitto(tmp_path) as broker:
         broker.stop()
-        with Command("run", "--config", write_config(tmp_path, broker.port)) as daemon:
+        with LeafedgeProcess("run", "--config", write_config(tmp_path, broker.port)) as daemon:
             daemon.word_after("Diagnoses wait in the")
             assert daemon.wait(signal.SIGINT) == 0
     assert "mqtt.port" in daemon.output and "Traceback" not in daemon.output

@@ -10,7 +10,7 @@ from edge.updates.keys import SigningKey, generate_private_key, write_key_pair
 from edge.updates.protocol import Update
 from tests.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.cli import leafedge
-from tests.device import Command, leaf_jpeg, running_daemon
+from tests.device import LeafedgeProcess, leaf_jpeg, running_daemon
 from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED
 
 
@@ -36,7 +36,7 @@ class Workstation:
             f"device: {name}\nmodel: simulated\ncamera: {{type: folder, path: photos}}\ninterval: 0\n"
             f"mqtt: {{port: {self.port}}}\nupdate_key: {self.public}\n"
         )
-        return Command("run", "--config", self.write(f"{name}/config.yaml", text))
+        return LeafedgeProcess("run", "--config", self.write(f"{name}/config.yaml", text))
 
     def read_retained(self):
         with Subscriber(self.port, "leafedge/+/update/#") as subscriber:

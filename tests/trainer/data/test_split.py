@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from edge.errors import DataError
 from tests.trainer.data.drawn_sets import get_leaf, labels_by_name, make_dataset, save_photo, write_leaves
 from trainer.data.cache import drop_unreadable
-from trainer.data.readers.layout import training_data
+from trainer.data.readers.layout import read_training_data
 from trainer.data.split import group_rows, hold_out, make_folds
 
 
@@ -80,11 +80,11 @@ def test_unreadable_photos_stay_in_training_to_be_listed(photos, tmp_path, capsy
 def test_copies_of_validation_photos_leave_training(tmp_path, capsys):
     write_leaves(tmp_path, "val/rust/a.jpg", "train/rust/b.jpg", "train/scab/c.jpg")
     save_photo(tmp_path / "train/rust/again.png", get_leaf(0))
-    train, val = training_data(tmp_path, None, share=0.2, seed=0)
+    train, val = read_training_data(tmp_path, None, share=0.2, seed=0)
     assert (set(labels_by_name(train)), set(labels_by_name(val))) == ({"b.jpg", "c.jpg"}, {"a.jpg"})
     assert "again.png" in capsys.readouterr().err
     with pytest.raises(DataError, match="every training photo"):
-        training_data(tmp_path / "train", tmp_path / "train", share=0.2, seed=0)
+        read_training_data(tmp_path / "train", tmp_path / "train", share=0.2, seed=0)
 
 
 def test_sets_are_joined_each_with_its_own_validation(tmp_path):
@@ -92,9 +92,9 @@ def test_sets_are_joined_each_with_its_own_validation(tmp_path):
     write_leaves(tmp_path / "new", "Rust/c.jpg", "Rust/d.jpg", "scab/e.jpg", "scab/f.jpg", first=2)
     write_leaves(tmp_path / "field", "scab/g.jpg", first=6)
     sets = [tmp_path / "old", tmp_path / "new"]
-    train, val = training_data(sets, None, share=0.5, seed=0)
+    train, val = read_training_data(sets, None, share=0.5, seed=0)
     assert train.counts() == val.counts() == {"rust": 2, "scab": 1}
-    train, val = training_data(sets, tmp_path / "field", share=0.5, seed=0, labels=["scab", "rust"])
+    train, val = read_training_data(sets, tmp_path / "field", share=0.5, seed=0, labels=["scab", "rust"])
     assert (train.counts(), list(labels_by_name(val))) == ({"scab": 2, "rust": 3}, ["g.jpg"])
 
 
@@ -102,7 +102,7 @@ def test_a_healthy_folder_joins_a_set_where_healthy_is_all_zeros(tmp_path):
     write_leaves(tmp_path / "lab", "1.jpg", "2.jpg")
     (tmp_path / "lab" / "train.csv").write_text("id,rust,miner\n1,1,1\n2,0,0\n")
     write_leaves(tmp_path / "field", "healthy/3.jpg", "healthy/4.jpg", first=2)
-    train, val = training_data([tmp_path / "lab", tmp_path / "field"], None, share=0.5, seed=0)
+    train, val = read_training_data([tmp_path / "lab", tmp_path / "field"], None, share=0.5, seed=0)
     assert train.labels == val.labels == ("rust", "miner")
     assert (labels_by_name(train) | labels_by_name(val))["3.jpg"] == set()
 
@@ -110,7 +110,7 @@ def test_a_healthy_folder_joins_a_set_where_healthy_is_all_zeros(tmp_path):
 def test_a_set_too_small_to_split_says_so(tmp_path):
     write_leaves(tmp_path, "rust/a.jpg", "scab/b.jpg")
     with pytest.raises(DataError, match="--val"):
-        training_data(tmp_path, None, share=0.2, seed=0)
+        read_training_data(tmp_path, None, share=0.2, seed=0)
 
 
 def test_reshots_do_not_chain_a_whole_set():

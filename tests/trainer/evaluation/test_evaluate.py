@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
+from edge.config.models import BUNDLED_MODELS_DIR
 from edge.errors import LeafedgeError
-from edge.vision.model_file import BUNDLED
 from leafedge.commands.evaluate import evaluate as evaluate_command
 from tests.cli import leafedge
 from trainer.evaluation.evaluate import evaluate
@@ -29,7 +29,7 @@ def test_the_result_holds_what_the_command_prints(drawn):
 
 
 def test_several_models_are_compared_with_the_first(drawn, tmp_path):
-    beans = BUNDLED / "beans.tflite"
+    beans = BUNDLED_MODELS_DIR / "beans.tflite"
     result = evaluate(["simulated", beans], drawn, report=str(tmp_path / "report"))
     assert result.accuracy == result.models["simulated"].accuracy
     (difference,) = result.differences

@@ -8,13 +8,13 @@ from tests.trainer.evaluation.tallies import (
     make_single_label_tally,
     make_tally_wrong_on,
 )
-from trainer.evaluation.metrics import Count, compare_tallies, tally_logits
+from trainer.evaluation.metrics import Proportion, compare_tallies, tally_logits
 
 MULTI_LABEL_TASK = Task(labels=("a", "b", "healthy"), healthy=("healthy",), multi_label=True, thresholds=(0.5,) * 3)
 
 
 def test_the_interval_is_wilsons():
-    assert Count(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert Proportion(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
 
 
 def test_multi_label_metrics_match_scikit_learn(rng):
@@ -33,7 +33,7 @@ def test_labels_that_fail_together_count_as_one_photo():
 
 
 def test_a_flawless_multi_label_score_still_has_an_interval():
-    assert make_tally_wrong_on([], 10, labels=2).intervals["accuracy"] == Count(20, 20).interval
+    assert make_tally_wrong_on([], 10, labels=2).intervals["accuracy"] == Proportion(20, 20).interval
 
 
 def test_the_f1_interval_matches_scipys_bootstrap(rng):

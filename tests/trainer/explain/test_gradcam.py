@@ -2,14 +2,14 @@ import pytest
 
 from tests.trainer.explain.tiny_networks import SIZE
 from trainer.explain.gradcam import compute_signed_cam
-from trainer.networks.hooks import mapped_layers
+from trainer.networks.hooks import list_spatial_layers
 
 
 @pytest.mark.parametrize("kind", ["vit", "sanet"])
 def test_grad_cam_works_at_every_listed_layer(kind, tiny_network, leaves):
     network = tiny_network(kind)
     images = network.read_input(leaves[0])[None]
-    layers = mapped_layers(network.model)
+    layers = list_spatial_layers(network.model)
     # One layer of each kind and shape is enough, and the start of its name tells its kind.
     representatives = {(name.rpartition("/")[2][:5], shape): name for name, shape in layers.items()}
     for name in representatives.values():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.trainer.explain.tiny_networks import every_network
-from trainer.data.preprocess import Preprocess
 from trainer.explain.integrated_gradients import compute_integrated_gradients
 from trainer.explain.network import make_baseline
+from trainer.recipes.preprocess import Preprocess
 
 
 @every_network

@@ -8,10 +8,10 @@ from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.resize import resize
-from trainer.evaluation.predict import input_size
 from trainer.explain.integrated_gradients import compute_integrated_gradients
 from trainer.explain.lime import compute_lime
 from trainer.explain.network import ExplainedNetwork
+from trainer.networks.keras_file import get_input_size
 
 PLACES = [(0.25, 0.3), (0.75, 0.7)]
 
@@ -33,7 +33,7 @@ def cases(network):
     for number, place in enumerate(PLACES):
         disease = DISEASES[number % 2]
         leaf = draw_leaf(np.random.default_rng(number), [disease], size=(224, 168), at=place)
-        cases.append((leaf, resize(leaf.pixels, input_size(network.model)), network.task.labels.index(disease)))
+        cases.append((leaf, resize(leaf.pixels, get_input_size(network.model)), network.task.labels.index(disease)))
     return cases
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from tests.trainer.explain.tiny_networks import every_network
 from trainer.explain.shap import ShapExplainer
-from trainer.networks.hooks import outputs_of
+from trainer.networks.hooks import capture_outputs
 
 
 @every_network
@@ -23,7 +23,7 @@ def test_shap_sums_to_the_change_from_the_training_photos(kind, tiny_network, le
 def test_shap_is_exact_for_a_linear_head(tiny_network, leaves):
     network = tiny_network("pooled")
     images = np.stack([network.read_input(photo) for photo in leaves])
-    (pooled,), _ = outputs_of(network.model, [network.model.get_layer("head_pool")], np.float32(images))
+    (pooled,), _ = capture_outputs(network.model, [network.model.get_layer("head_pool")], np.float32(images))
     weights = network.model.get_layer("head_logits").kernel.numpy()[:, 1]
     expected = (pooled[0] - np.mean(pooled[1:], axis=0)) * weights
     np.testing.assert_allclose(ShapExplainer(network).explain(images[0], [1])[0].values, expected, atol=1e-5)

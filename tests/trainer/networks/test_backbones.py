@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from trainer.backend import keras
-from trainer.explain.gradcam import grad_cam
+from trainer.explain.gradcam import compute_grad_cam
 from trainer.networks import build_network
 from trainer.networks.backbones import resize_vit
 from trainer.networks.keras_file import load_keras
@@ -35,7 +35,7 @@ def test_a_large_network_reloads_and_has_a_heat_map(settings, tmp_path, rng):
     model.save(tmp_path / "model.keras")
     loaded = load_keras(tmp_path / "model.keras")
     np.testing.assert_allclose(loaded(images), model(images), rtol=1e-4, atol=1e-6)
-    maps = grad_cam(loaded, images[[0, 0, 0]], [0, 1, 2])
+    maps = compute_grad_cam(loaded, images[[0, 0, 0]], [0, 1, 2])
     assert maps.ndim == 3
     assert maps.max() == 1
 
@@ -50,5 +50,5 @@ def test_a_vit_takes_another_size_and_has_a_heat_map(rng):
     image = keras.Input((48, 96, 3))
     tokens = resize_vit(build_tiny_vit(), (48, 96, 3))(keras.layers.Rescaling(1 / 255)(image))
     model = keras.Model(image, keras.layers.Dense(2)(tokens[:, 0]))
-    maps = grad_cam(model, rng.integers(0, 256, (4, 48, 96, 3), np.uint8), [0, 1, 0, 1])
+    maps = compute_grad_cam(model, rng.integers(0, 256, (4, 48, 96, 3), np.uint8), [0, 1, 0, 1])
     assert (maps.shape, maps.max()) == ((4, 3, 6), 1)

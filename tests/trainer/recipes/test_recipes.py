@@ -8,8 +8,8 @@ from trainer.recipes import list_bundled_recipes, load_recipe
 
 @pytest.mark.parametrize("name", list_bundled_recipes())
 def test_a_printed_recipe_reads_back_the_same(name, tmp_path):
-    (tmp_path / "mine.yaml").write_text(leafedge("recipes", name).stdout)
-    recipe = load_recipe(str(tmp_path / "mine.yaml"))
+    (tmp_path / "shard.yaml").write_text(leafedge("recipes", name).stdout)
+    recipe = load_recipe(str(tmp_path / "shard.yaml"))
     assert recipe == load_recipe(name)
     assert set(recipe.network.split("+")) <= set(NETWORKS)
 

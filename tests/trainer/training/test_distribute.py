@@ -34,4 +34,4 @@ def test_two_workers_end_with_the_same_weights_at_twice_the_rate(drawn, tmp_path
     for one, other in zip(first.get_weights(), second.get_weights(), strict=True):
         np.testing.assert_array_equal(one, other)
     assert first.get_layer("head_logits").kernel.numpy().any()
-    assert first_run.finished().history[-1].rate == 0.001
+    assert first_run.read_finished_settings().history[-1].rate == 0.001

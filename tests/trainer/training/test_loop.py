@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from trainer.networks.keras_file import load_keras
-from trainer.run import Run
+from trainer.run import Run, find_best_epoch
 from trainer.train import train
-from trainer.training.checkpoint import find_best_epoch
 from trainer.training.losses import SupervisedObjective
 
 
@@ -28,7 +27,9 @@ def test_a_run_stops_when_it_no_longer_improves(drawn, tmp_path):
 
 def test_the_saved_model_is_the_best_epoch(run):
     run = Run(run)
-    settings = run.finished()
-    objective = SupervisedObjective(load_keras(run.model), run.photos("train"), run.photos("val"), settings.recipe)
+    settings = run.read_finished_settings()
+    objective = SupervisedObjective(
+        load_keras(run.model), run.read_photos("train"), run.read_photos("val"), settings.recipe
+    )
     loss, _ = objective.validate()
     assert loss == pytest.approx(settings.history[find_best_epoch(settings.history)].val_loss, abs=1e-3)

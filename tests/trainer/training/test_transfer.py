@@ -10,7 +10,7 @@ from edge.vision.heatmap import find_peak
 from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser
 from tests.cli import leafedge
-from trainer.evaluation.predict import predictor
+from trainer.evaluation.predict import make_predictor
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
 
@@ -23,7 +23,7 @@ def test_a_student_follows_its_teacher_rather_than_swapped_labels(run, drawn, tm
     for name in ("healthy", "bean_rust"):
         (tmp_path / "val" / name).symlink_to(drawn / "val" / name)
     leafedge("train", tmp_path / "swapped", "--out", tmp_path / "student", *options, "--val", tmp_path / "val")
-    assert max(epoch.val_accuracy for epoch in Run(tmp_path / "student").finished().history) >= 0.85
+    assert max(epoch.val_accuracy for epoch in Run(tmp_path / "student").read_finished_settings().history) >= 0.85
 
 
 def test_retraining_keeps_the_split_and_the_weights_and_adds_a_label(run, drawn, tmp_path):
@@ -34,15 +34,15 @@ def test_retraining_keeps_the_split_and_the_weights_and_adds_a_label(run, drawn,
     assert "On the earlier run's validation photos" in result.stdout
 
     old, new = Run(run), Run(tmp_path / "new")
-    assert new.finished().task.labels == (*old.finished().task.labels, "anthracnose")
+    assert new.read_finished_settings().task.labels == (*old.read_finished_settings().task.labels, "anthracnose")
     for part in ("train", "val"):
         before = {record.source for record in old.read_photo_records(part)}
         after = {record.source for record in new.read_photo_records(part)}
         assert before < after
         assert all("anthracnose" in source for source in after - before)
-    photos = old.photos("val").photos[:8]
-    old_logits = predictor(load_keras(old.model), (160, 160))(photos)
-    new_logits = predictor(load_keras(new.model), (160, 160))(photos)
+    photos = old.read_photos("val").photos[:8]
+    old_logits = make_predictor(load_keras(old.model), (160, 160))(photos)
+    new_logits = make_predictor(load_keras(new.model), (160, 160))(photos)
     np.testing.assert_allclose(new_logits[:, :3], old_logits, atol=1e-3)
 
 

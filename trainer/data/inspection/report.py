@@ -22,7 +22,8 @@ from trainer.data.inspection.summary import (
     format_overview,
     list_problems,
 )
-from trainer.evaluation.report.page import PHOTO_SIDE, Block, Chart, Headline, Page, Photo, Section, Sheet, Table, Text
+from trainer.html.page import PHOTO_SIDE_PIXELS, Block, Chart, Gallery, Headline, Page, Paragraph, ReportPhoto, Section
+from trainer.html.table import ReportTable
 from trainer.recipes.schema import Recipe
 
 _PHOTOS_PER_ROW = 6
@@ -62,17 +63,17 @@ def _build_summary(findings: Findings) -> Iterator[Block]:
     yield Headline("Likely bursts", f"{len(findings.bursts):,}", "re-shots of one leaf")
     problems = list_problems(findings)
     for problem in problems:
-        yield Text(problem.message, warning=True)
+        yield Paragraph(problem.message, warning=True)
     if not problems:
-        yield Text("No problems found.")
-    yield from map(Text, findings.notes)
+        yield Paragraph("No problems found.")
+    yield from map(Paragraph, findings.notes)
 
 
 def _build_labels(findings: Findings) -> Iterator[Block]:
     labels = findings.dataset.labels
     if not labels:
         return
-    yield Table(*build_count_table(findings))
+    yield ReportTable(*build_count_table(findings))
     if len(labels) <= _MAX_SHOWN_LABELS:
         inches = 1.4 + 0.3 * len(labels)
         yield Chart("Photos with each label.", partial(_draw_counts, findings), (4.2, inches))
@@ -86,8 +87,8 @@ def _build_pairs(findings: Findings, pairs: Sequence[RowPair], introduction: str
         return
     if len(pairs) > _MAX_SHOWN_PAIRS:
         introduction += f" These are the first {_MAX_SHOWN_PAIRS}; inspect.json lists all."
-    yield Text(introduction)
-    yield Sheet([_load_photo(findings, row) for pair in pairs[:_MAX_SHOWN_PAIRS] for row in pair])
+    yield Paragraph(introduction)
+    yield Gallery([_load_photo(findings, row) for pair in pairs[:_MAX_SHOWN_PAIRS] for row in pair])
 
 
 def _build_unreadable(findings: Findings) -> Iterator[Block]:
@@ -96,7 +97,7 @@ def _build_unreadable(findings: Findings) -> Iterator[Block]:
     note = ""
     if len(findings.unreadable) > _MAX_SHOWN_UNREADABLE:
         note = f"The first {_MAX_SHOWN_UNREADABLE}; inspect.json lists all."
-    yield Table(["Photo and fault"], [[message] for message in findings.unreadable[:_MAX_SHOWN_UNREADABLE]], note)
+    yield ReportTable(["Photo and fault"], [[message] for message in findings.unreadable[:_MAX_SHOWN_UNREADABLE]], note)
 
 
 def _build_colour(findings: Findings) -> Iterator[Block]:
@@ -105,7 +106,7 @@ def _build_colour(findings: Findings) -> Iterator[Block]:
         if len(rows):
             table.append([name, *map(format_colour, findings.compute_colour_statistics(rows).values())])
     note = "Mean and deviation of the pixels, from 0 to 255. An odd label may be learnt by its light alone."
-    yield Table(["label", *COLOUR_CHANNELS], table, note)
+    yield ReportTable(["label", *COLOUR_CHANNELS], table, note)
     yield Chart("Photos by the mean of each colour.", partial(_draw_colour_histogram, findings), (6, 2.6))
 
 
@@ -113,27 +114,29 @@ def _build_samples(findings: Findings) -> Iterator[Block]:
     classes = [(name, rows) for name, rows in findings.rows_by_class.items() if len(rows)]
     rng = np.random.default_rng(0)
     for name, rows in classes[:_MAX_SHOWN_LABELS]:
-        yield Sheet([_load_photo(findings, row) for row in rng.permutation(rows)[:_PHOTOS_PER_ROW]], name)
+        yield Gallery([_load_photo(findings, row) for row in rng.permutation(rows)[:_PHOTOS_PER_ROW]], name)
     if hidden := classes[_MAX_SHOWN_LABELS:]:
-        yield Text(f"Not shown: {format_names(name for name, _ in hidden)}")
+        yield Paragraph(f"Not shown: {format_names(name for name, _ in hidden)}")
 
 
 def _build_augmentation(findings: Findings) -> Iterator[Block]:
     recipe = Recipe()
     rng = np.random.default_rng(0)
-    yield Text("A photo, then some of the ways in which the default recipe shows it to the network.")
+    yield Paragraph("A photo, then some of the ways in which the default recipe shows it to the network.")
     for row in rng.permutation(len(findings.dataset))[:_AUGMENTED_ROWS]:
         original = _load_photo(findings, row)
         photos = [original]
         while len(photos) < _PHOTOS_PER_ROW:
-            photos.append(Photo(augment_photo(original.pixels, recipe.input_size, recipe.augment, rng), "augmented"))
-        yield Sheet(photos)
+            photos.append(
+                ReportPhoto(augment_photo(original.pixels, recipe.input_size, recipe.augment, rng), "augmented")
+            )
+        yield Gallery(photos)
 
 
-def _load_photo(findings: Findings, row: int) -> Photo:
+def _load_photo(findings: Findings, row: int) -> ReportPhoto:
     path = findings.dataset.photos[row]
-    pixels = shrink(read_photo(path, at_least=PHOTO_SIDE), PHOTO_SIDE)
-    return Photo(pixels, format_caption(findings, row), path.name)
+    pixels = shrink(read_photo(path, at_least=PHOTO_SIDE_PIXELS), PHOTO_SIDE_PIXELS)
+    return ReportPhoto(pixels, format_caption(findings, row), path.name)
 
 
 def _draw_counts(findings: Findings, axes: Axes) -> None:

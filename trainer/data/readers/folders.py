@@ -47,7 +47,7 @@ def read_folders(source: Path, part_folders: Sequence[tuple[str, Path]], labels:
     if labels:
         all_labels = concatenate_datasets(list(parts.values())).labels
         for part, dataset in parts.items():
-            selected = select_labels(source, dataset.relabelled(all_labels), labels)
+            selected = select_labels(source, dataset.relabel(all_labels), labels)
             parts[part] = selected.take(np.flatnonzero(selected.targets.any(axis=1)))
     return Splits.from_parts(parts, notes)
 

@@ -78,7 +78,7 @@ def read_part(
     return parts[used]
 
 
-def training_data(
+def read_training_data(
     data: Path | Sequence[Path],
     val: Path | None,
     *,
@@ -107,7 +107,7 @@ def training_data(
     return split_train_val(sets, given_val, share=share, seed=seed, earlier=earlier)
 
 
-def crop_name(data: Path) -> str:
+def guess_crop_name(data: Path) -> str:
     """Guess the crop from where its photos are, such as `beans` for `beans/train`."""
     path = data.resolve()
     if parse_part_name(path.stem) or path.stem.lower() in _LABEL_FILE_STEMS:

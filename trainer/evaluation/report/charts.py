@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from trainer.evaluation.report.full_metrics import Metrics
-from trainer.evaluation.report.page import Chart
+from trainer.html.page import Chart
 
 MAX_CURVES_PER_CHART = 8
 MAX_LABELS_WITH_ZEROS = 8

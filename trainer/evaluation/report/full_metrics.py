@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics as sklearn_metrics
 
-from trainer.evaluation.metrics import Count, Tally
+from trainer.evaluation.metrics import Proportion, Tally
 
 Metrics = dict[str, Any]
 CALIBRATION_BINS = 10
@@ -122,7 +122,7 @@ def _compute_calibration(truth: NDArray[np.bool_], scores: NDArray[np.floating],
     bins: list[Metrics] = []
     for index in np.unique(bin_indices):
         inside = bin_indices == index
-        count = Count(int(outcomes[inside].sum()), int(inside.sum()))
+        count = Proportion(int(outcomes[inside].sum()), int(inside.sum()))
         bins.append({"score": float(confidences[inside].mean()), **count.to_dict()})
     return {
         "error": sum(row["total"] * abs(row["share"] - row["score"]) for row in bins) / len(confidences),

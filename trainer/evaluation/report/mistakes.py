@@ -12,7 +12,7 @@ from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import shrink
 from trainer.evaluation.measure import ModelEvaluation
 from trainer.evaluation.metrics import Tally
-from trainer.evaluation.report.page import PHOTO_SIDE
+from trainer.html.page import PHOTO_SIDE_PIXELS
 
 MAX_MISTAKES_PER_KIND = 12
 MistakeKind = Literal["missed", "false_alarm"]
@@ -46,7 +46,7 @@ def find_worst_mistakes(evaluation: ModelEvaluation, sources: Sequence[str]) -> 
     heatmaps = _compute_heatmaps(evaluation, [(row, column) for _, row, column in ranked if row not in tally.unscored])
     mistakes = []
     for kind, row, column in ranked:
-        picture = shrink(read_photo(paths[row], at_least=PHOTO_SIDE), PHOTO_SIDE)
+        picture = shrink(read_photo(paths[row], at_least=PHOTO_SIDE_PIXELS), PHOTO_SIDE_PIXELS)
         heatmap = heatmaps.get((row, column))
         if heatmap is not None:
             picture = paint(picture, {"": heatmap}, evaluation.heatmap_extent)

@@ -14,9 +14,10 @@ from trainer.evaluation.report.charts import (
 )
 from trainer.evaluation.report.full_metrics import Metrics
 from trainer.evaluation.report.mistakes import Mistake
-from trainer.evaluation.report.page import Block, Headline, Photo, Section, Sheet, Text
-from trainer.evaluation.report.tables import UNDEFINED, Table, build_label_table, format_decimal, format_headlines
+from trainer.evaluation.report.tables import UNDEFINED, build_label_table, format_decimal, format_headlines
 from trainer.evaluation.result import EvaluationResult
+from trainer.html.page import Block, Gallery, Headline, Paragraph, ReportPhoto, Section
+from trainer.html.table import ReportTable
 
 _AVERAGE_TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "jaccard": "Jaccard", "auc": "AUC"}
 _LABEL_TITLES = {"accuracy": "Accuracy", "jaccard": "Jaccard", "matthews": "Matthews", "kappa": "Kappa", "auc": "AUC"}
@@ -39,7 +40,7 @@ def build_model_sections(evaluation: ModelEvaluation, metrics: Metrics, mistakes
 def build_comparison_section(result: EvaluationResult, all_metrics: Sequence[Metrics]) -> Section:
     """Set several models side by side, with the settings in which those that are runs differ."""
     cautions = [
-        Text(f"Model {number}: {caution}", warning=True)
+        Paragraph(f"Model {number}: {caution}", warning=True)
         for number, evaluation in enumerate(result.models.values(), 1)
         for caution in evaluation.cautions
     ]
@@ -55,34 +56,34 @@ def build_comparison_section(result: EvaluationResult, all_metrics: Sequence[Met
         if len(set(values)) > 1:
             differing.append([key, *values])
     if differing:
-        tables.append(Table(["Setting", *recipes], differing, "The settings in which the runs differ."))
+        tables.append(ReportTable(["Setting", *recipes], differing, "The settings in which the runs differ."))
     return Section("Side by side", [*cautions, *tables])
 
 
 def _build_result_blocks(evaluation: ModelEvaluation, metrics: Metrics) -> list[Block]:
-    blocks: list[Block] = [Text(caution, warning=True) for caution in evaluation.cautions]
+    blocks: list[Block] = [Paragraph(caution, warning=True) for caution in evaluation.cautions]
     if unreadable := evaluation.unreadable:
         text = f"Unreadable photos left out: {len(unreadable)}. The first is {unreadable[0]}"
-        blocks.append(Text(text, warning=True))
+        blocks.append(Paragraph(text, warning=True))
     for title, value, interval in format_headlines(evaluation.tally):
         blocks.append(Headline(title, value, f"{interval} (95%)" if interval else ""))
     blocks += [Headline(title, format_decimal(metrics[key])) for key, title in _OVERALL_TITLES.items()]
     if metrics["multi_label"]:
         baseline = 1 - evaluation.tally.truth.mean()
         blocks.append(
-            Text(
+            Paragraph(
                 f"Accuracy per label flatters: saying no to every label would score {baseline:.1%} here. "
                 "Exact match is the share of photos with every label right. A declined photo finds nothing."
             )
         )
     else:
-        blocks.append(Text("A photo's answer is its top score, even if its status declines to say so."))
+        blocks.append(Paragraph("A photo's answer is its top score, even if its status declines to say so."))
     averages = [
         [name.title(), *(format_decimal(row[key]) for key in _AVERAGE_TITLES)]
         for name, row in metrics["averages"].items()
     ]
-    blocks.append(Table(["Average", *_AVERAGE_TITLES.values()], averages))
-    blocks.append(Table(["Status", *metrics["statuses"]], [["Photos", *metrics["statuses"].values()]]))
+    blocks.append(ReportTable(["Average", *_AVERAGE_TITLES.values()], averages))
+    blocks.append(ReportTable(["Status", *metrics["statuses"]], [["Photos", *metrics["statuses"].values()]]))
     return blocks
 
 
@@ -93,13 +94,13 @@ def _build_label_blocks(tally: Tally, metrics: Metrics) -> list[Block]:
         for row, label_metrics in zip(short_table.rows, metrics["labels"].values(), strict=True)
     ]
     caption = f"{short_table.caption} Each label is set against the rest."
-    table = Table([*short_table.header, *_LABEL_TITLES.values()], rows, caption)
+    table = ReportTable([*short_table.header, *_LABEL_TITLES.values()], rows, caption)
     if metrics["multi_label"]:
         return [table, _build_confusion_table(tally, metrics)]
     return [table, build_confusion_chart(metrics["confusion"], list(metrics["labels"]))]
 
 
-def _build_confusion_table(tally: Tally, metrics: Metrics) -> Table:
+def _build_confusion_table(tally: Tally, metrics: Metrics) -> ReportTable:
     """Return a row for each label of a multi-label model, with its confusion matrix and its threshold."""
     rows = []
     for (label, label_metrics), threshold in zip(metrics["labels"].items(), metrics["thresholds"], strict=True):
@@ -107,13 +108,13 @@ def _build_confusion_table(tally: Tally, metrics: Metrics) -> Table:
         shown_threshold = UNDEFINED if label in tally.task.healthy else threshold  # Healthy means no disease found.
         rows.append([label, true_positives, false_negatives, false_positives, true_negatives, shown_threshold])
     header = ["Label", "Present, found", "Present, missed", "Absent, found", "Absent, not found", "Threshold"]
-    return Table(header, rows, "Each label's confusion matrix, in photos.")
+    return ReportTable(header, rows, "Each label's confusion matrix, in photos.")
 
 
 def _build_score_blocks(metrics: Metrics) -> list[Block]:
     blocks: list[Block] = []
     if metrics["unscored"]:
-        blocks.append(Text(f"Photos declined without scores, and left out here: {metrics['unscored']}."))
+        blocks.append(Paragraph(f"Photos declined without scores, and left out here: {metrics['unscored']}."))
     if calibration := metrics["calibration"]:
         blocks += [
             Headline("Calibration error", f"{calibration['error']:.1%}", "mean gap to the diagonal"),
@@ -126,10 +127,10 @@ def _build_score_blocks(metrics: Metrics) -> list[Block]:
 
 def _build_mistake_blocks(tally: Tally, mistakes: Sequence[Mistake]) -> list[Block]:
     if not mistakes:
-        return [Text("Every photo was answered rightly.")]
+        return [Paragraph("Every photo was answered rightly.")]
     exact = tally.exact_matches
     blocks: list[Block] = [
-        Text(
+        Paragraph(
             f"{exact.total - exact.right} of {exact.total} photos have a mistake. "
             "The surest come first, each with the label that was missed or wrongly found, and its score. "
             "The outline shows what spoke most for that label, however weakly. "
@@ -138,11 +139,11 @@ def _build_mistake_blocks(tally: Tally, mistakes: Sequence[Mistake]) -> list[Blo
     ]
     for kind, title in _MISTAKE_TITLES.items():
         if photos := [_caption_mistake(mistake) for mistake in mistakes if mistake.kind == kind]:
-            blocks.append(Sheet(photos, title))
+            blocks.append(Gallery(photos, title))
     return blocks
 
 
-def _caption_mistake(mistake: Mistake) -> Photo:
+def _caption_mistake(mistake: Mistake) -> ReportPhoto:
     score = "no score" if mistake.score is None else f"{mistake.score:.0%}"
     said = ", ".join(mistake.said) or "nothing"
     if mistake.status not in ("healthy", "diseased"):
@@ -151,7 +152,7 @@ def _caption_mistake(mistake: Mistake) -> Photo:
     if not mistake.marked:
         note += " Nothing to outline."
     folder_and_name = PurePath(*PurePath(mistake.source).parts[-2:])
-    return Photo(mistake.picture, f"{mistake.label}: {score}", f"{note}\n{folder_and_name}")
+    return ReportPhoto(mistake.picture, f"{mistake.label}: {score}", f"{note}\n{folder_and_name}")
 
 
 def _build_training_blocks(training: Metrics) -> list[Block]:
@@ -166,7 +167,7 @@ def _build_training_blocks(training: Metrics) -> list[Block]:
         Headline("Time in epochs", f"{sum(epoch['seconds'] for epoch in history) / 60:.1f} min"),
         Headline("Temperature", f"{training['temperature']:g}", "divides the logits"),
         *build_history_charts(history, training["best_epoch"]),
-        Table(["Settings", ""], [[group, " · ".join(values)] for group, values in groups.items()]),
+        ReportTable(["Settings", ""], [[group, " · ".join(values)] for group, values in groups.items()]),
     ]
 
 

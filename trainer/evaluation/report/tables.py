@@ -1,12 +1,10 @@
 """The tables that the terminal and the page share. A device prints them too, so they need no [train] extra."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
 
-from edge.system.text_table import format_table
 from trainer.data.dataset import label_key
 from trainer.evaluation.metrics import HEADLINE_METRICS, Interval, PairedDifference, Tally
+from trainer.html.table import ReportTable
 
 UNDEFINED = "n/a"
 SIGNIFICANCE_LEVEL = 0.05
@@ -16,20 +14,6 @@ _METRIC_TITLES = {
     "micro_f1": "Micro F1",
     "macro_f1": "Macro F1",
 }
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table for a page, or for the terminal through `str`. The first cell of each row names that row."""
-
-    kind: ClassVar[str] = "table"
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    caption: str = ""
-
-    def __str__(self) -> str:
-        text = format_table([self.header, *self.rows] if self.header else self.rows)
-        return f"{text}\n{self.caption}" if self.caption else text
 
 
 def format_decimal(value: float | None) -> str:
@@ -47,24 +31,24 @@ def format_headlines(tally: Tally) -> list[tuple[str, str, str]]:
     return rows
 
 
-def build_summary_table(tally: Tally) -> Table:
+def build_summary_table(tally: Tally) -> ReportTable:
     """Return the headline metrics, and how many photos got each status."""
     rows = [[title, _join_interval(value, interval)] for title, value, interval in format_headlines(tally)]
     statuses = ", ".join(f"{count} {status}" for status, count in tally.status_counts.items() if count)
-    return Table([], [*rows, ["Said", statuses]])
+    return ReportTable([], [*rows, ["Said", statuses]])
 
 
-def build_label_table(tally: Tally) -> Table:
+def build_label_table(tally: Tally) -> ReportTable:
     precisions = tally.precisions
     metrics = tally.to_dict()["labels"]
     rows = []
     for label, recall in tally.recalls.items():
         precision = precisions[label] if precisions[label].total else "never said"
         rows.append([label, recall, precision, format_decimal(metrics[label]["f1"])])
-    return Table(["Label", "Recall", "Precision", "F1"], rows, "Brackets hold the count and its 95% interval.")
+    return ReportTable(["Label", "Recall", "Precision", "F1"], rows, "Brackets hold the count and its 95% interval.")
 
 
-def build_comparison_tables(tallies: Mapping[str, Tally], differences: Sequence[PairedDifference]) -> list[Table]:
+def build_comparison_tables(tallies: Mapping[str, Tally], differences: Sequence[PairedDifference]) -> list[ReportTable]:
     """Set models side by side, numbered from 1. `differences` compares each model after the first with the first."""
     names = _choose_metrics(list(tallies.values()))
     return [
@@ -75,7 +59,7 @@ def build_comparison_tables(tallies: Mapping[str, Tally], differences: Sequence[
     ]
 
 
-def _build_metrics_table(tallies: Mapping[str, Tally], names: Sequence[str]) -> Table:
+def _build_metrics_table(tallies: Mapping[str, Tally], names: Sequence[str]) -> ReportTable:
     rows = []
     for number, (model, tally) in enumerate(tallies.items(), 1):
         cells = [_format_cell(name, tally.headlines[name], tally.intervals[name]) for name in names]
@@ -83,10 +67,10 @@ def _build_metrics_table(tallies: Mapping[str, Tally], names: Sequence[str]) -> 
     caption = "Brackets hold 95% intervals."
     if any(tally.task.multi_label for tally in tallies.values()):
         caption += " A multi-label model's accuracy is per label."
-    return Table(["Model", *(_METRIC_TITLES[name] for name in names)], rows, caption)
+    return ReportTable(["Model", *(_METRIC_TITLES[name] for name in names)], rows, caption)
 
 
-def _build_difference_table(differences: Sequence[PairedDifference], names: Sequence[str]) -> Table:
+def _build_difference_table(differences: Sequence[PairedDifference], names: Sequence[str]) -> ReportTable:
     rows = []
     for number, difference in enumerate(differences, 2):
         cells = {
@@ -95,26 +79,26 @@ def _build_difference_table(differences: Sequence[PairedDifference], names: Sequ
         }
         rows.append([f"{number} minus 1", *(cells.get(name, UNDEFINED) for name in names)])
     caption = "Intervals come from resampling the same photos for both models."
-    return Table(["Difference", *(_METRIC_TITLES[name] for name in names)], rows, caption)
+    return ReportTable(["Difference", *(_METRIC_TITLES[name] for name in names)], rows, caption)
 
 
-def _build_test_table(differences: Sequence[PairedDifference]) -> Table:
+def _build_test_table(differences: Sequence[PairedDifference]) -> ReportTable:
     rows = []
     for number, difference in enumerate(differences, 2):
         p_value = "<0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
         rows.append([f"{number} against 1", difference.better, difference.worse, p_value, _describe_test(difference)])
     caption = "An exact sign test. It allows for the choice of photos, not for the luck of a training seed."
-    return Table(["Paired test", "Photos better", "Photos worse", "p", "Verdict"], rows, caption)
+    return ReportTable(["Paired test", "Photos better", "Photos worse", "p", "Verdict"], rows, caption)
 
 
-def _build_recall_table(tallies: Sequence[Tally]) -> Table:
+def _build_recall_table(tallies: Sequence[Tally]) -> ReportTable:
     """Return a row for each label that any of the models has, matched whatever its spelling."""
     rows: dict[str, list[object]] = {}
     for number, tally in enumerate(tallies, 1):
         for label, recall in tally.recalls.items():
             row = rows.setdefault(label_key(label), [label, *[UNDEFINED] * len(tallies)])
             row[number] = recall
-    return Table(["Recall", *(f"Model {number}" for number in range(1, len(tallies) + 1))], list(rows.values()))
+    return ReportTable(["Recall", *(f"Model {number}" for number in range(1, len(tallies) + 1))], list(rows.values()))
 
 
 def _choose_metrics(tallies: Sequence[Tally]) -> list[str]:

@@ -11,11 +11,10 @@ import msgspec
 from trainer.evaluation.measure import evaluate_network
 from trainer.evaluation.report.full_metrics import Metrics, compute_full_metrics
 from trainer.evaluation.report.mistakes import find_worst_mistakes
-from trainer.evaluation.report.page import Page, Section
 from trainer.evaluation.report.sections import build_comparison_section, build_model_sections
 from trainer.evaluation.result import EvaluationResult
-from trainer.run import Run, RunSettings
-from trainer.training.checkpoint import find_best_epoch
+from trainer.html.page import Page, Section
+from trainer.run import Run, RunSettings, find_best_epoch
 
 if TYPE_CHECKING:  # The report of a model file should not wait for TensorFlow to start.
     from trainer.backend import keras
@@ -28,7 +27,7 @@ _VALIDATION_CAUTION = (
 
 def write_run_report(run: Run, model: "keras.Model") -> Path:
     """Write a report on a finished run's validation photos into its folder. `model` is the run's network."""
-    evaluation = replace(evaluate_network(run, run.photos("val"), model), cautions=(_VALIDATION_CAUTION,))
+    evaluation = replace(evaluate_network(run, run.read_photos("val"), model), cautions=(_VALIDATION_CAUTION,))
     name = run.folder.resolve().name
     sources = [record.source for record in run.read_photo_records("val")]
     return write_report(EvaluationResult(f"the run {name}", "val", {name: evaluation}), run.folder, sources=sources)

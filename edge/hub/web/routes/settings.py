@@ -8,7 +8,7 @@ from aiohttp import web
 from msgspec import Meta
 
 from edge.hub.errors import RequestError, StorageError
-from edge.hub.inviting import Invitation
+from edge.hub.invitation import Invitation
 from edge.hub.mdns import find_lan_addresses
 from edge.hub.pairing import CODE_LIFETIME_MINUTES
 from edge.hub.web.access import find_phone, limit_rate, public, read_tokens, set_token_cookie

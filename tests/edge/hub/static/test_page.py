@@ -10,17 +10,17 @@ from playwright.sync_api import expect, sync_playwright
 
 from edge.config.camera import SimulatedConfig
 from edge.hub import fleet
-from edge.hub.inviting import Invitation
-from tests.broker import PATIENCE, wait_until
+from edge.hub.invitation import Invitation
+from tests.broker import TIMEOUT_SECONDS, wait_until
 from tests.device import diagnosis_message, leaf_jpeg, running_daemon
-from tests.edge.hub.hubs import LAN, alert_message, hub_in_thread, publish_device
+from tests.edge.hub.helpers import LAN, alert_message, hub_in_thread, publish_device
 
 MARKUP = "<img src=x onerror=alert(1)>"
 STRETCH_LONG_TIMEOUTS = """{
   const original = window.setTimeout;
   window.setTimeout = (callback, delay) => original(callback, delay >= 3000 ? delay * 100 : delay);
 }"""
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT_SECONDS * 1000)
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,7 @@ def open_phone(browser, address, init_script=""):
     with browser.new_page(viewport={"width": 360, "height": 740}) as page:
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
-        page.set_default_timeout(PATIENCE * 1000)
+        page.set_default_timeout(TIMEOUT_SECONDS * 1000)
         page.add_init_script(init_script)
         page.goto(address)
         yield page

@@ -8,7 +8,7 @@ import yaml
 
 import edge.hub
 from edge.advice import language_codes
-from edge.advice.language import BUNDLED
+from edge.advice.language import LANGUAGES_DIR
 
 SOURCE = "".join(
     path.read_text() for path in Path(edge.hub.__file__).parent.rglob("*") if path.suffix in (".js", ".py")
@@ -16,7 +16,7 @@ SOURCE = "".join(
 
 
 def load_phrases(code):
-    return yaml.load((BUNDLED / f"{code}.yaml").read_text(), yaml.BaseLoader)["page"]
+    return yaml.load((LANGUAGES_DIR / f"{code}.yaml").read_text(), yaml.BaseLoader)["page"]
 
 
 def find_placeholders(code):

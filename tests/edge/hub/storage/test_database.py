@@ -10,7 +10,7 @@ from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import HISTORY_DB
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
-from tests.edge.hub.hubs import list_ids, make_diagnosis, make_health
+from tests.edge.hub.helpers import list_ids, make_diagnosis, make_health
 
 STREAM = Stream("bed", "diagnosis", "a")
 RUST = make_label(make_health(), "diseased", ["bean_rust"])

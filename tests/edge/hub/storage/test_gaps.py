@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
-from tests.edge.hub.hubs import make_diagnosis
+from tests.edge.hub.helpers import make_diagnosis
 
 STREAM = Stream("bed", "diagnosis", "a")
 

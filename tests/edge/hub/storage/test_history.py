@@ -2,7 +2,7 @@ import pytest
 
 from edge.mqtt.fields import decode_message
 from edge.mqtt.messages import Alert
-from tests.edge.hub.hubs import alert_message, list_ids, make_diagnosis
+from tests.edge.hub.helpers import alert_message, list_ids, make_diagnosis
 
 
 def test_history_is_in_order_of_id_whatever_the_clock_did_and_drops_repeats(stores):

@@ -2,7 +2,7 @@ import pytest
 
 from edge.hub.errors import RequestError
 from edge.hub.storage.labels import make_label
-from tests.edge.hub.hubs import make_health
+from tests.edge.hub.helpers import make_health
 
 RUST = make_label(make_health(), "diseased", ["bean_rust"])
 

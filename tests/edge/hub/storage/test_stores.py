@@ -2,7 +2,7 @@
 
 from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import compute_history_limit, trim_history
-from tests.edge.hub.hubs import list_ids, make_diagnosis, make_health
+from tests.edge.hub.helpers import list_ids, make_diagnosis, make_health
 
 RUST = make_label(make_health(), "diseased", ["bean_rust"])
 

@@ -9,7 +9,7 @@ from edge.hub.server import build_web_app
 from edge.hub.web import access
 from edge.hub.web.routes import devices
 from tests.broker import Mosquitto, Subscriber, wait_until
-from tests.edge.hub.hubs import LAN, FakeClock, Visitor, hub_in_thread, publish_device
+from tests.edge.hub.helpers import LAN, FakeClock, HubClient, hub_in_thread, publish_device
 
 DEVICE = "secret-bed"
 
@@ -28,7 +28,7 @@ def hub(tmp_path, broker_port):
 
 
 def pair_phone(hub):
-    phone = Visitor(hub.address)
+    phone = HubClient(hub.address)
     assert phone.post("/pair", {"code": hub.create_code(), "name": "Android"}).status == 200
     return phone
 
@@ -45,7 +45,9 @@ def test_unpaired_client_gets_no_data_from_any_route(hub):
     phone.card()
     for cookie in (None, phone.cookie[:-1] + "x", "leafedge-=; =x"):
         for method, path in list_routes(hub):
-            response = Visitor(hub.address).request(method, path, {} if method == "POST" else None, {"Cookie": cookie})
+            response = HubClient(hub.address).request(
+                method, path, {} if method == "POST" else None, {"Cookie": cookie}
+            )
             assert DEVICE.encode() not in response.body and "Set-Cookie" not in response.headers
             if response.status != 401:
                 public_paths.add(path)
@@ -92,8 +94,8 @@ def test_this_computer_needs_no_pairing_unless_a_proxy_is_asking(tmp_path, broke
 def test_code_works_once_and_guessing_is_limited(hub, monkeypatch):
     monkeypatch.setattr(access, "time", clock := FakeClock())
     code = hub.create_code()
-    phone = Visitor(hub.address)
-    other = Visitor(hub.address)
+    phone = HubClient(hub.address)
+    other = HubClient(hub.address)
     cookie = phone.post("/pair", {"code": f" {code.lower()} "}).headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=Strict" in cookie
     assert phone.get("/words").headers["Set-Cookie"] == cookie

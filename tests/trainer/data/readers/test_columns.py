@@ -1,5 +1,5 @@
 from tests.trainer.data.drawn_sets import labels_by_name
-from trainer.data.healthy import task_for
+from trainer.data.healthy import build_task
 
 
 def test_grades_are_left_out_and_all_zeros_is_healthy(read_text, capsys):
@@ -12,7 +12,7 @@ def test_grades_are_left_out_and_all_zeros_is_healthy(read_text, capsys):
         "004.png": {"rust"},
     }
     assert dataset.multi_label
-    assert task_for(dataset).healthy == ()
+    assert build_task(dataset).healthy == ()
     assert "left out stress, severity" in capsys.readouterr().err
     assert read_text(text, labels=["Rust", "miner"]).train.labels == ("rust", "miner")
     assert read_text(text, labels=["stress"]).train.labels == ("0", "1", "2", "5")

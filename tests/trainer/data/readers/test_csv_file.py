@@ -48,7 +48,7 @@ def test_flags_survive_any_export(read_text, flags, words, delimiter, order, tit
     csv.writer(text, delimiter=delimiter).writerows(
         [row[column] for column in order] for row in [["file", "rust", "scab"], *rows]
     )
-    dataset = read_text(text.getvalue()).train.relabelled(["rust", "scab"])
+    dataset = read_text(text.getvalue()).train.relabel(["rust", "scab"])
     assert [photo.name for photo in dataset.photos] == names
     assert dataset.targets.tolist() == [list(pair) for pair in flags]
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.trainer.data.drawn_sets import labels_by_name, write_leaves
-from trainer.data.readers.layout import crop_name, read_data
+from trainer.data.readers.layout import guess_crop_name, read_data
 
 
 def test_split_folders_inside_an_unpacked_archive(tmp_path):
@@ -37,7 +37,7 @@ def test_only_a_csv_named_for_labels_outranks_folders(tmp_path):
 
 @pytest.mark.parametrize("path", ["coffee", "coffee/train", "coffee/val.csv", "coffee/labels.csv"])
 def test_crop_name(tmp_path, path):
-    assert crop_name(tmp_path / path) == "coffee"
+    assert guess_crop_name(tmp_path / path) == "coffee"
 
 
 def test_reading_needs_no_training_library():

@@ -7,18 +7,19 @@ from xml.etree import ElementTree
 import numpy as np
 
 from edge.vision.photo import read_photo
-from trainer.evaluation.report.page import PHOTO_SIDE, Chart, Headline, Page, Photo, Section, Sheet, Table, Text
+from trainer.html.page import PHOTO_SIDE_PIXELS, Chart, Gallery, Headline, Page, Paragraph, ReportPhoto, Section
+from trainer.html.table import ReportTable
 
 MARKUP = r"<b>rust</b> & $\spot$ 锈病"
 
 
 def test_text_stays_text_in_every_block_and_the_page_needs_no_other_file():
     blocks = [
-        Text(MARKUP),
+        Paragraph(MARKUP),
         Headline(MARKUP, MARKUP, MARKUP),
-        Table([MARKUP, MARKUP], [[MARKUP, MARKUP]], MARKUP),
+        ReportTable([MARKUP, MARKUP], [[MARKUP, MARKUP]], MARKUP),
         Chart(MARKUP, lambda axes: axes.bar([MARKUP], [1])),
-        Sheet([Photo(np.zeros((500, 1000, 3), np.uint8), MARKUP, MARKUP)], MARKUP),
+        Gallery([ReportPhoto(np.zeros((500, 1000, 3), np.uint8), MARKUP, MARKUP)], MARKUP),
     ]
     html = Page(MARKUP, MARKUP, [Section(MARKUP, blocks)]).render_html()
     assert "<b>rust" not in html
@@ -26,7 +27,7 @@ def test_text_stays_text_in_every_block_and_the_page_needs_no_other_file():
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', html))
     chart, photo = map(base64.b64decode, re.findall(r'base64,(.*?)"', html))
     assert MARKUP in ElementTree.fromstring(chart).itertext()
-    assert read_photo(photo).shape == (PHOTO_SIDE // 2, PHOTO_SIDE, 3)
+    assert read_photo(photo).shape == (PHOTO_SIDE_PIXELS // 2, PHOTO_SIDE_PIXELS, 3)
 
 
 def test_the_json_is_strict_whatever_numpy_gave(tmp_path):

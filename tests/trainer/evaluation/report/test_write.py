@@ -14,8 +14,7 @@ from trainer.evaluation.report.mistakes import MAX_MISTAKES_PER_KIND, find_worst
 from trainer.evaluation.report.write import write_report, write_run_report
 from trainer.evaluation.result import EvaluationResult
 from trainer.recipes.schema import Recipe
-from trainer.run import PhotoRecord, Run, RunSettings
-from trainer.training.checkpoint import EpochRecord
+from trainer.run import EpochRecord, PhotoRecord, Run, RunSettings
 
 TASK = Task(labels=("rust", "scab", "healthy"), healthy=("healthy",))
 DECLINED = Verdict("poor_image", [], 0, {}, 0)

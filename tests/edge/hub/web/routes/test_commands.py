@@ -13,11 +13,11 @@ from edge.config.camera import SimulatedConfig
 from edge.hub import app
 from edge.hub.uploads import MAX_UPLOAD_BYTES
 from edge.hub.web import access
-from edge.mqtt.topics import MAX_PACKET
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.vision.photo import encode_jpeg
 from tests.broker import Mosquitto, Subscriber
 from tests.device import leaf_jpeg, running_daemon
-from tests.edge.hub.hubs import FakeClock, hub_in_thread, publish_device
+from tests.edge.hub.helpers import FakeClock, hub_in_thread, publish_device
 
 BED = "/api/devices/bed-1"
 
@@ -73,7 +73,7 @@ def test_six_of_the_least_compressible_photos_fit_one_packet(hub, farm, rng):
     result = hub.upload(f"{BED}/check", *[noise] * 6).json()
     assert len(result["leaves"]) == 6 and result["advice"][0]["now"]
     command = farm.mqtt.latest("diagnose", lambda command: len(command.json()["photos"]) == 6)
-    assert len(command.payload) <= MAX_PACKET
+    assert len(command.payload) <= MAX_PAYLOAD_BYTES
 
 
 @pytest.mark.parametrize(

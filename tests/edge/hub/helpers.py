@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from edge.config.device import HubConfig
-from edge.config.hub import PageConfig
+from edge.config.hub import HubServerConfig
 from edge.config.mqtt import MqttConfig
 from edge.hub.server import serving
 from edge.mqtt.fields import decode_message, to_message_time
 from edge.mqtt.health import Health
 from edge.mqtt.messages import DiagnosisMessage
-from tests.broker import PATIENCE, wait_until
+from tests.broker import TIMEOUT_SECONDS, wait_until
 from tests.device import diagnosis_message
 
 LAN = "127.0.0.2"
@@ -83,7 +83,7 @@ class Response:
         return json.loads(self.body)
 
 
-class Visitor:
+class HubClient:
     """An HTTP client that sends the page's headers and keeps its cookie. A header given as None is left out."""
 
     def __init__(self, address):
@@ -93,7 +93,7 @@ class Visitor:
     def request(self, method, path, body=None, headers=()):
         headers = {"X-Leafedge": "1", "Cookie": self.cookie} | dict(headers)
         body = json.dumps(body) if isinstance(body, dict) else body
-        with closing(http.client.HTTPConnection(self.address.split("/")[2], timeout=PATIENCE)) as connection:
+        with closing(http.client.HTTPConnection(self.address.split("/")[2], timeout=TIMEOUT_SECONDS)) as connection:
             connection.request(method, path, body, {name: value for name, value in headers.items() if value})
             response = connection.getresponse()
             self.cookie = response.headers.get("Set-Cookie", "").partition(";")[0] or self.cookie
@@ -114,7 +114,7 @@ class Visitor:
         return wait_until(lambda: list(filter(matching, self.get("/api/overview").json()["cards"])), "the card")[0]
 
 
-class RunningHub(Visitor):
+class RunningHub(HubClient):
     """A client for a hub in another thread, which can also reach into that hub."""
 
     def __init__(self, hub, loop):
@@ -128,7 +128,7 @@ class RunningHub(Visitor):
         async def call():
             return job(self.hub)
 
-        return asyncio.run_coroutine_threadsafe(call(), self._loop).result(PATIENCE)
+        return asyncio.run_coroutine_threadsafe(call(), self._loop).result(TIMEOUT_SECONDS)
 
     def create_code(self):
         return self.call_in_loop(lambda hub: hub.stores.pairing.create_code())
@@ -142,7 +142,7 @@ def hub_in_thread(folder, broker_port, *, language="en", advice=None, **hub_sett
     """Run a hub on a free port, with its state in `folder`/state, and wait until it is connected to the broker."""
     config = HubConfig(
         mqtt=MqttConfig(port=broker_port),
-        hub=PageConfig(**{"port": 0} | hub_settings),
+        hub=HubServerConfig(**{"port": 0} | hub_settings),
         state_dir=folder / "state",
         language=language,
         advice=advice,

@@ -1,7 +1,7 @@
 import pytest
 
-from edge.daemon.checks import combine_leaves
-from edge.mqtt.messages import Leaf
+from edge.daemon.previews import combine_leaves
+from edge.mqtt.messages import LeafVerdict
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from edge.mqtt.messages import Leaf
 )
 def test_leaves_add_up_to_a_plant(statuses, expected):
     leaves = [
-        Leaf(status=status, labels=("rust",) if status == "diseased" else (), confidence=0.9)
+        LeafVerdict(status=status, labels=("rust",) if status == "diseased" else (), confidence=0.9)
         for status in statuses.split()
     ]
     assert combine_leaves(leaves).status == expected

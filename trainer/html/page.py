@@ -23,9 +23,9 @@ from edge import __version__
 from edge.system.files import atomic_write
 from edge.vision.photo import Pixels, encode_jpeg
 from edge.vision.resize import shrink
-from trainer.evaluation.report.tables import Table
+from trainer.html.table import ReportTable
 
-PHOTO_SIDE = 360
+PHOTO_SIDE_PIXELS = 360
 """The longest side of a photo on the page, in pixels."""
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#4d4d4d")
 """Mostly Okabe and Ito's palette, which colour-blind readers can tell apart."""
@@ -45,7 +45,7 @@ _CHART_STYLE = {
 
 
 @dataclass(frozen=True)
-class Text:
+class Paragraph:
     """A paragraph. A warning is highlighted."""
 
     kind: ClassVar[str] = "text"
@@ -85,7 +85,7 @@ class Chart:
 
 
 @dataclass(frozen=True, eq=False)
-class Photo:
+class ReportPhoto:
     """A captioned photo, embedded as a small JPEG."""
 
     pixels: Pixels
@@ -94,19 +94,19 @@ class Photo:
     """Smaller text below the caption, such as the file's name."""
 
     def to_data_uri(self) -> str:
-        return _encode_data_uri("image/jpeg", encode_jpeg(shrink(self.pixels, PHOTO_SIDE), quality=80))
+        return _encode_data_uri("image/jpeg", encode_jpeg(shrink(self.pixels, PHOTO_SIDE_PIXELS), quality=80))
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Gallery:
     """A grid of photos."""
 
     kind: ClassVar[str] = "photos"
-    photos: Sequence[Photo]
+    photos: Sequence[ReportPhoto]
     caption: str = ""
 
 
-Block = Text | Headline | Table | Chart | Sheet
+Block = Paragraph | Headline | ReportTable | Chart | Gallery
 """The content of a section. The template chooses each block's markup by its `kind`."""
 
 

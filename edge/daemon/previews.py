@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from edge.errors import PhotoError
-from edge.mqtt.messages import AimReply, DiagnoseReply, ErrorReply, Leaf
+from edge.mqtt.messages import AimReply, DiagnoseReply, ErrorReply, LeafVerdict
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.overlay import draw_overlay
@@ -18,7 +18,7 @@ MAX_PREVIEW_SIDE = 640
 PREVIEW_QUALITY = 70
 
 
-def aim(diagnoser: Diagnoser, pixels: Pixels, scan: Scan | None) -> AimReply:
+def check_aim(diagnoser: Diagnoser, pixels: Pixels, scan: Scan | None) -> AimReply:
     """Diagnose a frame, and measure its sharpness and the size of its leaves for whoever is aiming the camera."""
     diagnosis = diagnoser.diagnose(pixels, scan=scan)
     leaf_size = None
@@ -27,8 +27,8 @@ def aim(diagnoser: Diagnoser, pixels: Pixels, scan: Scan | None) -> AimReply:
     elif diagnosis.status != "poor_image":
         leaf_size = round(estimate_leaf_size(diagnoser.network, pixels), 3)
     sharpness = None
-    if min_sharpness := diagnoser.card.checks.softest:
-        sharpness = round(diagnoser.network.look(pixels).quality.sharpness / min_sharpness, 2)
+    if min_sharpness := diagnoser.card.checks.min_sharpness:
+        sharpness = round(diagnoser.network.infer(pixels).quality.sharpness / min_sharpness, 2)
     return AimReply(ok=True, verdict=_make_preview(diagnosis, pixels), sharpness=sharpness, leaf_size=leaf_size)
 
 
@@ -44,7 +44,7 @@ def diagnose_plant(diagnoser: Diagnoser, photos: Sequence[bytes]) -> DiagnoseRep
     return DiagnoseReply(ok=True, verdict=combine_leaves(leaves), leaves=tuple(leaves))
 
 
-def combine_leaves(leaves: Sequence[Leaf]) -> Leaf:
+def combine_leaves(leaves: Sequence[LeafVerdict]) -> LeafVerdict:
     """Give one verdict for a plant.
 
     It is diseased if any leaf is. It is healthy if at least half its leaves are and none is unsure. Otherwise it is
@@ -54,18 +54,18 @@ def combine_leaves(leaves: Sequence[Leaf]) -> Leaf:
     if diseased:
         counts = Counter(label for leaf in diseased for label in leaf.labels)
         labels = tuple(label for label, _ in counts.most_common())
-        return Leaf(status="diseased", labels=labels, confidence=diseased[0].confidence)
+        return LeafVerdict(status="diseased", labels=labels, confidence=diseased[0].confidence)
     healthy = [leaf for leaf in leaves if leaf.status == "healthy"]
     declined = Counter(leaf.status for leaf in leaves if leaf.status != "healthy")
     if "unsure" not in declined and 2 * len(healthy) >= len(leaves):
-        return Leaf(status="healthy", confidence=min(leaf.confidence for leaf in healthy))
+        return LeafVerdict(status="healthy", confidence=min(leaf.confidence for leaf in healthy))
     status = "unsure" if "unsure" in declined else declined.most_common(1)[0][0]
     first = next(leaf for leaf in leaves if leaf.status == status)
-    return Leaf(status=status, confidence=first.confidence, reason=first.reason)
+    return LeafVerdict(status=status, confidence=first.confidence, reason=first.reason)
 
 
-def _make_preview(diagnosis: Diagnosis, pixels: Pixels) -> Leaf:
-    return Leaf(
+def _make_preview(diagnosis: Diagnosis, pixels: Pixels) -> LeafVerdict:
+    return LeafVerdict(
         status=diagnosis.status,
         labels=tuple(diagnosis.labels),
         confidence=round(diagnosis.confidence, 4),

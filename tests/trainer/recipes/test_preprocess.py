@@ -1,6 +1,6 @@
 import numpy as np
 
-from trainer.data.preprocess import Preprocess
+from trainer.recipes.preprocess import Preprocess
 
 
 def test_each_filter_does_its_job(rng):

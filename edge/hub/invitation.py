@@ -36,7 +36,7 @@ class Invitation:
         return segno.make_qr(self.link)
 
 
-def invitation_text(config: HubConfig, pairing: PairingStore, phone_name: str = "") -> str:
+def create_invitation_text(config: HubConfig, pairing: PairingStore, phone_name: str = "") -> str:
     """Create a pairing code, and return it as a QR code with instructions, for a terminal."""
     if not config.hub.lan:
         raise ConfigError("the hub serves only this computer; set `hub: {host: 0.0.0.0}` in its config and restart it")
