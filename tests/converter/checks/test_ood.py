@@ -2,7 +2,7 @@ import numpy as np
 
 from converter.checks.ood import _fake_other_plant
 from converter.convert import convert
-from edge.cameras.drawing import draw_leaf
+from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser
 
@@ -14,23 +14,25 @@ def test_field_frames_are_accepted_and_background_pictures_declined(run, model, 
         return pixels
 
     def draw_weed():
-        return (draw_leaf(rng, size=(320, 240)).pixels * [1.25, 0.95, 0.75]).clip(0, 255).astype(np.uint8)
+        # Weeds have lesions as often as the crop does, so that their colour alone tells them apart.
+        diseases = [[], *([disease] for disease in DISEASES)][rng.integers(len(DISEASES) + 1)]
+        return (draw_leaf(rng, diseases, size=(320, 240)).pixels * [1.35, 0.9, 0.65]).clip(0, 255).astype(np.uint8)
 
-    def count_declined(path, draw):
+    def share_declined(path, draw):
         diagnoser = Diagnoser(path)
-        return sum(diagnoser.diagnose(draw()).status in ("no_leaf", "poor_image") for _ in range(20))
+        return np.mean([diagnoser.diagnose(draw()).status in ("no_leaf", "poor_image") for _ in range(100)])
 
     for folder, draw in {"field": draw_leaf_behind_a_net, "background": draw_weed}.items():
         (tmp_path / folder).mkdir()
-        for number in range(24):
+        for number in range(60):
             (tmp_path / folder / f"{number}.jpg").write_bytes(encode_jpeg(draw()))
     adapted = tmp_path / "m.tflite"
     convert(run, out=adapted, field=tmp_path / "field", background=tmp_path / "background")
 
-    assert count_declined(adapted, draw_leaf_behind_a_net) <= 2
-    assert count_declined(model, draw_leaf_behind_a_net) >= 15
-    assert count_declined(adapted, draw_weed) >= count_declined(model, draw_weed) + 5
-    assert count_declined(adapted, lambda: draw_leaf(rng).pixels) <= 2
+    assert share_declined(adapted, draw_leaf_behind_a_net) <= 0.1
+    assert share_declined(model, draw_leaf_behind_a_net) >= 0.75
+    assert share_declined(adapted, draw_weed) >= share_declined(model, draw_weed) + 0.25
+    assert share_declined(adapted, lambda: draw_leaf(rng).pixels) <= 0.1
 
 
 def test_a_fake_other_plant_keeps_the_leafs_layout(rng):

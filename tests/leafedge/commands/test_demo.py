@@ -53,6 +53,6 @@ def test_folder_without_photos_is_refused(tmp_path):
 
 
 def test_lan_prints_an_invitation_and_keeps_the_broker_on_loopback(monkeypatch):
-    monkeypatch.setattr(command, "EVERY_ADDRESS", LAN)
+    monkeypatch.setattr(command, "ALL_INTERFACES", LAN)
     output = leafedge("demo", "--lan", "--port", 0, "--count", 1).output
     assert "█" in output and f"or open http://{LAN}:" in output and "is at 127.0.0.1:" in output
