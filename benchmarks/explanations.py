@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.lesions import NEAR, masked_photos
 from benchmarks.measuring import print_table
-from edge.vision.diagnosis import WHOLE_PHOTO
+from edge.config.scan import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.photo import Pixels
 from edge.vision.verdict import judge

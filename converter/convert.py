@@ -1,15 +1,16 @@
 """Converting a float network to an int8 model file, stage by stage.
 
-The stages are: import, prune, sparsify, recover, equalise, quantize, fine-tune, add checks, verify and write.
-Those from prune to fine-tune make one candidate, and `--prune auto` makes several to choose from.
+The stages are: import, prune, sparsify, recover, equalise, quantize, fine-tune, add checks (which
+includes the field trials), verify and write.
+Those from prune to verify make one candidate, and `--prune auto` makes several to choose from.
 """
 
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from converter.checks.fit import add_checks, read_frames
+from converter.checks.limits import FieldReport
 from converter.checks.ood import MIN_FIELD_FRAMES
 from converter.edgetpu import EdgeTpuNetwork, check_graph, compile_network
 from converter.graph.to_tflite import to_flatbuffer
@@ -25,12 +26,13 @@ from converter.quantization.quantize import QuantizedGraph, choose_scales, round
 from converter.quantization.sensitivity import find_worst_layers
 from converter.report import ConversionReport, list_notes, suggest_remedies
 from converter.verify import Verification, compare, verify
+from edge.config.models import Strictness
 from edge.errors import DataError
 from edge.system.files import atomic_write
-from edge.vision.card import ModelCard
+from edge.vision.card import Checks, ModelCard
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
-from edge.vision.photo import Size
+from edge.vision.photo import Pixels, Size
 from edge.vision.runtime import HEATMAPS
 from trainer.arguments import StrPath
 from trainer.data.cache import drop_unreadable
@@ -52,10 +54,16 @@ class Candidate:
     file: ModelFile
     verification: Verification
     fine_tuned: bool
+    field_report: FieldReport | None = None
+    """None until the checks have been added."""
+
+    @property
+    def failures(self) -> list[str]:
+        return [*self.verification.failures, *(self.field_report.failures if self.field_report else [])]
 
     @property
     def passes(self) -> bool:
-        return not self.verification.failures
+        return not self.failures
 
 
 def convert(
@@ -69,6 +77,7 @@ def convert(
     max_loss: float = 1.0,
     max_recall_loss: float = 5.0,
     max_disagreement: float = 5.0,
+    strictness: Strictness = "normal",
     force: bool = False,
     test: StrPath | None = None,
     edgetpu: bool = False,
@@ -100,12 +109,13 @@ def convert(
         max_loss: The percentage points of accuracy that may be lost.
         max_recall_loss: The percentage points of any label's recall that may be lost.
         max_disagreement: The percentage of answers that may change.
+        strictness: How readily the model declines: "lenient", "normal" or "strict". A config may override it.
         force: Write the file even if it fails. Its card records that.
         test: Labelled photos to report on. They decide nothing.
         edgetpu: Also compile for a Coral Edge TPU, into the same file.
         edgetpu_partial: The same, accepting that some operators stay on the CPU.
-        field: Unlabelled frames of the crop from your camera, for the `no_leaf` check to accept.
-        background: Pictures without the crop, for the `no_leaf` check to decline.
+        field: Unlabelled frames of the crop from your camera, so that they do not count as unfamiliar.
+        background: Pictures without the crop, which are to be `no_leaf`.
         crop: The crop's name, for the model's card.
         images: The folder of a CSV's photos, if they are not beside it or in `images/`.
         credit: Whose photos these are, and their licence, for the model's card.
@@ -129,17 +139,9 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
     if 0 < len(field_frames) < MIN_FIELD_FRAMES:
         raise DataError(f"--field needs at least {MIN_FIELD_FRAMES} frames")
 
-    # Prune, sparsify, recover, equalise, quantize and fine-tune.
-    candidate = choose_candidate(source, options)
-
-    # Add the checks and verify the finished file, unless it is already certain to be refused.
-    if options.force or (candidate.passes and not source.suspected_mistakes):
-        print_progress("Fitting the checks")
-        file = add_checks(
-            candidate.quantized, candidate.file.card, source, field=field_frames, background=background_frames
-        )
-        candidate = replace(candidate, file=file, verification=verify(file, source, options.budget))
-    failures = [*source.suspected_mistakes, *candidate.verification.failures]
+    # Prune, sparsify, recover, equalise, quantize, fine-tune, add the checks and verify.
+    candidate = choose_candidate(source, options, field_frames, background_frames)
+    failures = [*source.suspected_mistakes, *candidate.failures]
     accepted = options.force or not failures
 
     # Record the accuracy in the card.
@@ -159,6 +161,11 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
             draft.write_bytes(content)
 
     has_heatmaps = HEATMAPS in candidate.quantized.graph.outputs
+    notes = [
+        *edgetpu_warnings,
+        *(candidate.field_report.notes if candidate.field_report else []),
+        *list_notes(file.card, has_heatmaps=has_heatmaps, tested=test is not None, untouched=untouched),
+    ]
     return ConversionReport(
         file=options.out if accepted else None,
         card=file.card,
@@ -171,8 +178,10 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
         edgetpu=compiled,
         failures=failures,
         worst_layers=[] if candidate.passes else find_worst_layers(candidate.quantized, source),
-        advice=suggest_remedies(file.card, candidate.verification, fine_tune=options.fine_tune) if failures else [],
-        notes=edgetpu_warnings + list_notes(has_heatmaps=has_heatmaps, tested=test is not None, untouched=untouched),
+        advice=suggest_remedies(file.card, lost_accuracy=not candidate.passes, fine_tune=options.fine_tune)
+        if failures
+        else [],
+        notes=notes,
     )
 
 
@@ -185,12 +194,24 @@ def import_source(options: ConvertOptions) -> Source:
     return replace(source, crop=options.crop or source.crop, credit=options.credit or source.credit)
 
 
-def choose_candidate(source: Source, options: ConvertOptions) -> Candidate:
+def choose_candidate(
+    source: Source, options: ConvertOptions, field: Sequence[Pixels], background: Sequence[Pixels]
+) -> Candidate:
     """Build the candidate with the pruning that was asked for, or search for the most that passes."""
     prune = source.prune if options.prune is None else options.prune
     statistics = calibrate(source.graph, source.calibration_images)
     pruner = Pruner(source.graph, statistics, source.calibration_images) if prune else None
-    build = partial(build_candidate, source, statistics, pruner, options)
+
+    def build(fraction: float) -> Candidate:
+        candidate = build_candidate(source, statistics, pruner, options, fraction)
+        if options.force or (candidate.passes and not source.suspected_mistakes):  # Otherwise it is sure to be refused.
+            print_progress("Fitting the checks, and trying the model in the field")
+            file, report = add_checks(
+                candidate.quantized, candidate.file.card, source, field=field, background=background
+            )
+            return replace(candidate, file=file, verification=verify(file, source, options.budget), field_report=report)
+        return candidate
+
     return find_most_pruned(build) if prune == "auto" else build(prune)
 
 
@@ -205,7 +226,7 @@ def find_most_pruned(build: Callable[[float], Candidate]) -> Candidate:
             best = candidate
             fractions = fractions[middle + 1 :]
         else:
-            print_progress(f"Too much: {candidate.verification.failures[0]}")
+            print_progress(f"Too much: {candidate.failures[0]}")
             fractions = fractions[:middle]
     return best or build(0)
 
@@ -260,6 +281,8 @@ def _pack_and_verify(
         crop=source.crop,
         task=source.task,
         input_size=graph.input_size,
+        fit=source.fit,
+        checks=Checks(strictness=options.strictness),
         network=source.network,
         pruned=round(1 - graph.multiply_adds / source.graph.multiply_adds, 3),
         sparsity=options.sparsity,

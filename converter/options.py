@@ -3,10 +3,11 @@
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from converter.importers.keras_file import INPUT_RANGES, KerasOptions
 from converter.verify import LossBudget
+from edge.config.models import Strictness
 from edge.errors import ConfigError
 from edge.vision.photo import Size
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text
@@ -33,6 +34,7 @@ class ConvertOptions:
     epochs: int | None
     fine_tune: bool
     budget: LossBudget
+    strictness: Strictness
     force: bool
     test: Path | None
     edgetpu: bool
@@ -59,6 +61,7 @@ def parse_options(given: dict[str, Any]) -> ConvertOptions:
             recall=_parse_number("max_recall_loss", given["max_recall_loss"], maximum=100) / 100,
             disagreement=_parse_number("max_disagreement", given["max_disagreement"], maximum=100) / 100,
         ),
+        strictness=_parse_strictness(given["strictness"]),
         force=_parse_flag("force", given["force"]),
         test=_parse_optional_path("test", given["test"]),
         edgetpu=_parse_flag("edgetpu", given["edgetpu"]) or given["edgetpu_partial"],
@@ -118,6 +121,13 @@ def _parse_prune(value: object) -> PruneSetting | None:
     if isinstance(value, str) and value.lower() == "auto":
         return "auto"
     return _parse_number('prune, unless it is "auto",', value, maximum=_MAX_PRUNE)
+
+
+def _parse_strictness(value: Any) -> Strictness:
+    if value not in get_args(Strictness):
+        raise ConvertOptionError(f"strictness must be one of {', '.join(get_args(Strictness))}, not {value!r}")
+    strictness: Strictness = value
+    return strictness
 
 
 def _parse_epochs(value: Any) -> int | None:

@@ -9,7 +9,7 @@ import msgspec
 from converter.edgetpu import EdgeTpuNetwork
 from converter.verify import Comparison, Verification
 from edge.system.text_table import format_table
-from edge.vision.card import ModelCard
+from edge.vision.card import ONLY_ALARMS, ModelCard
 
 _MAX_WORST_LABELS = 3
 
@@ -77,6 +77,7 @@ class ConversionReport:
             [
                 format_table([*self._accuracy_rows(), *self._other_rows()], gap=2),
                 "Brackets hold the count and its 95% interval.",
+                *self._trial_lines(),
                 *(f"Note: {note}" for note in self.notes),
                 "",
                 *self._outcome_lines(),
@@ -115,6 +116,16 @@ class ConversionReport:
             rows.append(("Edge TPU", f"{self.edgetpu.mapped} operators, {unmapped} left on the CPU"))
         return rows
 
+    def _trial_lines(self) -> list[str]:
+        if not self.card.trials:
+            return []
+        header = (f"Field trials ({self.card.checks.strictness})", "Pictures", "Wrong", "Declined")
+        rows = [
+            (f"  {trial.name}", trial.pictures, f"{trial.wrong:.1%}", f"{trial.declined:.1%}")
+            for trial in self.card.trials
+        ]
+        return ["", format_table([header, *rows], numeric=True), ""]
+
     def _outcome_lines(self) -> list[str]:
         failures = [f"  - {failure}" for failure in self.failures]
         if self.written and not failures:
@@ -129,16 +140,16 @@ class ConversionReport:
         return [*lines, "What to try:", *(f"  - {step}" for step in self.advice)]
 
 
-def suggest_remedies(card: ModelCard, verification: Verification, *, fine_tune: bool) -> list[str]:
-    """List what to try for a model that failed. If it passed verification, the fault is in the float model."""
+def suggest_remedies(card: ModelCard, *, lost_accuracy: bool, fine_tune: bool) -> list[str]:
+    """List what to try for a model that failed. Unless the conversion lost accuracy, the fault is in the float model."""
     remedies = []
-    if not verification.failures:
-        remedies.append("check --labels and --input-range against the code that trained the model")
+    if not lost_accuracy:
+        remedies.append("check the photos' labels; for a .keras file, check --labels and --input-range too")
     if card.pruned:
         remedies.append("prune less, or let --prune auto find how much")
     if card.sparsity:
         remedies.append("lower --sparsity")
-    if verification.failures:
+    if lost_accuracy:
         if not fine_tune:
             remedies.append("leave out --no-fine-tune")
         if card.pruned or card.sparsity or fine_tune:
@@ -150,9 +161,11 @@ def suggest_remedies(card: ModelCard, verification: Verification, *, fine_tune: 
     return remedies
 
 
-def list_notes(*, has_heatmaps: bool, tested: bool, untouched: bool) -> list[str]:
+def list_notes(card: ModelCard, *, has_heatmaps: bool, tested: bool, untouched: bool) -> list[str]:
     """List what the user should know about a model, though it is no failure."""
     notes = []
+    if card.task.can_only_alarm:
+        notes.append(ONLY_ALARMS)
     if not has_heatmaps:
         notes.append("this model has no heat map: that needs a head of global average pooling and one dense layer")
     if not tested:

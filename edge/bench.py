@@ -90,7 +90,7 @@ def _make_stage_jobs(diagnoser: Diagnoser, outbox: Outbox, file: Path | bytes, p
         "decode": partial(read_photo, file, at_least=max(input_size)),
         "resize": partial(resize, pixels, input_size),
         "inference": diagnoser.runtime.run,
-        "checks": lambda: diagnoser.conclude(inference._replace(quality=measure_quality(network_input)), pixels),
+        "checks": lambda: diagnoser.conclude(inference._replace(quality=measure_quality(network_input))),
         "overlay": lambda: paint(shrink(clean, OVERLAY_SIDE), heatmaps, diagnosis.heatmap_extent),
         "encode": lambda: (encode_jpeg(shrink(pixels, MAX_PHOTO_SIDE)), encode_jpeg(overlay_sized)),
         "store": partial(outbox.write, lambda state: OutboxEntry(state).with_picture(payloads)),

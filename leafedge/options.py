@@ -3,8 +3,11 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import click
+
+from edge.config.models import Strictness
 
 MIN_SIDE_PIXELS = 32
 MAX_SIDE_PIXELS = 2048
@@ -55,3 +58,9 @@ size = click.option("--size", callback=_parse_size, metavar="224|256x192", help=
 crop = click.option("--crop", help="The crop's name, for the model's card.  [default: the data folder's name]")
 credit = click.option("--credit", help="Whose photos these are, and their licence, for the model's card.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+strictness = partial(
+    click.option,
+    "--strictness",
+    type=click.Choice(get_args(Strictness), case_sensitive=False),
+    help="How readily the model declines. Stricter gives fewer wrong answers, and fewer answers.",
+)

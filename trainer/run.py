@@ -24,7 +24,7 @@ from edge.vision.card import Task
 from trainer.data.dataset import Dataset
 from trainer.recipes.schema import Recipe
 
-FORMAT = 1
+FORMAT = 2
 RunPart = Literal["train", "val"]
 _Document = TypeVar("_Document")
 
@@ -96,9 +96,10 @@ class Run:
 
     def read_settings(self) -> RunSettings:
         try:
-            return self._read("run.json", partial(decode_versioned, kind=RunSettings, newest=FORMAT))
+            settings = self._read("run.json", partial(decode_versioned, kind=RunSettings, newest=FORMAT))
         except NewerFormatError as error:
             raise ModelError(f"{self.folder}: {error}") from None
+        return _complete_format_1(settings) if settings.format == 1 else settings
 
     def read_finished_settings(self) -> RunSettings:
         """Return the settings of a run whose training has ended, and raise `ModelError` for any other."""
@@ -128,7 +129,7 @@ class Run:
         if stored.history:
             raise DataError(f"{self.folder}: holds a finished run; choose another --out, or delete it")
         has_checkpoint = any(self.checkpoint_path().parent.glob("[0-9]*.npz"))
-        if has_checkpoint and msgspec.structs.replace(stored, versions=settings.versions) != settings:
+        if has_checkpoint and msgspec.structs.replace(stored, format=FORMAT, versions=settings.versions) != settings:
             raise DataError(
                 f"{self.folder}: holds an interrupted run with other settings or photos; "
                 "repeat its command to go on with it, or choose another --out"
@@ -167,3 +168,12 @@ class Run:
     def _write(self, name: str, content: bytes) -> None:
         with atomic_write(self.folder / name) as draft:
             draft.write_bytes(content)
+
+
+def _complete_format_1(settings: RunSettings) -> RunSettings:
+    """Fill in the recipe's keys that format 1 lacks, with the values that describe how such a run was trained."""
+    augment = msgspec.structs.replace(
+        settings.recipe.augment, far=0.0, backgrounds=0.0, shadow=0.0, haze=0.0, dusk=0.0, outliers=0.0
+    )
+    recipe = msgspec.structs.replace(settings.recipe, fit="stretch", augment=augment)
+    return msgspec.structs.replace(settings, recipe=recipe)

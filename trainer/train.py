@@ -5,10 +5,14 @@ import os
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+
+import msgspec
 
 from edge.errors import ConfigError
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text, parse_texts
+from trainer.data.cache import choose_input_size
 from trainer.data.readers.layout import guess_crop_name, read_training_data
 from trainer.evaluation.measure import evaluate_model
 from trainer.evaluation.metrics import Proportion
@@ -115,14 +119,15 @@ def train(
         "crop": crop,
         "credit": credit,
     }
-    full_recipe = load_recipe(
+    build_recipe = partial(
+        load_recipe,
         None if recipe is None else parse_text(recipe, "recipe"),
         _format_overrides(overrides),
         {key: value for key, value in values.items() if value is not None},
-        base=earlier_run.read_finished_settings().recipe
-        if earlier_run
-        else Recipe(crop=guess_crop_name(data_paths[0])),
     )
+    inherited = _find_inherited_recipe(Run(out_folder), earlier_run)
+    defaults = Recipe(crop=guess_crop_name(data_paths[0]))
+    full_recipe = build_recipe(base=inherited or defaults)
 
     train_photos, val_photos = read_training_data(
         data_paths,
@@ -134,6 +139,9 @@ def train(
         group=parse_text(group, "group") if group else None,
         earlier=(earlier_run.read_photos("train"), earlier_run.read_photos("val")) if earlier_run else None,
     )
+    if not inherited and full_recipe.fit == "pad" and full_recipe.network in EDGE_NETWORKS:
+        default_size = choose_input_size(train_photos, defaults.input_size[0])
+        full_recipe = build_recipe(base=msgspec.structs.replace(defaults, size=default_size))
     run, model = train_run(
         train_photos,
         val_photos,
@@ -145,6 +153,18 @@ def train(
     )
     earlier_accuracies = _compare_on_earlier_photos(earlier_run, run) if earlier_run else None
     return TrainingResult(run.folder, write_run_report(run, model), run.read_finished_settings(), earlier_accuracies)
+
+
+def _find_inherited_recipe(out: Run, earlier: Run | None) -> Recipe | None:
+    """Return the recipe that stands in for the defaults, if one does.
+
+    That is the earlier run's, or that of an interrupted run of format 1, which was begun with other defaults.
+    """
+    if earlier:
+        return earlier.read_finished_settings().recipe
+    if out.exists() and out.checkpoint_path().parent.is_dir() and (stored := out.read_settings()).format == 1:
+        return stored.recipe
+    return None
 
 
 def _open_run(folder: StrPath | None, argument: str) -> Run | None:

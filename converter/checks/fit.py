@@ -6,19 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from converter.checks.heatmaps import fit_lesion_node, measure_extent
-from converter.checks.ood import build_pooling_nodes, fit_ood_detector
+from converter.checks.limits import FieldReport, fit_limits
+from converter.checks.ood import LabelledPhotos, embed_tiles, fit_ood_detector
+from converter.checks.pooling import build_pooling_nodes
 from converter.checks.quality import fit_quality_limits
 from converter.checks.scan import fit_tile_offset
+from converter.checks.trials import run_trials
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.source import Source
 from converter.quantization.calibrate import calibrate
 from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
 from edge.errors import DataError
-from edge.vision.card import ModelCard
+from edge.vision.card import ModelCard, Task
 from edge.vision.model import Model
 from edge.vision.model_file import ModelFile
 from edge.vision.photo import Pixels, find_photos, read_photo
@@ -61,37 +65,55 @@ def add_checks(
     *,
     field: Sequence[Pixels],
     background: Sequence[Pixels],
-) -> ModelFile:
-    """Add the lesion map and the pooled features as outputs, and then fit every limit with the int8 network.
+) -> tuple[ModelFile, FieldReport]:
+    """Add the lesion map and the pooled features as outputs, fit every limit, and try the result in the field.
 
-    The logits stay exactly as they were, since nothing that leads to them is touched.
+    All of it is measured with the final int8 network. Its logits stay exactly as they were, since nothing that leads
+    to them is touched.
     """
-    train = source.train.sample(_MAX_TRAIN_PHOTOS)
-    val = source.val.sample(_MAX_VAL_PHOTOS)
+    task = source.task
+    train_leaves, train_backgrounds = _split_off_backgrounds(source.train, task)
+    train = train_leaves.sample(_MAX_TRAIN_PHOTOS)
+    val = _split_off_backgrounds(source.val, task)[0].sample(_MAX_VAL_PHOTOS)
     train_images = source.load_images(train.photos)
     val_images = source.load_images(val.photos)
-    train_diseased = train.is_diseased(source.task)
-    val_diseased = val.is_diseased(source.task)
+    train_diseased = train.is_diseased(task)
+    val_diseased = val.is_diseased(task)
     file = _add_outputs(quantized, card, train_images, train_diseased)
 
     # The temperature, the thresholds, and the limits of quality and confidence.
     model = Model(file)
-    batches = load_inference_batches(source.val.photos, source.graph.input_size)
+    batches = load_inference_batches(source.val.photos, source.framing)
     logits = np.stack([model.infer(image).outputs[LOGITS] for batch in batches for image in batch])
-    task = calibrate_task(source.task, logits, source.val.targets)
-    file = file.with_card(task=task, checks=fit_quality_limits(list(val_images), logits, task, field))
+    task = calibrate_task(task, logits, source.val.targets)
+    checks = fit_quality_limits(list(val_images), logits, task, field)
+    file = file.with_card(task=task, checks=msgspec.structs.replace(checks, strictness=card.checks.strictness))
 
-    # Out-of-distribution detection.
-    detector = fit_ood_detector(Model(file), list(train_images), list(val_images), field, background)
+    # The out-of-distribution detector, and its limits, which come from the field trials.
+    model = Model(file)
+    train_photos = LabelledPhotos(source.load_scaled_photos(train.photos), train.targets)
+    val_photos = LabelledPhotos(source.load_scaled_photos(val.photos), val.targets)
+    trials = run_trials(model, source, val_photos)
+    background = [*background, *source.load_scaled_photos(train_backgrounds[:_MAX_FRAMES])]
+    held_out = [inference for trial in trials.with_crop for inference in trial.inferences]
+    detector = fit_ood_detector(model, train_photos, held_out, field, background)
     file = replace(file, ood_detector=detector.to_bytes())
+    file, report = fit_limits(file, trials, embed_tiles(model, val_photos.pixels), train_photos)
 
     # The scan's logit offset. False alarms come from rare healthy photos, of which validation has too few.
     # The training ones count too, since the network has not been taught the odd corners of them that tiles cut out.
     healthy = [*train_images[~train_diseased], *val_images[~val_diseased]]
-    checks = fit_tile_offset(Model(file), healthy, list(val_images[val_diseased]))
+    checks = fit_tile_offset(Model(file, strictness="normal"), healthy, list(val_images[val_diseased]))
 
-    digest = hashlib.sha256(file.network + file.ood_detector).hexdigest()[:8]
-    return file.with_card(checks=checks, name=f"{source.crop}-{digest}")
+    digest = hashlib.sha256(file.network + file.ood_detector + checks.strictness.encode()).hexdigest()[:8]
+    return file.with_card(checks=checks, name=f"{source.crop}-{digest}"), report
+
+
+def _split_off_backgrounds(photos: Dataset, task: Task) -> tuple[Dataset, tuple[Path, ...]]:
+    """Return the photos of leaves, and the paths of those that have a background label."""
+    is_background = photos.targets[:, [label in task.background for label in task.labels]].any(axis=1)
+    backgrounds = tuple(photos.photos[row] for row in np.flatnonzero(is_background))
+    return photos.take(np.flatnonzero(~is_background).tolist()), backgrounds
 
 
 def _add_outputs(quantized: QuantizedGraph, card: ModelCard, images: Pixels, diseased: NDArray[np.bool_]) -> ModelFile:

@@ -1,232 +1,212 @@
-"""Fitting the out-of-distribution detector, with which a device tells that a picture does not show the crop."""
+"""Fitting the out-of-distribution detector to the final int8 network. `edge.vision.ood` describes how it scores."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, cycle, islice
+from itertools import cycle, islice
+from typing import NamedTuple
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
-from converter.graph.ir import NO_CLIP, Graph, Node, build_concat_nodes
-from converter.quantization.calibrate import Statistics
+from converter.checks.conditions import FIELD_CONDITIONS
 from edge.errors import DataError
-from edge.vision.model import Model
-from edge.vision.ood import Features, OodDetector, tilted_distance
-from edge.vision.photo import Pixels, encode_jpeg, read_photo
-from edge.vision.quality import find_quality_fault, measure_quality
-from edge.vision.resize import resize
-from edge.vision.runtime import INPUT, POOLED
-from trainer.data.augment import add_noise, augment_photo, make_mosaic, relight
+from edge.vision.card import Task
+from edge.vision.model import Inference, Model
+from edge.vision.ood import CLOSE_UP_GROUP, FIELD_GROUP, TILE_GROUP, CentreDetector, Features, find_group
+from edge.vision.photo import Pixels
+from edge.vision.quality import find_quality_fault
+from edge.vision.runtime import LOGITS, POOLED
+from edge.vision.verdict import Verdict, judge
+from trainer.data.augment import augment_photo, make_mosaic
+from trainer.data.synthetic import TRAINING_SAMPLES, draw_scene
 from trainer.recipes.schema import Augment
 
-CameraChange = Callable[[Pixels, np.random.Generator], Pixels]
-
-CAMERA_CHANGES: dict[str, CameraChange] = {
-    "warm": lambda pixels, _: relight(pixels, gains=(1.15, 1, 0.85)),
-    "cold": lambda pixels, _: relight(pixels, gains=(0.85, 1, 1.15)),
-    "one stop over": lambda pixels, _: relight(pixels, stops=1),
-    "one stop under": lambda pixels, _: relight(pixels, stops=-1),
-    "noise": lambda pixels, rng: add_noise(pixels, 8, rng),
-    "JPEG 50": lambda pixels, _: read_photo(encode_jpeg(pixels, quality=50)),
-}
-"""A model must go on answering through each of these."""
 MIN_FIELD_FRAMES = 6
 
-_MAX_POOLED_CHANNELS = 640
-_MAX_ASPECT_RATIO = 16 / 9
-_MAX_FIT_VIEWS = 900
-_HELD_OUT_VIEWS = 240
-_PRINCIPAL_AXES = 32
-_ACCEPTED_SHARE = 0.975
-"""The share of held-out views that a Gaussian's limit takes in."""
-_ACCEPTED_CANOPY_SHARE = 0.9
-_SMALL_SAMPLE_PHOTOS = 6
-"""A limit from n photos is widened by this / n, because a few photos are unlikely to show the whole range."""
-_TILT_WEIGHTS = (0.6, 1.2)
-"""How much it counts, beside the distance itself, to look like a fake other plant, and like the background."""
+_MIN_VIEWS_OF_EACH_KIND = 500
+"""A small set's photos are each augmented several times, to reach this many."""
+_OUTLIER_VIEWS = 400
+_TILE_VIEWS = 400
+_AXES = 128
+_LABEL_CENTRES = 224
+_CENTRES_PER_OTHER_GROUP = 24
+_VARIANCE_FLOOR = 0.1
+"""This is added to every variance, so that whitening does not blow up the axes along which the photos barely vary."""
+_DOUBT_WEIGHTS = (0.15, 1.0, 0.5)
+"""For each of the doubt's terms, in units of its standard deviation over the validation photos."""
+_SPARED_SHARE = 0.99
+"""The share of the validation views that each linear classifier leaves alone."""
+_AUGMENT = Augment(backgrounds=0)
+"""A made-up ground would make pictures of real soil look familiar."""
 
 
-def build_pooling_nodes(graph: Graph, statistics: Statistics) -> list[Node]:
-    """Build the `pooled` output: the means of several feature maps, joined into one vector.
-
-    Each is standardised before they are joined, since they must then share one int8 scale.
-    """
-    nodes = []
-    for layer in _choose_pooled_layers(graph):
-        shape = (1, 1, layer.channels)
-        channels = statistics[layer.name]
-        deviation = np.maximum(channels.between_photos, 0.2 * np.median(channels.between_photos) + 1e-6)
-        mean = Node(f"{layer.name}/mean", "mean", (layer.name,), shape)
-        kernel = (1 / deviation).reshape(1, 1, 1, -1)
-        bias = -channels.mean / deviation
-        nodes += [mean, Node(f"{layer.name}/standard", "depthwise", (mean.name,), shape, kernel, bias)]
-    if len(nodes) == 2:  # One layer needs no joining.
-        return [nodes[0], replace(nodes[1], name=POOLED)]
-    return [*nodes, *build_concat_nodes(POOLED, nodes[1::2])]
-
-
-def _choose_pooled_layers(graph: Graph) -> list[Node]:
-    """Choose an even spread of the coarsest maps that convolutions read: a MobileNet's bottlenecks, if it has them."""
-    names = [node.inputs[0] for node in graph.weighted_nodes if node.op == "conv" and graph[node.inputs[0]].cells > 1]
-    maps = [graph[name] for name in dict.fromkeys(names) if name != INPUT] or [graph.weighted_nodes[0]]
-    coarsest = [node for node in maps if graph.stride(node.name) == graph.stride(maps[-1].name)]
-    candidates = [node for node in coarsest if node.clip == NO_CLIP and node.op in ("conv", "add")] or coarsest
-    for count in range(len(candidates), 0, -1):
-        layers = [candidates[round(index)] for index in np.linspace(0, len(candidates) - 1, count)]
-        if sum(layer.channels for layer in layers) <= _MAX_POOLED_CHANNELS:
-            break
-    return layers
+class LabelledPhotos(NamedTuple):
+    pixels: Sequence[Pixels]
+    targets: NDArray[np.bool_]
 
 
 def fit_ood_detector(
     model: Model,
-    train: Sequence[Pixels],
-    val: Sequence[Pixels],
+    train: LabelledPhotos,
+    held_out: Sequence[Inference],
     field: Sequence[Pixels],
     background: Sequence[Pixels],
-) -> OodDetector:
-    """Fit one Gaussian to close-ups, one to views of a canopy, and one to the `field` frames if there are any.
+) -> CentreDetector:
+    """Fit the detector to views of the training photos. `held_out`, from validation photos, sets its scales.
 
-    The `background` pictures never show the crop. They tilt each Gaussian, and train a classifier that declines them.
+    Frames in `field` become familiar, but count as examples of no label. Pictures like those in `background`, which
+    never show the crop, are declined.
     """
-    views = _ViewSampler(model)
-    rng = views.rng
-    count = min(_MAX_FIT_VIEWS, 4 * len(train))
-    close_ups = views.embed(views.augment((_random_crop(image, 0.7, rng) for image in cycle(train)), count))
-    changed = (change(image, rng) for image, change in zip(val, cycle(CAMERA_CHANGES.values())))
-    reframed = (_random_crop(image, 0.75, rng) for image in val)
-    held_out = views.embed(chain(val, changed, reframed))
-    canopies = views.embed(views.make_canopies(list(views.augment(train, count // 4)), count * 2 // 3))
-    outliers = [views.embed(views.augment((_fake_other_plant(image, rng) for image in cycle(train)), count // 2))]
-    if background:
-        outliers.append(views.embed(views.augment(views.cycle_with_crops(background), count)))
-    held_out_canopies = views.embed(views.make_canopies(val, _HELD_OUT_VIEWS))
-    gaussians = [
-        _fit_gaussian(close_ups, outliers, held_out, _ACCEPTED_SHARE, len(val)),
-        _fit_gaussian(canopies, outliers, held_out_canopies, _ACCEPTED_CANOPY_SHARE, len(val)),
-    ]
+    rng = np.random.default_rng(0)
+    close_ups = [model.infer(photo) for photo in train.pixels]
+    groups = _group_by_label(model, train, close_ups, rng)
     if field:
-        usable = [frame for frame in field if views.is_usable(frame)]
-        if len(usable) < MIN_FIELD_FRAMES:
-            raise DataError(f"--field needs at least {MIN_FIELD_FRAMES} frames that are not dark, blurred or too small")
-        field_views = views.embed(views.augment(views.cycle_with_crops(usable[::2]), count))
-        held_out_field = views.embed(islice(views.cycle_with_crops(usable[1::2]), _HELD_OUT_VIEWS))
-        gaussians.append(_fit_gaussian(field_views, outliers, held_out_field, _ACCEPTED_SHARE, len(usable)))
-        close_ups = np.concatenate([close_ups, field_views])
-        held_out = np.concatenate([held_out, held_out_field])
-    classifier = np.empty(0, np.float32)
+        groups[FIELD_GROUP] = _embed_field_frames(model, field, rng)
+    detector = _fit_whitening(list(groups.values()))
+
+    groups[CLOSE_UP_GROUP] = _stack_features(close_ups)
+    groups[TILE_GROUP] = embed_tiles(model, train.pixels)
+    detector = _add_centres(detector, groups)
+
+    crop = np.concatenate(list(groups.values()))
+    spared = _stack_features(held_out)
+    scenes = (draw_scene(model.card.input_size, TRAINING_SAMPLES, rng) for _ in range(_OUTLIER_VIEWS))
+    detector = replace(detector, no_crop=_fit_classifier(crop, _embed_augmented(model, scenes, rng), spared))
     if background:
-        classifier = _fit_linear_classifier(np.concatenate([close_ups, canopies]), outliers[-1])
-        # Accepting the crop matters more, so the bias is lowered until 99.5% of its held-out views pass.
-        classifier[-1] -= max(0, np.quantile(held_out @ classifier[:-1] + classifier[-1], 0.995))
-    return OodDetector(np.stack(gaussians), classifier)
+        views = _embed_augmented(model, islice(_cycle_with_crops(background, rng), _OUTLIER_VIEWS), rng)
+        detector = replace(detector, background=_fit_classifier(crop, views, spared, veto=True))
+
+    task = model.card.task
+    terms = [detector.measure_doubt_terms(view.outputs[POOLED], judge(view.outputs[LOGITS], task)) for view in held_out]
+    return replace(detector, doubt_weights=(_DOUBT_WEIGHTS / (np.std(terms, axis=0) + 1e-3)).astype(np.float32))
 
 
-def _fit_gaussian(
-    features: Features, outliers: Sequence[Features], held_out: Features, accepted_share: float, photo_count: int
-) -> Features:
-    """Fit a Gaussian by probabilistic PCA, tilt it away from the outliers, and scale it so that its limit is 1."""
-    mean = features.mean(axis=0)
-    deviation = features.std(axis=0)
+def embed_tiles(model: Model, leaves: Sequence[Pixels]) -> Features:
+    """Return the features of tiles as a scan cuts them from mosaics of these leaves."""
+    rng = np.random.default_rng(0)
+    tiles: list[Inference] = []
+    while len(tiles) < _TILE_VIEWS:
+        mosaic = make_mosaic(
+            [leaves[index] for index in rng.integers(len(leaves), size=9)], 3, model.card.input_size, rng
+        )
+        tiles += [model.infer_tile(_random_crop(mosaic, rng.uniform(0.28, 0.5), rng)) for _ in range(8)]
+    return _stack_features(tiles)
+
+
+def is_right(verdict: Verdict, truth: NDArray[np.bool_], task: Task) -> bool:
+    """Say whether a verdict names exactly the photo's diseases."""
+    diseases = {task.labels[index] for index in task.diseases if truth[index]}
+    return verdict.status != "no_leaf" and set(verdict.labels) == diseases
+
+
+def _group_by_label(
+    model: Model, train: LabelledPhotos, close_ups: Sequence[Inference], rng: np.random.Generator
+) -> dict[int, Features]:
+    """Collect each answer's examples: the photos as they are, in the field's conditions, and augmented.
+
+    A view that the network gets wrong is left out, so that pictures like it are not trusted.
+    """
+    count = max(len(train.pixels), _MIN_VIEWS_OF_EACH_KIND)
+    conditions = [condition for name, condition in FIELD_CONDITIONS.items() if name != "turned"]
+    views = list(zip(close_ups, train.targets, strict=True))
+    for photo, truth in islice(cycle(zip(*train, strict=True)), count):
+        views.append((model.infer(conditions[rng.integers(len(conditions))](photo)), truth))
+        views += [(model.infer(augment_photo(photo, model.card.framing, _AUGMENT, rng)), truth) for _ in range(2)]
+    judged = [(judge(view.outputs[LOGITS], model.card.task), view, truth) for view, truth in views]
+    right = [(verdict, view) for verdict, view, truth in judged if is_right(verdict, truth, model.card.task)]
+    members: dict[int, list[Inference]] = {}
+    for verdict, view in right or [(verdict, view) for verdict, view, _ in judged]:  # `--force` takes any model.
+        members.setdefault(find_group(verdict), []).append(view)
+    return {group: _stack_features(inferences) for group, inferences in members.items()}
+
+
+def _embed_field_frames(model: Model, frames: Sequence[Pixels], rng: np.random.Generator) -> Features:
+    inferences = [model.infer(frame) for frame in frames]
+    usable = [
+        frame
+        for frame, inference in zip(frames, inferences, strict=True)
+        if not find_quality_fault(inference.quality, inference.pixel_count, model.card.checks)
+    ]
+    if len(usable) < MIN_FIELD_FRAMES:
+        raise DataError(f"--field needs at least {MIN_FIELD_FRAMES} frames that are not dark, blurred or too small")
+    return _stack_features(map(model.infer, islice(_cycle_with_crops(usable, rng), 2 * _MIN_VIEWS_OF_EACH_KIND)))
+
+
+def _fit_whitening(groups: Sequence[Features]) -> CentreDetector:
+    """Find the principal axes, and whiten them by the spread within a group. The other parts are left empty."""
+    features = np.concatenate(groups).astype(np.float64)
+    mean, deviation = features.mean(axis=0), features.std(axis=0)
     scale = 1 / np.maximum(deviation, 0.1 * np.median(deviation) + 1e-3)
-    offsets = (features - mean) * scale
-    _, singular_values, components = np.linalg.svd(offsets, full_matrices=False)
-    variances = singular_values**2 / len(features) + 1e-6
-    count = min(_PRINCIPAL_AXES, len(mean) // 2, len(features) // 4)
-    residual_variance = variances[count:].sum() / (len(mean) - count)
-    shrinkage = np.sqrt(1 - residual_variance / np.maximum(variances[:count], residual_variance))
-    directions = np.zeros((1 + _PRINCIPAL_AXES, len(mean)))  # The tilt, and then the axes.
-    directions[1 : count + 1] = components[:count] * shrinkage[:, None]
+    standardised = (features - mean) * scale
+    total_variances, axes = np.linalg.eigh(standardised.T @ standardised / len(features))
+    missed = total_variances[:-_AXES]
+    axes = axes[:, -_AXES:]
+    within = np.concatenate([(group - group.mean(axis=0)) * scale for group in groups]) @ axes
+    variances, rotation = np.linalg.eigh(within.T @ within / len(within))
+    variances = np.append(variances, missed.mean() if missed.size else 0) + _VARIANCE_FLOOR
+    projection = (axes @ rotation / np.sqrt(variances[:-1])).T
+    empty = np.empty(0, np.float32)
+    return CentreDetector(
+        mean=mean.astype(np.float32),
+        scale=scale.astype(np.float32),
+        projection=np.ascontiguousarray(projection, np.float32),
+        variances=variances.astype(np.float32),
+        centres=empty,
+        groups=np.empty(0, np.int16),
+        no_crop=empty,
+        background=empty,
+        doubt_weights=empty,
+    )
 
-    def held_out_distances() -> Features:
-        return np.array([tilted_distance(row, mean, scale, directions.astype(np.float32)) for row in held_out]) + 1e-6
 
-    log_deviation = np.log(held_out_distances()).std()
-    for outlier_features, weight in zip(outliers, _TILT_WEIGHTS, strict=False):
-        tilt = _fit_linear_classifier(offsets, (outlier_features - mean) * scale)[:-1]
-        directions[0] += tilt * weight * log_deviation / ((held_out * scale @ tilt).std() + 1e-6)
-    limit = np.sqrt(np.quantile(held_out_distances(), accepted_share) * (1 + _SMALL_SAMPLE_PHOTOS / photo_count))
-    directions[0] *= limit
-    return np.vstack([mean, scale / limit, directions]).astype(np.float32)
+def _add_centres(detector: CentreDetector, groups: dict[int, Features]) -> CentreDetector:
+    """Reduce each group to its k-means centres. A label's share of them grows as the root of its examples."""
+    others = (FIELD_GROUP, CLOSE_UP_GROUP, TILE_GROUP)
+    total = sum(len(features) ** 0.5 for group, features in groups.items() if group not in others)
+    centres, centre_groups = [], []
+    for group, features in groups.items():
+        whitened = np.unique((features - detector.mean) * detector.scale @ detector.projection.T, axis=0)
+        wanted = _CENTRES_PER_OTHER_GROUP if group in others else round(_LABEL_CENTRES * len(features) ** 0.5 / total)
+        count = max(1, min(wanted, len(whitened) // 4))
+        centres.append(KMeans(count, n_init=1, random_state=0).fit(whitened).cluster_centers_)
+        centre_groups += [group] * count
+    return replace(
+        detector, centres=np.concatenate(centres).astype(np.float32), groups=np.array(centre_groups, np.int16)
+    )
 
 
-def _fit_linear_classifier(inliers: Features, outliers: Features) -> Features:
-    """Return the weights, and then the bias, of a logistic regression that is above zero for the outliers."""
-    is_outlier = np.arange(len(inliers) + len(outliers)) >= len(inliers)
+def _fit_classifier(crop: Features, outliers: Features, spared: Features, *, veto: bool = False) -> Features:
+    """Return the weights, and then the bias, of a logistic regression that is above zero for the outliers.
+
+    Its boundary is moved to the edge of the `spared` views. That of a `veto` is only ever moved away from them.
+    """
+    is_outlier = np.arange(len(crop) + len(outliers)) >= len(crop)
     regression = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)
-    regression.fit(np.vstack([inliers, outliers]), is_outlier)
-    return np.append(regression.coef_[0], regression.intercept_[0]).astype(np.float32)
+    weights = regression.fit(np.vstack([crop, outliers]), is_outlier).coef_[0]
+    bias = -np.quantile(spared @ weights, _SPARED_SHARE)
+    return np.append(weights, min(bias, regression.intercept_[0]) if veto else bias).astype(np.float32)
 
 
-class _ViewSampler:
-    """Makes random views of photos, as a camera might see them, and computes their pooled features."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._size = model.card.input_size
-        self.rng = np.random.default_rng(0)
-
-    def embed(self, views: Iterable[Pixels]) -> Features:
-        return np.stack([self._model.infer(view).outputs[POOLED] for view in views])
-
-    def augment(self, images: Iterable[Pixels], count: int) -> Iterator[Pixels]:
-        return (augment_photo(image, self._size, Augment(), self.rng) for image in islice(cycle(images), count))
-
-    def make_canopies(self, leaves: Sequence[Pixels], count: int) -> Iterator[Pixels]:
-        """Yield crops of mosaics, which show from part of one leaf to nine, and single leaves from further away."""
-        for view in range(count):
-            if view % 10 == 0:
-                chosen = [leaves[index] for index in self.rng.integers(len(leaves), size=9)]
-                mosaic = make_mosaic(chosen, 3, self._size, self.rng)
-            if view % 3 == 0:
-                yield _zoom_out(leaves[view // 3 % len(leaves)], self.rng)
-            else:
-                yield _random_crop(mosaic, 0.28, self.rng)
-
-    def cycle_with_crops(self, frames: Sequence[Pixels]) -> Iterator[Pixels]:
-        """Yield without end each whole frame, and then a part of it such as a scan sees."""
-        for frame in cycle(frames):
-            yield from (frame, _random_crop(frame, 0.2, self.rng))
-
-    def is_usable(self, frame: Pixels) -> bool:
-        quality = measure_quality(resize(frame, self._size))
-        return find_quality_fault(quality, frame.shape[0] * frame.shape[1], self._model.card.checks) is None
+def _embed_augmented(model: Model, pictures: Iterable[Pixels], rng: np.random.Generator) -> Features:
+    return _stack_features(
+        model.infer(augment_photo(picture, model.card.framing, _AUGMENT, rng)) for picture in pictures
+    )
 
 
-def _random_crop(frame: Pixels, min_share: float, rng: np.random.Generator) -> Pixels:
-    """Cut out a part of the frame, from `min_share` of each side up to all of it, and up to 16:9 wider or taller."""
-    stretch = _MAX_ASPECT_RATIO ** rng.uniform(-0.5, 0.5)
-    shares = np.minimum(min_share ** rng.random() * np.array([stretch, 1 / stretch]), 1)
-    height, width = (shares * frame.shape[:2]).astype(int).clip(1)
-    y = rng.integers(frame.shape[0] - height + 1)
-    x = rng.integers(frame.shape[1] - width + 1)
+def _stack_features(inferences: Iterable[Inference]) -> Features:
+    return np.stack([inference.outputs[POOLED] for inference in inferences])
+
+
+def _cycle_with_crops(frames: Sequence[Pixels], rng: np.random.Generator) -> Iterator[Pixels]:
+    """Yield without end each whole frame, and then a part of it such as a scan sees."""
+    for frame in cycle(frames):
+        yield from (frame, _random_crop(frame, 0.2 ** rng.random(), rng))
+
+
+def _random_crop(frame: Pixels, share: float, rng: np.random.Generator) -> Pixels:
+    """Cut out a part of the frame that has this share of each side."""
+    height, width = (max(1, int(side * share)) for side in frame.shape[:2])
+    y, x = rng.integers(frame.shape[0] - height + 1), rng.integers(frame.shape[1] - width + 1)
     return frame[y : y + height, x : x + width]
-
-
-def _zoom_out(leaf: Pixels, rng: np.random.Generator) -> Pixels:
-    """Show the photo from up to twice as far, with its own background drawn out around it and unevenly lit."""
-    height, width = leaf.shape[:2]
-    margins = (np.array([height, height, width, width]) * rng.uniform(0.1, 0.5) * rng.uniform(0.5, 1.5, 4)).astype(int)
-    framed = resize(np.pad(leaf, (*margins.reshape(2, 2), (0, 0)), "edge"), (width, height))
-    light = cv2.resize(rng.uniform(0.6, 1.1, (3, 3)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
-    return np.asarray(cv2.convertScaleAbs(framed * light[..., None]))
-
-
-def _fake_other_plant(leaf: Pixels, rng: np.random.Generator) -> Pixels:
-    """Make the leaf look like another plant's: warp its edges and veins, dull it, or change its hue."""
-    kind = rng.integers(5)
-    if kind < 2:
-        height, width = leaf.shape[:2]
-        bumps = rng.integers(6, 20)
-        shifts = rng.normal(0, rng.uniform(0.02, 0.05) * max(height, width), (bumps, bumps, 2))
-        places = cv2.resize(shifts, (width, height), interpolation=cv2.INTER_CUBIC) + np.mgrid[:width, :height].T
-        # Two maps, because OpenCV 5.1 returns garbage for a two-channel map with an empty second one.
-        x, y = cv2.split(places.astype(np.float32))
-        return np.asarray(cv2.remap(leaf, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
-    hue, saturation, value = cv2.split(cv2.cvtColor(leaf, cv2.COLOR_RGB2HSV_FULL))
-    if kind < 4:
-        saturation = cv2.convertScaleAbs(saturation, alpha=rng.uniform(0.2, 0.5))
-    else:
-        hue = hue + np.uint8(rng.choice([-1, 1]) * rng.integers(30, 85) % 256)
-    return np.asarray(cv2.cvtColor(cv2.merge([hue, saturation, value]), cv2.COLOR_HSV2RGB_FULL))

@@ -11,7 +11,14 @@ from scipy.optimize import linear_sum_assignment
 from converter.graph.ir import Graph
 from converter.graph.rewrite import rewrite
 from converter.importers.keras_graph import UnsupportedNetworkError, from_keras
-from converter.importers.source import Source, build_device_graph, predict_logits
+from converter.importers.source import (
+    CLEAR_ACCURACY_GAP,
+    Source,
+    build_device_graph,
+    describe_chance_level,
+    measure_balanced_accuracy,
+    predict_logits,
+)
 from edge.errors import DataError, ModelError
 from edge.vision.card import Task
 from edge.vision.photo import Size
@@ -36,7 +43,6 @@ INPUT_RANGES: dict[str, tuple[NDArray | float, NDArray | float]] = {
 _DEFAULT_INPUT_RANGE = "0,255"
 _VALIDATION_SHARE = 0.2
 _MAX_TRIAL_PHOTOS = 120
-_CLEAR_ACCURACY_GAP = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,36 +116,26 @@ def _ensure_one_logit_per_label(graph: Graph, task: Task) -> Graph:
 def _find_mistakes(model: keras.Model, graph: Graph, task: Task, photos: Dataset, input_range: str) -> list[str]:
     """Describe each sign that the labels or the input range are wrong, with the setting that does better."""
     logits = predict_logits(graph, photos.photos)
-    accuracy = _balanced_accuracy(logits, photos, task)
+    accuracy = measure_balanced_accuracy(logits, photos, task)
     mistakes = []
 
-    chance = 0.5 if task.multi_label else 1 / len(task.labels)
-    if accuracy < chance + _CLEAR_ACCURACY_GAP:
-        mistakes.append(
-            f"the float model is at chance level ({accuracy:.0%}, where guessing gives {chance:.0%}), "
-            "which is how a wrong label order (--labels) or input range (--input-range) shows"
-        )
+    if problem := describe_chance_level(logits, photos, task):
+        mistakes.append(f"{problem}, which is how a wrong label order (--labels) or input range (--input-range) shows")
 
     order = _find_best_label_order(logits, photos, task)
-    if _balanced_accuracy(logits[:, np.argsort(order)], photos, task) > accuracy + _CLEAR_ACCURACY_GAP:
+    if measure_balanced_accuracy(logits[:, np.argsort(order)], photos, task) > accuracy + CLEAR_ACCURACY_GAP:
         names = ",".join(task.labels[index] for index in order)
         mistakes.append(f"the labels look out of order: the model does far better with --labels {names}")
 
     for name, (scale, offset) in INPUT_RANGES.items():
-        if name != input_range and accuracy < 1 - _CLEAR_ACCURACY_GAP:
+        if name != input_range and accuracy < 1 - CLEAR_ACCURACY_GAP:
             other = _ensure_one_logit_per_label(rewrite(from_keras(model, scale=scale, offset=offset)), task)
-            if _balanced_accuracy(predict_logits(other, photos.photos), photos, task) > accuracy + _CLEAR_ACCURACY_GAP:
+            if (
+                measure_balanced_accuracy(predict_logits(other, photos.photos), photos, task)
+                > accuracy + CLEAR_ACCURACY_GAP
+            ):
                 mistakes.append(f"the input range looks wrong: the model does far better with --input-range={name}")
     return mistakes
-
-
-def _balanced_accuracy(logits: NDArray, photos: Dataset, task: Task) -> float:
-    """Return the mean recall, which a model cannot raise by always giving the commonest answer."""
-    result = tally_logits(logits, photos.targets, task)
-    recalls = list(result.recalls.values())
-    if task.multi_label:  # Each label's absence counts as a class too.
-        recalls += replace(result, truth=~result.truth, found=~result.found).recalls.values()
-    return float(np.mean([recall.share for recall in recalls if recall.total]))
 
 
 def _find_best_label_order(logits: NDArray, photos: Dataset, task: Task) -> NDArray[np.intp]:

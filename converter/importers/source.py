@@ -1,7 +1,7 @@
 """`Source`, which every conversion starts from, and importing a training run as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -9,17 +9,20 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from converter.graph.execute import compute_outputs
+from converter.graph.execute import compute_outputs, compute_tensor
 from converter.graph.ir import Graph
 from converter.graph.rewrite import rewrite
 from converter.importers.keras_graph import UnsupportedNetworkError, from_keras
 from edge.errors import ModelError
+from edge.system.parallel import prefetch_map
 from edge.vision.card import Task
-from edge.vision.photo import Pixels
+from edge.vision.framing import Fit, Framing
+from edge.vision.photo import Pixels, read_photo
 from edge.vision.runtime import LOGITS
 from trainer.backend import keras
 from trainer.data.dataset import Dataset
 from trainer.data.loader import load_inference_batches
+from trainer.evaluation.metrics import tally_logits
 from trainer.evaluation.predict import make_predictor
 from trainer.networks.keras_file import load_keras
 from trainer.recipes.preprocess import Preprocess
@@ -31,6 +34,7 @@ _MAX_MULTIPLY_ADDS = 16_000_000_000
 _MAX_AGREEMENT_PHOTOS = 1000
 _MAX_CALIBRATION_PHOTOS = 200
 _IMPORT_CHECK_PHOTOS = 4
+CLEAR_ACCURACY_GAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,18 @@ class Source:
     """The architecture's name."""
     crop: str
     credit: str = ""
+    fit: Fit = "stretch"
+    """How photos were fitted to the input in training. Nearly all other tools stretch them."""
     augment: Augment = field(default_factory=Augment)
     prune: float | Literal["auto"] = 0.0
     """The recipe's pruning, which `--prune` overrides."""
     suspected_mistakes: tuple[str, ...] = ()
-    """Signs that the labels or the input range are wrong. They count as failed checks."""
+    """Signs that the float model has learnt nothing, or that its labels or input range are wrong. They count as failed checks."""
     _logits_cache: dict[Dataset, NDArray[np.float32]] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.graph.input_size, self.fit)
 
     @cached_property
     def train_sample(self) -> Dataset:
@@ -63,12 +73,26 @@ class Source:
 
     def load_images(self, photos: Sequence[Path]) -> Pixels:
         """Read photos into one array, at the network's input size."""
-        return np.concatenate(list(load_inference_batches(photos, self.graph.input_size)))
+        return np.concatenate(list(load_inference_batches(photos, self.framing)))
+
+    def load_scaled_photos(self, photos: Sequence[Path]) -> list[Pixels]:
+        """Read photos at the size that they have in the network's input, but upright and in their own shape."""
+        framing = self.framing
+
+        def load(photo: Path) -> Pixels:
+            return framing.scale(read_photo(photo, at_least=max(framing.size)))
+
+        return list(prefetch_map(load, photos, chunk=8))
+
+    def predict(self, photos: Sequence[Pixels]) -> NDArray[np.float32]:
+        """Return the float model's logits for photos that are already in memory."""
+        images = [self.framing.place(photo)[0] for photo in photos]
+        return compute_tensor(self.graph, np.stack(images), LOGITS)[:, 0, 0]
 
     def float_logits(self, photos: Dataset) -> NDArray[np.float32]:
         """Return the float model's logits, which are computed once for each set of photos."""
         if photos not in self._logits_cache:
-            self._logits_cache[photos] = predict_logits(self.graph, photos.photos)
+            self._logits_cache[photos] = predict_logits(self.graph, photos.photos, self.fit)
         return self._logits_cache[photos]
 
 
@@ -87,7 +111,7 @@ def from_run(folder: Path) -> Source:
             f"{recipe.network} is unfit for a device: {error}. "
             f"Let it teach an edge network instead: leafedge train DATA --out NEW --teacher {folder}"
         ) from None
-    return Source(
+    source = Source(
         graph=graph,
         task=settings.task,
         train=run.read_photos("train"),
@@ -95,14 +119,20 @@ def from_run(folder: Path) -> Source:
         network=recipe.network,
         crop=recipe.crop,
         credit=recipe.credit,
+        fit=recipe.fit,
         augment=recipe.augment,
         prune=recipe.prune,
     )
+    if problem := describe_chance_level(source.float_logits(val), val, source.task):
+        return replace(source, suspected_mistakes=(f"{problem}; check its labels, or train longer",))
+    return source
 
 
-def predict_logits(graph: Graph, photos: Sequence[Path]) -> NDArray[np.float32]:
+def predict_logits(graph: Graph, photos: Sequence[Path], fit: Fit = "stretch") -> NDArray[np.float32]:
     """Run the graph in float on photo files, and return a row of logits for each."""
-    predict = make_predictor(lambda images, **_: compute_outputs(graph, images)[LOGITS][:, 0, 0], graph.input_size)
+    predict = make_predictor(
+        lambda images, **_: compute_outputs(graph, images)[LOGITS][:, 0, 0], Framing(graph.input_size, fit)
+    )
     return predict(photos)
 
 
@@ -122,7 +152,7 @@ def build_device_graph(
         )
     if graph[LOGITS].cells > 1:
         raise UnsupportedNetworkError("it does not end in one score for each label")
-    (images,) = load_inference_batches(photos[:_IMPORT_CHECK_PHOTOS], graph.input_size)
+    (images,) = load_inference_batches(photos[:_IMPORT_CHECK_PHOTOS], Framing(graph.input_size, "stretch"))
     expected = np.reshape(model((images * scale + offset).astype(np.float32), training=False), (len(images), -1))
     logits = compute_outputs(graph, images)[LOGITS][:, 0, 0]
     # The graph ends in logits, where the model may go on to a softmax or a sigmoid.
@@ -130,3 +160,21 @@ def build_device_graph(
     if not any(np.allclose(ending, expected, rtol=0.01, atol=0.01) for ending in endings):
         raise UnsupportedNetworkError("it uses a layer in a way that the converter does not reproduce")
     return graph
+
+
+def describe_chance_level(logits: NDArray, photos: Dataset, task: Task) -> str | None:
+    """Say that the model does no better than guessing, if that is so."""
+    accuracy = measure_balanced_accuracy(logits, photos, task)
+    chance = 0.5 if task.multi_label else 1 / max(int(photos.targets.any(axis=0).sum()), 2)
+    if accuracy >= chance + CLEAR_ACCURACY_GAP:
+        return None
+    return f"the float model is at chance level ({accuracy:.0%}, where guessing gives {chance:.0%})"
+
+
+def measure_balanced_accuracy(logits: NDArray, photos: Dataset, task: Task) -> float:
+    """Return the mean recall, which a model cannot raise by always giving the commonest answer."""
+    result = tally_logits(logits, photos.targets, task)
+    recalls = list(result.recalls.values())
+    if task.multi_label:  # Each label's absence counts as a class too.
+        recalls += replace(result, truth=~result.truth, found=~result.found).recalls.values()
+    return float(np.mean([recall.share for recall in recalls if recall.total]))

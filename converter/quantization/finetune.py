@@ -62,7 +62,7 @@ def _distil(student: "TrainableGraph", source: Source, *, epochs: int, learning_
         augment=source.augment,
     )
     objective = _MatchFloatOutputs(student, source)
-    fit(student, objective, source.train, source.task, source.graph.input_size, config, title=title)
+    fit(student, objective, source.train, source.task, source.framing, config, title=title)
     return student.to_graph()
 
 
@@ -153,7 +153,7 @@ class _MatchFloatOutputs:
     def __init__(self, student: TrainableGraph, source: Source) -> None:
         self._student = student
         self._source = source
-        self._predict = make_predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.graph.input_size)
+        self._predict = make_predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.framing)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         student = self._student(images)

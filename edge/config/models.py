@@ -1,9 +1,13 @@
 """The names of the models that are bundled with leafedge."""
 
 from pathlib import Path
+from typing import Literal
 
 BUNDLED_MODELS_DIR = Path(__file__).parent.parent / "models"
 DEFAULT_MODEL = "beans"
+
+Strictness = Literal["lenient", "normal", "strict"]
+"""How readily a model declines. A stricter model gives fewer wrong answers, and fewer answers."""
 SIMULATED_MODEL = "simulated"
 """The default for a simulated camera, whose leaves are drawn."""
 

@@ -10,13 +10,13 @@ from typing import Literal
 import numpy as np
 from PIL import JpegImagePlugin
 
+from edge.config.scan import WHOLE_PHOTO
 from edge.errors import PhotoError
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
 from edge.hub.storage.history import HistoryStore
 from edge.mqtt.messages import DiagnosisMessage, Photo
 from edge.mqtt.topics import ID_PATTERN
-from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.overlay import OVERLAY_SIDE, paint
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.resize import shrink

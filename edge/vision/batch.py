@@ -12,8 +12,6 @@ from PIL import Image
 
 from edge.errors import PhotoError
 from edge.system.parallel import prefetch_map
-from edge.vision.diagnosis import Diagnosis
-from edge.vision.model_file import ModelFile
 from edge.vision.photo import PhotoInput, describe_source, find_photos, load_pixels
 
 _OVERLAY_SUFFIX = ".heatmap.jpg"
@@ -91,10 +89,3 @@ def map_batch(job: Callable[[BatchItem], _Result], items: Iterator[BatchItem], w
     if workers == 1 or len(first) == 1:
         return map(job, chain(first, items))
     return prefetch_map(job, chain(first, items), workers=workers, chunk=max(1, len(first) // _MIN_CHUNKS))
-
-
-def diagnose_paths(model: ModelFile, paths: Iterable[Path]) -> Iterator[Diagnosis | PhotoError]:
-    """Diagnose photos on every core with a model that is not yet loaded."""
-    from edge.vision.diagnoser import Diagnoser
-
-    return Diagnoser(model).diagnose_many(paths)

@@ -1,14 +1,24 @@
 """The card inside a model file, which holds all that a device needs to know beside the network itself."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
+from edge.config.models import Strictness
 from edge.config.scan import WHOLE_PHOTO, Extent
+from edge.vision.framing import Fit, Framing
 from edge.vision.photo import Size
 
-CARD_FORMAT = 1
+CARD_FORMAT = 2
+ONLY_ALARMS = (
+    "no label means healthy, so this model calls every leaf diseased and a device raises no disease alert from it; "
+    "add photos of healthy leaves, and train again"
+)
+"""What every command says of a task that `can_only_alarm`."""
+
+Marks = Literal["lesions", "grad_cam", "none"]
+"""How a label is marked on a photo: by the fine lesion map, by plain Grad-CAM, or not at all."""
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True):
@@ -18,6 +28,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     multi_label: bool = False
     healthy: tuple[str, ...] = ()
     """The labels that mean no disease. A data set may have none."""
+    background: tuple[str, ...] = ()
+    """The labels that mean that the picture shows no leaf."""
     temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0
     """Temperature scaling: logits are divided by this, so that a confidence of 0.9 is right nine times in ten."""
     thresholds: tuple[float, ...] = ()
@@ -26,6 +38,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not set(self.healthy) <= set(self.labels):
             raise ValueError(f"the healthy labels {self.healthy} are not all among the labels")
+        if not set(self.background) <= set(self.labels) - set(self.healthy):
+            raise ValueError(f"the background labels {self.background} are healthy labels, or are no labels at all")
         if not self.diseases:
             raise ValueError("no label is a disease")
         if len(self.thresholds) != (len(self.labels) if self.multi_label else 0):
@@ -34,7 +48,19 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def diseases(self) -> list[int]:
         """The indices of the labels that are diseases."""
-        return [index for index, label in enumerate(self.labels) if label not in self.healthy]
+        return [index for index, label in enumerate(self.labels) if label not in self.healthy + self.background]
+
+    @property
+    def can_only_alarm(self) -> bool:
+        """Whether every answer is a disease, because the model must pick one label and none means healthy."""
+        return not self.multi_label and not self.healthy
+
+
+class OodLimits(msgspec.Struct, frozen=True):
+    """The largest scores of the out-of-distribution detector with which a picture is still answered."""
+
+    distance: float
+    doubt: float
 
 
 class Checks(msgspec.Struct, frozen=True, kw_only=True):
@@ -48,6 +74,13 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     max_brightness: float = msgspec.field(default=255.0, name="brightest")
     min_sharpness: float = msgspec.field(default=0.0, name="softest")
     """The least `Quality.sharpness` that is not blurred."""
+    min_colourfulness: float = 0.0
+    min_green_ratio: float = 0.0
+    ood_limits: dict[Strictness, OodLimits] = {}
+    strictness: Strictness = "normal"
+    """Which of the `ood_limits` apply, unless the owner chooses others."""
+    max_tile_distance: float = 1.25
+    """A scan's tile cuts through leaves at random, so it has a limit of its own."""
     min_confidence: float = msgspec.field(default=0.0, name="least_confidence")
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
     tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")
@@ -74,6 +107,16 @@ class MeasuredAccuracy(msgspec.Struct, frozen=True, kw_only=True):
     """The checks that the file failed, if `--force` wrote it all the same."""
 
 
+class TrialResult(msgspec.Struct, frozen=True, kw_only=True):
+    """What the finished file said about the pictures of one of the converter's field trials."""
+
+    name: str
+    pictures: int
+    wrong: float
+    """The share of all the pictures that got a wrong answer. For pictures with no crop, that is any answer."""
+    declined: float
+
+
 class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     """A model's labels, input size, limits and origin, stored in its file as `card.json`."""
 
@@ -83,10 +126,13 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     crop: str
     task: Task
     input_size: Size
+    fit: Fit = "stretch"
     heatmap_extent: Extent = WHOLE_PHOTO
-    """The part of the photo that the Grad-CAM grid covers."""
+    """The part of the network's input that the Grad-CAM grid covers."""
     lesion_extent: Extent | None = None
     """The part that the finer lesion map covers, if the network makes one."""
+    marks: dict[str, Marks] = {}
+    """For each disease. One that is not listed is marked by the lesion map, if there is one."""
     checks: Checks = Checks()
     network: str
     """The architecture's name."""
@@ -95,3 +141,8 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     sparsity: float = 0.0
     credit: str = ""
     measured: MeasuredAccuracy | None = None
+    trials: tuple[TrialResult, ...] = ()
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.input_size, self.fit)

@@ -2,27 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from PIL import Image
 
-from edge.config.models import DEFAULT_MODEL
-from edge.config.scan import WHOLE_PHOTO
+from edge.config.models import DEFAULT_MODEL, Strictness
 from edge.errors import ConfigError, PhotoError
 from edge.system.parallel import count_cores
 from edge.vision.batch import BatchItem, list_batch, map_batch, name_overlays
-from edge.vision.diagnosis import Diagnosis, Status
+from edge.vision.diagnosis import Diagnosis
 from edge.vision.heatmap import Heatmaps, find_peak
 from edge.vision.model import Inference, Model
 from edge.vision.model_file import ModelFile, load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import PhotoInput, Pixels, describe_source, encode_jpeg, load_pixels
-from edge.vision.quality import find_quality_fault
-from edge.vision.runtime import LOGITS, Outputs, Runtime
+from edge.vision.runtime import Outputs, Runtime
 from edge.vision.scan import Scan, scan_frame
-from edge.vision.verdict import Assessment, judge
+from edge.vision.verdict import Assessment
 
 ScanSetting = Scan | bool | None
 
@@ -30,6 +27,7 @@ ScanSetting = Scan | bool | None
 class Diagnoser:
     """Diagnoses photos with one model: a bundled one by name, or a `.tflite` from `leafedge convert`.
 
+    `strictness` is `lenient`, `normal` or `strict`, and defaults to what the model was converted with.
     `threads` is the number of threads for one inference. Threads may share a Diagnoser, and then take turns.
     `runtime` is the model's network already loaded, as `edge.delegates` loads it for a Coral.
     """
@@ -38,12 +36,13 @@ class Diagnoser:
         self,
         model: str | os.PathLike[str] | ModelFile = DEFAULT_MODEL,
         *,
+        strictness: Strictness | None = None,
         threads: int = 1,
         runtime: Runtime | None = None,
     ) -> None:
         self._file = model if isinstance(model, ModelFile) else load_model(model)
         self._has_given_runtime = runtime is not None
-        self.network = Model(self._file, threads=threads, runtime=runtime)
+        self.network = Model(self._file, strictness=strictness, threads=threads, runtime=runtime)
         self.card = self.network.card
         self.runtime = self.network.runtime
 
@@ -61,7 +60,7 @@ class Diagnoser:
             frame = load_pixels(photo, at_least=scan.min_frame_side(input_side))
             return self._to_diagnosis(scan_frame(self.network, frame, scan), source)
         pixels = load_pixels(photo, at_least=input_side)
-        return self.conclude(self.network.infer(pixels), pixels, source)
+        return self.conclude(self.network.infer(pixels), source)
 
     def diagnose_many(
         self,
@@ -89,7 +88,9 @@ class Diagnoser:
             try:
                 diagnoser = idle.get_nowait()
             except Empty:  # Load the network again for this thread, unless it runs on a device of its own.
-                diagnoser = self if self._has_given_runtime else Diagnoser(self._file)
+                diagnoser = (
+                    self if self._has_given_runtime else Diagnoser(self._file, strictness=self.network.strictness)
+                )
             try:
                 diagnosis = diagnoser.diagnose(item.photo, source=item.source, scan=scan)
                 if heatmaps is not None:
@@ -116,22 +117,9 @@ class Diagnoser:
         """Return the network's raw outputs for a photo, by name."""
         return self.network.infer(load_pixels(photo, at_least=max(self.card.input_size))).outputs
 
-    def conclude(self, inference: Inference, pixels: Pixels, source: str | None = None) -> Diagnosis:
-        """Build the diagnosis of a whole picture from its inference, and decline it if a check fails."""
-        checks = self.card.checks
-        verdict = judge(inference.outputs[LOGITS], self.card.task)
-        reason = find_quality_fault(inference.quality, pixels.shape[0] * pixels.shape[1], checks)
-        declined: Status | None = None
-        if reason:
-            declined = "poor_image"
-        elif self.network.is_out_of_distribution(inference):
-            declined = "no_leaf"
-        elif verdict.confidence < checks.min_confidence:
-            declined = "unsure"
-        builder = self.network.heatmap_builder
-        raw_heatmap = partial(builder.build, inference.outputs) if builder else None
-        extent = builder.extent if builder else WHOLE_PHOTO
-        return self._to_diagnosis(Assessment(verdict, declined, reason, raw_heatmap, extent), source)
+    def conclude(self, inference: Inference, source: str | None = None) -> Diagnosis:
+        """Build the diagnosis of a whole picture from its inference."""
+        return self._to_diagnosis(self.network.assess(inference), source)
 
     def _to_diagnosis(self, assessment: Assessment, source: str | None) -> Diagnosis:
         verdict = assessment.verdict

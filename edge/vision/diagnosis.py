@@ -12,10 +12,17 @@ from edge.config.scan import WHOLE_PHOTO, Extent
 SCHEMA = 1
 
 Status = Literal["healthy", "diseased", "unsure", "no_leaf", "poor_image"]
-Reason = Literal["dark", "overexposed", "blurred", "too_small"]
+Reason = Literal["dark", "overexposed", "blurred", "too_small", "strange_light", "unfamiliar"]
 
 _MAX_SHOWN_CONFIDENCE = 0.99
 """No model is certain, so the text never says 100%."""
+_REMEDIES: dict[Reason | None, str] = {
+    "strange_light": "take the photo in daylight or white light, not under grow lamps or in night mode",
+    "unfamiliar": (
+        "this is unlike the {crop} photos that the model learnt from; check the crop, photograph one leaf close up, "
+        "or train on photos like this one"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Diagnosis:
     heatmap_extent: Extent = field(default=WHOLE_PHOTO, repr=False)
     """The part of the photo that the grids' cells cover."""
     reason: Reason | None = None
-    """Why the picture is a `poor_image`."""
+    """Why the picture is a `poor_image`. With `unsure` it is `unfamiliar` for a leaf unlike the training photos."""
     tiles: Tiles | None = None
 
     @property
@@ -74,7 +81,8 @@ class Diagnosis:
             tiles = f", {self.tiles.affected} of {self.tiles.leaf} leaf tiles" if self.tiles else ""
             return f"{self.status}{found} ({min(self.confidence, _MAX_SHOWN_CONFIDENCE):.0%}{tiles})"
         reason = f": {self.reason.replace('_', ' ')}" if self.reason else ""
-        return f"{self.status}{reason} (this model knows {self.crop} leaves)"
+        hint = _REMEDIES.get(self.reason, "this model knows {crop} leaves").format(crop=self.crop)
+        return f"{self.status}{reason} ({hint})"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that `leafedge diagnose --json` prints."""

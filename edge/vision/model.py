@@ -1,23 +1,31 @@
-"""A model file loaded for inference."""
+"""A model file loaded for inference, and the checks that decide whether its answer may be given."""
 
+import math
 import threading
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from edge.errors import ModelError
-from edge.vision.heatmap import HeatmapBuilder
+from edge.config.models import Strictness
+from edge.config.scan import WHOLE_PHOTO
+from edge.errors import ConfigError, ModelError
+from edge.vision.diagnosis import Reason, Status
+from edge.vision.framing import Placement
+from edge.vision.heatmap import Grid, HeatmapBuilder
 from edge.vision.model_file import ModelFile
-from edge.vision.ood import OodDetector
+from edge.vision.ood import CentreDetector, GaussianDetector, OodDetector
 from edge.vision.photo import Pixels
-from edge.vision.quality import Quality, measure_quality
+from edge.vision.quality import Quality, find_quality_fault, measure_quality
 from edge.vision.resize import resize
 from edge.vision.runtime import HEATMAPS, LOGITS, POOLED, Outputs, Runtime
+from edge.vision.verdict import Assessment, Verdict, judge
 
 
 class Inference(NamedTuple):
-    """The network's outputs for one picture, and that picture's quality."""
+    """The network's outputs for one picture, with that picture's quality, size and place in the input."""
 
     outputs: Outputs
     quality: Quality
+    pixel_count: int
+    placement: Placement
 
 
 class Model:
@@ -26,30 +34,98 @@ class Model:
     Threads may share one, and then take turns.
     """
 
-    def __init__(self, file: ModelFile, *, threads: int = 1, runtime: Runtime | None = None) -> None:
+    def __init__(
+        self,
+        file: ModelFile,
+        *,
+        strictness: Strictness | None = None,
+        threads: int = 1,
+        runtime: Runtime | None = None,
+    ) -> None:
+        if strictness is not None and strictness not in get_args(Strictness):
+            raise ConfigError(f"strictness must be one of {', '.join(get_args(Strictness))}, not {strictness!r}")
         self.card = file.card
+        self.strictness = strictness or self.card.checks.strictness
         self.runtime = runtime or Runtime(file.network, threads=threads)
-        self.ood_detector = OodDetector.from_bytes(file.ood_detector) if file.ood_detector else None
+        self.ood_detector = _load_detector(file)
         if not self._card_fits_network():
             raise ModelError(f"{self.card.name}: its card belongs to another network; convert it again")
         shapes = self.runtime.shapes
         self.heatmap_builder = HeatmapBuilder(self.card, shapes) if HEATMAPS in shapes else None
+        self._framing = self.card.framing
         self._lock = threading.Lock()
 
     def infer(self, pixels: Pixels) -> Inference:
-        """Resize a picture into the network's input, measure its quality there, and run the network."""
+        """Fit a photo into the network's input, measure its quality there, and run the network."""
         with self._lock:
-            quality = measure_quality(resize(pixels, self.card.input_size, out=self.runtime.input()))
-            return Inference(self.runtime.run(), quality)
+            image, placement = self._framing.place(pixels, out=self.runtime.input())
+            quality = measure_quality(image)
+            del image  # LiteRT will not run while a view of its input is alive.
+            return Inference(self.runtime.run(), quality, pixels.shape[0] * pixels.shape[1], placement)
 
-    def is_out_of_distribution(self, inference: Inference, limit: float = 1.0) -> bool:
-        """Say whether the picture is unlike this model's crop. A `limit` above 1 is more lenient."""
-        if self.ood_detector is None:
+    def infer_tile(self, tile: Pixels) -> Inference:
+        """Run the network on a part of a frame that has the input's shape. It is not turned, so maps can be joined."""
+        with self._lock:
+            quality = measure_quality(resize(tile, self.card.input_size, out=self.runtime.input()))
+            return Inference(self.runtime.run(), quality, tile.shape[0] * tile.shape[1], Placement())
+
+    def assess(self, inference: Inference) -> Assessment:
+        """Judge a whole photo from its inference, and decline it if a check fails."""
+        verdict = judge(inference.outputs[LOGITS], self.card.task)
+        declined, reason = self._run_checks(inference, verdict)
+        builder = self.heatmap_builder
+        if builder is None:
+            return Assessment(verdict, declined, reason, None, WHOLE_PHOTO)
+        outputs, placement = inference.outputs, inference.placement
+
+        def build_heatmap(label: int) -> Grid:
+            return placement.map_grid(builder.build(outputs, label), builder.extent)
+
+        return Assessment(verdict, declined, reason, build_heatmap, placement.map_extent(builder.shape, builder.extent))
+
+    def shows_crop(self, tile: Inference) -> bool:
+        """Say whether a scan's tile shows leaves of this model's crop."""
+        task = self.card.task
+        if task.background and judge(tile.outputs[LOGITS], task).status == "no_leaf":
             return False
-        return self.ood_detector.score(inference.outputs[POOLED], limit) > limit
+        if self.ood_detector is None:
+            return True
+        limits = self.card.checks.ood_limits
+        limit = self.card.checks.max_tile_distance * limits[self.strictness].distance / limits["normal"].distance
+        return self.ood_detector.measure_tile_distance(tile.outputs[POOLED]) <= limit
+
+    def _run_checks(self, inference: Inference, verdict: Verdict) -> tuple[Status | None, Reason | None]:
+        """Return the status with which the photo is declined, if it is, and the reason if there is one."""
+        checks = self.card.checks
+        if fault := find_quality_fault(inference.quality, inference.pixel_count, checks):
+            return "poor_image", fault
+        if verdict.status == "no_leaf":
+            return "no_leaf", None
+        if self.ood_detector:
+            distance, doubt = self.ood_detector.score(inference.outputs[POOLED], verdict)
+            limits = checks.ood_limits[self.strictness]
+            if distance > limits.distance:
+                may_be_leaf = inference.quality.shows_foliage and distance < math.inf
+                return ("unsure", "unfamiliar") if may_be_leaf else ("no_leaf", None)
+            if doubt > limits.doubt:
+                return "unsure", None
+        if verdict.confidence < checks.min_confidence:
+            return "unsure", None
+        return None, None
 
     def _card_fits_network(self) -> bool:
         shapes = self.runtime.shapes
-        if self.ood_detector and shapes.get(POOLED) != self.ood_detector.gaussians.shape[2:]:
-            return False
+        if self.ood_detector:
+            has_limits = set(self.card.checks.ood_limits) == set(get_args(Strictness))
+            if not has_limits or shapes.get(POOLED) != (self.ood_detector.feature_count,):
+                return False
         return self.runtime.input_size == self.card.input_size and shapes.get(LOGITS) == (len(self.card.task.labels),)
+
+
+def _load_detector(file: ModelFile) -> OodDetector | None:
+    if not file.ood_detector:
+        return None
+    try:
+        return (GaussianDetector if file.card.format == 1 else CentreDetector).from_bytes(file.ood_detector)
+    except (ValueError, EOFError) as error:
+        raise ModelError(f"{file.card.name}: its checks are damaged ({error}); convert it again") from None

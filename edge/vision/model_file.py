@@ -12,10 +12,10 @@ from pathlib import Path
 
 import msgspec
 
-from edge.config.models import BUNDLED_MODELS_DIR, bundled_names
+from edge.config.models import BUNDLED_MODELS_DIR, Strictness, bundled_names
 from edge.errors import ModelError
 from edge.system.versioned import NewerFormatError, decode_versioned
-from edge.vision.card import CARD_FORMAT, ModelCard
+from edge.vision.card import CARD_FORMAT, ModelCard, OodLimits
 
 MAX_BYTES = 256 << 20
 
@@ -34,7 +34,7 @@ class ModelFile:
     """The flatbuffer for the CPU."""
     card: ModelCard
     ood_detector: bytes = field(default=b"", repr=False)
-    """The stored `OodDetector`; empty until `convert` has fitted it."""
+    """The stored out-of-distribution detector; empty until `convert` has fitted it."""
     edgetpu: bytes = field(default=b"", repr=False)
     """The same network compiled for an Edge TPU, if it was."""
 
@@ -66,6 +66,8 @@ class ModelFile:
                 if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                     raise ValueError("its card is too large")
                 card = decode_versioned(archive.read(_CARD_MEMBER), ModelCard, newest=CARD_FORMAT)
+                if card.format == 1:
+                    card = _complete_format_1(card)
                 network = content[: archive.infolist()[0].header_offset]
                 if archive.read(_CHECKSUM_MEMBER) != _checksum(network):
                     raise ValueError("its checksum is wrong")
@@ -93,6 +95,16 @@ def load_model(model: str | os.PathLike[str]) -> ModelFile:
     if path.stat().st_size > MAX_BYTES:
         raise ModelError(f"{path}: over {MAX_BYTES >> 20} MB, too large for a device model")
     return ModelFile.from_bytes(path.read_bytes(), str(path))
+
+
+def _complete_format_1(card: ModelCard) -> ModelCard:
+    """Add the limits for each strictness, which format 1 lacks. Its doubt is 1 minus the confidence."""
+    limits: dict[Strictness, OodLimits] = {
+        "lenient": OodLimits(distance=1.25, doubt=1.0),
+        "normal": OodLimits(distance=1.0, doubt=1.0),
+        "strict": OodLimits(distance=0.8, doubt=0.1),
+    }
+    return msgspec.structs.replace(card, checks=msgspec.structs.replace(card.checks, ood_limits=limits))
 
 
 def _checksum(network: bytes) -> bytes:

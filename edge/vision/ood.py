@@ -1,72 +1,198 @@
-"""Out-of-distribution detection: whether a picture shows this model's crop.
+"""Out-of-distribution detection: whether a picture is like those that the model learnt from.
 
-It is judged by the Mahalanobis distance from the picture's pooled features to those of the crop.
+A detector gives two scores from the network's pooled features. The distance is large for another plant or no plant.
+The doubt is large for a leaf of this crop that is unlike the examples of its answer, as an untaught disease is.
 """
 
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.vision.verdict import Verdict
+
 Features = NDArray[np.float32]
 
-_MAX_TILT = 50.0
-"""Keeps the exponential of the tilt finite."""
+HEALTHY_GROUP = -1
+"""The centres of a disease have its label's index as their group. These four groups have none."""
+FIELD_GROUP = -2
+CLOSE_UP_GROUP = -3
+TILE_GROUP = -4
+
+_MAX_EXPONENT = 50.0
+_MIN_DOUBT_TERM = 1e-5
+"""Keeps the logarithms finite."""
+
+
+class OodScores(NamedTuple):
+    distance: float
+    """It is infinite for a picture like the owner's `--background` ones."""
+    doubt: float
+
+
+def find_group(verdict: Verdict) -> int:
+    """Return the group of centres that holds the examples of a verdict."""
+    return verdict.suspect if verdict.status == "diseased" else HEALTHY_GROUP
 
 
 @dataclass(frozen=True, eq=False)
-class OodDetector:
-    """Scores how unlike the crop a picture is. A score above 1 is out of distribution."""
+class CentreDetector:
+    """Compares a picture with the nearest of a few hundred k-means centres of the training photos' features.
 
-    gaussians: Features
-    """One Gaussian for each kind of view, close-ups first, shaped (Gaussians, 3 + axes, features).
-
-    Row 0 is its mean and row 1 scales each feature. Row 2, the tilt, points toward the leaves of other plants.
-    The rest are its principal axes, along which it is wide.
+    The features are standardised, projected on their principal axes, and whitened by their spread within a label.
+    The distance is then a squared Mahalanobis distance, to which the part that the axes miss is added.
     """
-    background: Features
-    """A linear classifier, weights and then a bias, that is above zero for the `--background` pictures; or empty."""
 
-    def score(self, features: Features, limit: float = 1.0) -> float:
-        """Return the distance to the first Gaussian that is within `limit`, or else to the nearest one."""
-        if self.background.size and features @ self.background[:-1] + self.background[-1] > 0:
-            return float("inf")
-        nearest = float("inf")
-        for gaussian in self._unpacked_gaussians:
-            nearest = min(nearest, tilted_distance(features, *gaussian))
-            if nearest <= limit:
-                break
-        return nearest
+    mean: Features
+    scale: Features
+    projection: Features
+    """Shaped (axes, features)."""
+    variances: Features
+    """The variance that was divided out along each axis, and last that of the part which the axes miss."""
+    centres: Features
+    """Shaped (centres, axes)."""
+    groups: NDArray[np.int16]
+    no_crop: Features
+    """A linear classifier, weights and then a bias. Where it is above zero, it multiplies the distance."""
+    background: Features
+    """Another, which is above zero for the `--background` pictures; or empty."""
+    doubt_weights: Features
+    """The weight of each of `measure_doubt_terms` in the doubt."""
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.mean)
+
+    def score(self, features: Features, verdict: Verdict) -> OodScores:
+        terms = self.measure_doubt_terms(features, verdict)
+        doubt = sum(weight * term for weight, term in zip(self._doubt_weights, terms, strict=True))
+        return OodScores(math.exp(terms[0]) * self._penalty(features), doubt)
+
+    def measure_doubt_terms(self, features: Features, verdict: Verdict) -> tuple[float, float, float]:
+        """Return three logarithms, which are all higher for a less trustworthy answer.
+
+        They are of the distance to the nearest centre, of the cosine distance to the nearest centre of the verdict's
+        own group, and of the odds against the verdict.
+        """
+        products, squared_length = self._project(features)
+        distance = self._find_nearest(products, squared_length, self._photo_lengths)
+        own = self._group_members.get(find_group(verdict))
+        similarity = 0.0 if own is None else float((products * own).max()) / math.sqrt(squared_length + 1e-9)
+        odds = max(1 - verdict.confidence, _MIN_DOUBT_TERM) / max(verdict.confidence, _MIN_DOUBT_TERM)
+        return math.log(distance), math.log(max(1 - similarity, _MIN_DOUBT_TERM)), math.log(odds)
+
+    def measure_tile_distance(self, features: Features) -> float:
+        """Return the distance to the nearest centre of any group, those of a scan's tiles included."""
+        return self._find_nearest(*self._project(features), self._squared_lengths) * self._penalty(features)
 
     def distance_to_close_ups(self, features: Features) -> float:
-        return tilted_distance(features, *self._unpacked_gaussians[0])
-
-    @cached_property
-    def _unpacked_gaussians(self) -> list[tuple[Features, Features, Features]]:
-        return [(gaussian[0], gaussian[1], gaussian[2:]) for gaussian in self.gaussians]
+        return self._find_nearest(*self._project(features), self._close_up_lengths)
 
     def to_bytes(self) -> bytes:
+        """Pack the arrays in the order of the fields. Half precision is enough for the two large ones."""
         packed = io.BytesIO()
-        for array in (self.gaussians, self.background):
-            np.save(packed, array.astype(np.float32))
+        for field in fields(self):
+            array = getattr(self, field.name)
+            np.save(packed, array.astype(np.float16) if array.ndim == 2 else array)
         return packed.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "OodDetector":
+    def from_bytes(cls, content: bytes) -> "CentreDetector":
+        packed = io.BytesIO(content)
+        arrays = [np.load(packed) for _ in fields(cls)]
+        return cls(*(array.astype(np.float32) if array.ndim == 2 else array for array in arrays))
+
+    def _project(self, features: Features) -> tuple[Features, float]:
+        """Return the whitened features' product with each centre, and their squared length."""
+        standardised = (features - self.mean) * self.scale
+        whitened = self.projection.dot(standardised)
+        squares = whitened * whitened
+        missed = float(standardised.dot(standardised) - squares.dot(self.variances[:-1]))
+        return self.centres.dot(whitened), float(squares.sum()) + max(missed, 0.0) / float(self.variances[-1])
+
+    @staticmethod
+    def _find_nearest(products: Features, squared_length: float, centre_lengths: Features) -> float:
+        return max(squared_length + float((centre_lengths - 2 * products).min()), _MIN_DOUBT_TERM)
+
+    def _penalty(self, features: Features) -> float:
+        if self.background.size and _classify(features, self.background) > 0:
+            return math.inf
+        return _exp_if_positive(_classify(features, self.no_crop))
+
+    @cached_property
+    def _doubt_weights(self) -> list[float]:
+        return [float(weight) for weight in self.doubt_weights]
+
+    @cached_property
+    def _squared_lengths(self) -> Features:
+        return np.asarray(np.square(self.centres).sum(axis=1))
+
+    @cached_property
+    def _photo_lengths(self) -> Features:
+        """The centres' squared lengths, made infinite for those that a whole photo is not compared with."""
+        return np.where(self.groups == TILE_GROUP, np.float32(np.inf), self._squared_lengths)
+
+    @cached_property
+    def _close_up_lengths(self) -> Features:
+        return np.where(self.groups == CLOSE_UP_GROUP, self._squared_lengths, np.float32(np.inf))
+
+    @cached_property
+    def _group_members(self) -> dict[int, Features]:
+        """For each group, 1 over the length of each of its centres, and 0 for all other centres."""
+        inverse_lengths = 1 / np.sqrt(self._squared_lengths + np.float32(1e-9))
+        return {int(group): inverse_lengths * (self.groups == group) for group in np.unique(self.groups)}
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianDetector:
+    """The detector in a model file of format 1: the Mahalanobis distance to the nearest of a few Gaussians."""
+
+    gaussians: Features
+    """One for each kind of view, close-ups first, shaped (Gaussians, 3 + axes, features).
+
+    Row 0 is its mean and row 1 scales each feature. Row 2 points toward the leaves of other plants, where the
+    distance counts for more. The rest are its principal axes, along which it is wide.
+    """
+    background: Features
+
+    @property
+    def feature_count(self) -> int:
+        return int(self.gaussians.shape[2])
+
+    def score(self, features: Features, verdict: Verdict) -> OodScores:
+        return OodScores(self.measure_tile_distance(features), 1 - verdict.confidence)
+
+    def measure_tile_distance(self, features: Features) -> float:
+        if self.background.size and _classify(features, self.background) > 0:
+            return math.inf
+        return min(self._measure_distance(features, gaussian) for gaussian in self.gaussians)
+
+    def distance_to_close_ups(self, features: Features) -> float:
+        return self._measure_distance(features, self.gaussians[0])
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "GaussianDetector":
         packed = io.BytesIO(content)
         return cls(np.load(packed), np.load(packed))
 
+    @staticmethod
+    def _measure_distance(features: Features, gaussian: Features) -> float:
+        offset = (features - gaussian[0]) * gaussian[1]
+        projections = gaussian[2:].dot(offset)
+        along_axes = projections[1:]
+        return float(offset.dot(offset) - along_axes.dot(along_axes)) * _exp_if_positive(float(projections[0]))
 
-def tilted_distance(features: Features, mean: Features, scale: Features, directions: Features) -> float:
-    """Return the squared Mahalanobis distance, enlarged if the features lie toward the leaves of other plants.
 
-    `directions` holds the tilt and then the principal axes. Lying against the tilt does not reduce the distance.
-    """
-    offset = (features - mean) * scale
-    projections = directions.dot(offset)
-    tilt = min(max(float(projections[0]), 0.0), _MAX_TILT)
-    along_axes = projections[1:]
-    return float(offset.dot(offset) - along_axes.dot(along_axes)) * math.exp(tilt)
+OodDetector = CentreDetector | GaussianDetector
+
+
+def _classify(features: Features, classifier: Features) -> float:
+    return float(features.dot(classifier[:-1]) + classifier[-1])
+
+
+def _exp_if_positive(exponent: float) -> float:
+    return math.exp(min(max(exponent, 0.0), _MAX_EXPONENT))

@@ -1,8 +1,9 @@
-"""Measuring a picture's brightness and sharpness, and deciding whether it is good enough to judge."""
+"""Measuring a picture's brightness, sharpness and colour, and deciding whether it is good enough to judge."""
 
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from edge.vision.card import Checks
 from edge.vision.diagnosis import Reason
@@ -11,6 +12,11 @@ from edge.vision.photo import Pixels
 _FAR_PIXELS = 8
 _ROW_STEP = 7
 """Every seventh row is enough, and does not fall in step with JPEG's blocks of eight."""
+_THUMBNAIL_SIZE = (24, 24)
+_FOLIAGE_LOW_HSV = (22, 35, 20)
+_FOLIAGE_HIGH_HSV = (88, 255, 255)
+"""From yellow to bluish green, in OpenCV's hues of two degrees each."""
+_MIN_FOLIAGE_SHARE = 0.1
 
 
 class Quality(NamedTuple):
@@ -22,6 +28,25 @@ class Quality(NamedTuple):
     It is 1 for noise and 1/8 for a smooth slope. Being a ratio, it does not change with exposure or contrast.
     It is measured down and across, and the lower of the two counts.
     """
+    thumbnail: Pixels
+
+    @property
+    def colourfulness(self) -> float:
+        """The mean difference between a pixel's colour channels. A camera in night mode gives 0."""
+        return cv2.norm(self.thumbnail[..., :2], self.thumbnail[..., 1:], cv2.NORM_L1) / self.thumbnail[..., 1:].size
+
+    @property
+    def green_ratio(self) -> float:
+        """The mean green over the lesser of red and blue. Red and blue grow lamps take it well below 1."""
+        red, green, blue, _ = cv2.mean(self.thumbnail)
+        return (green + 1) / (min(red, blue) + 1)
+
+    @property
+    def shows_foliage(self) -> bool:
+        """Whether enough of the picture has a leaf's colour that it would be wrong to say that it shows none."""
+        hsv = cv2.cvtColor(self.thumbnail, cv2.COLOR_RGB2HSV)
+        foliage = cv2.inRange(hsv, np.array(_FOLIAGE_LOW_HSV), np.array(_FOLIAGE_HIGH_HSV))
+        return cv2.countNonZero(foliage) >= _MIN_FOLIAGE_SHARE * foliage.size
 
 
 def measure_quality(image: Pixels) -> Quality:
@@ -34,7 +59,8 @@ def measure_quality(image: Pixels) -> Quality:
     next_columns = rows[:, 1 : 1 - _FAR_PIXELS]
     far_columns = rows[:, _FAR_PIXELS:]
     across = cv2.norm(columns, next_columns) / (cv2.norm(columns, far_columns) + 1)
-    return Quality(brightness=cv2.norm(rows, cv2.NORM_L1) / rows.size, sharpness=min(down, across))
+    brightness = cv2.norm(rows, cv2.NORM_L1) / rows.size
+    return Quality(brightness, min(down, across), np.asarray(cv2.resize(image, _THUMBNAIL_SIZE)))
 
 
 def find_quality_fault(quality: Quality, pixel_count: int, checks: Checks) -> Reason | None:
@@ -47,4 +73,6 @@ def find_quality_fault(quality: Quality, pixel_count: int, checks: Checks) -> Re
         return "overexposed"
     if quality.sharpness < checks.min_sharpness:
         return "blurred"
+    if quality.colourfulness < checks.min_colourfulness or quality.green_ratio < checks.min_green_ratio:
+        return "strange_light"
     return None

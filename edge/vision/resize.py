@@ -1,11 +1,9 @@
 """The one resize that training, calibration and the device share."""
 
-import os
-
 import cv2
 import numpy as np
 
-from edge.vision.photo import Pixels, Size, read_photo
+from edge.vision.photo import Pixels, Size
 
 
 def resize(pixels: Pixels, size: Size, *, out: Pixels | None = None) -> Pixels:
@@ -31,8 +29,3 @@ def shrink(pixels: Pixels, longest: int) -> Pixels:
     if scale >= 1:
         return pixels
     return resize(pixels, (max(1, round(width * scale)), max(1, round(height * scale))))
-
-
-def read_input(path: str | os.PathLike[str] | bytes, size: Size) -> Pixels:
-    """Read a photo file as a network of this input size sees it."""
-    return resize(read_photo(path, at_least=max(size)), size)

@@ -32,8 +32,8 @@ _CLOSE_UP_LEAF_SIZE = 0.55
 """From this estimate up, the frame counts as a close-up of one leaf."""
 _LEAF_SIZE_MARGIN = 1.2
 """A tile smaller than a leaf magnifies every blemish into a false alarm, so the estimate errs on the large side."""
-_TILE_OOD_LIMIT = 1.25
-"""A tile cuts through leaves at random, so its out-of-distribution score may be a little higher than a photo's."""
+_MAX_CLOSE_UP_ASPECT = 2.1
+"""A longer frame is covered with tiles even if one leaf fills its shorter side."""
 _MIN_LEAF_TILE_SHARE = 0.1
 """Even in a frame with no crop, one or two tiles may pass for leaves by chance."""
 _DEFAULT_CELL_PIXELS = 8
@@ -90,6 +90,8 @@ def scan_frame(model: Model, frame: Pixels, scan: Scan) -> Assessment:
     checks = model.card.checks
     frame, region = crop_to_region(frame, scan.region)
     leaf_size = scan.leaf_size or estimate_leaf_size(model, frame)
+    if leaf_size == 1 and max(frame.shape[:2]) <= _MAX_CLOSE_UP_ASPECT * min(frame.shape[:2]):
+        return _assess_close_up(model, frame, region)
     scanned = infer_tiles(model, frame, leaf_size)
 
     logits = corroborate_logits(scanned, task)
@@ -106,6 +108,23 @@ def scan_frame(model: Model, frame: Pixels, scan: Scan) -> Assessment:
         return Assessment(verdict, declined, reason, None, region, tiles)
     raw_heatmap = partial(_stitch_heatmap, builder, scanned, verdicts)
     return Assessment(verdict, declined, reason, raw_heatmap, _stitched_extent(builder, scanned.tiling, region), tiles)
+
+
+def _assess_close_up(model: Model, frame: Pixels, region: Extent) -> Assessment:
+    """Judge the frame whole, with all the checks of a photo, and report it as a scan of one tile."""
+    whole = model.assess(model.infer(frame))
+    is_leaf = whole.declined is None or (whole.declined == "unsure" and whole.reason is None)
+    is_affected = whole.declined is None and whole.verdict.status == "diseased"
+    return whole._replace(
+        extent=_place_in_region(whole.extent, region), tiles=Tiles(1, int(is_leaf), int(is_affected), 1.0)
+    )
+
+
+def _place_in_region(extent: Extent, region: Extent) -> Extent:
+    """Turn an extent in fractions of the region into one in fractions of the photo."""
+    left, top, right, bottom = region
+    width, height = right - left, bottom - top
+    return left + extent[0] * width, top + extent[1] * height, left + extent[2] * width, top + extent[3] * height
 
 
 def crop_to_region(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
@@ -130,7 +149,7 @@ def estimate_leaf_size(model: Model, frame: Pixels) -> float:
         width, height = map(round, tile_shape(frame, input_size, leaf_size))
         spare_width, spare_height = frame.shape[1] - width, frame.shape[0] - height
         corners = {(round(x * spare_width), round(y * spare_height)) for x, y in _TRIAL_POSITIONS}
-        features = [model.infer(frame[y : y + height, x : x + width]).outputs[POOLED] for x, y in corners]
+        features = [model.infer_tile(frame[y : y + height, x : x + width]).outputs[POOLED] for x, y in corners]
         distances[leaf_size] = statistics.median_low(map(model.ood_detector.distance_to_close_ups, features))
     weights = np.maximum(list(distances.values()), 1e-3) ** -4.0  # A soft minimum, as a few tiles are a noisy sample.
     estimate = math.exp(np.average(np.log(list(distances)), weights=weights))
@@ -141,14 +160,11 @@ def infer_tiles(model: Model, frame: Pixels, leaf_size: float) -> ScannedTiles:
     """Cover the frame with tiles, run the network on each, and find those that show a leaf."""
     input_size = model.card.input_size
     tiling = tile_frame(frame, input_size, leaf_size, _cell_pixels(model))
-    inferences = [model.infer(tile) for tile in tiling.tiles()]
+    inferences = [model.infer_tile(tile) for tile in tiling.tiles()]
     pixel_count = round(math.prod(tile_shape(frame, input_size, leaf_size)))
     faults = [find_quality_fault(inference.quality, pixel_count, model.card.checks) for inference in inferences]
-    ood_limit = _TILE_OOD_LIMIT if len(inferences) > 1 else 1.0
     leaf_indices = [
-        index
-        for index, inference in enumerate(inferences)
-        if not faults[index] and not model.is_out_of_distribution(inference, ood_limit)
+        index for index, inference in enumerate(inferences) if not faults[index] and model.shows_crop(inference)
     ]
     return ScannedTiles(tiling, inferences, faults, leaf_indices)
 
@@ -201,13 +217,14 @@ def _combine_verdicts(verdicts: Sequence[Verdict], task: Task) -> Verdict:
 def _decide_whether_to_decline(
     scanned: ScannedTiles, verdict: Verdict, min_confidence: float
 ) -> tuple[Status | None, Reason | None]:
-    """Return the status with which the frame is declined, if it is, and the reason for a `poor_image`."""
+    """Return the status with which the frame is declined, if it is, and the reason if there is one."""
     faults = Counter(filter(None, scanned.faults))
     too_few_leaves = len(scanned.leaf_indices) < _MIN_LEAF_TILE_SHARE * len(scanned)
     if faults.total() > len(scanned) / 2 and (too_few_leaves or not verdict.labels):
         return "poor_image", faults.most_common(1)[0][0]
     if too_few_leaves:
-        return "no_leaf", None
+        foliage_tiles = sum(inference.quality.shows_foliage for inference in scanned.inferences)
+        return ("unsure", "unfamiliar") if foliage_tiles > len(scanned) / 2 else ("no_leaf", None)
     # A disease found among many tiles has already cleared the logit offset, so it is never unsure.
     if verdict.confidence < min_confidence and (not verdict.labels or len(scanned) == 1):
         return "unsure", None
@@ -233,7 +250,5 @@ def _stitched_extent(builder: HeatmapBuilder, tiling: Tiling, region: Extent) ->
     frame_size = np.array(tiling.frame.shape[1::-1])
     start = np.array(builder.extent[:2]) * tile_size / frame_size
     end = 1 - (1 - np.array(builder.extent[2:])) * tile_size / frame_size
-    origin = np.array(region[:2])
-    span = np.subtract(region[2:], region[:2])
-    left, top, right, bottom = np.concatenate([origin + start * span, origin + end * span]).tolist()
-    return left, top, right, bottom
+    left, top, right, bottom = np.concatenate([start, end]).tolist()
+    return _place_in_region((left, top, right, bottom), region)

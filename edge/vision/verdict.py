@@ -12,7 +12,7 @@ from edge.vision.diagnosis import Reason, Status, Tiles
 
 
 class Verdict(NamedTuple):
-    """What the logits say, `healthy` or `diseased`, before any check may decline the picture."""
+    """What the logits say before any check: `healthy`, `diseased`, or `no_leaf` for a background label."""
 
     status: Status
     labels: list[str]
@@ -54,10 +54,20 @@ def judge(logits: NDArray[np.floating], task: Task) -> Verdict:
     else:
         confidence = max(scores)
         found = [ranked[0]] if scores[ranked[0]] == confidence else []
+    status: Status = "diseased" if found else "healthy"
+    if task.background and not found and _shows_background(scores, task):
+        status = "no_leaf"
     return Verdict(
-        status="diseased" if found else "healthy",
+        status=status,
         labels=[task.labels[index] for index in found],
         confidence=confidence,
         scores=dict(zip(task.labels, scores, strict=True)),
         suspect=(found or ranked)[0],
     )
+
+
+def _shows_background(scores: list[float], task: Task) -> bool:
+    indices = [task.labels.index(label) for label in task.background]
+    if task.multi_label:
+        return any(scores[index] >= task.thresholds[index] for index in indices)
+    return any(scores[index] == max(scores) for index in indices)

@@ -46,6 +46,7 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
     show_default=True,
     help="Percent of answers that may change.",
 )
+@options.strictness(default="normal", show_default=True)
 @click.option("--force", is_flag=True, help="Write the file even if it fails; its card records that.")
 @click.option(
     "--test",
@@ -59,13 +60,13 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
     "--field",
     type=options.EXISTING_PATH,
     metavar="DIR",
-    help="Unlabelled frames of the crop from your camera, for the no_leaf check to accept.",
+    help="Unlabelled frames of the crop from your camera, so that they do not count as unfamiliar.",
 )
 @click.option(
     "--background",
     type=options.EXISTING_PATH,
     metavar="DIR",
-    help="Pictures without the crop, for the no_leaf check to decline.",
+    help="Pictures without the crop, which are to be no_leaf.",
 )
 @options.crop
 @options.images

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from edge.config.models import DEFAULT_MODEL
+from edge.config.models import DEFAULT_MODEL, Strictness
 from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.errors import PhotoError
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.scan import Scan
+from leafedge import options
 
 
 def _parse_region(_context: click.Context, _option: click.Parameter, text: str | None) -> Extent | None:
@@ -24,6 +25,7 @@ def _parse_region(_context: click.Context, _option: click.Parameter, text: str |
 @click.command()
 @click.argument("photos", nargs=-1, required=True, type=Path, metavar="PHOTO_OR_FOLDER...")
 @click.option("--model", default=DEFAULT_MODEL, show_default=True, help="A bundled model's name, or a .tflite file.")
+@options.strictness()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--heatmaps", type=click.Path(file_okay=False, path_type=Path), help="Save marked photos here.")
 @click.option("--scan", is_flag=True, help="Cover a frame of many leaves with tiles.")
@@ -39,6 +41,7 @@ def _parse_region(_context: click.Context, _option: click.Parameter, text: str |
 def diagnose(
     photos: tuple[Path, ...],
     model: str,
+    strictness: Strictness | None,
     as_json: bool,
     heatmaps: Path | None,
     scan: bool,
@@ -54,7 +57,8 @@ def diagnose(
     if scan or region or leaf_size is not None:
         scan_settings = Scan(leaf_size, region or WHOLE_PHOTO)
     failed = False
-    for result in Diagnoser(model).diagnose_many(photos, scan=scan_settings, heatmaps=heatmaps, workers=threads):
+    diagnoser = Diagnoser(model, strictness=strictness)
+    for result in diagnoser.diagnose_many(photos, scan=scan_settings, heatmaps=heatmaps, workers=threads):
         if isinstance(result, PhotoError):
             failed = True
             click.echo(f"Error: {result}", err=True)

@@ -1,7 +1,10 @@
 """Small copies of a set's photos, so that large ones are decoded only once and a run folder stands alone."""
 
+import math
 import shutil
+import statistics
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +12,29 @@ from PIL import Image
 
 from edge.errors import DataError, PhotoError
 from edge.system.parallel import prefetch_map
-from edge.vision.photo import Size, read_photo
-from edge.vision.resize import resize, shrink
+from edge.vision.framing import Framing
+from edge.vision.photo import Size, open_photo, read_photo
+from edge.vision.resize import shrink
 from trainer.data.dataset import Dataset, print_note
 from trainer.progress import track_progress
 
 _ZOOM_HEADROOM = 1.5
 """A training copy's shorter side, as a multiple of the input's longer side."""
+_SHAPE_SAMPLE_PHOTOS = 50
+_SHAPE_EXPONENT = 0.75
+"""The input is a little squarer than the photos, because cameras in the field give other shapes too."""
+_INPUT_STEP_PIXELS = 32
+
+
+def choose_input_size(dataset: Dataset, side: int) -> Size:
+    """Choose an input with about the area of a square of this side, and nearly the shape of the usual photo."""
+    aspects = []
+    for photo in dataset.sample(_SHAPE_SAMPLE_PHOTOS).photos:
+        with suppress(PhotoError), open_photo(photo) as image:  # An unreadable photo is named when it is copied.
+            aspects.append(max(image.size) / min(image.size))
+    stretch = math.sqrt(min(statistics.median(aspects or [1]), 4) ** _SHAPE_EXPONENT)
+    width, height = (round(length / _INPUT_STEP_PIXELS) for length in (side * stretch, side / stretch))
+    return width * _INPUT_STEP_PIXELS, height * _INPUT_STEP_PIXELS
 
 
 def drop_unreadable(dataset: Dataset) -> Dataset:
@@ -29,13 +48,14 @@ def drop_unreadable(dataset: Dataset) -> Dataset:
     return readable
 
 
-def cache_photos(dataset: Dataset, folder: Path, size: Size, *, exact: bool) -> tuple[Dataset, Dataset]:
+def cache_photos(dataset: Dataset, folder: Path, framing: Framing, *, exact: bool) -> tuple[Dataset, Dataset]:
     """Copy the photos into `folder`, and return the readable originals and their copies.
 
-    An `exact` copy gives a network of this input size the same pixels as the original does. Other copies are
+    An `exact` copy gives the network the same pixels as the original does. Other copies are
     larger, so that augmentation can zoom in. Unreadable photos are named on standard error.
     """
     folder.mkdir(parents=True, exist_ok=True)
+    size = framing.size
 
     def copy_photo(row: int) -> Path:
         source = dataset.photos[row]
@@ -47,7 +67,7 @@ def cache_photos(dataset: Dataset, folder: Path, size: Size, *, exact: bool) -> 
             shutil.copyfile(source, copy)
         elif exact:
             copy = folder / f"{row:06}.png"
-            Image.fromarray(resize(pixels, size)).save(copy, compress_level=1)
+            Image.fromarray(framing.scale(pixels)).save(copy, compress_level=1)
         else:
             copy = folder / f"{row:06}.jpg"
             longer_side = round(max(size) * _ZOOM_HEADROOM * max(pixels.shape[:2]) / min(pixels.shape[:2]))

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from edge.system.parallel import prefetch_map
 from edge.vision.card import Task
-from edge.vision.photo import Pixels, Size, read_photo
-from edge.vision.resize import read_input
+from edge.vision.framing import Framing
+from edge.vision.photo import Pixels, read_photo
 from trainer.data.augment import augment_photo
 from trainer.data.dataset import Dataset
+from trainer.data.synthetic import draw_outlier
 from trainer.recipes.preprocess import Preprocess
 from trainer.recipes.schema import TrainingConfig
 
@@ -22,52 +23,64 @@ _INFERENCE_BATCH_PHOTOS = 16
 _NO_FILTERS = Preprocess()
 
 
-def load_inference_batches(photos: Sequence[Path], size: Size, prepare: Preprocess = _NO_FILTERS) -> Iterator[Pixels]:
+def load_inference_batches(
+    photos: Sequence[Path], framing: Framing, prepare: Preprocess = _NO_FILTERS
+) -> Iterator[Pixels]:
     """Load the photos in order and without augmentation, as the device would hand them to the network."""
 
     def load_batch(start: int) -> Pixels:
         batch = photos[start : start + _INFERENCE_BATCH_PHOTOS]
-        return np.stack([prepare(read_input(photo, size)) for photo in batch])
+        return np.stack([prepare(framing.read(photo)) for photo in batch])
 
     return prefetch_map(load_batch, range(0, len(photos), _INFERENCE_BATCH_PHOTOS))
 
 
-def count_steps_per_epoch(photo_count: int, batch_size: int) -> int:
-    return max(MIN_STEPS_PER_EPOCH, math.ceil(photo_count / batch_size))
+def count_steps_per_epoch(photo_count: int, config: TrainingConfig, replicas: int = 1) -> int:
+    examples = photo_count + _count_outliers(photo_count, config)
+    return max(MIN_STEPS_PER_EPOCH, math.ceil(examples / (config.batch * replicas)))
 
 
 def load_training_batches(
     dataset: Dataset,
     task: Task,
-    size: Size,
+    framing: Framing,
     config: TrainingConfig,
     epoch: int,
     *,
     replicas: int = 1,
     shard: slice = slice(None),
 ) -> Iterator[tuple[Pixels, NDArray[np.intp]]]:
-    """Load one epoch of augmented batches, each with its photos' rows.
+    """Load one epoch of augmented batches, each with its photos' rows. A made-up outlier's row is `len(dataset)`.
 
     Every example has a random generator of its own, so a seed gives the same epoch on any number of threads and
     machines. `shard` picks this machine's shard of each batch.
     """
     batch_size = config.batch * replicas
-    steps = count_steps_per_epoch(len(dataset), batch_size)
+    steps = count_steps_per_epoch(len(dataset), config, replicas)
     healthy_rows = np.flatnonzero(~dataset.is_diseased(task))
     shuffle_rng = np.random.default_rng([config.seed, epoch])
-    passes = math.ceil(steps * batch_size / len(dataset))
-    rows = np.concatenate([shuffle_rng.permutation(len(dataset)) for _ in range(passes)])
+    outlier_row = len(dataset)
+    one_pass = np.append(np.arange(len(dataset)), np.full(_count_outliers(len(dataset), config), outlier_row))
+    passes = math.ceil(steps * batch_size / len(one_pass))
+    rows = np.concatenate([shuffle_rng.permutation(one_pass) for _ in range(passes)])
 
     def read_row(row: int) -> Pixels:
-        return read_photo(dataset.photos[row], at_least=max(size))
+        return read_photo(dataset.photos[row], at_least=max(framing.size))
 
     def load_example(position: int) -> Pixels:
         rng = np.random.default_rng([config.seed, epoch, position])
-        read_neighbour = (lambda: read_row(rng.choice(healthy_rows))) if len(healthy_rows) else None
-        return config.prepare(augment_photo(read_row(rows[position]), size, config.augment, rng, read_neighbour))
+        read_healthy = (lambda: read_row(rng.choice(healthy_rows))) if len(healthy_rows) else None
+        if rows[position] == outlier_row:
+            outlier = draw_outlier(read_row(int(rng.integers(len(dataset)))), read_healthy, rng)
+            return config.prepare(augment_photo(outlier, framing, config.augment, rng))
+        return config.prepare(augment_photo(read_row(rows[position]), framing, config.augment, rng, read_healthy))
 
     def load_batch(step: int) -> tuple[Pixels, NDArray[np.intp]]:
         positions = np.arange(step * batch_size, (step + 1) * batch_size)[shard]
         return np.stack([load_example(position) for position in positions]), rows[positions]
 
     return prefetch_map(load_batch, range(steps))
+
+
+def _count_outliers(photo_count: int, config: TrainingConfig) -> int:
+    return round(photo_count * config.augment.outliers)

@@ -11,13 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.errors import DataError, PhotoError
-from edge.vision.batch import diagnose_paths
 from edge.vision.card import Task
 from edge.vision.diagnoser import Diagnoser
-from edge.vision.diagnosis import WHOLE_PHOTO, Extent
 from edge.vision.model_file import ModelFile, load_model
-from edge.vision.resize import read_input
 from trainer.data.dataset import Dataset, label_key
 from trainer.data.healthy import means_healthy
 from trainer.evaluation.metrics import Tally, tally_answers, tally_logits
@@ -103,12 +101,12 @@ def evaluate_network(run: Run, photos: Dataset, network: "keras.Model | None" = 
 
     settings = run.read_finished_settings()
     model = load_keras(run.model) if network is None else network
-    size, prepare = settings.recipe.input_size, settings.recipe.prepare
+    framing, prepare = settings.recipe.framing, settings.recipe.prepare
 
     def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[NDArray[np.float32]]:
-        return list(compute_grad_cam(model, np.stack([prepare(read_input(path, size)) for path in paths]), labels))
+        return list(compute_grad_cam(model, np.stack([prepare(framing.read(path)) for path in paths]), labels))
 
-    logits = make_predictor(model, size, prepare)(photos.photos)
+    logits = make_predictor(model, framing, prepare)(photos.photos)
     tally = tally_logits(logits, photos.targets, settings.task)
     return ModelEvaluation(str(run.folder), photos, tally, compute_heatmaps, settings=settings)
 
@@ -145,7 +143,7 @@ def _evaluate_file(file: ModelFile, photos: Dataset) -> ModelEvaluation:
         pairs = zip(paths, labels, strict=True)
         return [diagnoser.diagnose(path).heatmaps.get(task.labels[label]) for path, label in pairs]
 
-    results = list(diagnose_paths(file, photos.photos))
+    results = list(Diagnoser(file).diagnose_many(photos.photos))
     diagnoses = {row: result for row, result in enumerate(results) if not isinstance(result, PhotoError)}
     if not diagnoses:
         raise DataError(f"none of the photos can be read; the first is {results[0]}")

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from edge.config.scan import WHOLE_PHOTO
 from edge.system.files import atomic_write
-from edge.vision.diagnosis import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak, normalise
 from edge.vision.photo import Pixels
 from trainer.explain.activations import ChannelPictures

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from edge.errors import ModelError
 from edge.vision.card import Task
+from edge.vision.framing import Fit, Framing
 from edge.vision.photo import Pixels
-from edge.vision.resize import read_input
 from trainer.backend import keras, tf
 from trainer.networks.keras_file import get_input_size, load_keras
 from trainer.progress import track_progress
@@ -34,6 +34,7 @@ class ExplainedNetwork:
     task: Task
     training_photos: Sequence[Path]
     prepare: Preprocess = field(default_factory=Preprocess)
+    fit: Fit = "stretch"
 
     @classmethod
     def load(cls, run_folder: Path) -> "ExplainedNetwork":
@@ -45,11 +46,17 @@ class ExplainedNetwork:
             )
         run = Run(run_folder)
         settings = run.read_finished_settings()
-        return cls(load_keras(run.model), settings.task, run.read_photos("train").photos, settings.recipe.prepare)
+        return cls(
+            load_keras(run.model),
+            settings.task,
+            run.read_photos("train").photos,
+            settings.recipe.prepare,
+            settings.recipe.fit,
+        )
 
     def read_input(self, photo: Path) -> Pixels:
         """Read a photo as the network sees it: resized, and with the recipe's filters."""
-        return self.prepare(read_input(photo, get_input_size(self.model)))
+        return self.prepare(Framing(get_input_size(self.model), self.fit).read(photo))
 
     def compute_logits(self, images: NDArray) -> Floats:
         return np.asarray(self._forward(images.astype(np.float32)))

@@ -4,6 +4,7 @@
 # block and start almost open. Rare classes are weighed up, which the paper does not do: `balance: 0` stops it.
 network: se-densenet-121
 size: 512
+fit: stretch
 epochs: 50
 batch: 16                 # ours
 seed: 2020
@@ -28,6 +29,8 @@ augment:
   zoom_out: 0
   shift: 0
   stretch: 0
+  far: 0
+  backgrounds: 0
   neighbours: 0
   exposure: 0
   white_balance: 0
@@ -36,3 +39,7 @@ augment:
   sharpen: 0.25           # the paper's convolution filter; how often is ours
   noise: 0
   jpeg: 0
+  shadow: 0
+  haze: 0
+  dusk: 0
+  outliers: 0

@@ -2,16 +2,16 @@
 crop: coffee
 credit: "BRACOL, by Krohling, Esgario and Ventura (MIT licence)"
 network: mobilenet-v3-small
-size: [448, 224]          # the photos' shape, and enough pixels for the smallest spots
-epochs: 32
-batch: 16
+size: [384, 256]          # between the photos' shape and a phone's, with enough pixels for small spots
+epochs: 26
 smoothing: 0.02
 prune: 0.3
 schedule:
-  rate: 0.002
-augment:                  # one whole leaf fills each photo, so it is hardly moved
+  rate: 0.0015
+augment:                  # one whole leaf fills each photo, so it is hardly shifted
   zoom_in: 0.1
   zoom_out: 0.1
   shift: 0.04
-  stretch: 0.3
+  far: 0.3
   neighbours: 0
+  outliers: 0.1

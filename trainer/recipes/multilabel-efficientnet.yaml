@@ -4,6 +4,7 @@
 # its own threshold, which the paper names as future work. `folds: 5` adds its cross-validation.
 network: efficientnet-b0  # the paper also has efficientnet-b7 and resnet-50
 size: 224
+fit: stretch
 dropout: 0.6
 freeze: 0.05              # ours
 weight_decay: 0           # plain Adam
@@ -25,11 +26,17 @@ augment:
   zoom_out: 0
   shift: 0
   stretch: 0
+  far: 0
+  backgrounds: 0
   neighbours: 0
   exposure: 0
   white_balance: 0
   contrast: 0
+  shadow: 0
+  haze: 0
+  dusk: 0
   blur: 0
   sharpen: 0
   noise: 0
   jpeg: 0
+  outliers: 0

@@ -5,6 +5,7 @@
 # The checkpoint was pretrained on ImageNet-21k, and then tuned on ImageNet-1k.
 network: vit-b16
 size: 224
+fit: stretch
 dropout: 0.1              # ours
 weight_decay: 0.01        # AdamW; ours
 scaled_steps: false
@@ -25,11 +26,17 @@ augment:
   zoom_out: 0
   shift: 0
   stretch: 0
+  far: 0
+  backgrounds: 0
   neighbours: 0
   exposure: 0
   white_balance: 0
   contrast: 0
+  shadow: 0
+  haze: 0
+  dusk: 0
   blur: 0
   sharpen: 0
   noise: 0
   jpeg: 0
+  outliers: 0

@@ -3,6 +3,7 @@
 # our choice.
 network: sanet
 size: 224                 # ours
+fit: stretch
 epochs: 30                # ours
 batch: 32
 folds: 5
@@ -21,11 +22,17 @@ augment:
   zoom_out: 0
   shift: 0
   stretch: 0
+  far: 0
+  backgrounds: 0
   neighbours: 0
   exposure: 0
   white_balance: 0
   contrast: 0
+  shadow: 0
+  haze: 0
+  dusk: 0
   blur: 0
   sharpen: 0
   noise: 0
   jpeg: 0
+  outliers: 0

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from edge.vision.framing import Fit, Framing
 from edge.vision.photo import Size
 from trainer.recipes.preprocess import Preprocess
 
@@ -28,17 +29,27 @@ class Augment(RecipeSection, frozen=True):
     zoom_out: Annotated[float, Meta(ge=0, le=2)] = 0.25
     shift: Share = 0.06
     stretch: Annotated[float, Meta(ge=0, le=3)] = 0.8
-    """How much wider or taller than the photo a frame may be. For a square photo, 0.8 reaches 16:9."""
-    neighbours: Share = 0.3
+    """How much more the photo may be shrunk along one side than along the other. Most draws are far below this."""
+    far: Share = 0.35
+    """The probability that the photo is shown from up to about twice as far away."""
+    backgrounds: Share = 0.12
+    """The probability that a made-up ground replaces a plain one, and that it surrounds a photo shown from afar."""
+    neighbours: Share = 0.18
     """The probability that the photo is placed among healthy ones, as a mounted camera would see it."""
     exposure: Annotated[float, Meta(ge=0, le=4)] = 1.0
     """The change of exposure either way, in stops."""
     white_balance: Annotated[float, Meta(ge=0, lt=1)] = 0.15
     contrast: Annotated[float, Meta(ge=0, lt=1)] = 0.15
+    shadow: Share = 0.2
+    """The probability that a shadow falls on about half of the photo."""
+    haze: Share = 0.15
+    dusk: Share = 0.15
     blur: Share = 0.15
     sharpen: Share = 0.1
     noise: Share = 0.2
     jpeg: Share = 0.15
+    outliers: Share = 0.2
+    """For each photo, how many made-up pictures are added on which the network must favour no label."""
 
 
 class Schedule(RecipeSection, frozen=True):
@@ -67,7 +78,7 @@ class TrainingConfig(RecipeSection, frozen=True):
     """The settings of the training loop, which the converter's fine-tuning uses too."""
 
     epochs: PositiveCount = 20
-    batch: PositiveCount = 32
+    batch: PositiveCount = 16
     """The photos in one step, for one replica."""
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     schedule: Schedule = Schedule()
@@ -88,7 +99,8 @@ class Recipe(TrainingConfig, frozen=True):
 
     network: str = "mobilenet-v3-small"
     size: int | tuple[int, int] = 224
-    """The input's side, or its width and height."""
+    """The input's side, or its width and height. If no size is given, `train` shapes this area like the photos."""
+    fit: Fit = "pad"
     weights: str = "imagenet"
     """`imagenet`, `random`, or a folder that holds the checkpoint."""
     dense: Annotated[int, Meta(ge=0, le=4096)] = 0
@@ -117,3 +129,7 @@ class Recipe(TrainingConfig, frozen=True):
     @property
     def input_size(self) -> Size:
         return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.input_size, self.fit)

@@ -4,6 +4,7 @@
 # mobilenet-v2 and densenet-201. Its baseline of three convolutions is `network: cnn` with `freeze: 0`.
 network: vgg19
 size: 150
+fit: stretch
 freeze: 1
 dense: 128                # ours
 dropout: 0.3              # ours
@@ -29,11 +30,17 @@ augment:
   zoom_out: 0
   shift: 0
   stretch: 0
+  far: 0
+  backgrounds: 0
   neighbours: 0
   exposure: 0
   white_balance: 0
   contrast: 0
+  shadow: 0
+  haze: 0
+  dusk: 0
   blur: 0
   sharpen: 0
   noise: 0
   jpeg: 0
+  outliers: 0

@@ -4,6 +4,7 @@
 # trained as one. The paper ramps for 15 epochs and holds for 3, yet trains for 10: 30 leave room for both.
 network: xception+densenet-121
 size: 512
+fit: stretch
 epochs: 30                # ours
 batch: 8
 validation: 0.05
@@ -25,11 +26,17 @@ augment:
   zoom_out: 0.15
   shift: 0.15
   stretch: 0
+  far: 0
+  backgrounds: 0
   neighbours: 0
   exposure: 0
   white_balance: 0
   contrast: 0
+  shadow: 0
+  haze: 0
+  dusk: 0
   blur: 0
   sharpen: 0
   noise: 0
   jpeg: 0
+  outliers: 0

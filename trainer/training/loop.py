@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from edge.errors import DataError
 from edge.vision.card import Task
-from edge.vision.photo import Size
+from edge.vision.framing import Framing
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset
 from trainer.data.loader import count_steps_per_epoch, load_training_batches
@@ -43,7 +43,7 @@ def fit(
     objective: Objective,
     photos: Dataset,
     task: Task,
-    size: Size,
+    framing: Framing,
     config: TrainingConfig,
     *,
     checkpoint: Path | None = None,
@@ -58,7 +58,7 @@ def fit(
     replicas = strategy.num_replicas_in_sync
     local_replicas = list_local_replicas(strategy)
     local_rows = slice(local_replicas[0] * config.batch, (local_replicas[-1] + 1) * config.batch)
-    steps = count_steps_per_epoch(len(photos), config.batch * replicas)
+    steps = count_steps_per_epoch(len(photos), config, replicas)
     optimizer = ScaledAdamW(model.trainable_variables, config)
     variables = [*model.variables, *optimizer.variables]
     state = _resume(checkpoint, variables)
@@ -72,7 +72,7 @@ def fit(
         if frozen not in traced_steps:
             traced_steps[frozen] = _make_training_step(model, objective, optimizer, config.batch, local_replicas)
         val_losses = [record.val_loss for record in state.history]
-        batches = load_training_batches(photos, task, size, config, epoch, replicas=replicas, shard=local_rows)
+        batches = load_training_batches(photos, task, framing, config, epoch, replicas=replicas, shard=local_rows)
         totals = np.zeros(2)
         for index, (images, rows) in enumerate(track_progress(batches, steps, heading)):
             progress = (epoch + (index + 0.5) / steps) / config.epochs

@@ -1,4 +1,4 @@
-"""The loss of a training run: class-weighted cross-entropy, with knowledge distillation if there is a teacher."""
+"""The loss of a training run: class-weighted cross-entropy, outlier exposure, and distillation from any teacher."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,13 @@ class SupervisedObjective:
         self._multi_label = train.multi_label
         self._smoothing = recipe.smoothing
         self._distil = recipe.distil
-        self._teacher_logits = None if teacher_logits is None else tf.constant(teacher_logits)
-        self._targets = tf.constant(train.targets, tf.float32)
-        self._weights = tf.constant(compute_photo_weights(train.targets, recipe.balance), tf.float32)
-        self.predict = make_predictor(model, recipe.input_size, recipe.prepare)
+        # Each table has one more row than there are photos. It is for the outliers, which must favour no label.
+        self._outlier_row = len(train)
+        undecided = 0.5 if train.multi_label else 1 / len(train.labels)
+        self._targets = _append_row(train.targets, undecided)
+        self._weights = _append_row(compute_photo_weights(train.targets, recipe.balance), 1)
+        self._teacher_logits = None if teacher_logits is None else _append_row(teacher_logits, 0)
+        self.predict = make_predictor(model, recipe.framing, recipe.prepare)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         logits = self._model(images, training=True)
@@ -36,7 +39,10 @@ class SupervisedObjective:
             soft_losses = self._cross_entropy(soft_targets, logits / temperature)
             # Softening shrinks the gradients by the square of the temperature, so that factor restores them.
             losses = (1 - weight) * losses + weight * temperature**2 * soft_losses
-        return losses * tf.gather(self._weights, rows), self._accuracy(targets, logits)
+        # An outlier has no right answer, so the mean accuracy is that of the photos alone.
+        is_photo = tf.cast(rows != self._outlier_row, tf.float32)
+        accuracies = self._accuracy(targets, logits) * tf.math.divide_no_nan(is_photo, tf.reduce_mean(is_photo))
+        return losses * tf.gather(self._weights, rows), accuracies
 
     def validate(self) -> tuple[float, float]:
         logits = self.predict(self._val.photos)
@@ -51,8 +57,12 @@ class SupervisedObjective:
 
     def _accuracy(self, targets: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
         if self._multi_label:
-            return keras.metrics.binary_accuracy(targets, logits, threshold=0)
+            return tf.reduce_mean(tf.cast((logits > 0) == (targets > 0.5), tf.float32), axis=-1)
         return keras.metrics.categorical_accuracy(targets, logits)
+
+
+def _append_row(table: NDArray, value: float) -> tf.Tensor:
+    return tf.constant(np.concatenate([table, np.full((1, *table.shape[1:]), value)]), tf.float32)
 
 
 def compute_photo_weights(targets: NDArray[np.bool_], balance: float) -> NDArray[np.float64]:

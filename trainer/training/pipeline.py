@@ -132,7 +132,7 @@ def _fit_model(
     recipe, task = settings.recipe, settings.task
     objective = SupervisedObjective(model, photos, val, recipe, teacher_logits)
     with choose_strategy().scope():
-        history = fit(model, objective, photos, task, recipe.input_size, recipe, checkpoint=checkpoint, title=title)
+        history = fit(model, objective, photos, task, recipe.framing, recipe, checkpoint=checkpoint, title=title)
     return history, objective.predict(val.photos)
 
 
@@ -165,7 +165,7 @@ def _copy_photos(
     run: Run, part: RunPart, photos: Dataset, recipe: Recipe, sources: dict[Path, str]
 ) -> list[PhotoRecord]:
     """Write small copies of the readable photos into the run folder, and return a record of each."""
-    originals, copies = cache_photos(photos, run.folder / "photos" / part, recipe.input_size, exact=part == "val")
+    originals, copies = cache_photos(photos, run.folder / "photos" / part, recipe.framing, exact=part == "val")
     return [
         PhotoRecord(copy.relative_to(run.folder).as_posix(), _name_source(original, sources), copies.labels_of(row))
         for row, (copy, original) in enumerate(zip(copies.photos, originals.photos, strict=True))

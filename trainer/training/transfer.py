@@ -36,7 +36,7 @@ def compute_teacher_logits(teacher: Run, photos: Dataset, task: Task) -> NDArray
     def average_both_rotations(images: tf.Tensor, training: bool) -> tf.Tensor:
         return (model(images, training=training) + model(images[:, ::-1, ::-1], training=training)) / 2
 
-    logits = make_predictor(average_both_rotations, settings.recipe.input_size, settings.recipe.prepare)(photos.photos)
+    logits = make_predictor(average_both_rotations, settings.recipe.framing, settings.recipe.prepare)(photos.photos)
     return logits[:, match_teacher_labels(teacher, task)] / np.float32(settings.task.temperature)
 
 

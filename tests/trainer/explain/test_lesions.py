@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.explanations import build_peak_finders
 from edge.cameras.drawing import DISEASES, draw_leaf
-from edge.vision.diagnosis import WHOLE_PHOTO
+from edge.config.scan import WHOLE_PHOTO
 from edge.vision.heatmap import find_peak
 from edge.vision.resize import resize
 from trainer.explain.integrated_gradients import compute_integrated_gradients

@@ -127,9 +127,7 @@ def _build_augmentation(findings: Findings) -> Iterator[Block]:
         original = _load_photo(findings, row)
         photos = [original]
         while len(photos) < _PHOTOS_PER_ROW:
-            photos.append(
-                ReportPhoto(augment_photo(original.pixels, recipe.input_size, recipe.augment, rng), "augmented")
-            )
+            photos.append(ReportPhoto(augment_photo(original.pixels, recipe.framing, recipe.augment, rng), "augmented"))
         yield Gallery(photos)
 
 

@@ -1,0 +1,50 @@
+"""The `pooled` output, from which the out-of-distribution detector works.
+
+It holds the mean of each channel of several layers. The earliest layers cannot tell one plant from another, and the
+last has learnt to see only what tells the labels apart. Those between keep the textures and shapes of the crop.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from converter.graph.ir import NO_CLIP, Graph, Node, build_concat_nodes
+from converter.quantization.calibrate import Statistics
+from edge.vision.runtime import INPUT, POOLED
+
+_MAX_POOLED_CHANNELS = 640
+_MAX_GRID_RATIO = 4
+"""The finest layer that is pooled has this many times as many cells along a side as the coarsest."""
+
+
+def build_pooling_nodes(graph: Graph, statistics: Statistics) -> list[Node]:
+    """Build the `pooled` output: the means of several feature maps, joined into one vector.
+
+    Each is standardised before they are joined, since they must then share one int8 scale.
+    """
+    nodes = []
+    for layer in _choose_pooled_layers(graph):
+        shape = (1, 1, layer.channels)
+        channels = statistics[layer.name]
+        deviation = np.maximum(channels.between_photos, 0.2 * np.median(channels.between_photos) + 1e-6)
+        mean = Node(f"{layer.name}/mean", "mean", (layer.name,), shape)
+        kernel = (1 / deviation).reshape(1, 1, 1, -1)
+        bias = -channels.mean / deviation
+        nodes += [mean, Node(f"{layer.name}/standard", "depthwise", (mean.name,), shape, kernel, bias)]
+    if len(nodes) == 2:  # One layer needs no joining.
+        return [nodes[0], replace(nodes[1], name=POOLED)]
+    return [*nodes, *build_concat_nodes(POOLED, nodes[1::2])]
+
+
+def _choose_pooled_layers(graph: Graph) -> list[Node]:
+    """Choose an even spread of the deeper maps that convolutions read: a MobileNet's bottlenecks, if it has them."""
+    names = [node.inputs[0] for node in graph.weighted_nodes if node.op == "conv" and graph[node.inputs[0]].cells > 1]
+    maps = [graph[name] for name in dict.fromkeys(names) if name != INPUT] or [graph.weighted_nodes[0]]
+    coarsest_stride = graph.stride(maps[-1].name)[0]
+    deeper = [node for node in maps if graph.stride(node.name)[0] * _MAX_GRID_RATIO >= coarsest_stride]
+    candidates = [node for node in deeper if node.clip == NO_CLIP and node.op in ("conv", "add")] or deeper
+    for count in range(len(candidates), 0, -1):
+        layers = [candidates[round(index)] for index in np.linspace(len(candidates) - 1, 0, count)]
+        if sum(layer.channels for layer in layers) <= _MAX_POOLED_CHANNELS:
+            break
+    return layers
