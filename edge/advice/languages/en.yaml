@@ -13,6 +13,7 @@ say:
   was_healthy: the crop has looked healthy
   camera_failed: the camera is not working
   model_failed: the model is not working
+  only_alarms: the model does not know healthy leaves, so it cannot tell whether the crop is diseased
   no_picture_yet: no usable picture yet
   no_picture_since: no usable picture since then
   simulated: simulated

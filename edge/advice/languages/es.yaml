@@ -13,6 +13,7 @@ say:
   was_healthy: el cultivo se ha visto sano
   camera_failed: la cámara no funciona
   model_failed: el modelo no funciona
+  only_alarms: el modelo no conoce las hojas sanas, así que no puede saber si el cultivo está enfermo
   no_picture_yet: aún no hay ninguna foto útil
   no_picture_since: ninguna foto útil desde entonces
   simulated: simulación

@@ -13,6 +13,7 @@ say:
   was_healthy: la culture semblait saine jusqu'ici
   camera_failed: la caméra ne fonctionne pas
   model_failed: le modèle ne fonctionne pas
+  only_alarms: le modèle ne connaît pas les feuilles saines et ne peut donc pas dire si la culture est malade
   no_picture_yet: pas encore de photo utilisable
   no_picture_since: aucune photo utilisable depuis
   simulated: simulation

@@ -13,6 +13,7 @@ say:
   was_healthy: mimea imekuwa ikionekana kuwa na afya
   camera_failed: kamera haifanyi kazi
   model_failed: programu ya utambuzi haifanyi kazi
+  only_alarms: programu ya utambuzi haijui majani yenye afya, kwa hiyo haiwezi kujua kama mimea ina ugonjwa
   no_picture_yet: bado hakuna picha inayofaa
   no_picture_since: hakuna picha inayofaa tangu wakati huo
   simulated: mwigo
