@@ -1,4 +1,4 @@
-"""Times a `leafedge` command, and prints results as Markdown tables."""
+"""Times a `leafedge` command, counts results against their targets, and prints them as Markdown tables."""
 
 import os
 import subprocess
@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from trainer.evaluation.metrics import Proportion
 
 LEAFEDGE = str(Path(sys.executable).with_name("leafedge"))
 Target = tuple[str, object, bool]
@@ -48,3 +50,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def print_targets(targets: Iterable[Target]) -> None:
     rows = [(name, value, "yes" if met else "**no**") for name, value, met in targets]
     print_table(("Target", "Measured", "Met"), rows)
+
+
+def count_true(values: Iterable[bool]) -> Proportion:
+    listed = list(values)
+    return Proportion(sum(listed), len(listed))
+
+
+def at_most(name: str, count: Proportion, limit: float) -> Target:
+    return f"{name}: at most {limit:.1%}", count, count.share <= limit
+
+
+def at_least(name: str, count: Proportion, limit: float) -> Target:
+    return f"{name}: at least {limit:.0%}", count, count.share >= limit

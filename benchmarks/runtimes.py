@@ -16,7 +16,6 @@ from PIL import Image
 from benchmarks.measuring import print_table
 from edge.vision.model_file import load_model
 from edge.vision.photo import find_photos
-from edge.vision.resize import read_input
 
 
 def compute_scores(python: str, model: str, folder: str) -> np.ndarray:
@@ -34,10 +33,10 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for model in arguments.models:
-        size = load_model(model).card.input_size
+        framing = load_model(model).card.framing
         with tempfile.TemporaryDirectory() as folder:
             for number, photo in enumerate(find_photos(arguments.photos)):
-                Image.fromarray(read_input(photo, size)).save(Path(folder, f"{number}.bmp"))
+                Image.fromarray(framing.read(photo)).save(Path(folder, f"{number}.bmp"))
             ours = compute_scores(sys.executable, model, folder)
             theirs = compute_scores(arguments.python, model, folder)
         same = (ours.argmax(axis=1) == theirs.argmax(axis=1)).sum()

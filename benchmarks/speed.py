@@ -17,10 +17,11 @@ from benchmarks.peers import INPUT_SIZE, PhotoInput, make_densenet_overlay, make
 from benchmarks.stock import classifier, loaded, stock_run
 from converter.importers.source import from_run
 from edge.bench import time_interleaved
+from edge.vision.framing import Framing
 from edge.vision.model_file import load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg, find_photos, read_photo
-from edge.vision.resize import read_input, resize
+from edge.vision.resize import resize
 from leafedge import Diagnoser, Scan
 from trainer.backend import tf
 from trainer.run import Run
@@ -57,7 +58,7 @@ def compare_with_peers(
     diagnoser: Diagnoser, stock: bytes, baseline: Path, photos: list[Path], large: Path, folder: Path
 ) -> list[Target]:
     """Time each pipeline from a photo to an answer, at four photo sizes, and count the peers' correct answers."""
-    calibration = [read_input(photo, INPUT_SIZE) for photo in photos[::4]]
+    calibration = [Framing(INPUT_SIZE, "stretch").read(photo) for photo in photos[::4]]
     peers = make_mobilenet_peers(stock, from_run(baseline).graph, calibration, folder)
     pixels = read_photo(large)
     huge = folder / "12mp.jpg"

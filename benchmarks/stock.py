@@ -10,8 +10,8 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from edge.system.stderr import mute_stderr
+from edge.vision.framing import Framing
 from edge.vision.photo import Pixels
-from edge.vision.resize import read_input
 from trainer.backend import keras, tf
 from trainer.networks.keras_file import get_input_size, load_keras
 from trainer.networks.parts import IMAGENET_DEVIATION, IMAGENET_MEAN
@@ -29,7 +29,7 @@ def convert_stock(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes
         if calibration:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
             converter.representative_dataset = lambda: (
-                [read_input(photo, size)[None].astype(np.float32)] for photo in calibration
+                [Framing(size, "stretch").read(photo)[None].astype(np.float32)] for photo in calibration
             )
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
             converter.inference_input_type = tf.uint8
@@ -85,4 +85,4 @@ def classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
 def predict_labels(interpreter: Interpreter, photos: Sequence[Path]) -> NDArray[np.intp]:
     _, height, width, _ = interpreter.get_input_details()[0]["shape"].tolist()
     classify = classifier(interpreter)
-    return np.array([classify(read_input(photo, (width, height))) for photo in photos])
+    return np.array([classify(Framing((width, height), "stretch").read(photo)) for photo in photos])

@@ -22,14 +22,14 @@ from trainer.train import train
 def compute_our_rate(run: Run) -> float:
     settings = run.read_finished_settings()
     batch = settings.recipe.batch
-    photos_per_epoch = count_steps_per_epoch(len(run.read_photos("train")), batch) * batch
+    photos_per_epoch = count_steps_per_epoch(len(run.read_photos("train")), settings.recipe) * batch
     return photos_per_epoch / statistics.median(epoch.seconds for epoch in settings.history[1:])
 
 
 def measure_keras_rate(run: Run) -> float:
     recipe = run.read_finished_settings().recipe
     photos = run.read_photos("train")
-    images = np.concatenate(list(load_inference_batches(photos.photos, recipe.input_size))).astype(np.float32)
+    images = np.concatenate(list(load_inference_batches(photos.photos, recipe.framing))).astype(np.float32)
     model = load_keras(run.model)
     model.compile(keras.optimizers.AdamW(), keras.losses.CategoricalCrossentropy(from_logits=True))
     epoch_ends = []

@@ -141,7 +141,7 @@ class ConversionReport:
 
 
 def suggest_remedies(card: ModelCard, *, lost_accuracy: bool, fine_tune: bool) -> list[str]:
-    """List what to try for a model that failed. Unless the conversion lost accuracy, the fault is in the float model."""
+    """List what to try for a model that failed. Unless converting lost accuracy, the float model is at fault."""
     remedies = []
     if not lost_accuracy:
         remedies.append("check the photos' labels; for a .keras file, check --labels and --input-range too")

@@ -55,7 +55,7 @@ class Source:
     prune: float | Literal["auto"] = 0.0
     """The recipe's pruning, which `--prune` overrides."""
     suspected_mistakes: tuple[str, ...] = ()
-    """Signs that the float model has learnt nothing, or that its labels or input range are wrong. They count as failed checks."""
+    """Signs that the float model learnt nothing, or has the wrong labels or input range. Each is a failed check."""
     _logits_cache: dict[Dataset, NDArray[np.float32]] = field(default_factory=dict, init=False, repr=False)
 
     @property
