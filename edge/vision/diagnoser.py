@@ -1,7 +1,7 @@
 """`Diagnoser`, the one way from a photo to a `Diagnosis`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -12,7 +12,7 @@ from edge.errors import ConfigError, PhotoError
 from edge.system.parallel import count_cores
 from edge.vision.batch import BatchItem, list_batch, map_batch, name_overlays
 from edge.vision.diagnosis import Diagnosis
-from edge.vision.heatmap import Heatmaps, find_peak
+from edge.vision.heatmap import Grid, Heatmaps, find_peak
 from edge.vision.model import Inference, Model
 from edge.vision.model_file import ModelFile, load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
@@ -124,7 +124,11 @@ class Diagnoser:
     def _to_diagnosis(self, assessment: Assessment, source: str | None) -> Diagnosis:
         verdict = assessment.verdict
         raw_heatmap = assessment.raw_heatmap
-        labels = self.card.task.labels
+        suspect = self.card.task.labels[verdict.suspect]
+        heatmaps: Mapping[str, Grid] = Heatmaps(self.card, raw_heatmap) if raw_heatmap else {}
+        hotspot = None
+        if raw_heatmap and suspect in heatmaps:
+            hotspot = find_peak(raw_heatmap(verdict.suspect), assessment.extent)
         status = assessment.declined or verdict.status
         return Diagnosis(
             source=source,
@@ -134,9 +138,9 @@ class Diagnoser:
             labels=verdict.labels if status == "diseased" else [],
             confidence=verdict.confidence,
             scores=verdict.scores,
-            suspect=labels[verdict.suspect],
-            hotspot=find_peak(raw_heatmap(verdict.suspect), assessment.extent) if raw_heatmap else None,
-            heatmaps=Heatmaps(labels, raw_heatmap) if raw_heatmap else {},
+            suspect=suspect,
+            hotspot=hotspot,
+            heatmaps=heatmaps,
             heatmap_extent=assessment.extent,
             reason=assessment.reason,
             tiles=assessment.tiles,

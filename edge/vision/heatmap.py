@@ -1,6 +1,6 @@
 """Heat maps from the network's outputs: Grad-CAM for each label, sharpened by a finer map of lesions."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,13 @@ _LESION_FLOOR_LOGIT = 0.25
 
 
 class HeatmapBuilder:
-    """Multiplies a label's Grad-CAM by the lesion map.
+    """Builds each label's heat map in the way that the card's `marks` choose. All have one `shape` and `extent`.
 
-    Grad-CAM says which disease is in which part of the leaf, and the lesion map says exactly where.
+    Grad-CAM says which disease is in which part of the leaf. Multiplied by the lesion map, it says exactly where.
     """
 
     def __init__(self, card: ModelCard, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        self._marks = [card.marks.get(label, "lesions") for label in card.task.labels]
         self.extent = card.lesion_extent or card.heatmap_extent
         self.shape = shapes.get(LESIONS, shapes[HEATMAPS])[:2]
         rows, columns = self.shape
@@ -42,30 +43,37 @@ class HeatmapBuilder:
         logits = outputs[HEATMAPS][..., label]
         if LESIONS not in outputs:
             return logits
+        if self._marks[label] != "lesions":
+            return self._upsample(logits)
         floor = _GRAD_CAM_FLOOR_SHARE * max(float(logits.max()), 1.0)
         coarse = np.maximum(logits, 0) + np.float32(floor)
         # The root keeps one glaring lesion from hiding all the others.
         sharpening = np.sqrt(outputs[LESIONS][..., 0] + np.float32(_LESION_FLOOR_LOGIT))
-        return np.asarray(self._upsample_rows.dot(coarse).dot(self._upsample_columns) * sharpening)
+        return np.asarray(self._upsample(coarse) * sharpening)
+
+    def _upsample(self, coarse: Grid) -> Grid:
+        return np.asarray(self._upsample_rows.dot(coarse).dot(self._upsample_columns))
 
 
 class Heatmaps(Mapping[str, Grid]):
-    """Each label's heat map, from 0 to 1. Most are never used, so each is built when it is asked for."""
+    """Each marked label's heat map, from 0 to 1. Most are never used, so each is built when it is asked for."""
 
-    def __init__(self, labels: Sequence[str], raw_heatmap: Callable[[int], Grid]) -> None:
-        self._labels = labels
+    def __init__(self, card: ModelCard, raw_heatmap: Callable[[int], Grid]) -> None:
+        labels = card.task.labels
+        self._indices = {label: index for index, label in enumerate(labels) if card.marks.get(label) != "none"}
         self._raw_heatmap = raw_heatmap
 
     def __getitem__(self, label: str) -> Grid:
-        if label not in self._labels:
-            raise KeyError(label)
-        return normalise(self._raw_heatmap(self._labels.index(label)))
+        return normalise(self._raw_heatmap(self._indices[label]))
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._indices
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._labels)
+        return iter(self._indices)
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return len(self._indices)
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Grid]]]:
         return dict, (dict(self),)  # So that a Diagnosis can be pickled and copied.

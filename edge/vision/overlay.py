@@ -1,18 +1,19 @@
 """Marking a photo with its heat maps."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
-from itertools import cycle
+from itertools import count, cycle
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from edge.config.scan import Extent
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.heatmap import Grid, find_peak
-from edge.vision.photo import Pixels
+from edge.vision.photo import Pixels, Size
 from edge.vision.resize import shrink
 
 OVERLAY_SIDE = 800
@@ -31,16 +32,28 @@ _BRIGHTNESS_BY_HEAT = np.interp(np.arange(256), [25, _OUTLINE_HEAT], [155, 255])
 def draw_overlay(pixels: Pixels, diagnosis: Diagnosis, *, longest: int = OVERLAY_SIDE) -> Pixels:
     """Shrink the photo to at most `longest` pixels a side, and mark each disease that was found.
 
-    Nothing else is marked, because every heat map has a peak, even that of a healthy leaf.
+    Nothing else is marked, because every heat map has a peak, even that of a healthy leaf. A disease that has no
+    heat map, such as one of the whole leaf, is named in the legend and has no outline.
     """
     found = {label: diagnosis.heatmaps[label] for label in diagnosis.labels if label in diagnosis.heatmaps}
-    return paint(shrink(pixels, longest), found, diagnosis.heatmap_extent)
+    unmarked = [label for label in diagnosis.labels if label not in found] if diagnosis.heatmaps else []
+    return paint(shrink(pixels, longest), found, diagnosis.heatmap_extent, unmarked)
 
 
-def paint(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent) -> Pixels:
+def paint(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent, unmarked: Sequence[str] = ()) -> Pixels:
+    """Outline each label's area. A legend is added if there are several labels, or any `unmarked` ones to name."""
+    if heatmaps:
+        picture = _draw_outlines(picture, heatmaps, extent)
+    return _add_legend(picture, heatmaps, extent, unmarked) if unmarked or len(heatmaps) > 1 else picture
+
+
+def find_outlined_area(grid: Grid, extent: Extent, size: Size) -> NDArray[np.bool_]:
+    """Return which pixels of a picture of this size lie inside the outline of a heat map."""
+    return np.asarray(_render_heat(grid, extent, *size) >= _OUTLINE_HEAT)
+
+
+def _draw_outlines(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent) -> Pixels:
     """Outline each label's area and dim the rest. A tint would hide the colours that a lesion is judged by."""
-    if not heatmaps:
-        return picture
     height, width = picture.shape[:2]
     reduction = max(1, max(width, height) // _HEAT_SIDE_PIXELS)
     heat_size = (math.ceil(width / reduction), math.ceil(height / reduction))
@@ -55,7 +68,7 @@ def paint(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent) -> Pixe
         outlines = [cv2.approxPolyDP(contour, 0.8, True) for contour in contours]  # Fewer corners draw faster.
         cv2.drawContours(marked, outlines, -1, _WHITE, 2 * thickness + 1, cv2.LINE_AA)
         cv2.drawContours(marked, outlines, -1, colour, thickness, cv2.LINE_AA)
-    return _add_legend(marked, heatmaps, extent) if len(heats) > 1 else marked
+    return marked
 
 
 def _render_heat(grid: Grid, extent: Extent, width: int, height: int) -> Pixels:
@@ -80,22 +93,29 @@ def _render_heat(grid: Grid, extent: Extent, width: int, height: int) -> Pixels:
     return np.asarray(cv2.blur(cv2.dilate(heat, np.ones((window, window), np.uint8)), (window, window)))
 
 
-def _add_legend(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent) -> Pixels:
-    """Number each label's peak and list the numbers with their names, so that colour is never the only sign."""
+def _add_legend(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent, unmarked: Sequence[str]) -> Pixels:
+    """List the labels, and number the peak of each that has a heat map, so that colour is never the only sign."""
     from PIL import ImageDraw, ImageFont  # Few pictures need them, and they are slow to load.
 
     image = Image.fromarray(picture)
     draw = ImageDraw.Draw(image)
     size = max(11, max(image.size) // 36)
     font = ImageFont.load_default(size)
+
+    def write_name(label: str, position: tuple[float, float]) -> None:
+        draw.text(position, label.replace("_", " "), _WHITE, font, "lm", stroke_width=2, stroke_fill=_BLACK)
+
+    line_centres = (size * (1 + 1.5 * line) for line in count())
     for number, ((label, grid), colour) in enumerate(zip(heatmaps.items(), cycle(_OUTLINE_COLOURS)), 1):
-        other_labels = np.maximum.reduce([other for name, other in heatmaps.items() if name != label])
+        other_labels = np.max([other for name, other in heatmaps.items() if name != label], axis=0, initial=0)
         x, y = np.multiply(find_peak(grid - other_labels, extent), image.size)
         above_peak = (min(max(x, size), image.width - size), max(y - 1.8 * size, size))
-        legend_y = number * size * 1.5 - size / 2
+        legend_y = next(line_centres)
         number_colour = _WHITE if sum(colour) < 255 else _BLACK
         for centre in ((size, legend_y), above_peak):
             draw.circle(centre, size * 0.65, colour, _WHITE, 2)
             draw.text(centre, str(number), number_colour, font, "mm")
-        draw.text((2 * size, legend_y), label.replace("_", " "), _WHITE, font, "lm", stroke_width=2, stroke_fill=_BLACK)
+        write_name(label, (2 * size, legend_y))
+    for label in unmarked:
+        write_name(label, (size / 2, next(line_centres)))
     return np.asarray(image)
