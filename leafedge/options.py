@@ -54,6 +54,12 @@ healthy = click.option(
     metavar="LABEL",
     help="The label that means no disease, or `none`, if its name does not say.",
 )
+no_leaf = click.option(
+    "--no-leaf",
+    callback=_parse_names,
+    metavar="LABEL",
+    help="The label whose photos show no leaf of the crop, or `none`, if its name does not say.",
+)
 size = click.option("--size", callback=_parse_size, metavar="224|256x192", help="The network's input size.")
 crop = click.option("--crop", help="The crop's name, for the model's card.  [default: the data folder's name]")
 credit = click.option("--credit", help="Whose photos these are, and their licence, for the model's card.")

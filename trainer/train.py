@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from edge.errors import ConfigError
+from edge.vision.card import ONLY_ALARMS
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text, parse_texts
 from trainer.data.cache import choose_input_size
 from trainer.data.readers.layout import guess_crop_name, read_training_data
@@ -18,9 +19,11 @@ from trainer.evaluation.measure import evaluate_model
 from trainer.evaluation.metrics import Proportion
 from trainer.evaluation.report.write import write_run_report
 from trainer.networks import EDGE_NETWORKS
-from trainer.recipes import load_recipe
+from trainer.progress import print_progress
+from trainer.recipes import list_bundled_recipes, load_recipe
 from trainer.recipes.schema import Recipe
 from trainer.run import EpochRecord, Run, RunSettings, find_best_epoch
+from trainer.training.distribute import choose_worker_folder
 from trainer.training.pipeline import train_run
 
 
@@ -69,6 +72,8 @@ class TrainingResult(os.PathLike[str]):
         if self.earlier_accuracies:
             before, after = self.earlier_accuracies
             lines.append(f"On the earlier run's validation photos: {before} before, {after} now")
+        if self.settings.task.can_only_alarm:
+            lines.append(f"Warning: {ONLY_ALARMS}")
         lines.append(f"Report: {self.report}")
         if self.settings.recipe.network in EDGE_NETWORKS:
             lines.append(f"Next: leafedge convert {self.folder} --out model.tflite")
@@ -95,6 +100,7 @@ def train(
     images: StrPath | None = None,
     group: str | None = None,
     healthy: str | Sequence[str] | None = None,
+    no_leaf: str | Sequence[str] | None = None,
     crop: str | None = None,
     credit: str | None = None,
 ) -> TrainingResult:
@@ -107,6 +113,7 @@ def train(
     data_paths = [parse_existing_path(path, "data") for path in parse_texts(data, "data")]
     out_folder = Path(parse_text(out, "out"))
     healthy_labels = parse_labels(healthy, "healthy")
+    no_leaf_labels = parse_labels(no_leaf, "no_leaf")
     teacher_run = _open_run(teacher, "teacher")
     earlier_run = _open_run(from_run, "from_run")
 
@@ -121,13 +128,18 @@ def train(
     }
     build_recipe = partial(
         load_recipe,
-        None if recipe is None else parse_text(recipe, "recipe"),
-        _format_overrides(overrides),
-        {key: value for key, value in values.items() if value is not None},
+        overrides=_format_overrides(overrides),
+        values={key: value for key, value in values.items() if value is not None},
     )
-    inherited = _find_inherited_recipe(Run(out_folder), earlier_run)
+    recipe_name = None if recipe is None else parse_text(recipe, "recipe")
+    inherited = earlier_run.read_finished_settings().recipe if earlier_run else None
+    if begun := _find_interrupted_recipe(Run(choose_worker_folder(out_folder))):
+        print_progress(f"{out_folder} was begun by an earlier release, and keeps the recipe that it was begun with")
+        inherited = begun
+        if _is_revision(recipe_name, build_recipe(recipe_name, base=begun), begun):
+            recipe_name = None
     defaults = Recipe(crop=guess_crop_name(data_paths[0]))
-    full_recipe = build_recipe(base=inherited or defaults)
+    full_recipe = build_recipe(recipe_name, base=inherited or defaults)
 
     train_photos, val_photos = read_training_data(
         data_paths,
@@ -141,13 +153,14 @@ def train(
     )
     if not inherited and full_recipe.fit == "pad" and full_recipe.network in EDGE_NETWORKS:
         default_size = choose_input_size(train_photos, defaults.input_size[0])
-        full_recipe = build_recipe(base=msgspec.structs.replace(defaults, size=default_size))
+        full_recipe = build_recipe(recipe_name, base=msgspec.structs.replace(defaults, size=default_size))
     run, model = train_run(
         train_photos,
         val_photos,
         full_recipe,
         out_folder,
         healthy=healthy_labels,
+        no_leaf=no_leaf_labels,
         teacher=teacher_run,
         earlier=earlier_run,
     )
@@ -155,16 +168,17 @@ def train(
     return TrainingResult(run.folder, write_run_report(run, model), run.read_finished_settings(), earlier_accuracies)
 
 
-def _find_inherited_recipe(out: Run, earlier: Run | None) -> Recipe | None:
-    """Return the recipe that stands in for the defaults, if one does.
-
-    That is the earlier run's, or that of an interrupted run of format 1, which was begun with other defaults.
-    """
-    if earlier:
-        return earlier.read_finished_settings().recipe
-    if out.exists() and out.checkpoint_path().parent.is_dir() and (stored := out.read_settings()).format == 1:
+def _find_interrupted_recipe(run: Run) -> Recipe | None:
+    """Return the recipe of an interrupted run of format 1. It stands in for the defaults, which have changed since."""
+    if run.exists() and run.checkpoint_path().parent.is_dir() and (stored := run.read_settings()).format == 1:
         return stored.recipe
     return None
+
+
+def _is_revision(name: str | None, recipe: Recipe, begun: Recipe) -> bool:
+    """Return whether `recipe` is this release's version of the bundled recipe with which a run was `begun`."""
+    is_bundled = name is not None and name.lower() in list_bundled_recipes()
+    return is_bundled and (recipe.network, recipe.crop) == (begun.network, begun.crop)
 
 
 def _open_run(folder: StrPath | None, argument: str) -> Run | None:

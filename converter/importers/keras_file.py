@@ -56,6 +56,7 @@ class KerasOptions:
     input_range: str | None
     size: Size | None
     healthy: Sequence[str] | None
+    no_leaf: Sequence[str] | None = None
 
 
 def from_keras_file(path: Path, options: KerasOptions, *, images: Path | None = None) -> Source:
@@ -67,7 +68,7 @@ def from_keras_file(path: Path, options: KerasOptions, *, images: Path | None = 
     train = drop_unreadable(train).relabel(labels)
     val = drop_unreadable(val).relabel(labels)
     model = _fix_input_size(load_keras(path), options.size)
-    task = build_task(train, options.healthy)
+    task = build_task(train, options.healthy, options.no_leaf)
     try:
         graph = _ensure_one_logit_per_label(build_device_graph(model, val.photos, *INPUT_RANGES[input_range]), task)
     except UnsupportedNetworkError as error:

@@ -16,6 +16,7 @@ from edge.config.models import BUNDLED_MODELS_DIR, Strictness, bundled_names
 from edge.errors import ModelError
 from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import CARD_FORMAT, ModelCard, OodLimits
+from edge.vision.labels import add_background_labels
 
 MAX_BYTES = 256 << 20
 
@@ -98,13 +99,14 @@ def load_model(model: str | os.PathLike[str]) -> ModelFile:
 
 
 def _complete_format_1(card: ModelCard) -> ModelCard:
-    """Add the limits for each strictness, which format 1 lacks. Its doubt is 1 minus the confidence."""
+    """Add the background labels and the limits for each strictness. The doubt of format 1 is 1 minus the confidence."""
     limits: dict[Strictness, OodLimits] = {
         "lenient": OodLimits(distance=1.25, doubt=1.0),
         "normal": OodLimits(distance=1.0, doubt=1.0),
         "strict": OodLimits(distance=0.8, doubt=0.1),
     }
-    return msgspec.structs.replace(card, checks=msgspec.structs.replace(card.checks, ood_limits=limits))
+    checks = msgspec.structs.replace(card.checks, ood_limits=limits)
+    return msgspec.structs.replace(card, task=add_background_labels(card.task), checks=checks)
 
 
 def _checksum(network: bytes) -> bytes:

@@ -15,6 +15,7 @@ from leafedge import options
 @options.images
 @options.group
 @options.healthy
+@options.no_leaf
 @options.as_json
 @click.option(
     "--report",

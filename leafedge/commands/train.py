@@ -40,6 +40,7 @@ from leafedge import options
 @options.images
 @options.group
 @options.healthy
+@options.no_leaf
 @options.crop
 @options.credit
 def train(data: tuple[Path, ...], **keywords: Any) -> None:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from edge import __version__
 from edge.system.files import atomic_write
-from edge.vision.card import Task
+from edge.vision.card import ONLY_ALARMS, Task
 from trainer.backend import keras, tf
 from trainer.data.cache import cache_photos
-from trainer.data.dataset import Dataset
+from trainer.data.dataset import Dataset, format_names
 from trainer.data.duplicates import shares_photos
 from trainer.data.healthy import build_task
 from trainer.data.split import make_folds
@@ -32,6 +32,7 @@ from trainer.training.transfer import (
     inherit_weights,
     map_copies_to_sources,
     match_teacher_labels,
+    read_label_meanings,
 )
 
 
@@ -42,6 +43,7 @@ def train_run(
     out: Path,
     *,
     healthy: Sequence[str] | None = None,
+    no_leaf: Sequence[str] | None = None,
     teacher: Run | None = None,
     earlier: Run | None = None,
 ) -> tuple[Run, keras.Model]:
@@ -50,10 +52,8 @@ def train_run(
     Repeating the call resumes an interrupted run.
     """
     run = Run(choose_worker_folder(out))
-    if earlier:
-        healthy = healthy or earlier.read_finished_settings().task.healthy or ["none"]
     val = val.relabel(photos.labels)
-    task = build_task(photos, healthy)
+    task = build_task(photos, healthy, no_leaf, earlier=read_label_meanings(earlier) if earlier else None)
     settings = RunSettings(
         recipe=recipe,
         task=task,
@@ -66,8 +66,12 @@ def train_run(
     # A teacher that does not fit, a folder in use, a wrong network name or missing weights fail before the long work.
     if teacher:
         match_teacher_labels(teacher, task)
-    resuming = run.check_resumable(settings)
+    resuming = _check_resumable(run, settings)
     model = _build_model(settings, earlier)
+    if task.background:
+        print_progress(f"Photos labelled {format_names(task.background)} are taken to show no leaf")
+    if task.can_only_alarm:
+        print_progress(f"Warning: {ONLY_ALARMS}")
 
     sources = map_copies_to_sources(earlier) if earlier else {}
     if not resuming:
@@ -92,7 +96,10 @@ def train_run(
         )
         fold_accuracies.append(tally_logits(logits, fold_val.targets, task).accuracy)
 
-    print_progress(f"Training {recipe.network} on {len(train_copies)} photos, validating on {len(val_copies)}")
+    width, height = recipe.input_size
+    print_progress(
+        f"Training {recipe.network} at {width}x{height} on {len(train_copies)} photos, validating on {len(val_copies)}"
+    )
     history, logits = _fit_model(
         model, train_copies, val_copies, settings, teacher_logits=teacher_logits, checkpoint=run.checkpoint_path()
     )
@@ -103,6 +110,13 @@ def train_run(
         msgspec.structs.replace(settings, task=task, history=tuple(history), fold_accuracies=tuple(fold_accuracies))
     )
     return run, model
+
+
+def _check_resumable(run: Run, settings: RunSettings) -> bool:
+    """Return whether the run was interrupted and can go on. If it is of format 1, its labels may get new meanings."""
+    if run.exists() and (stored := run.read_settings()).format == 1 and stored.task.labels == settings.task.labels:
+        settings = msgspec.structs.replace(settings, task=stored.task)
+    return run.check_resumable(settings)
 
 
 def _build_model(settings: RunSettings, earlier: Run | None) -> keras.Model:

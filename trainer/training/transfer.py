@@ -9,6 +9,7 @@ from edge.errors import ConfigError, DataError
 from edge.vision.card import Task
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset, label_key
+from trainer.data.healthy import LabelMeanings
 from trainer.evaluation.predict import make_predictor
 from trainer.networks.keras_file import load_keras
 from trainer.run import Run
@@ -44,6 +45,17 @@ def map_copies_to_sources(earlier: Run) -> dict[Path, str]:
     """Map the path of each of a run's small copies to the path of its original."""
     records = [*earlier.read_photo_records("train"), *earlier.read_photo_records("val")]
     return {earlier.folder / record.file: record.source for record in records}
+
+
+def read_label_meanings(earlier: Run) -> LabelMeanings:
+    """Return what a run settled about its labels.
+
+    Format 1 took a label such as `other` for a disease without asking, so its diseases do not count as settled.
+    """
+    settings = earlier.read_finished_settings()
+    task = settings.task
+    diseases = tuple(task.labels[index] for index in task.diseases) if settings.format > 1 else ()
+    return LabelMeanings(task.healthy, task.background, diseases)
 
 
 def inherit_weights(model: keras.Model, task: Task, earlier: Run) -> None:

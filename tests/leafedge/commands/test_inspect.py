@@ -1,3 +1,4 @@
+import base64
 import json
 import re
 import subprocess
@@ -6,6 +7,8 @@ import sys
 import numpy as np
 import pytest
 
+from edge.vision.card import ONLY_ALARMS
+from edge.vision.photo import read_photo
 from edge.vision.resize import resize
 from tests.cli import leafedge
 from tests.trainer.data.drawn_sets import get_leaf, save_photo, write_leaves
@@ -90,3 +93,29 @@ def test_an_unclear_healthy_label_is_a_question_and_not_a_failure(tmp_path):
     write_leaves(tmp_path, "a/1.jpg", "b/2.jpg")
     assert "--healthy" in leafedge("inspect", tmp_path).stdout
     assert "Healthy: b" in leafedge("inspect", tmp_path, "--healthy", "b").stdout
+
+
+def test_a_background_label_is_named_and_an_unclear_one_is_asked_about(tmp_path):
+    write_leaves(tmp_path, "background/1.jpg", "healthy/2.jpg", "other/3.jpg", "rust/4.jpg")
+    findings = json.loads(leafedge("inspect", tmp_path, "--json").stdout)
+    assert "--no-leaf other" in findings["question"]
+    assert (findings["no_leaf"], findings["can_only_alarm"]) == (None, False)
+    findings = json.loads(leafedge("inspect", tmp_path, "--json", "--no-leaf", "other").stdout)
+    assert (findings["question"], findings["no_leaf"]) == (None, ["background", "other"])
+    assert "No leaf: background\n" in leafedge("inspect", tmp_path, "--no-leaf", "none").stdout
+    assert "no label 'otter'" in leafedge("inspect", tmp_path, "--no-leaf", "otter", status=1).stderr
+
+
+def test_a_set_that_can_only_alarm_is_a_problem_unless_it_is_multi_label(faulty_set, tmp_path):
+    write_leaves(tmp_path, "blast/1.jpg", "smut/2.jpg")
+    assert ONLY_ALARMS in leafedge("inspect", tmp_path).stdout
+    assert ONLY_ALARMS not in leafedge("inspect", faulty_set).stdout
+
+
+def test_the_augmented_photos_have_the_input_size_that_training_would_choose(tmp_path):
+    for seed, label in enumerate(("healthy", "rust")):
+        save_photo(tmp_path / "set" / label / "a.jpg", resize(get_leaf(seed), (90, 180)))
+    leafedge("inspect", tmp_path / "set", "--report", tmp_path)
+    page = (tmp_path / "inspect.html").read_text()
+    pictures = re.findall(r'base64,([^"]+)" alt="augmented"', page)
+    assert {read_photo(base64.b64decode(picture)).shape for picture in pictures} == {(160, 288, 3)}

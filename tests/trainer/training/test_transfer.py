@@ -41,8 +41,10 @@ def test_retraining_keeps_the_split_and_the_weights_and_adds_a_label(run, drawn,
         assert before < after
         assert all("anthracnose" in source for source in after - before)
     photos = old.read_photos("val").photos[:8]
-    old_logits = make_predictor(load_keras(old.model), (160, 160))(photos)
-    new_logits = make_predictor(load_keras(new.model), (160, 160))(photos)
+    framing = old.read_settings().recipe.framing
+    assert new.read_settings().recipe.framing == framing
+    old_logits = make_predictor(load_keras(old.model), framing)(photos)
+    new_logits = make_predictor(load_keras(new.model), framing)(photos)
     np.testing.assert_allclose(new_logits[:, :3], old_logits, atol=1e-3)
 
 

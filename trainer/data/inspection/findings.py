@@ -14,7 +14,7 @@ from edge.errors import ConfigError, DataError
 from edge.vision.photo import find_photos
 from trainer.data.dataset import Dataset, Splits, concatenate_datasets
 from trainer.data.duplicates import Fingerprint, RowPair, find_duplicates, fingerprint_photos
-from trainer.data.healthy import find_healthy_labels
+from trainer.data.healthy import LabelQuestionError, find_label_meanings
 from trainer.data.inspection import MIN_VAL_PHOTOS, NO_LABEL
 from trainer.data.inspection.summary import format_overview, format_summary
 from trainer.data.readers.folders import UnlabelledError
@@ -55,8 +55,10 @@ class Findings:
     notes: tuple[str, ...]
     healthy: tuple[str, ...] | None
     """The labels that mean healthy, or None if the user has to be asked."""
+    no_leaf: tuple[str, ...] | None
+    """The labels that mean that a picture shows no leaf, or None if the user has to be asked."""
     question: str | None
-    """What must be settled before training: how to sort the photos, or which label is healthy."""
+    """What must be settled before training: how to sort the photos, or what a label means."""
     copies: _RowGroups
     bursts: _RowGroups
     conflicts: tuple[RowPair, ...]
@@ -73,6 +75,11 @@ class Findings:
     def __repr__(self) -> str:
         # The default would print every photo's fingerprint.
         return f"<Findings of {self.source}: {format_overview(self)}>"
+
+    @property
+    def can_only_alarm(self) -> bool:
+        """Whether a model of this set would call every leaf diseased, as `Task.can_only_alarm` says of the model."""
+        return self.healthy == () and not self.dataset.multi_label
 
     @property
     def rows_by_class(self) -> dict[str, NDArray[np.intp]]:
@@ -120,6 +127,8 @@ class Findings:
             "no_label": len(classes.get(NO_LABEL, ())),
             "multi_label": dataset.multi_label,
             "healthy": None if self.healthy is None else list(self.healthy),
+            "no_leaf": None if self.no_leaf is None else list(self.no_leaf),
+            "can_only_alarm": self.can_only_alarm,
             "question": self.question,
             "parts": {
                 part: {"photos": len(rows), "labels": dataset.take(rows).counts()}
@@ -159,6 +168,7 @@ def inspect(
     images: str | os.PathLike[str] | None = None,
     group: str | None = None,
     healthy: Sequence[str] | None = None,
+    no_leaf: Sequence[str] | None = None,
     report: str | os.PathLike[str] | None = None,
 ) -> Findings:
     """Check a set of photos before training on it, as `leafedge inspect` does.
@@ -166,7 +176,8 @@ def inspect(
     `data` is a folder of class folders, a folder of train, val and test folders or CSVs, or one CSV.
     `labels` chooses a CSV's label columns, or the classes to keep. `images` is the folder of a CSV's photos.
     `group` is a CSV column, such as the plant, whose photos belong together. `healthy` names the labels that mean
-    no disease, or is `"none"`. `report` is a folder to write `inspect.html` and `inspect.json` into.
+    no disease, and `no_leaf` those whose photos show no leaf; either may be `"none"`. `report` is a folder to write
+    `inspect.html` and `inspect.json` into.
 
     Problems in the set are returned as findings. A `LeafedgeError` is raised only for a bad argument or a set that
     cannot be read.
@@ -184,7 +195,12 @@ def inspect(
         raise ConfigError(f"`group` must be the name of a column, not {group!r}")
 
     findings = _examine_set(
-        path, _parse_names("labels", labels), images_folder, group, _parse_names("healthy", healthy)
+        path,
+        _parse_names("labels", labels),
+        images_folder,
+        group,
+        _parse_names("healthy", healthy),
+        _parse_names("no_leaf", no_leaf),
     )
     if report_folder is None:
         return findings
@@ -217,7 +233,12 @@ def _parse_names(argument: str, value: object) -> list[str]:
 
 
 def _examine_set(
-    path: Path, labels: Sequence[str], images: Path | None, group: str | None, healthy: Sequence[str]
+    path: Path,
+    labels: Sequence[str],
+    images: Path | None,
+    group: str | None,
+    healthy: Sequence[str],
+    no_leaf: Sequence[str],
 ) -> Findings:
     """Open every photo of a set once. A folder without labels is checked too, and the result says how to label it."""
     question = None
@@ -237,13 +258,11 @@ def _examine_set(
     parts = tuple(all_parts[row] for row in readable)
     fingerprints = tuple(readable.values())
 
-    healthy_labels = None
+    meanings = None
     if question is None:
         try:
-            healthy_labels = find_healthy_labels(dataset, healthy)
-        except DataError as error:
-            if healthy:  # A wrong --healthy is the user's mistake, and not a finding about the set.
-                raise
+            meanings = find_label_meanings(dataset, healthy, no_leaf)
+        except LabelQuestionError as error:
             question = str(error)
 
     rows = range(len(dataset))
@@ -262,7 +281,8 @@ def _examine_set(
         fingerprints=fingerprints,
         unreadable=tuple(map(str, errors)),
         notes=splits.notes,
-        healthy=healthy_labels,
+        healthy=meanings.healthy if meanings else None,
+        no_leaf=meanings.background if meanings else None,
         question=question,
         copies=copies,
         bursts=bursts,

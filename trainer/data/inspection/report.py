@@ -8,9 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from edge.vision.framing import Framing
 from edge.vision.photo import read_photo
 from edge.vision.resize import shrink
 from trainer.data.augment import augment_photo
+from trainer.data.cache import choose_input_size
 from trainer.data.dataset import format_names
 from trainer.data.duplicates import RowPair
 from trainer.data.inspection.findings import COLOUR_CHANNELS, Findings
@@ -56,7 +58,10 @@ def write_report(findings: Findings, folder: Path) -> Path:
 
 def _build_summary(findings: Findings) -> Iterator[Block]:
     yield Headline("Photos", f"{len(findings.dataset):,}", f"commonest size {next(iter(findings.sizes))}")
-    yield Headline("Labels", str(len(findings.dataset.labels)), f"means healthy: {format_healthy(findings)}")
+    meanings = f"means healthy: {format_healthy(findings)}"
+    if findings.no_leaf:
+        meanings += f"; means no leaf: {format_names(findings.no_leaf)}"
+    yield Headline("Labels", str(len(findings.dataset.labels)), meanings)
     if imbalance := findings.imbalance:
         yield Headline("Imbalance", f"{imbalance:.1f} to 1", "largest class to smallest")
     yield Headline("Sets of copies", f"{len(findings.copies):,}", "resized or flipped ones too")
@@ -121,13 +126,17 @@ def _build_samples(findings: Findings) -> Iterator[Block]:
 
 def _build_augmentation(findings: Findings) -> Iterator[Block]:
     recipe = Recipe()
+    width, height = choose_input_size(findings.dataset, recipe.input_size[0])
+    framing = Framing((width, height), recipe.fit)
     rng = np.random.default_rng(0)
-    yield Paragraph("A photo, then some of the ways in which the default recipe shows it to the network.")
+    yield Paragraph(
+        f"A photo, then some of the ways in which the default recipe shows it to the network, at {width}x{height}."
+    )
     for row in rng.permutation(len(findings.dataset))[:_AUGMENTED_ROWS]:
         original = _load_photo(findings, row)
         photos = [original]
         while len(photos) < _PHOTOS_PER_ROW:
-            photos.append(ReportPhoto(augment_photo(original.pixels, recipe.framing, recipe.augment, rng), "augmented"))
+            photos.append(ReportPhoto(augment_photo(original.pixels, framing, recipe.augment, rng), "augmented"))
         yield Gallery(photos)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edge.system.text_table import format_table
+from edge.vision.card import ONLY_ALARMS
 from trainer.data.dataset import format_count, format_names
 from trainer.data.inspection import MIN_VAL_PHOTOS, NO_LABEL
 
@@ -67,7 +68,7 @@ def format_healthy(findings: Findings) -> str:
     names = list(findings.healthy)
     if NO_LABEL in findings.rows_by_class:
         names.append("photos with no label")
-    return format_names(names) or "none; every label is a disease"
+    return format_names(names) or "none; every leaf has a disease"
 
 
 def format_colour(statistics: dict[str, float]) -> str:
@@ -99,6 +100,8 @@ def list_problems(findings: Findings) -> list[DataProblem]:
     problems = []
     if findings.question:
         problems.append(DataProblem(findings.question))
+    if findings.can_only_alarm:
+        problems.append(DataProblem(f"If you train on this set: {ONLY_ALARMS}."))
     if findings.unreadable:
         message = f"{format_count(len(findings.unreadable))} missing or unreadable, which training leaves out."
         problems.append(DataProblem(message, findings.unreadable))
@@ -126,6 +129,8 @@ def list_problems(findings: Findings) -> list[DataProblem]:
 def _format_statistics(findings: Findings) -> Iterator[str]:
     if findings.dataset.labels:
         yield f"Healthy: {format_healthy(findings)}"
+    if findings.no_leaf:
+        yield f"No leaf: {format_names(findings.no_leaf)}"
     if imbalance := findings.imbalance:
         yield f"Imbalance: {imbalance:.1f} to 1"
     if label_pairs := _format_label_pairs(findings):

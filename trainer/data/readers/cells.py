@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from edge.errors import DataError
+from edge.vision.labels import means_no_leaf
 from trainer.data.dataset import label_key
 from trainer.data.healthy import means_healthy
 
@@ -48,9 +49,9 @@ def parse_label_cells(source: Path, cells: Collection[str], known: Sequence[str]
     """
     phrases_by_cell = {cell: _split_cell(cell) for cell in cells}
     has_separators = any(len(phrases) > 1 for phrases in phrases_by_cell.values())
-    all_phrases = {phrase for phrases in phrases_by_cell.values() for phrase in phrases}
+    all_phrases = {phrase for phrases in phrases_by_cell.values() for phrase in phrases if not means_no_leaf(phrase)}
     if _spaces_separate_labels(source, all_phrases, set(map(label_key, known)), has_separators=has_separators):
-        return {cell: tuple(" ".join(phrases).split()) for cell, phrases in phrases_by_cell.items()}
+        return {cell: _split_at_spaces(phrases) for cell, phrases in phrases_by_cell.items()}
     return phrases_by_cell
 
 
@@ -60,6 +61,11 @@ def _split_cell(cell: str) -> tuple[str, ...]:
         return (whole_number[1],)
     phrases = (" ".join(piece.strip(" []'\"").split()) for piece in _LABEL_SEPARATOR.split(cell))
     return tuple(phrase for phrase in phrases if not means_unlabelled(phrase))
+
+
+def _split_at_spaces(phrases: Sequence[str]) -> tuple[str, ...]:
+    """Make each word a label, except in a name such as `not a leaf`."""
+    return tuple(label for phrase in phrases for label in ([phrase] if means_no_leaf(phrase) else phrase.split()))
 
 
 def _spaces_separate_labels(source: Path, phrases: Collection[str], known: set[str], *, has_separators: bool) -> bool:

@@ -8,6 +8,8 @@ from tests.trainer.data.drawn_sets import labels_by_name
     [
         (["scab frog_eye", "scab", "rust"], {}, {"scab", "frog_eye"}),
         (["scab rust", "scab", "rust"], {}, {"scab", "rust"}),
+        (["background without leaves", "scab rust", "scab", "rust"], {}, {"background without leaves"}),
+        (["scab rust", "not a leaf", "scab", "rust"], {}, {"scab", "rust"}),
         (["Brown spot", "Leaf smut", "healthy"], {}, {"Brown spot"}),
         (["leaf rust", "rust", "healthy"], {}, {"leaf rust"}),
         (["brown spot; rust", "rust", "healthy"], {}, {"brown spot", "rust"}),
