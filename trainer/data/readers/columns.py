@@ -25,6 +25,7 @@ _MAX_INVALID_FLAG_SHARE = 0.34
 _MAX_INVALID_NUMERIC_FLAG_SHARE = 0.02
 """The share is lower for a column of numbers, because a severity grade is mostly 0 and 1 too."""
 _MAX_SUGGESTIONS = 6
+_ADD_LABELS = "add a column `label` with each photo's disease, or `healthy`"
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,8 @@ def choose_label_columns(
     if known and not labels and all(label_key(name) in columns for name in known):
         return _use_as_flags([columns[label_key(name)] for name in known], rows)
 
-    filled = [column for column in columns.values() if column.values]
-    guess = _guess_label_columns(source, filled, rows, labels or known)
+    candidates = _list_candidates(source, list(columns.values()), labels or known)
+    guess = _guess_label_columns(source, candidates, rows, labels or known)
     if guess.are_flags:
         _check_columns_exist(source, labels, columns)
     return replace(guess, classes=tuple(labels))
@@ -93,13 +94,40 @@ def _check_columns_exist(source: Path, labels: Sequence[str], columns: Mapping[s
         raise DataError(f"{source}: no column {unknown[0]!r}; give --labels from {names}")
 
 
+def _list_candidates(source: Path, columns: Sequence[CsvColumn], expected_labels: Sequence[str]) -> list[CsvColumn]:
+    """List the columns that may hold the labels, or raise if the labels were left out of the file.
+
+    A column such as `date` or `plant` must not stand in for a label column that is empty or missing.
+    """
+    filled = [column for column in columns if column.values]
+    if not filled:
+        raise DataError(f"{source}: no labels; {_ADD_LABELS}")
+    candidates = [column for column in filled if not _is_metadata(column)]
+    names = format_names(column.name for column in filled)
+    other_remedy = f"If the labels are in another column ({names}), name it with --labels"
+
+    empty = [column for column in columns if column.has_label_heading and not column.values]
+    if empty and not any(_shows_labels(column, expected_labels) for column in candidates):
+        raise DataError(
+            f"{source}: the column {empty[0].name!r} is empty; fill in each photo's disease, or `healthy`. "
+            f"{other_remedy}"
+        )
+    candidates = candidates or [column for column in filled if _shows_labels(column, expected_labels)]
+    if not candidates:
+        raise DataError(f"{source}: no column holds labels; {_ADD_LABELS}. {other_remedy}")
+    return candidates
+
+
+def _shows_labels(column: CsvColumn, expected_labels: Sequence[str]) -> bool:
+    """Return whether a column's heading or its values are evidence that it holds labels."""
+    is_named_for_label = column.has_label_heading or means_disease(column.key) or means_healthy(column.key)
+    return is_named_for_label or _holds_diagnoses(column) or _mentions_any(column, expected_labels)
+
+
 def _guess_label_columns(
-    source: Path, columns: Sequence[CsvColumn], rows: Sequence[CsvRow], expected_labels: Sequence[str]
+    source: Path, candidates: Sequence[CsvColumn], rows: Sequence[CsvRow], expected_labels: Sequence[str]
 ) -> LabelColumns:
     """Work out the label columns from their headings and values. If there are two readings, ask the user."""
-    if not columns:
-        raise DataError(f"{source}: no labels; add a column `label` with each photo's disease, or `healthy`")
-    candidates = [column for column in columns if not _is_metadata(column)] or columns
     flag_columns = _find_flag_columns(candidates, rows)
     others = [column for column in candidates if column not in flag_columns]
     text_columns = [column for column in others if not column.is_numeric]
