@@ -7,38 +7,37 @@ from pathlib import Path
 
 from benchmarks.lesions import NEAR, masked_photos
 from benchmarks.measuring import print_table
-from edge.config.scan import WHOLE_PHOTO
-from edge.vision.heatmap import find_peak
+from edge.vision.framing import Placement
 from edge.vision.photo import Pixels
 from edge.vision.verdict import judge
 from trainer.evaluation.metrics import Proportion
 from trainer.explain.gradcam import compute_signed_cam
 from trainer.explain.integrated_gradients import compute_integrated_gradients
 from trainer.explain.lime import compute_lime
-from trainer.explain.network import ExplainedNetwork
+from trainer.explain.network import ExplainedNetwork, PhotoGrid
 from trainer.explain.shap import ShapExplainer
 
 Point = tuple[float, float]
 
 
-def build_peak_finders(network: ExplainedNetwork) -> dict[str, Callable[[Pixels, int], Point | None]]:
-    """Return a function for each method that finds its peak for an image and a label, or None if it has no map."""
+def build_peak_finders(network: ExplainedNetwork) -> dict[str, Callable[[Pixels, Placement, int], Point | None]]:
+    """Return a function for each method that finds its peak on the upright photo, or None if it has no map."""
     shap_explainer = ShapExplainer(network)
 
-    def find_grad_cam_peak(image: Pixels, label: int) -> Point:
+    def find_grad_cam_peak(image: Pixels, placement: Placement, label: int) -> Point:
         (grid,) = compute_signed_cam(network.model, image[None], [label])
-        return find_peak(grid, WHOLE_PHOTO)
+        return PhotoGrid.from_input(grid, placement).peak
 
-    def find_integrated_gradients_peak(image: Pixels, label: int) -> Point:
-        return find_peak(compute_integrated_gradients(network, image, label).heatmap, WHOLE_PHOTO)
+    def find_integrated_gradients_peak(image: Pixels, placement: Placement, label: int) -> Point:
+        return PhotoGrid.from_input(compute_integrated_gradients(network, image, label).heatmap, placement).peak
 
-    def find_lime_peak(image: Pixels, label: int) -> Point:
-        (regions,) = compute_lime(network, image, [label])
+    def find_lime_peak(image: Pixels, placement: Placement, label: int) -> Point:
+        (regions,) = compute_lime(network, image, placement, [label])
         return regions.peak
 
-    def find_shap_peak(image: Pixels, label: int) -> Point | None:
+    def find_shap_peak(image: Pixels, placement: Placement, label: int) -> Point | None:
         (attributions,) = shap_explainer.explain(image, [label])
-        return None if attributions.heatmap is None else find_peak(attributions.heatmap, WHOLE_PHOTO)
+        return None if attributions.heatmap is None else PhotoGrid.from_input(attributions.heatmap, placement).peak
 
     return {
         "Grad-CAM": find_grad_cam_peak,
@@ -63,16 +62,18 @@ def main() -> None:
         cases = [cases[index * len(cases) // count] for index in range(count)]
 
     network = ExplainedNetwork.load(arguments.run)
-    images = [network.read_input(case.photo) for case in cases]
+    inputs = [network.read_placed_input(case.photo) for case in cases]
     # Explain the likeliest disease whether it was found or not, as a diagnosis's hotspot does.
-    labels = [judge(network.compute_logits(image[None])[0], network.task).suspect for image in images]
+    labels = [judge(network.compute_logits(image[None])[0], network.task).suspect for image, _ in inputs]
     rows: list[tuple[str, object, str]] = []
     for name, locate_peak in build_peak_finders(network).items():
-        if locate_peak(images[0], labels[0]) is None:  # This call also keeps tracing and compiling out of the timing.
+        if locate_peak(*inputs[0], labels[0]) is None:  # This call also keeps tracing and compiling out of the timing.
             rows.append((name, "no map on this network", ""))
             continue
         started = time.perf_counter()
-        hits = [case.hit(locate_peak(image, label)) for case, image, label in zip(cases, images, labels, strict=True)]
+        hits = [
+            case.hit(locate_peak(*placed, label)) for case, placed, label in zip(cases, inputs, labels, strict=True)
+        ]
         rows.append((name, Proportion(sum(hits), len(hits)), f"{(time.perf_counter() - started) / len(hits):.2f}"))
     centre_hits = sum(case.hit((0.5, 0.5)) for case in cases)
     rows.append(("The photo's middle", Proportion(centre_hits, len(cases)), ""))

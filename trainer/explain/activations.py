@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.config.scan import WHOLE_PHOTO, Extent
+from edge.vision.framing import Placement
 from edge.vision.photo import Pixels
 from trainer.backend import keras, tf
 from trainer.explain import NotApplicableError
-from trainer.explain.network import Floats
+from trainer.explain.network import Floats, PhotoGrid
 from trainer.networks.hooks import capture_outputs, find_layer, list_layers, reshape_to_grid
 
 _MAX_ACTIVATION_MAPS = 16
@@ -24,15 +26,21 @@ class ChannelPictures:
     """How many channels the layer has in all."""
     pictures: dict[int, Floats]
     """By the channel's number."""
+    extent: Extent = WHOLE_PHOTO
+    """The part of the upright photo that an activation map covers."""
 
 
-def compute_activation_maps(model: keras.Model, image: Pixels, layer_name: str | None = None) -> ChannelPictures:
+def compute_activation_maps(
+    model: keras.Model, image: Pixels, placement: Placement, layer_name: str | None = None
+) -> ChannelPictures:
     """Compute the activation maps of the channels that vary most across the photo."""
     layer = _choose_layer(model, layer_name)
     (output,), _ = capture_outputs(model, [layer], tf.cast(image[None], tf.float32))
-    maps = np.moveaxis(reshape_to_grid(output, *image.shape[:2])[0].numpy(), -1, 0)
+    grid = PhotoGrid.from_input(reshape_to_grid(output, *image.shape[:2])[0].numpy(), placement)
+    maps = np.moveaxis(grid.values, -1, 0)
     most_varied = np.argsort(-maps.std(axis=(1, 2)), kind="stable")[:_MAX_ACTIVATION_MAPS]
-    return ChannelPictures(layer.name, len(maps), {int(channel): maps[channel] for channel in np.sort(most_varied)})
+    pictures = {int(channel): maps[channel] for channel in np.sort(most_varied)}
+    return ChannelPictures(layer.name, len(maps), pictures, grid.extent)
 
 
 def extract_filters(model: keras.Model, layer_name: str | None = None) -> ChannelPictures:

@@ -9,8 +9,9 @@ import numpy as np
 
 from edge.config.loader import suggest
 from edge.errors import ConfigError, PhotoError
+from edge.vision.framing import Placement
 from edge.vision.photo import SUFFIXES, Pixels, read_photo
-from edge.vision.resize import resize, shrink
+from edge.vision.resize import shrink
 from edge.vision.verdict import judge
 from trainer.data.dataset import label_key
 from trainer.explain import LAYER_METHODS, METHODS, NotApplicableError, figure
@@ -19,7 +20,7 @@ from trainer.explain.figure import ExplanationSheet, Panel
 from trainer.explain.gradcam import compute_signed_cam
 from trainer.explain.integrated_gradients import compute_integrated_gradients
 from trainer.explain.lime import compute_lime
-from trainer.explain.network import ExplainedNetwork
+from trainer.explain.network import ExplainedNetwork, Floats, PhotoGrid
 from trainer.explain.shap import ShapExplainer
 from trainer.networks.hooks import find_layer, list_layers, list_spatial_layers
 from trainer.recipes.preprocess import Preprocess
@@ -47,11 +48,17 @@ class _PhotoToExplain:
     """The photo in its own shape, to draw on."""
     image: Pixels
     """The photo as the network sees it."""
+    placement: Placement
     labels: Sequence[int]
 
     @property
     def aspect(self) -> float:
         return self.photo.shape[1] / self.photo.shape[0]
+
+    def build_heatmap_panel(self, title: str, subtitle: str, grid: Floats) -> Panel:
+        """Build a panel that shows a grid over the network's input on the upright photo."""
+        on_photo = PhotoGrid.from_input(grid, self.placement)
+        return Panel(title, subtitle, partial(figure.draw_heatmap, photo=self.photo, grid=on_photo))
 
 
 def explain_photos(
@@ -140,11 +147,11 @@ class Explainer:
     def build_sheet(self, path: Path) -> ExplanationSheet:
         """Run the methods on one photo. Raises `NotApplicableError` only if none of them has anything to show."""
         task = self._network.task
-        image = self._network.read_input(path)
+        image, placement = self._network.read_placed_input(path)
         verdict = judge(self._network.compute_logits(image[None])[0], task)
         labels = self._labels or [task.labels.index(name) for name in verdict.labels] or [verdict.suspect]
         photo = shrink(read_photo(path, at_least=_PHOTO_SIDE_PIXELS), _PHOTO_SIDE_PIXELS)
-        subject = _PhotoToExplain(photo, image, labels)
+        subject = _PhotoToExplain(photo, image, placement, labels)
 
         panels: dict[int | None, list[Panel]] = {label: [] for label in (*labels, None)}
         omissions = []
@@ -171,10 +178,11 @@ class Explainer:
     def _build_input_panel(self, subject: _PhotoToExplain) -> Panel:
         height, width = subject.image.shape[:2]
         subtitle = f"{width}x{height}"
+        if subject.placement.turns:
+            subtitle += ", turned"
         if self._network.prepare != Preprocess():
             subtitle += ", after the recipe's filters"
-        in_photo_shape = resize(subject.image, (subject.photo.shape[1], subject.photo.shape[0]))
-        return Panel("Input", subtitle, partial(figure.draw_photo, photo=in_photo_shape))
+        return Panel("Input", subtitle, partial(figure.draw_photo, photo=subject.image))
 
     def _run_grad_cam(self, subject: _PhotoToExplain) -> _LabelledPanels:
         images = np.stack([subject.image] * len(subject.labels))
@@ -183,17 +191,16 @@ class Explainer:
             if grid.size == 1:
                 raise NotApplicableError("Grad-CAM has only one cell at this input size; give an earlier --layer")
             subtitle = f"{grid.shape[1]}x{grid.shape[0]} cells of {self._layer or 'the last map'}"
-            yield label, Panel("Grad-CAM", subtitle, partial(figure.draw_heatmap, photo=subject.photo, grid=grid))
+            yield label, subject.build_heatmap_panel("Grad-CAM", subtitle, grid)
 
     def _run_integrated_gradients(self, subject: _PhotoToExplain) -> _LabelledPanels:
         for label in subject.labels:
             result = compute_integrated_gradients(self._network, subject.image, label)
             subtitle = f"sum {result.values.sum():+.2f}, change {result.logit_change:+.2f}, {result.steps} steps"
-            draw = partial(figure.draw_heatmap, photo=subject.photo, grid=result.heatmap)
-            yield label, Panel("Integrated Gradients", subtitle, draw)
+            yield label, subject.build_heatmap_panel("Integrated Gradients", subtitle, result.heatmap)
 
     def _run_lime(self, subject: _PhotoToExplain) -> _LabelledPanels:
-        results = compute_lime(self._network, subject.image, subject.labels, seed=self._seed)
+        results = compute_lime(self._network, subject.image, subject.placement, subject.labels, seed=self._seed)
         for label, regions in zip(subject.labels, results, strict=True):
             draw = partial(figure.draw_regions, photo=subject.photo, regions=regions)
             yield label, Panel("LIME", f"the strongest of {len(regions.weights)} regions", draw)
@@ -202,15 +209,14 @@ class Explainer:
         results = self._shap_explainer.explain(subject.image, subject.labels)
         for label, result in zip(subject.labels, results, strict=True):
             if result.heatmap is not None:
-                draw = partial(figure.draw_heatmap, photo=subject.photo, grid=result.heatmap)
-                yield label, Panel("SHAP", "placed by the feature maps", draw)
+                yield label, subject.build_heatmap_panel("SHAP", "placed by the feature maps", result.heatmap)
             subtitle = f"logit {result.base_value:+.2f} to {result.base_value + result.values.sum():+.2f}"
             yield label, Panel("SHAP by feature", subtitle, partial(figure.draw_feature_bars, attributions=result))
         if results[0].heatmap is None:  # Raised last, so that the bars stay on the sheet.
             raise NotApplicableError("SHAP has no place on the photo, since this network's head reads no map")
 
     def _run_activations(self, subject: _PhotoToExplain) -> _LabelledPanels:
-        maps = compute_activation_maps(self._network.model, subject.image, self._layer)
+        maps = compute_activation_maps(self._network.model, subject.image, subject.placement, self._layer)
         draw = partial(figure.draw_channels, channels=maps, aspect=subject.aspect, signed=False)
         yield None, Panel("Activations", f"{len(maps.pictures)} of {maps.channel_count} in {maps.layer}", draw)
 

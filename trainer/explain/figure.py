@@ -14,13 +14,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from edge.config.scan import WHOLE_PHOTO
+from edge.config.scan import Extent
 from edge.system.files import atomic_write
-from edge.vision.heatmap import find_peak, normalise
-from edge.vision.photo import Pixels
+from edge.vision.heatmap import normalise
+from edge.vision.photo import Pixels, Size
 from trainer.explain.activations import ChannelPictures
 from trainer.explain.lime import RegionAttributions, resize_segments
-from trainer.explain.network import Floats
+from trainer.explain.network import Floats, PhotoGrid
 from trainer.explain.shap import FeatureAttributions
 
 # A light green and a dark red, so that colour-blind readers can tell them apart too.
@@ -84,16 +84,16 @@ def draw_photo(axes: Axes, photo: Pixels) -> None:
     axes.set(xticks=[], yticks=[], frame_on=False)
 
 
-def draw_heatmap(axes: Axes, photo: Pixels, grid: Floats) -> None:
+def draw_heatmap(axes: Axes, photo: Pixels, grid: PhotoGrid) -> None:
     """Draw the evidence for a label in colour over the grey photo, with a cross at its peak."""
     height, width = photo.shape[:2]
     # Evidence against the label sets the scale too, or a trace of support on a healthy leaf would look strong.
-    support = np.where(grid > 0, normalise(np.abs(grid)), 0)
-    heatmap = cv2.resize(support, (width, height), interpolation=cv2.INTER_CUBIC).clip(0, 1)
+    support = np.where(grid.values > 0, normalise(np.abs(grid.values)), 0)
+    heatmap = _enlarge(support, grid.extent, (width, height), cv2.INTER_CUBIC).clip(0, 1)
     draw_photo(axes, _to_grey(photo))
     axes.imshow(heatmap, cmap="plasma", vmin=0, vmax=1, alpha=0.65 * heatmap**0.7)
-    if grid.max() > 0:
-        x, y = find_peak(grid, WHOLE_PHOTO)
+    if grid.values.max() > 0:
+        x, y = grid.peak
         axes.plot(x * width, y * height, "P", color="white", markeredgecolor="black", scalex=False, scaley=False)
     else:
         axes.set_xlabel("no place speaks for this label")
@@ -147,10 +147,18 @@ def draw_channels(axes: Axes, channels: ChannelPictures, *, aspect: float, signe
         row, column = divmod(index, columns)
         top = row * (height + _TILE_GAP_PIXELS)
         left = column * (width + _TILE_GAP_PIXELS)
-        tile = cv2.resize(_to_rgb(picture, signed=signed), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        tile = _enlarge(_to_rgb(picture, signed=signed), channels.extent, (width, height), cv2.INTER_NEAREST)
         mosaic[top : top + height, left : left + width] = tile
         axes.text(left + 3, top + 3, str(number), color="white", size=6, va="top", bbox=number_box)
     draw_photo(axes, mosaic)
+
+
+def _enlarge(grid: Floats, extent: Extent, size: Size, interpolation: int) -> Floats:
+    """Resample a grid that covers `extent` of a picture to that picture's pixels. Its edge is repeated beyond it."""
+    corners = np.reshape(extent, (2, 2)) * size
+    cell = (corners[1] - corners[0]) / grid.shape[1::-1]
+    grid_to_picture = np.column_stack([np.diag(cell), corners[0] + (cell - 1) / 2])
+    return np.asarray(cv2.warpAffine(grid, grid_to_picture, size, flags=interpolation, borderMode=cv2.BORDER_REPLICATE))
 
 
 def _to_rgb(picture: Floats, *, signed: bool) -> Floats:

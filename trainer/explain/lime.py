@@ -9,6 +9,7 @@ from lime.lime_image import LimeImageExplainer
 from numpy.typing import NDArray
 from skimage.segmentation import quickshift
 
+from edge.vision.framing import Placement
 from edge.vision.photo import Pixels
 from edge.vision.resize import resize
 from trainer.explain.network import ExplainedNetwork, Floats, make_baseline
@@ -23,7 +24,7 @@ class RegionAttributions:
     """The result of LIME for one photo and label."""
 
     segments: NDArray[np.intp]
-    """The number of each pixel's region."""
+    """The number of each pixel's region, over the upright photo."""
     weights: Floats
     """What showing each region adds to the label's logit."""
 
@@ -37,9 +38,19 @@ class RegionAttributions:
 
 
 def compute_lime(
-    network: ExplainedNetwork, image: Pixels, labels: Sequence[int], *, seed: int = 0, samples: int = _DEFAULT_SAMPLES
+    network: ExplainedNetwork,
+    image: Pixels,
+    placement: Placement,
+    labels: Sequence[int],
+    *,
+    seed: int = 0,
+    samples: int = _DEFAULT_SAMPLES,
 ) -> list[RegionAttributions]:
-    """Fit LIME for each label, all from the same samples. A hidden region shows the blurred photo."""
+    """Fit LIME for each label, all from the same samples. A hidden region shows the blurred photo.
+
+    A region's mirror images in the padding are hidden with it, or the network would still see its lesion there.
+    """
+    segments = _segment(np.ascontiguousarray(placement.map_grid(image)), seed)
     explanation = _BatchedLimeExplainer(network, seed).explain_instance(
         image,
         network.compute_logits,
@@ -47,12 +58,12 @@ def compute_lime(
         top_labels=None,
         hide_color=make_baseline(image),
         num_samples=samples,
-        segmentation_fn=lambda pixels: _segment(pixels, seed),
+        segmentation_fn=lambda _: _spread_over_input(segments, placement, image),
     )
     results = []
     for label in labels:
         weights = [weight for _, weight in sorted(explanation.local_exp[label])]
-        results.append(RegionAttributions(explanation.segments, np.array(weights)))
+        results.append(RegionAttributions(segments, np.array(weights)))
     return results
 
 
@@ -93,3 +104,10 @@ def _segment(image: Pixels, seed: int) -> NDArray[np.intp]:
     scale = min(1, (_MAX_SEGMENTED_PIXELS / (height * width)) ** 0.5)
     small = resize(image, (round(width * scale), round(height * scale)))
     return resize_segments(quickshift(small, ratio=0.5, kernel_size=3, max_dist=6, rng=seed), image)
+
+
+def _spread_over_input(segments: NDArray[np.intp], placement: Placement, image: Pixels) -> NDArray[np.intp]:
+    """Turn and mirror the photo's regions as the photo itself was turned and mirrored into the input."""
+    height, width = image.shape[:2]
+    left, top, right, bottom = np.multiply(placement.box, (width, height, width, height)).round().astype(int)
+    return np.pad(np.rot90(segments, placement.turns), ((top, height - bottom), (left, width - right)), "symmetric")

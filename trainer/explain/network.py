@@ -9,10 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.errors import ModelError
 from edge.vision.card import Task
-from edge.vision.framing import Fit, Framing
-from edge.vision.photo import Pixels
+from edge.vision.framing import Fit, Framing, Placement
+from edge.vision.heatmap import find_peak
+from edge.vision.photo import Pixels, read_photo
 from trainer.backend import keras, tf
 from trainer.networks.keras_file import get_input_size, load_keras
 from trainer.progress import track_progress
@@ -24,6 +26,25 @@ Floats = NDArray[np.float32]
 _BATCH_PIXELS = 10 * 224 * 224
 _BASELINE_BLUR_SHARE = 0.08
 """The standard deviation of the baseline's blur, as a share of the input's side. It is enough to erase a lesion."""
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoGrid:
+    """A grid of values that lies on the upright photo."""
+
+    values: Floats
+    extent: Extent = WHOLE_PHOTO
+    """The part of the photo that the grid covers. Coarse cells may end short of the photo's edge, or beyond it."""
+
+    @classmethod
+    def from_input(cls, grid: Floats, placement: Placement) -> "PhotoGrid":
+        """Lay a grid that covers the network's input back on the photo, as a device does with its heat maps."""
+        return cls(placement.map_grid(grid), placement.map_extent(grid.shape))
+
+    @property
+    def peak(self) -> tuple[float, float]:
+        """The highest point, as fractions of the photo's width and height."""
+        return find_peak(self.values, self.extent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +76,14 @@ class ExplainedNetwork:
         )
 
     def read_input(self, photo: Path) -> Pixels:
-        """Read a photo as the network sees it: resized, and with the recipe's filters."""
-        return self.prepare(Framing(get_input_size(self.model), self.fit).read(photo))
+        """Read a photo as the network sees it: framed, and with the recipe's filters."""
+        return self.read_placed_input(photo)[0]
+
+    def read_placed_input(self, photo: Path) -> tuple[Pixels, Placement]:
+        """Read a photo as the network sees it, and say where in that input the photo lies."""
+        size = get_input_size(self.model)
+        image, placement = Framing(size, self.fit).place(read_photo(photo, at_least=max(size)))
+        return self.prepare(image), placement
 
     def compute_logits(self, images: NDArray) -> Floats:
         return np.asarray(self._forward(images.astype(np.float32)))
