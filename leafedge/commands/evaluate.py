@@ -21,10 +21,13 @@ from trainer.evaluation.evaluate import evaluate as evaluate_models
 )
 @options.labels(help="The CSV columns, or the classes, to measure on.")
 @options.images
+@options.strictness()
 def evaluate(models: tuple[str, ...], data: Path, as_json: bool, **keywords: Any) -> None:
     """Measure bundled models, .tflite files or training runs on labelled photos.
 
-    Several are set side by side, and each is tested against the first.
+    It leads with what a device would say: the shares of photos answered rightly, answered wrongly and declined.
+    Photos with a label that the model lacks are scored as untaught.
+    Several models are set side by side, and each is tested against the first.
     Of a set that is divided into parts, the test photos are used, or else the validation photos.
     An unreadable photo is named and the rest go on; the exit status is then 1.
     """

@@ -3,10 +3,12 @@
 A device reads sets for `leafedge evaluate`, so this module needs nothing from the [train] extra.
 """
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -19,6 +21,7 @@ from edge.vision.card import Task
 MAX_LABELS = 1_000
 _MAX_NAME_CHARACTERS = 80
 _TYPO_SIMILARITY = 0.75
+_SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
 _PART_BY_WORD = {
     "train": "train",
     "training": "train",
@@ -80,13 +83,13 @@ class Dataset:
     def relabel(self, labels: Sequence[str]) -> "Dataset":
         """Return the same photos with a column for each of `labels`, in that order.
 
-        Labels are matched by `label_key`. It is an error if a photo has a label that is not among them.
+        Labels are matched by `find_label`. It is an error if a photo has a label that is not among them.
         """
-        columns = {label_key(label): column for column, label in enumerate(labels)}
+        columns = {label: column for column, label in enumerate(labels)}
         targets = np.zeros((len(self), len(labels)), bool)
         for label, present in zip(self.labels, self.targets.T, strict=True):
-            if label_key(label) in columns:
-                targets[:, columns[label_key(label)]] |= present
+            if (match := find_label(label, labels)) is not None:
+                targets[:, columns[match]] |= present
             elif present.any():
                 raise DataError(
                     f"the photos have the label {label!r}, which is not one of {', '.join(labels)}; "
@@ -117,9 +120,30 @@ class Splits:
         return {name: part for name, part in parts.items() if part}
 
 
+@lru_cache(maxsize=4 * MAX_LABELS)
 def label_key(label: str) -> str:
     """Normalise a label, so that spellings such as `Bean rust` and `bean_rust` compare equal."""
     return " ".join(normalize("NFKC", label).replace("_", " ").replace("-", " ").casefold().split())
+
+
+@lru_cache(maxsize=4 * MAX_LABELS)
+def compact_label(label: str) -> str:
+    """Return a label's key without its spaces. One between digits stays, since `grade 1-2` is not `grade 12`."""
+    return _SPACE_NOT_BETWEEN_DIGITS.sub("", label_key(label))
+
+
+def find_label(label: str, labels: Sequence[str]) -> str | None:
+    """Return the one of `labels` that is this label in any spelling, as `brownspot` is `Brown spot`, or else None.
+
+    The closest spelling wins, so a model that has both of those as labels still keeps them apart.
+    """
+    if label in labels:
+        return label
+    for normalise in (label_key, compact_label):
+        for other in labels:
+            if normalise(other) == normalise(label):
+                return other
+    return None
 
 
 def parse_part_name(name: str) -> str | None:
@@ -130,13 +154,11 @@ def parse_part_name(name: str) -> str | None:
 
 def concatenate_datasets(parts: Sequence[Dataset]) -> Dataset:
     """Join several sets into one that has the labels of them all, each in its first spelling."""
-    spellings: dict[str, str] = {}
+    labels: tuple[str, ...] = ()
     groups: list[str] = []
     for part in parts:
-        for label in part.labels:
-            spellings.setdefault(label_key(label), label)
+        labels += tuple(label for label in part.labels if find_label(label, labels) is None)
         groups += part.groups or [""] * len(part)
-    labels = tuple(spellings.values())
     return Dataset(
         photos=tuple(photo for part in parts for photo in part.photos),
         labels=labels,
@@ -152,15 +174,15 @@ def select_labels(source: Path, dataset: Dataset, names: Sequence[str]) -> Datas
     The set may lack some of them, as one of several sets often does. It is an error only if it lacks them all,
     or if a missing name looks like a typo for one of its other labels.
     """
-    present = {label_key(label): label for label in dataset.labels}
-    wanted = {label_key(name): name for name in names}
-    missing = [key for key in wanted if key not in present]
-    unwanted = [key for key in present if key not in wanted]
-    for key in missing:
-        if len(missing) == len(wanted) or get_close_matches(key, unwanted, cutoff=_TYPO_SIMILARITY):
-            raise DataError(f"{source}: no label {wanted[key]!r}; give --labels from {format_names(dataset.labels)}")
-    labels = tuple(present.get(key, name) for key, name in wanted.items())
-    reordered = dataset.relabel([*labels, *(present[key] for key in unwanted)])
+    matches = {name: find_label(name, dataset.labels) for name in names}
+    missing = [name for name, match in matches.items() if match is None]
+    unwanted = [label for label in dataset.labels if label not in matches.values()]
+    for name in missing:
+        is_typo = get_close_matches(label_key(name), map(label_key, unwanted), cutoff=_TYPO_SIMILARITY)
+        if is_typo or len(missing) == len(matches):
+            raise DataError(f"{source}: no label {name!r}; give --labels from {format_names(dataset.labels)}")
+    labels = tuple({label_key(match or name): match or name for name, match in matches.items()}.values())
+    reordered = dataset.relabel([*labels, *unwanted])
     return replace(reordered, labels=labels, targets=reordered.targets[:, : len(labels)])
 
 

@@ -6,26 +6,45 @@ A device can evaluate a model file but has no TensorFlow, so what a run needs is
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.config.scan import WHOLE_PHOTO, Extent
+from edge.config.models import Strictness
+from edge.config.scan import Extent
 from edge.errors import DataError, PhotoError
-from edge.vision.card import Task
+from edge.vision.card import ONLY_ALARMS, Task
 from edge.vision.diagnoser import Diagnoser
+from edge.vision.diagnosis import Diagnosis
+from edge.vision.heatmap import normalise
 from edge.vision.model_file import ModelFile, load_model
-from trainer.data.dataset import Dataset, label_key
-from trainer.data.healthy import means_healthy
-from trainer.evaluation.metrics import Tally, tally_answers, tally_logits
+from edge.vision.photo import read_photo
+from edge.vision.verdict import Verdict, judge
+from trainer.data.dataset import Dataset
+from trainer.evaluation.metrics import Tally, tally_answers
+from trainer.evaluation.outcomes import Outcomes, judge_answers
+from trainer.evaluation.truth import AlignedPhotos, align_labels
 from trainer.run import Run, RunPart, RunSettings
 
 if TYPE_CHECKING:
     from trainer.backend import keras
 
-HeatmapFunction = Callable[[Sequence[Path], Sequence[int]], Sequence[NDArray[np.float32] | None]]
-"""Takes photos and a label's index for each, and returns those labels' heat maps, or None if the model makes none."""
+_RUN_CAUTION = (
+    "A run has no checks and no strictness, so these figures are from before any declining. "
+    "For what a device would say, run `leafedge convert` and evaluate the file that it writes."
+)
+
+
+class PlacedHeatmap(NamedTuple):
+    """A heat map, with the part of the upright photo that its cells cover."""
+
+    grid: NDArray[np.float32]
+    extent: Extent
+
+
+HeatmapFunction = Callable[[Sequence[Path], Sequence[int]], Sequence[PlacedHeatmap | None]]
+"""Takes photos and a label's index for each, and returns those labels' heat maps, or None for a label with none."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +55,12 @@ class ModelEvaluation:
     photos: Dataset = field(repr=False)
     """The photos that could be read, with the model's labels."""
     tally: Tally = field(repr=False)
+    """The scores against the labels, whether or not a photo was declined."""
+    outcomes: Outcomes = field(repr=False)
+    """What was said about each photo, and whether that was right."""
     compute_heatmaps: HeatmapFunction = field(repr=False)
-    heatmap_extent: Extent = WHOLE_PHOTO
+    strictness: Strictness | None = None
+    """How readily the model declined. It is None for a run, which has no checks."""
     unreadable: tuple[str, ...] = ()
     """A message for each photo that was left out."""
     cautions: tuple[str, ...] = ()
@@ -46,8 +69,30 @@ class ModelEvaluation:
     """How the model was trained, if it is a run."""
 
     @property
+    def right(self) -> float:
+        """The share of all photos that were answered rightly. With `wrong` and `declined`, it adds up to 1."""
+        return self.outcomes.shares["right"].share
+
+    @property
+    def wrong(self) -> float:
+        return self.outcomes.shares["wrong"].share
+
+    @property
+    def diseased_called_healthy(self) -> float:
+        """A part of `wrong`, and also a share of all photos."""
+        return self.outcomes.shares["diseased_called_healthy"].share
+
+    @property
+    def declined(self) -> float:
+        return self.outcomes.shares["declined"].share
+
+    @property
     def accuracy(self) -> float:
         return self.tally.accuracy
+
+    def describe_checks(self) -> str:
+        """Say whose answers these are: a device's, or those of a run with no checks."""
+        return f"As a device answers, at {self.strictness} strictness" if self.strictness else "Before any declining"
 
 
 def load_task(model: str) -> Task:
@@ -55,46 +100,20 @@ def load_task(model: str) -> Task:
     return run.read_finished_settings().task if run.exists() else load_model(model).card.task
 
 
-def evaluate_model(model: str, photos: Dataset) -> ModelEvaluation:
-    """Run a model on the photos. `model` is a bundled model's name, a `.tflite` file or a run's folder."""
+def evaluate_model(
+    model: str, photos: Dataset, *, strictness: Strictness | None = None, others: Sequence[Task] = ()
+) -> ModelEvaluation:
+    """Run a model on the photos. `model` is a bundled model's name, a `.tflite` file or a run's folder.
+
+    `others` are the tasks of the models that it is compared with.
+    """
     run = Run(Path(model))
-    task = load_task(model)
-    aligned = align_labels(photos, task, model)
-    evaluation = _evaluate_run(run, aligned) if run.exists() else _evaluate_file(load_model(model), aligned)
-    data_keys = set(map(label_key, photos.labels))
-    diseases = [task.labels[column] for column in task.diseases]
-    if unlabelled := [disease for disease in diseases if label_key(disease) not in data_keys]:
-        caution = f"Not in this data, so taken as absent from every photo: {', '.join(unlabelled)}."
-        return replace(evaluation, cautions=(*evaluation.cautions, caution))
-    return evaluation
+    aligned = align_labels(photos, load_task(model), model, others)
+    return _evaluate_run(run, aligned) if run.exists() else _evaluate_file(load_model(model), aligned, strictness)
 
 
-def align_labels(photos: Dataset, task: Task, model: str) -> Dataset:
-    """Return the photos with a column for each of the model's labels, or raise if the two do not fit."""
-    not_single = int((photos.targets.sum(axis=1) != 1).sum())
-    if not_single and not task.multi_label:
-        raise DataError(
-            f"{model} is single-label, but the data is multi-label: {not_single} of its photos have several "
-            "labels or none; use a model trained on multi-label data, or photos with one label each"
-        )
-    # A multi-label model or set may mean healthy by having no label at all, while the other has a label for it.
-    if task.multi_label and not task.healthy:
-        model_keys = set(map(label_key, task.labels))
-        columns = [
-            column
-            for column, label in enumerate(photos.labels)
-            if label_key(label) in model_keys or not means_healthy(label)
-        ]
-        labels = tuple(photos.labels[column] for column in columns)
-        photos = replace(photos, labels=labels, targets=photos.targets[:, columns])
-    elif len(task.healthy) == 1 and label_key(task.healthy[0]) not in map(label_key, photos.labels):
-        targets = np.column_stack([photos.targets, ~photos.targets.any(axis=1)])
-        photos = replace(photos, labels=photos.labels + task.healthy, targets=targets)
-    return replace(photos.relabel(task.labels), multi_label=task.multi_label)
-
-
-def evaluate_network(run: Run, photos: Dataset, network: "keras.Model | None" = None) -> ModelEvaluation:
-    """Run a run's network on readable photos that have its labels. Pass `network` if it is loaded already."""
+def evaluate_network(run: Run, aligned: AlignedPhotos, network: "keras.Model | None" = None) -> ModelEvaluation:
+    """Run a run's network on readable photos. Pass `network` if it is loaded already."""
     from trainer.evaluation.predict import make_predictor
     from trainer.explain.gradcam import compute_grad_cam
     from trainer.networks.keras_file import load_keras
@@ -103,23 +122,49 @@ def evaluate_network(run: Run, photos: Dataset, network: "keras.Model | None" = 
     model = load_keras(run.model) if network is None else network
     framing, prepare = settings.recipe.framing, settings.recipe.prepare
 
-    def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[NDArray[np.float32]]:
-        return list(compute_grad_cam(model, np.stack([prepare(framing.read(path)) for path in paths]), labels))
+    def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[PlacedHeatmap]:
+        placed = [framing.place(read_photo(path, at_least=max(framing.size))) for path in paths]
+        grids = compute_grad_cam(model, np.stack([prepare(image) for image, _ in placed]), labels)
+        # The peak may have been in the mirrored padding, so what is left is scaled again.
+        return [
+            PlacedHeatmap(normalise(placement.map_grid(grid)), placement.map_extent(grid.shape))
+            for grid, (_, placement) in zip(grids, placed, strict=True)
+        ]
 
-    logits = make_predictor(model, framing, prepare)(photos.photos)
-    tally = tally_logits(logits, photos.targets, settings.task)
-    return ModelEvaluation(str(run.folder), photos, tally, compute_heatmaps, settings=settings)
+    logits = make_predictor(model, framing, prepare)(aligned.photos.photos)
+    verdicts = [judge(row, settings.task) for row in logits]
+    evaluation = score_answers(str(run.folder), settings.task, aligned, verdicts, compute_heatmaps)
+    return replace(evaluation, cautions=(_RUN_CAUTION, *evaluation.cautions), settings=settings)
 
 
-def _evaluate_run(run: Run, photos: Dataset) -> ModelEvaluation:
+def score_answers(
+    name: str,
+    task: Task,
+    aligned: AlignedPhotos,
+    answers: Sequence[Diagnosis | Verdict],
+    compute_heatmaps: HeatmapFunction,
+) -> ModelEvaluation:
+    """Build a model's evaluation from its answer for each photo."""
+    untaught = [row for row, truth in enumerate(aligned.truths) if truth.untaught]
+    tally = tally_answers(answers, aligned.photos.targets, task, untaught)
+    if not task.multi_label:  # Where several labels stand in for a photo's own, the one that scored highest counts.
+        best = np.where(tally.truth, tally.scores, -1).argmax(axis=1, keepdims=True)
+        tally = replace(tally, truth=tally.truth & (np.arange(len(task.labels)) == best))
+    outcomes = judge_answers(answers, aligned.truths)
+    alarm = (f"It can only alarm: {ONLY_ALARMS}.",) if task.can_only_alarm else ()
+    return ModelEvaluation(name, aligned.photos, tally, outcomes, compute_heatmaps, cautions=alarm + aligned.notes)
+
+
+def _evaluate_run(run: Run, aligned: AlignedPhotos) -> ModelEvaluation:
     from trainer.data.cache import drop_unreadable
 
-    readable = drop_unreadable(photos)
-    unreadable = sorted(set(photos.photos) - set(readable.photos))
+    paths = aligned.photos.photos
+    unreadable = set(paths) - set(drop_unreadable(aligned.photos).photos)
+    evaluation = evaluate_network(run, aligned.take([row for row, path in enumerate(paths) if path not in unreadable]))
     return replace(
-        evaluate_network(run, readable),
-        unreadable=tuple(f"{photo}: cannot be read" for photo in unreadable),
-        cautions=_describe_leakage(run, readable),
+        evaluation,
+        unreadable=tuple(f"{photo}: cannot be read" for photo in sorted(unreadable)),
+        cautions=(*_describe_leakage(run, evaluation.photos), *evaluation.cautions),
     )
 
 
@@ -135,24 +180,24 @@ def _describe_leakage(run: Run, photos: Dataset) -> tuple[str, ...]:
     return tuple(cautions)
 
 
-def _evaluate_file(file: ModelFile, photos: Dataset) -> ModelEvaluation:
+def _evaluate_file(file: ModelFile, aligned: AlignedPhotos, strictness: Strictness | None) -> ModelEvaluation:
     task = file.card.task
-    diagnoser = Diagnoser(file)
+    diagnoser = Diagnoser(file, strictness=strictness)
 
-    def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[NDArray[np.float32] | None]:
-        pairs = zip(paths, labels, strict=True)
-        return [diagnoser.diagnose(path).heatmaps.get(task.labels[label]) for path, label in pairs]
+    def compute_heatmap(path: Path, label: int) -> PlacedHeatmap | None:
+        diagnosis = diagnoser.diagnose(path)
+        grid = diagnosis.heatmaps.get(task.labels[label])
+        return None if grid is None else PlacedHeatmap(grid, diagnosis.heatmap_extent)
 
-    results = list(Diagnoser(file).diagnose_many(photos.photos))
+    def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[PlacedHeatmap | None]:
+        return list(map(compute_heatmap, paths, labels))
+
+    results = list(diagnoser.diagnose_many(aligned.photos.photos))
     diagnoses = {row: result for row, result in enumerate(results) if not isinstance(result, PhotoError)}
     if not diagnoses:
         raise DataError(f"none of the photos can be read; the first is {results[0]}")
-    readable = photos.take(list(diagnoses))
-    return ModelEvaluation(
-        file.card.name,
-        readable,
-        tally_answers(diagnoses.values(), readable.targets, task),
-        compute_heatmaps,
-        heatmap_extent=next(iter(diagnoses.values())).heatmap_extent,
+    return replace(
+        score_answers(file.card.name, task, aligned.take(list(diagnoses)), list(diagnoses.values()), compute_heatmaps),
+        strictness=diagnoser.network.strictness,
         unreadable=tuple(str(result) for result in results if isinstance(result, PhotoError)),
     )

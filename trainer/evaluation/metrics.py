@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_args
@@ -66,6 +66,8 @@ class Tally:
     statuses: tuple[Status, ...] = ()
     unscored: tuple[int, ...] = ()
     """The rows of the photos that were declined before the model ran. Their scores are zeros."""
+    untaught: tuple[int, ...] = ()
+    """The rows of the photos that have a label which the model lacks. None of them is an exact match."""
 
     @property
     def accuracy_count(self) -> Proportion:
@@ -79,7 +81,7 @@ class Tally:
     @property
     def exact_matches(self) -> Proportion:
         """The photos with every label right."""
-        return _count_true((self.truth == self.found).all(axis=1))
+        return _count_true(self._find_exact_matches())
 
     @property
     def recalls(self) -> dict[str, Proportion]:
@@ -95,15 +97,16 @@ class Tally:
         return {status: counts[status] for status in get_args(Status)}
 
     @cached_property
-    def headlines(self) -> dict[str, float]:
-        """The value of each of `HEADLINE_METRICS`."""
-        return {name: float(value) for name, value in _compute_headlines(self.count_per_photo().sum(axis=0)).items()}
+    def headlines(self) -> dict[str, float | None]:
+        """The value of each of `HEADLINE_METRICS`. Macro F1 is None if no label has any photos."""
+        values = _compute_headlines(self.count_per_photo().sum(axis=0))
+        return {name: None if np.isnan(value) else float(value) for name, value in values.items()}
 
     @cached_property
     def intervals(self) -> dict[str, Interval | None]:
         """The 95% interval of each headline metric. It is None for an F1 that is the same in every resample."""
-        resampled = _compute_headlines(_bootstrap_sums(self.count_per_photo()))
-        intervals = {name: _find_percentile_interval(values) for name, values in resampled.items()}
+        resampled = _compute_headlines(bootstrap_sums(self.count_per_photo()))
+        intervals = {name: find_percentile_interval(values) for name, values in resampled.items()}
         low, high = self.accuracy_count.interval
         if self.task.multi_label and (bootstrap := intervals["accuracy"]):
             # One photo's labels fail together, which only a bootstrap over whole photos allows for. But with few
@@ -124,10 +127,10 @@ class Tally:
         """Return a row of counts for each photo. Their sums over any sample of photos give its headline metrics.
 
         The columns are the correct decisions, all decisions, whether the photo is an exact match, and a 1 for the
-        photo. Then come each label's true positives, and each label's occurrences (true plus predicted).
+        photo. Then come each label's true positives, each label's photos, and each label's predictions.
         """
         correct = self.truth == self.found
-        exact = correct.all(axis=1, keepdims=True)
+        exact = self._find_exact_matches()[:, None]
         decisions = correct if self.task.multi_label else exact
         columns = [
             decisions.sum(axis=1),
@@ -135,9 +138,15 @@ class Tally:
             exact,
             np.ones_like(exact),
             self.truth & self.found,
-            self.truth.astype(np.int32) + self.found,
+            self.truth,
+            self.found,
         ]
         return np.column_stack(columns).astype(np.int32)
+
+    def _find_exact_matches(self) -> NDArray[np.bool_]:
+        exact = np.asarray((self.truth == self.found).all(axis=1))
+        exact[list(self.untaught)] = False
+        return exact
 
     def _count_per_label(self, hits: NDArray[np.bool_], *, among: NDArray[np.bool_]) -> dict[str, Proportion]:
         return {label: _count_true(hits[among[:, column], column]) for column, label in enumerate(self.task.labels)}
@@ -159,20 +168,25 @@ class PairedDifference:
     @property
     def p_value(self) -> float:
         """The exact two-sided sign test, which for single-label answers is McNemar's test."""
-        differing = self.better + self.worse
-        # Each binomial coefficient comes from the one before, since `math.comb` is slow for thousands of photos.
-        coefficient = 1
-        tail = 1
-        for count in range(min(self.better, self.worse)):
-            coefficient = coefficient * (differing - count) // (count + 1)
-            tail += coefficient
-        return min(1.0, 2 * tail / (1 << differing))
+        return compute_sign_test(self.better, self.worse)
 
     def to_dict(self) -> dict[str, Any]:
         metrics = {"measure": self.measure, "better": self.better, "worse": self.worse, "p_value": self.p_value}
         for name, change in self.changes.items():
             metrics |= {name: change, f"{name}_interval": self.intervals[name]}
         return metrics
+
+
+def compute_sign_test(gains: int, losses: int) -> float:
+    """Return the chance that two equally good models split the photos on which they differ at least this unevenly."""
+    differing = gains + losses
+    # Each binomial coefficient comes from the one before, since `math.comb` is slow for thousands of photos.
+    coefficient = 1
+    tail = 1
+    for count in range(min(gains, losses)):
+        coefficient = coefficient * (differing - count) // (count + 1)
+        tail += coefficient
+    return min(1.0, 2 * tail / (1 << differing))
 
 
 def compare_tallies(first: Tally, second: Tally) -> PairedDifference:
@@ -185,23 +199,30 @@ def compare_tallies(first: Tally, second: Tally) -> PairedDifference:
         column = _EXACT_COLUMN
     first_counts, second_counts = first.count_per_photo(), second.count_per_photo()
     # Both models get the same resamples, so the luck of the draw cancels out.
-    sums = _bootstrap_sums(np.hstack([first_counts, second_counts]))
+    sums = bootstrap_sums(np.hstack([first_counts, second_counts]))
     before, after = map(_compute_headlines, np.hsplit(sums, [first_counts.shape[1]]))
     gains = second_counts[:, column] - first_counts[:, column]
+    changes = {}
+    for name in names:
+        old, new = first.headlines[name], second.headlines[name]
+        if old is not None and new is not None:
+            changes[name] = new - old
     return PairedDifference(
         measure=names[0],
         better=int((gains > 0).sum()),
         worse=int((gains < 0).sum()),
-        changes={name: second.headlines[name] - first.headlines[name] for name in names},
-        intervals={name: _find_percentile_interval(after[name] - before[name]) for name in names},
+        changes=changes,
+        intervals={name: find_percentile_interval(after[name] - before[name]) for name in changes},
     )
 
 
-def tally_answers(answers: Iterable[Diagnosis | Verdict], truth: NDArray[np.bool_], task: Task) -> Tally:
+def tally_answers(
+    answers: Iterable[Diagnosis | Verdict], truth: NDArray[np.bool_], task: Task, untaught: Sequence[int] = ()
+) -> Tally:
     """Collect a model's answers.
 
     A single-label prediction is the top score, whatever the status. A multi-label answer that declines predicts
-    no label.
+    no label, except that `no_leaf` predicts each background label that reached its threshold.
     """
     scores = np.zeros(truth.shape)
     found = np.zeros(truth.shape, bool)
@@ -219,7 +240,9 @@ def tally_answers(answers: Iterable[Diagnosis | Verdict], truth: NDArray[np.bool
             found[row] = [label in task.healthy for label in task.labels]
         elif answer.status == "diseased":
             found[row] = [label in answer.labels for label in task.labels]
-    return Tally(task, truth, found, scores, tuple(statuses), tuple(unscored))
+        elif answer.status == "no_leaf":
+            found[row] = np.isin(task.labels, task.background) & (scores[row] >= task.thresholds)
+    return Tally(task, truth, found, scores, tuple(statuses), tuple(unscored), tuple(untaught))
 
 
 def tally_logits(logits: NDArray[np.floating], truth: NDArray[np.bool_], task: Task) -> Tally:
@@ -250,20 +273,22 @@ def _describe_label(recall: Proportion, precision: Proportion) -> dict[str, Any]
 def _compute_headlines(sums: NDArray[np.number]) -> dict[str, NDArray[np.floating]]:
     """Compute the headline metrics from the sums of `Tally.count_per_photo`, or from a row of sums for each resample.
 
-    Macro F1 leaves out a label that is neither on any photo nor ever predicted.
+    Macro F1 leaves out the labels with no photos, and is NaN if that leaves none.
     """
     correct, decisions, exact, photos = sums.T[:4]
-    true_positives, occurrences = np.split(sums.T[4:], 2)
+    true_positives, label_photos, predictions = np.split(sums.T[4:], 3)
+    occurrences = label_photos + predictions
+    labels_with_photos = (label_photos > 0).sum(axis=0)
     f1_per_label = 2 * true_positives / np.maximum(occurrences, 1)
     return {
         "accuracy": correct / np.maximum(decisions, 1),
         "exact_match": exact / np.maximum(photos, 1),
         "micro_f1": 2 * true_positives.sum(axis=0) / np.maximum(occurrences.sum(axis=0), 1),
-        "macro_f1": f1_per_label.sum(axis=0) / np.maximum((occurrences > 0).sum(axis=0), 1),
+        "macro_f1": f1_per_label.sum(axis=0) / np.where(labels_with_photos, labels_with_photos, np.nan),
     }
 
 
-def _bootstrap_sums(counts: NDArray[np.int32]) -> NDArray[np.floating]:
+def bootstrap_sums(counts: NDArray[np.int32]) -> NDArray[np.floating]:
     """Resample the rows with replacement, and return each resample's column sums.
 
     Equal rows are drawn together from a multinomial, which keeps large sets quick.
@@ -273,7 +298,9 @@ def _bootstrap_sums(counts: NDArray[np.int32]) -> NDArray[np.floating]:
     return draws.astype(np.float64) @ rows
 
 
-def _find_percentile_interval(values: NDArray[np.floating]) -> Interval | None:
-    """Return the range of the middle 95% of the values, or None if it has no width."""
-    low, high = np.percentile(values, [2.5, 97.5]).tolist()
+def find_percentile_interval(values: NDArray[np.floating]) -> Interval | None:
+    """Return the range of the middle 95% of the values that are defined, or None if it has no width."""
+    if np.isnan(values).all():
+        return None
+    low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
     return (low, high) if high - low > 1e-12 else None

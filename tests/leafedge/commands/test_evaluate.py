@@ -1,10 +1,13 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 
-from edge.vision.card import Task
+from edge.vision.card import ONLY_ALARMS, Checks, Task
+from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile, load_model
 from tests.cli import leafedge
 
@@ -19,6 +22,14 @@ def write_multi_label_model(path, *, healthy=("healthy",)):
     labels = (*file.card.task.labels[:2], *(healthy or ["scab"]))
     task = Task(labels=labels, healthy=healthy, multi_label=True, thresholds=(0.8, 0.8, 2.0))
     path.write_bytes(ModelFile(file.network, replace(file.card, task=task)).to_bytes())
+    return path
+
+
+def write_model(path, labels=("angular_leaf_spot", "bean_rust", "healthy"), healthy=("healthy",)):
+    """Write the simulated model with these names for its outputs. It declines only dark photos."""
+    file = load_model("simulated")
+    card = replace(file.card, task=Task(labels=labels, healthy=healthy), checks=Checks(min_brightness=10))
+    path.write_bytes(ModelFile(file.network, card).to_bytes())
     return path
 
 
@@ -37,9 +48,50 @@ def test_labels_are_matched_by_name_not_by_position(drawn, tmp_path):
     assert result["accuracy"] == 0.5
 
 
-def test_a_label_that_the_model_lacks_is_named(drawn, tmp_path):
-    shutil.copytree(drawn / "test/healthy", tmp_path / "scab")
-    assert "'scab'" in leafedge("evaluate", "simulated", tmp_path, status=1).stderr
+def test_what_the_device_would_say_comes_first(drawn, tmp_path):
+    shutil.copytree(drawn / "test/healthy", tmp_path / "data/healthy")
+    shutil.copytree(drawn / "test/healthy", tmp_path / "data/beanrust")
+    for number in range(5):
+        Image.new("RGB", (300, 300)).save(tmp_path / f"data/healthy/dark-{number}.png")
+    model = write_model(tmp_path / "m.tflite")
+    result = evaluate_json(model, tmp_path / "data")
+    assert [result[name] for name in ("right", "wrong", "diseased_called_healthy", "declined")] == [0.4, 0.4, 0.4, 0.2]
+    assert result["declined_photos"] == [{"status": "poor_image", "reason": "dark", "photos": 5}]
+    assert result["untaught"] == {}
+    text = " ".join(leafedge("evaluate", model, tmp_path / "data").stdout.split())
+    assert text.index("Right 40.0% (10/25") < text.index("poor_image: dark 20.0% (5)") < text.index("Accuracy")
+
+
+def test_strictness_changes_what_is_declined_but_not_the_accuracy(drawn, tmp_path):
+    (tmp_path / "bean_rust").mkdir()
+    leaf, other = (Image.open(drawn / f"test/{name}/0000.jpg").resize((256, 256)) for name in ("bean_rust", "healthy"))
+    for step, share in enumerate(np.linspace(0, 1, 30)):  # The rust fades, so some step is near each limit.
+        Image.blend(leaf, other, share).save(tmp_path / f"bean_rust/{step}.png")
+    results = {name: evaluate_json("simulated", tmp_path, "--strictness", name) for name in ("lenient", "strict")}
+    for name, result in results.items():
+        statuses = [answer.status for answer in Diagnoser("simulated", strictness=name).diagnose_many(tmp_path)]
+        assert (result["strictness"], result["diseased_called_healthy"]) == (name, statuses.count("healthy") / 30)
+    assert results["lenient"]["declined"] < results["strict"]["declined"]
+    assert results["lenient"]["accuracy"] == results["strict"]["accuracy"]
+
+
+def test_an_old_model_that_lacks_a_label_is_compared_with_a_new_one(drawn, tmp_path):
+    shutil.copytree(drawn / "test/healthy", tmp_path / "data/healthy")
+    shutil.copytree(drawn / "test/bean_rust", tmp_path / "data/scab")
+    old = write_model(tmp_path / "old.tflite")
+    new = write_model(tmp_path / "new.tflite", ("angular_leaf_spot", "scab", "healthy"))
+    result = evaluate_json(old, new, tmp_path / "data")
+    (before, after), (change,) = result["models"], result["differences"]
+    assert (before["untaught"]["scab"]["given_another_name"], after["untaught"]) == (10, {})
+    assert (before["wrong"], after["wrong"], change["wrong"], change["wrong_p_value"]) == (0.5, 0, -0.5, 2 / 2**10)
+    assert "scab (model 1)" in leafedge("evaluate", old, new, tmp_path / "data").stdout
+
+
+def test_a_model_that_can_only_alarm_is_said_to(drawn, tmp_path):
+    model = write_model(tmp_path / "m.tflite", ("angular_leaf_spot", "bean_rust", "scab"), healthy=())
+    assert ONLY_ALARMS in leafedge("evaluate", model, drawn).stdout
+    result = evaluate_json(model, drawn)
+    assert result["wrong_photos"]["healthy_called_diseased"] == result["untaught"]["healthy"]["photos"] == 10
 
 
 def test_the_part_that_was_measured_is_named(drawn, tmp_path):

@@ -11,6 +11,7 @@ from edge.errors import LeafedgeError
 from leafedge.commands.evaluate import evaluate as evaluate_command
 from tests.cli import leafedge
 from trainer.evaluation.evaluate import evaluate
+from trainer.evaluation.outcomes import OUTCOME_SHARES
 
 
 def test_the_function_takes_every_option_of_the_command():
@@ -23,7 +24,7 @@ def test_the_result_holds_what_the_command_prints(drawn):
     assert f"{result}\n" == leafedge("evaluate", "simulated", drawn).stdout
     printed = json.loads(leafedge("evaluate", "simulated", drawn, "--json").stdout)
     assert json.loads(json.dumps(result.to_dict())) == printed
-    for name in ("accuracy", "exact_match", "micro_f1", "macro_f1", "photos", "part"):
+    for name in ("accuracy", "exact_match", "micro_f1", "macro_f1", "photos", "part", *OUTCOME_SHARES):
         assert getattr(result, name) == printed[name]
     assert result.report is None
 
@@ -34,6 +35,7 @@ def test_several_models_are_compared_with_the_first(drawn, tmp_path):
     assert result.accuracy == result.models["simulated"].accuracy
     (difference,) = result.differences
     assert difference.changes["accuracy"] == pytest.approx(result.models[str(beans)].accuracy - result.accuracy)
+    assert result.outcome_changes[0]["right"].change == pytest.approx(result.models[str(beans)].right - result.right)
     assert result.report == tmp_path / "report/report.html"
     assert result.report.is_file()
 
@@ -62,6 +64,7 @@ def test_an_unreadable_photo_is_listed_and_not_raised(drawn, tmp_path):
         ({"data": "nowhere"}, "nowhere: does not exist"),
         ({"data": ["a", "b"]}, "data cannot be"),
         ({"images": __file__}, "not a folder"),
+        ({"strictness": "harsh"}, "give one of lenient, normal, strict"),
         ({"labels": 3}, "labels cannot be 3"),
         ({"report": __file__}, "choose another folder"),
     ],

@@ -20,6 +20,7 @@ def build_confusion_chart(counts: Sequence[Sequence[int]], labels: Sequence[str]
     matrix = np.array(counts)
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
     columns = [*labels, "(no answer)"][: matrix.shape[1]]
+    rows = [*labels, "(untaught)"][: matrix.shape[0]]
     hide_zeros = len(labels) > MAX_LABELS_WITH_ZEROS
 
     def draw(axes: Axes) -> None:
@@ -29,8 +30,8 @@ def build_confusion_chart(counts: Sequence[Sequence[int]], labels: Sequence[str]
             colour = "white" if shares[row, column] > 0.6 else "black"
             axes.text(column + 0.5, row + 0.5, str(matrix[row, column]), ha="center", va="center", color=colour)
         axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=40, ha="right", rotation_mode="anchor")
-        axes.set_yticks(np.arange(len(labels)) + 0.5, labels)
-        axes.set(xlabel="Said", ylabel="Labelled", aspect="equal")
+        axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+        axes.set(xlabel="Top score", ylabel="Labelled", aspect="equal")
         axes.invert_yaxis()
         if hide_zeros:
             axes.grid(color="#eef1ec")

@@ -77,10 +77,12 @@ def _compute_overall_metrics(tally: Tally) -> Metrics:
         confusion = None
     else:
         no_answer = len(tally.task.labels)  # One more class, for the photos that have no scores.
-        truth = tally.truth.argmax(axis=1)
+        untaught = no_answer + 1  # And another, for the photos whose label the model lacks.
+        truth = np.where(tally.truth.any(axis=1), tally.truth.argmax(axis=1), untaught)
         predicted = np.where(tally.found.any(axis=1), tally.found.argmax(axis=1), no_answer)
-        classes = np.arange(no_answer + 1 if tally.unscored else no_answer)
-        confusion = sklearn_metrics.confusion_matrix(truth, predicted, labels=classes)[:no_answer].tolist()
+        counts = sklearn_metrics.confusion_matrix(truth, predicted, labels=np.arange(untaught + 1))
+        rows = [*range(no_answer), *([untaught] if tally.untaught else [])]
+        confusion = counts[rows, : no_answer + 1 if tally.unscored else no_answer].tolist()
     return {
         "hamming_loss": sklearn_metrics.hamming_loss(truth, predicted),
         **_compute_agreement(truth, predicted),
@@ -89,16 +91,21 @@ def _compute_overall_metrics(tally: Tally) -> Metrics:
 
 
 def _compute_averages(tally: Tally) -> dict[str, Metrics]:
-    """Average over the labels that are on a photo or are predicted. The caller fills in `auc`."""
+    """Average over the labels that have photos. The caller fills in `auc`.
+
+    The micro average counts decisions and not labels, so it keeps the false alarms of a label with no photos.
+    """
     averages = {name: dict.fromkeys(("precision", "recall", "f1", "jaccard", "auc")) for name in AVERAGES}
+    with_photos = np.flatnonzero(tally.truth.any(axis=0))
     occurring = np.flatnonzero((tally.truth | tally.found).any(axis=0))
-    if not len(occurring):
-        return averages
     # scikit-learn would take a single label's column for two classes, so it gets a spare column to ignore.
     truth = np.pad(tally.truth, [(0, 0), (0, 1)])
     found = np.pad(tally.found, [(0, 0), (0, 1)])
     for name, row in averages.items():
-        options = {"labels": occurring, "average": name, "zero_division": 0}
+        labels = occurring if name == "micro" else with_photos
+        if not len(labels):
+            continue
+        options = {"labels": labels, "average": name, "zero_division": 0}
         precision, recall, f1, _ = sklearn_metrics.precision_recall_fscore_support(truth, found, **options)
         jaccard = sklearn_metrics.jaccard_score(truth, found, **options)
         row.update(precision=precision, recall=recall, f1=f1, jaccard=jaccard)

@@ -14,7 +14,14 @@ from trainer.evaluation.report.charts import (
 )
 from trainer.evaluation.report.full_metrics import Metrics
 from trainer.evaluation.report.mistakes import Mistake
-from trainer.evaluation.report.tables import UNDEFINED, build_label_table, format_decimal, format_headlines
+from trainer.evaluation.report.outcome_tables import SHARE_TITLES, build_outcome_table, build_untaught_tables
+from trainer.evaluation.report.tables import (
+    UNDEFINED,
+    build_label_table,
+    describe_accuracy,
+    format_decimal,
+    format_headlines,
+)
 from trainer.evaluation.result import EvaluationResult
 from trainer.html.page import Block, Gallery, Headline, Paragraph, ReportPhoto, Section
 from trainer.html.table import ReportTable
@@ -22,15 +29,16 @@ from trainer.html.table import ReportTable
 _AVERAGE_TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "jaccard": "Jaccard", "auc": "AUC"}
 _LABEL_TITLES = {"accuracy": "Accuracy", "jaccard": "Jaccard", "matthews": "Matthews", "kappa": "Kappa", "auc": "AUC"}
 _OVERALL_TITLES = {"matthews": "Matthews coefficient", "kappa": "Cohen's kappa", "hamming_loss": "Hamming loss"}
-_MISTAKE_TITLES = {"missed": "Missed", "false_alarm": "False alarms"}
+_MISTAKE_TITLES = {"missed": "Missed", "false_alarm": "False alarms", "untaught": "Untaught, but answered"}
 
 
 def build_model_sections(evaluation: ModelEvaluation, metrics: Metrics, mistakes: Sequence[Mistake]) -> list[Section]:
     sections = [
-        Section("Results", _build_result_blocks(evaluation, metrics)),
+        Section("Answers", _build_answer_blocks(evaluation)),
+        Section("Accuracy", _build_accuracy_blocks(evaluation.tally, metrics)),
         Section("Labels", _build_label_blocks(evaluation.tally, metrics)),
         Section("Scores", _build_score_blocks(metrics)),
-        Section("Worst mistakes", _build_mistake_blocks(evaluation.tally, mistakes)),
+        Section("Worst mistakes", _build_mistake_blocks(mistakes)),
     ]
     if metrics["training"]:
         sections.append(Section("Training", _build_training_blocks(metrics["training"])))
@@ -60,16 +68,28 @@ def build_comparison_section(result: EvaluationResult, all_metrics: Sequence[Met
     return Section("Side by side", [*cautions, *tables])
 
 
-def _build_result_blocks(evaluation: ModelEvaluation, metrics: Metrics) -> list[Block]:
+def _build_answer_blocks(evaluation: ModelEvaluation) -> list[Block]:
     blocks: list[Block] = [Paragraph(caution, warning=True) for caution in evaluation.cautions]
     if unreadable := evaluation.unreadable:
         text = f"Unreadable photos left out: {len(unreadable)}. The first is {unreadable[0]}"
         blocks.append(Paragraph(text, warning=True))
-    for title, value, interval in format_headlines(evaluation.tally):
+    outcomes = evaluation.outcomes
+    for name, count in outcomes.shares.items():
+        blocks.append(Headline(SHARE_TITLES[name], f"{count.share:.1%}", f"{count.right} of {count.total} photos"))
+    return [
+        *blocks,
+        build_outcome_table([outcomes], [evaluation.describe_checks()]),
+        *build_untaught_tables([outcomes]),
+    ]
+
+
+def _build_accuracy_blocks(tally: Tally, metrics: Metrics) -> list[Block]:
+    blocks: list[Block] = []
+    for title, value, interval in format_headlines(tally):
         blocks.append(Headline(title, value, f"{interval} (95%)" if interval else ""))
     blocks += [Headline(title, format_decimal(metrics[key])) for key, title in _OVERALL_TITLES.items()]
     if metrics["multi_label"]:
-        baseline = 1 - evaluation.tally.truth.mean()
+        baseline = 1 - tally.truth.mean()
         blocks.append(
             Paragraph(
                 f"Accuracy per label flatters: saying no to every label would score {baseline:.1%} here. "
@@ -77,12 +97,13 @@ def _build_result_blocks(evaluation: ModelEvaluation, metrics: Metrics) -> list[
             )
         )
     else:
-        blocks.append(Paragraph("A photo's answer is its top score, even if its status declines to say so."))
+        blocks.append(Paragraph(describe_accuracy([tally])))
     averages = [
         [name.title(), *(format_decimal(row[key]) for key in _AVERAGE_TITLES)]
         for name, row in metrics["averages"].items()
     ]
-    blocks.append(ReportTable(["Average", *_AVERAGE_TITLES.values()], averages))
+    caption = "The macro average leaves out the labels with no photos."
+    blocks.append(ReportTable(["Average", *_AVERAGE_TITLES.values()], averages, caption))
     blocks.append(ReportTable(["Status", *metrics["statuses"]], [["Photos", *metrics["statuses"].values()]]))
     return blocks
 
@@ -125,14 +146,13 @@ def _build_score_blocks(metrics: Metrics) -> list[Block]:
     return [*blocks, *build_roc_charts(metrics["labels"])]
 
 
-def _build_mistake_blocks(tally: Tally, mistakes: Sequence[Mistake]) -> list[Block]:
+def _build_mistake_blocks(mistakes: Sequence[Mistake]) -> list[Block]:
     if not mistakes:
-        return [Paragraph("Every photo was answered rightly.")]
-    exact = tally.exact_matches
+        return [Paragraph("No photo was answered wrongly.")]
     blocks: list[Block] = [
         Paragraph(
-            f"{exact.total - exact.right} of {exact.total} photos have a mistake. "
-            "The surest come first, each with the label that was missed or wrongly found, and its score. "
+            "Diseased leaves called healthy come first, then other wrong answers, then mistakes that were declined. "
+            "Each has the label that was missed or wrongly found, and its score. "
             "The outline shows what spoke most for that label, however weakly. "
             "Check the photo's own label too: sure mistakes are where wrong labels turn up."
         )
@@ -145,10 +165,13 @@ def _build_mistake_blocks(tally: Tally, mistakes: Sequence[Mistake]) -> list[Blo
 
 def _caption_mistake(mistake: Mistake) -> ReportPhoto:
     score = "no score" if mistake.score is None else f"{mistake.score:.0%}"
-    said = ", ".join(mistake.said) or "nothing"
-    if mistake.status not in ("healthy", "diseased"):
-        said += f" ({mistake.status})"
-    note = f"Labelled {', '.join(mistake.truth) or 'nothing'}; said {said}."
+    if mistake.status in ("healthy", "diseased"):
+        answer = f"said {', '.join(mistake.said) or 'healthy'}"
+    else:
+        answer = f"declined as {mistake.status}"
+        if mistake.said:
+            answer += f", with {', '.join(mistake.said)} on top"
+    note = f"Labelled {', '.join(mistake.truth) or 'nothing'}; {answer}."
     if not mistake.marked:
         note += " Nothing to outline."
     folder_and_name = PurePath(*PurePath(mistake.source).parts[-2:])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from trainer.data.dataset import label_key
+from trainer.data.dataset import find_label
 from trainer.evaluation.metrics import HEADLINE_METRICS, Interval, PairedDifference, Tally
 from trainer.html.table import ReportTable
 
@@ -20,6 +20,21 @@ def format_decimal(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:.3f}"
 
 
+def format_p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def describe_accuracy(tallies: Sequence[Tally]) -> str:
+    """Say how the accuracy of these models differs from their share of right answers."""
+    sentences = []
+    if any(not tally.task.multi_label for tally in tallies):
+        untaught = ", and an untaught one's is never right" if any(tally.untaught for tally in tallies) else ""
+        sentences.append(f"Accuracy takes a photo's top score even if it is declined{untaught}.")
+    if any(tally.task.multi_label for tally in tallies):
+        sentences.append("A multi-label model's accuracy is per label, and a declined photo finds no disease.")
+    return " ".join(sentences)
+
+
 def format_headlines(tally: Tally) -> list[tuple[str, str, str]]:
     """Return the title, the value and the interval of each headline metric that is worth showing."""
     rows = []
@@ -32,10 +47,9 @@ def format_headlines(tally: Tally) -> list[tuple[str, str, str]]:
 
 
 def build_summary_table(tally: Tally) -> ReportTable:
-    """Return the headline metrics, and how many photos got each status."""
+    """Return the headline metrics with their intervals."""
     rows = [[title, _join_interval(value, interval)] for title, value, interval in format_headlines(tally)]
-    statuses = ", ".join(f"{count} {status}" for status, count in tally.status_counts.items() if count)
-    return ReportTable([], [*rows, ["Said", statuses]])
+    return ReportTable([], rows, describe_accuracy([tally]))
 
 
 def build_label_table(tally: Tally) -> ReportTable:
@@ -62,11 +76,9 @@ def build_comparison_tables(tallies: Mapping[str, Tally], differences: Sequence[
 def _build_metrics_table(tallies: Mapping[str, Tally], names: Sequence[str]) -> ReportTable:
     rows = []
     for number, (model, tally) in enumerate(tallies.items(), 1):
-        cells = [_format_cell(name, tally.headlines[name], tally.intervals[name]) for name in names]
+        cells = [format_cell(name, tally.headlines[name], tally.intervals[name]) for name in names]
         rows.append([f"{number}. {model}", *cells])
-    caption = "Brackets hold 95% intervals."
-    if any(tally.task.multi_label for tally in tallies.values()):
-        caption += " A multi-label model's accuracy is per label."
+    caption = describe_accuracy(list(tallies.values()))
     return ReportTable(["Model", *(_METRIC_TITLES[name] for name in names)], rows, caption)
 
 
@@ -74,7 +86,7 @@ def _build_difference_table(differences: Sequence[PairedDifference], names: Sequ
     rows = []
     for number, difference in enumerate(differences, 2):
         cells = {
-            name: _format_cell(name, change, difference.intervals[name], signed=True)
+            name: format_cell(name, change, difference.intervals[name], signed=True)
             for name, change in difference.changes.items()
         }
         rows.append([f"{number} minus 1", *(cells.get(name, UNDEFINED) for name in names)])
@@ -85,9 +97,9 @@ def _build_difference_table(differences: Sequence[PairedDifference], names: Sequ
 def _build_test_table(differences: Sequence[PairedDifference]) -> ReportTable:
     rows = []
     for number, difference in enumerate(differences, 2):
-        p_value = "<0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
+        p_value = format_p_value(difference.p_value)
         rows.append([f"{number} against 1", difference.better, difference.worse, p_value, _describe_test(difference)])
-    caption = "An exact sign test. It allows for the choice of photos, not for the luck of a training seed."
+    caption = "An exact sign test of accuracy. It allows for the choice of photos, not for the luck of a training seed."
     return ReportTable(["Paired test", "Photos better", "Photos worse", "p", "Verdict"], rows, caption)
 
 
@@ -95,8 +107,9 @@ def _build_recall_table(tallies: Sequence[Tally]) -> ReportTable:
     """Return a row for each label that any of the models has, matched whatever its spelling."""
     rows: dict[str, list[object]] = {}
     for number, tally in enumerate(tallies, 1):
+        earlier_labels = list(rows)
         for label, recall in tally.recalls.items():
-            row = rows.setdefault(label_key(label), [label, *[UNDEFINED] * len(tallies)])
+            row = rows.setdefault(find_label(label, earlier_labels) or label, [label, *[UNDEFINED] * len(tallies)])
             row[number] = recall
     return ReportTable(["Recall", *(f"Model {number}" for number in range(1, len(tallies) + 1))], list(rows.values()))
 
@@ -113,7 +126,9 @@ def _describe_test(difference: PairedDifference) -> str:
     return f"{direction} on more photos than chance explains"
 
 
-def _format_value(name: str, value: float, *, signed: bool = False) -> str:
+def _format_value(name: str, value: float | None, *, signed: bool = False) -> str:
+    if value is None:
+        return UNDEFINED
     sign = "+" if signed else ""
     return f"{value:{sign}.3f}" if name.endswith("f1") else f"{value:{sign}.1%}"
 
@@ -122,7 +137,7 @@ def _format_interval(name: str, interval: Interval | None, *, signed: bool = Fal
     return " to ".join(_format_value(name, bound, signed=signed) for bound in interval) if interval else ""
 
 
-def _format_cell(name: str, value: float, interval: Interval | None, *, signed: bool = False) -> str:
+def format_cell(name: str, value: float | None, interval: Interval | None, *, signed: bool = False) -> str:
     return _join_interval(_format_value(name, value, signed=signed), _format_interval(name, interval, signed=signed))
 
 

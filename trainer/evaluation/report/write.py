@@ -13,6 +13,7 @@ from trainer.evaluation.report.full_metrics import Metrics, compute_full_metrics
 from trainer.evaluation.report.mistakes import find_worst_mistakes
 from trainer.evaluation.report.sections import build_comparison_section, build_model_sections
 from trainer.evaluation.result import EvaluationResult
+from trainer.evaluation.truth import align_labels
 from trainer.html.page import Page, Section
 from trainer.run import Run, RunSettings, find_best_epoch
 
@@ -27,8 +28,9 @@ _VALIDATION_CAUTION = (
 
 def write_run_report(run: Run, model: "keras.Model") -> Path:
     """Write a report on a finished run's validation photos into its folder. `model` is the run's network."""
-    evaluation = replace(evaluate_network(run, run.read_photos("val"), model), cautions=(_VALIDATION_CAUTION,))
     name = run.folder.resolve().name
+    evaluation = evaluate_network(run, align_labels(run.read_photos("val"), run.read_settings().task, name), model)
+    evaluation = replace(evaluation, cautions=(_VALIDATION_CAUTION, *evaluation.cautions))
     sources = [record.source for record in run.read_photo_records("val")]
     return write_report(EvaluationResult(f"the run {name}", "val", {name: evaluation}), run.folder, sources=sources)
 

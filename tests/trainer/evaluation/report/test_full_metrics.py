@@ -51,6 +51,14 @@ def test_what_has_no_photos_is_null():
     assert (figures["macro_f1"], figures["macro_f1_interval"], figures["kappa"]) == (1, None, None)
 
 
+def test_a_label_with_no_photos_is_left_out_of_macro_averages_even_if_it_is_predicted():
+    figures = compute_full_metrics(make_single_label_tally([0, 0, 2, 2], np.eye(3)[[0, 1, 2, 2]]))
+    macro = figures["averages"]["macro"]
+    assert figures["macro_f1"] == pytest.approx((2 / 3 + 1) / 2)
+    assert [macro[name] for name in ("precision", "recall", "f1")] == pytest.approx([1, 0.75, figures["macro_f1"]])
+    assert figures["averages"]["micro"]["f1"] == figures["micro_f1"] == 0.75
+
+
 def test_declined_photos_are_counted_but_not_calibrated():
     scores = dict(zip(SINGLE_LABEL_TASK.labels, (0.5, 0.3, 0.2), strict=True))
     answers = [Verdict("unsure", ["rust"], 0.5, scores, 0), Verdict("poor_image", [], 0, {}, 0)]
