@@ -41,6 +41,7 @@ if [ "$(getconf LONG_BIT)" = 32 ]; then
     # PyPI has no 32-bit msgspec, Pillow or pillow-heif, and later pillow-heif does not build on Bookworm's libheif.
     heif="pillow-heif==0.13.1"
     packages="$packages gcc libc6-dev python3-dev zlib1g-dev libjpeg-dev libfreetype-dev libwebp-dev libheif-dev"
+    packages="$packages liblcms2-dev"  # Without it, Pillow is built with no support for colour profiles.
     # piwheels' Pillow, which Raspberry Pi OS takes instead of compiling one, links to these.
     packages="$packages libopenjp2-7 liblcms2-2 libxcb1"
 fi

@@ -1,4 +1,4 @@
-"""Finding, reading and writing photos. Pixels are always upright RGB, `uint8`, shaped (height, width, 3)."""
+"""Finding, reading and writing photos. Pixels are always upright sRGB, `uint8`, shaped (height, width, 3)."""
 
 import io
 import os
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from edge.errors import PhotoError, PhotoTooLargeError
+from edge.vision.colour_profile import convert_colours, find_conversion
 
 try:
     import simplejpeg
@@ -91,7 +92,7 @@ def describe_source(photo: PhotoInput) -> str | None:
 def read_photo(
     source: str | os.PathLike[str] | bytes, *, at_least: int | None = None, most_pixels: int = MAX_PIXELS
 ) -> Pixels:
-    """Decode a photo file, or its bytes.
+    """Decode a photo file, or its bytes, and apply its colour profile.
 
     With `at_least`, a JPEG is decoded at a half, a quarter or an eighth of its size, as long as both sides
     keep that many pixels. A file that is cut short is an error, never a half-grey picture.
@@ -99,10 +100,10 @@ def read_photo(
     with open_photo(source, most_pixels=most_pixels) as image:
         if at_least:
             image.draft("RGB", (at_least, at_least))
-        if (pixels := _decode_jpeg_fast(image)) is not None:
-            return pixels
-        ImageOps.exif_transpose(image, in_place=True)
-        return np.asarray(_to_rgb(image))
+        pixels = _decode_jpeg_fast(image)
+        if pixels is None:
+            ImageOps.exif_transpose(image, in_place=True)
+        return _to_srgb(image, pixels)
 
 
 @contextmanager
@@ -133,9 +134,9 @@ def encode_jpeg(pixels: Pixels, *, quality: int = 85, comment: bytes = b"") -> b
 
 
 def _read_pillow_image(image: Image.Image) -> Pixels:
-    """Return the image's pixels, upright and in RGB. The image itself is not changed."""
+    """Return the image's pixels, upright and in sRGB. The image itself is not changed."""
     try:
-        return np.asarray(_to_rgb(ImageOps.exif_transpose(image)))
+        return _to_srgb(ImageOps.exif_transpose(image))
     except Exception as error:  # Pillow decodes lazily, so a damaged or closed file shows only now.
         raise PhotoError(f"{describe_source(image) or 'the photo'}: damaged, cut short or closed ({error})") from None
 
@@ -173,6 +174,14 @@ def _load_heif_decoders() -> tuple[str, ...]:
 
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False)
     return "HEIF", "AVIF"
+
+
+def _to_srgb(image: Image.Image, decoded: Pixels | None = None) -> Pixels:
+    """Return the image's pixels with its colour profile applied. `decoded` spares decoding them again."""
+    conversion = find_conversion(image)
+    if decoded is None:
+        decoded = np.asarray(image if conversion and image.mode == "CMYK" else _to_rgb(image))
+    return convert_colours(decoded, conversion) if conversion else decoded
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

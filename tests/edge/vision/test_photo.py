@@ -1,11 +1,9 @@
-import io
 import os
 import struct
 import zlib
 from unittest import mock
 
 import numpy as np
-import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +12,7 @@ from PIL import Image
 from edge.cameras.drawing import draw_leaf
 from edge.errors import PhotoError
 from edge.vision.photo import encode_jpeg, find_photos, read_photo
+from tests.edge.vision.photo_files import encode, mean_difference
 
 LEAF = draw_leaf(np.random.default_rng(1), ["bean_rust"], size=(160, 96), at=(0.2, 0.25)).pixels
 STORED_AS = {
@@ -25,19 +24,6 @@ STORED_AS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_270,
 }
-
-
-def encode(image, kind, **options):
-    file = io.BytesIO()
-    if kind == "HEIF":  # Saving through Pillow would register the HEIF plugin, which `read_photo` must do itself.
-        pillow_heif.from_pillow(image).save(file, **options)
-    else:
-        image.save(file, kind, **options)
-    return file.getvalue()
-
-
-def mean_difference(a, b):
-    return np.abs(a.astype(int) - b).mean()
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
