@@ -24,7 +24,7 @@ from edge.vision.model_file import ModelFile
 from edge.vision.overlay import OVERLAY_SIDE, paint
 from edge.vision.photo import Pixels, Size, encode_jpeg, read_photo
 from edge.vision.quality import measure_quality
-from edge.vision.resize import resize, shrink
+from edge.vision.resize import shrink
 
 MAX_TIME_RATIO = 0.85
 """More threads are advised only if they cut the time to this share or less, since they also make heat."""
@@ -78,17 +78,17 @@ def time_stages(model: ModelFile, photo: Path | None, *, delegate: Delegate, fol
 
 def _make_stage_jobs(diagnoser: Diagnoser, outbox: Outbox, file: Path | bytes, pixels: Pixels) -> Jobs:
     """Make a job for each stage. The inputs of each are prepared here, so that only the stage itself is timed."""
-    input_size = diagnoser.card.input_size
-    network_input = resize(pixels, input_size)
-    inference = diagnoser.network.infer(network_input)
+    framing = diagnoser.card.framing
+    network_input, _ = framing.place(pixels)
+    inference = diagnoser.network.infer(pixels)
     diagnosis = diagnoser.diagnose(pixels)
     heatmaps = {} if diagnosis.heatmap is None else {diagnosis.suspect: diagnosis.heatmap}
     clean = shrink(pixels, MAX_PHOTO_SIDE)
     overlay_sized = shrink(clean, OVERLAY_SIDE)
     payloads = encode_payloads(diagnosis, pixels, "0-0", MessageStamp("bench", time.time(), "unverified", False))
     return {
-        "decode": partial(read_photo, file, at_least=max(input_size)),
-        "resize": partial(resize, pixels, input_size),
+        "decode": partial(read_photo, file, at_least=max(framing.size)),
+        "resize": partial(framing.place, pixels, out=network_input),
         "inference": diagnoser.runtime.run,
         "checks": lambda: diagnoser.conclude(inference._replace(quality=measure_quality(network_input))),
         "overlay": lambda: paint(shrink(clean, OVERLAY_SIDE), heatmaps, diagnosis.heatmap_extent),

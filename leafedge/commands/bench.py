@@ -12,7 +12,7 @@ from leafedge import options
 
 _STAGE_NOTES = {
     "decode": "a photo file; a camera's frame skips this",
-    "resize": "from the whole frame",
+    "resize": "scaling, turning and padding the whole frame",
     "inference": "one thread, heat maps included",
     "checks": "quality, familiarity, verdict and hotspot",
     "overlay": "marking one disease",
