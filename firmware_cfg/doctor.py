@@ -25,6 +25,7 @@ from edge.mqtt.health import Health
 from edge.mqtt.messages import Aim, AimReply, ErrorReply
 from edge.mqtt.topics import topic
 from edge.system.board import DISK_RESERVE_BYTES, BoardReadings, read_board
+from edge.vision.card import ONLY_ALARMS
 from edge.vision.model_file import load_model
 from edge.vision.scan import Scan
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT
@@ -44,7 +45,12 @@ _FIXES_FOR_DECLINED_FRAMES = {
     "overexposed": "too bright; shade the lens, or point it away from the sky",
     "blurred": "blurred; wipe the lens, and focus it or move it back",
     "too_small": "too few pixels; raise camera.size",
+    "strange_light": "strange light, as from grow lamps or a camera's night mode; try by day, or add white light",
     "no_leaf": "no leaf of this model's crop; point the camera at one, and check `model`",
+    "unfamiliar": (
+        "unlike the photos that the model learnt from; check that `model` is for this crop, move closer or set "
+        "`scan: true`, or set `collect: true` and train on this camera's pictures"
+    ),
     "unsure": "unsure; move closer, or find even light",
 }
 _KERNEL_DESCRIPTIONS = {
@@ -101,7 +107,9 @@ def check_frame(reply: AimReply | ErrorReply, *, scanning: bool) -> Iterator[Doc
             yield DoctorCheck("ok", "focus", focus)
         else:
             yield DoctorCheck("warn", "focus", f"{focus}; refocus")
-    if reply.leaf_size is not None and (scanning or verdict.status != "no_leaf"):
+    # A leaf's size is estimated from its likeness to the training photos, so it means little if there is none.
+    shows_crop = verdict.status != "no_leaf" and verdict.reason != "unfamiliar"
+    if reply.leaf_size is not None and (scanning or shows_crop):
         size = f"a leaf takes about {reply.leaf_size:.0%} of the frame's shorter side"
         if scanning or reply.leaf_size >= MIN_UNSCANNED_LEAF_SIZE:
             yield DoctorCheck("ok", "leaf size", size)
@@ -253,7 +261,7 @@ def _check_daemon_health(
         fix = "provision the broker's board, or mend its ACL"
         yield DoctorCheck("FAIL", "broker", f"it refuses {kind} ({reason}); {fix}")
     if health.model and "model" not in health.faults:
-        yield DoctorCheck("ok", "model", health.model)
+        yield DoctorCheck("ok", "model", _describe_model(health.model, health.strictness))
     if health.delegate and "delegate" not in health.faults:
         yield DoctorCheck("ok", "delegate", _KERNEL_DESCRIPTIONS.get(health.delegate, health.delegate))
     for part, fault in health.faults.items():
@@ -269,12 +277,15 @@ def _check_daemon_health(
 def _check_without_daemon(config: DeviceConfig) -> Iterator[DoctorCheck]:
     """Open the model and the camera in this process, and check them."""
     try:
-        engine = open_engine(load_model(config.model), config.delegate, config.threads)
+        engine = open_engine(load_model(config.model), config.delegate, config.threads, config.strictness)
     except LeafedgeError as error:
         yield DoctorCheck("FAIL", "model", str(error))
         return
     with closing(engine):
-        yield DoctorCheck("ok", "model", engine.diagnoser.card.name)
+        card = engine.diagnoser.card
+        yield DoctorCheck("ok", "model", _describe_model(card.name, engine.diagnoser.network.strictness))
+        if card.task.can_only_alarm:
+            yield DoctorCheck("FAIL", "labels", ONLY_ALARMS)
         frame = _capture_frame(config, engine)  # First, since a delegate may fail only when it runs.
         if engine.fault:
             yield DoctorCheck("warn", "delegate", engine.fault)
@@ -284,6 +295,11 @@ def _check_without_daemon(config: DeviceConfig) -> Iterator[DoctorCheck]:
         yield from check_frame(frame, scanning=bool(config.scan))
     else:
         yield DoctorCheck("warn", "camera", "there is no photo to try; put one in camera.path")
+
+
+def _describe_model(name: str, strictness: str | None) -> str:
+    """A daemon that has not been restarted since an upgrade may report no strictness."""
+    return f"{name}, with strictness {strictness}" if strictness else name
 
 
 def _capture_frame(config: DeviceConfig, engine: Engine) -> AimReply | ErrorReply | None:

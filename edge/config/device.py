@@ -9,7 +9,7 @@ from msgspec import Meta
 from edge.config.camera import CameraConfig, SimulatedConfig
 from edge.config.hub import HubServerConfig
 from edge.config.loader import File, Folder, SettingsFile
-from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL, bundled_names
+from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL, Strictness, bundled_names
 from edge.config.mqtt import MqttConfig, MqttSection
 from edge.config.scan import ScanConfig
 
@@ -55,6 +55,8 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     name: Annotated[str, Meta(max_length=60, description="text of up to 60 characters")] | None = None
     camera: Annotated[CameraConfig, Meta(description="a section like {type: folder, path: photos}")]
     model: Annotated[str, Meta(description="a bundled model's name or a .tflite file")] = DEFAULT_MODEL
+    strictness: Strictness | None = None
+    """None leaves the model as strict as it was converted."""
     interval: Annotated[
         float, Meta(ge=0, le=86400, description="a number of seconds from 0 to 86400, like 300 or 0.5")
     ] = 300.0

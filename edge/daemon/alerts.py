@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from edge.mqtt.crop_state import CropState, State
 from edge.mqtt.messages import AlertType
+from edge.vision.card import Task
 from edge.vision.diagnosis import Diagnosis
 
 DAY_SECONDS = 86400.0
@@ -47,6 +48,13 @@ class AlertRules:
     """The fewest healthy pictures that clear an outbreak."""
     interval: float = 300.0
     """The seconds between pictures."""
+    task: Task | None = None
+    """What the model's labels mean, if the device has a model."""
+
+    @property
+    def only_alarms(self) -> bool:
+        """Whether the model calls every leaf diseased, so that its answers say nothing about the crop."""
+        return self.task is not None and self.task.can_only_alarm
 
     @property
     def stale_after(self) -> float:
@@ -61,12 +69,29 @@ class AlertRules:
         return abs(now - taken) <= self.stale_after
 
     def judge(self, crop: CropState, now: float, *, failed: bool = False) -> State:
-        """Return the state to publish. `failed` means that the camera or the model does not work."""
+        """Return the state to publish. `failed` means that the camera or the model cannot do its job."""
         if crop.confirmed:
             return "diseased"  # A camera that goes blind has not cured anything.
         if failed or not self.is_fresh(crop, crop.last_healthy, now) or sum(crop.suspected.values()) > 1:
             return "unknown"
         return "healthy"
+
+    def apply_task(self, crop: CropState) -> CropState:
+        """Drop the counts that an earlier model or release left, if this model's task gives them no meaning.
+
+        Those are the counts of background labels. If the model can only alarm, they are all of them, because no
+        picture could ever clear one.
+        """
+        background = self.task.background if self.task else ()
+        dropped = {label for label in crop.suspected | crop.confirmed if self.only_alarms or label in background}
+        if not dropped:
+            return crop
+        return replace(
+            crop,
+            suspected={label: count for label, count in crop.suspected.items() if label not in dropped},
+            confirmed={label: count for label, count in crop.confirmed.items() if label not in dropped},
+            last_healthy=None,  # Otherwise an old picture would now make the state healthy.
+        )
 
     def apply_time(self, crop: CropState, now: float) -> Transition:
         """Raise `blind`, once, when there has been no usable picture for `stale_after` seconds."""
@@ -81,6 +106,8 @@ class AlertRules:
         if diagnosis.status not in ("healthy", "diseased"):
             return crop, []
         crop = replace(crop, last_usable=now, waiting_since=now, blind=False)
+        if self.only_alarms:  # The picture shows that the camera sees the crop, and nothing more.
+            return crop, []
         if diagnosis.labels:
             return self._apply_diseased(crop, diagnosis.labels, diagnosis.affected or 0.0)
         return self._apply_healthy(crop, now)

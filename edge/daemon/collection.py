@@ -50,7 +50,8 @@ class PictureCollection:
             self.fault = "no room for more collected pictures; copy them away and delete them, or raise collect_mb"
             return
         stem = f"{datetime.fromtimestamp(now, timezone.utc):%Y%m%d-%H%M%S}-{identifier}"
-        pictures = {f"frames/{stem}-{diagnosis.status}.jpg": pixels}
+        verdict = f"{diagnosis.status}-{diagnosis.reason}" if diagnosis.reason else diagnosis.status
+        pictures = {f"frames/{stem}-{verdict}.jpg": pixels}
         if scan and diagnosis.tiles and diagnosis.tiles.total > 1:
             region, _ = crop_to_region(pixels, scan.region)
             for number, tile in enumerate(_cut_tiles(region, input_size, diagnosis.tiles.leaf_size), 1):

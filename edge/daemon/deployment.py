@@ -14,7 +14,7 @@ from edge.errors import ConfigError, ModelError
 from edge.mqtt.discovery import encode_discovery
 from edge.mqtt.health import UpdateReport
 from edge.updates.receiver import UpdateReceiver
-from edge.vision.card import ModelCard
+from edge.vision.card import ONLY_ALARMS, ModelCard
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.scan import Scan
 
@@ -42,7 +42,7 @@ class Deployment:
         self._updates = UpdateReceiver(config)
         self._engine: Engine | None = None
         self._engine_settings: object = None
-        """The model, delegate and threads that `_engine` was last opened with."""
+        """The model, delegate, threads and strictness that `_engine` was last opened with."""
         self._faults: dict[str, str] = {}
         self._reload()
 
@@ -66,7 +66,12 @@ class Deployment:
 
     @property
     def faults(self) -> dict[str, str | None]:
-        return {"delegate": self._engine.fault if self._engine else None, **self._updates.faults, **self._faults}
+        return {
+            "delegate": self._engine.fault if self._engine else None,
+            "labels": ONLY_ALARMS if self.rules.only_alarms else None,
+            **self._updates.faults,
+            **self._faults,
+        }
 
     @property
     def update_report(self) -> UpdateReport:
@@ -87,9 +92,10 @@ class Deployment:
 
     def _reload(self) -> None:
         self.config = config = self._updates.config
-        self.rules = AlertRules(config.alerts.confirm, config.alerts.clear, config.interval)
         self.scan = Scan.from_config(config.scan)
         self._load_model()
+        task = self.card.task if self.card else None
+        self.rules = AlertRules(config.alerts.confirm, config.alerts.clear, config.interval, task)
         overrides = self._load_advice()
         crop_name = self.card.crop if self.card else ""
         self.summaries = SummaryWriter(load_language(config.language), overrides, crop_name, simulated=self.simulated)
@@ -100,7 +106,7 @@ class Deployment:
     def _load_model(self) -> None:
         config = self.config
         model = self._updates.model
-        settings = (model, config.delegate, config.threads)
+        settings = (model, config.delegate, config.threads, config.strictness)
         if settings == self._engine_settings:
             return
         if self._engine:
@@ -110,7 +116,7 @@ class Deployment:
         self._faults.pop("model", None)
         if model:
             try:
-                self._engine = open_engine(model, config.delegate, config.threads)
+                self._engine = open_engine(model, config.delegate, config.threads, config.strictness)
                 log.info("%s: diagnosing with %s", config.device, model.card.name)
             except ModelError as error:
                 self._faults["model"] = str(error)

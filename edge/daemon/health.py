@@ -51,6 +51,8 @@ class HealthReporter:
             failure = "model_failed"
         elif health.camera.error:
             failure = "camera_failed"
+        elif deployment.rules.only_alarms:
+            failure = "only_alarms"
         payloads = {
             "state": deployment.rules.judge(crop, now, failed=bool(failure)).encode(),
             "summary": deployment.summaries.describe_crop(crop, now, deployment.rules, failure).encode(),
@@ -81,6 +83,8 @@ class HealthReporter:
         deployment = self._deployment
         config = deployment.config
         card = deployment.card
+        # A hub offers the farmer every label that is not healthy as a disease, so background labels are left out.
+        labels = tuple(label for label in card.task.labels if label not in card.task.background) if card else ()
         state = self._outbox.state
         newest = self._outbox.newest
         faults = deployment.faults | recorder_faults | {"outbox": self._outbox.fault}
@@ -103,8 +107,9 @@ class HealthReporter:
             collect=config.collect,
             delegate=deployment.kernels,
             model=card.name if card else None,
+            strictness=deployment.diagnoser.network.strictness if deployment.diagnoser else None,
             crop=card.crop if card else None,
-            labels=card.task.labels if card else (),
+            labels=labels,
             healthy_labels=card.task.healthy if card else (),
             multi_label=card.task.multi_label if card else False,
             update=deployment.update_report,

@@ -65,8 +65,8 @@ class DeviceController:
     def step(self) -> Diagnosis | None:
         """Do whatever is due, and return the diagnosis if a picture was stored."""
         diagnosis = self._capture.step()
-        self._recorder.tick()
         self._deployment.poll_updates()
+        self._recorder.tick()
         self._outbox.retry_disk()
         return diagnosis
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.cameras.camera import MAX_PHOTO_SIDE
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.messages import DiagnosisMessage
+from edge.mqtt.messages import MAX_HEATMAP_EDGE, MIN_HEATMAP_EDGE, DiagnosisMessage
 from edge.outbox.entries import PicturePayloads
 from edge.system.board import ClockState
 from edge.vision.diagnosis import Diagnosis
@@ -36,7 +36,9 @@ def encode_payloads(diagnosis: Diagnosis, pixels: Pixels, identifier: str, stamp
     fields["tiles"] = diagnosis.tiles
     if diagnosis.heatmap is not None:
         fields["heatmap"] = _downsample_heatmap(diagnosis.heatmap)
-        fields["heatmap_extent"] = tuple(round(edge, 4) for edge in diagnosis.heatmap_extent)
+        # A very narrow photo lies inside one row of cells, which may reach further past it than a reader accepts.
+        extent = np.clip(diagnosis.heatmap_extent, MIN_HEATMAP_EDGE, MAX_HEATMAP_EDGE)
+        fields["heatmap_extent"] = tuple(extent.round(4).tolist())
     message = DiagnosisMessage(
         **fields,
         id=identifier,

@@ -47,8 +47,9 @@ def diagnose_plant(diagnoser: Diagnoser, photos: Sequence[bytes]) -> DiagnoseRep
 def combine_leaves(leaves: Sequence[LeafVerdict]) -> LeafVerdict:
     """Give one verdict for a plant.
 
-    It is diseased if any leaf is. It is healthy if at least half its leaves are and none is unsure. Otherwise it is
-    unsure if any leaf is, or else takes the commonest reason for which its leaves were declined.
+    It is diseased if any leaf is. It is healthy if at least half its leaves are and none is unsure. An unfamiliar leaf
+    counts as unsure, since it may be unfamiliar because it is badly diseased. Otherwise the plant is unsure if any leaf
+    is, or else takes the commonest status of its declined leaves. Its reason is the commonest for that status.
     """
     diseased = sorted((leaf for leaf in leaves if leaf.labels), key=lambda leaf: -leaf.confidence)
     if diseased:
@@ -60,8 +61,9 @@ def combine_leaves(leaves: Sequence[LeafVerdict]) -> LeafVerdict:
     if "unsure" not in declined and 2 * len(healthy) >= len(leaves):
         return LeafVerdict(status="healthy", confidence=min(leaf.confidence for leaf in healthy))
     status = "unsure" if "unsure" in declined else declined.most_common(1)[0][0]
-    first = next(leaf for leaf in leaves if leaf.status == status)
-    return LeafVerdict(status=status, confidence=first.confidence, reason=first.reason)
+    reason = Counter(leaf.reason for leaf in leaves if leaf.status == status).most_common(1)[0][0]
+    first = next(leaf for leaf in leaves if (leaf.status, leaf.reason) == (status, reason))
+    return LeafVerdict(status=status, confidence=first.confidence, reason=reason)
 
 
 def _make_preview(diagnosis: Diagnosis, pixels: Pixels) -> LeafVerdict:

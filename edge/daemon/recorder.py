@@ -1,5 +1,6 @@
 """Recording each picture: its diagnosis, the crop's new state and any alerts go into the outbox in one write."""
 
+import logging
 import math
 from collections.abc import Sequence
 
@@ -20,6 +21,8 @@ from edge.system.board import Clock
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 
+log = logging.getLogger(__name__)
+
 MAX_STORED_REQUESTS = 64
 BLIND_GRACE_SECONDS = 600.0
 """How long a camera gets after a start before it can be called blind."""
@@ -39,6 +42,7 @@ class DiagnosisRecorder:
         self._jumped_at = -math.inf
         self._crop_at_start = self.crop
         self._resume_wait_for_picture()
+        self._follow_task()
 
     @property
     def crop(self) -> CropState:
@@ -91,8 +95,9 @@ class DiagnosisRecorder:
         self._outbox.write(lambda state: OutboxEntry(replace(_add_requests(state, requests), ignored=spots)))
 
     def tick(self) -> None:
-        """Apply the rules that depend on time alone. Call it often."""
+        """Apply the rules that depend on the time and the model alone. Call it often."""
         self._follow_clock_jump()
+        self._follow_task()
         crop, events = self._deployment.rules.apply_time(self.crop, self._clock.time())
         self._store_crop(crop, events)
 
@@ -102,6 +107,14 @@ class DiagnosisRecorder:
         earliest = now - self._deployment.rules.stale_after + BLIND_GRACE_SECONDS
         waiting_since = min(max(self.crop.waiting_since or now, earliest), now)
         self._store_crop(replace(self.crop, waiting_since=waiting_since))
+
+    def _follow_task(self) -> None:
+        """Drop the counts that mean nothing with the model in use, and name them in the log."""
+        before = self.crop
+        crop = self._deployment.rules.apply_task(before)
+        if dropped := {*before.suspected, *before.confirmed} - {*crop.suspected, *crop.confirmed}:
+            log.warning("no longer reporting %s, for which this model raises no alert", ", ".join(sorted(dropped)))
+            self._store_crop(crop)
 
     def _follow_clock_jump(self) -> None:
         """If the clock has been set, move the times that this run read from it. Those of an earlier run stay."""

@@ -9,7 +9,7 @@ from edge.daemon.alerts import AlertEvent, AlertRules
 from edge.mqtt.crop_state import CropState
 from edge.mqtt.discovery import MAX_STATE_CHARACTERS
 
-DeviceFailure = Literal["camera_failed", "model_failed"]
+DeviceFailure = Literal["camera_failed", "model_failed", "only_alarms"]
 
 
 class SummaryWriter:

@@ -3,6 +3,7 @@
 import logging
 from typing import Literal
 
+from edge.config.models import Strictness
 from edge.delegates.coral import Coral, CoralRuntime, is_coral_attached
 from edge.errors import ModelError
 from edge.vision.diagnoser import Diagnoser
@@ -43,7 +44,9 @@ class Engine:
             self._coral.close()
 
 
-def open_engine(model: ModelFile, delegate: Delegate = "auto", threads: int = 1) -> Engine:
+def open_engine(
+    model: ModelFile, delegate: Delegate = "auto", threads: int = 1, strictness: Strictness | None = None
+) -> Engine:
     """Load a model on a Coral if `delegate` allows it, else on XNNPACK, else on LiteRT's built-in kernels.
 
     Raises `ModelError` only if the CPU cannot run the model. Any other trouble becomes the engine's `fault`.
@@ -64,7 +67,7 @@ def open_engine(model: ModelFile, delegate: Delegate = "auto", threads: int = 1)
         runtime = load_runtime(xnnpack=False)
         cpu_kernels = "builtin"
         faults.append(_XNNPACK_REFUSED)
-    diagnoser = Diagnoser(model, runtime=runtime)
+    diagnoser = Diagnoser(model, strictness=strictness, runtime=runtime)
     for fault in faults:
         log.warning("%s", fault)
     if coral:

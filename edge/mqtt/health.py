@@ -89,6 +89,7 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     collect: bool = False
     delegate: Name | None = None
     model: str | None = None
+    strictness: Name | None = None
     crop: str | None = None
     labels: tuple[str, ...] = ()
     healthy_labels: tuple[str, ...] = ()

@@ -12,16 +12,18 @@ from msgspec.structs import asdict, force_setattr
 from edge.mqtt.fields import Fraction, Id, Name, Time, clip_labels, clip_name, clip_text, decode_message, encode_fields
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.system.board import ClockState
-from edge.vision.diagnosis import SCHEMA, Reason, Status, Tiles
+from edge.vision.diagnosis import SCHEMA, Status, Tiles
 
 MAX_LEAVES = 6
 MAX_SPOTS = 8
 MAX_RESEND = 200
 MAX_FOUND_LABELS = 100
+MIN_HEATMAP_EDGE = -2
+MAX_HEATMAP_EDGE = 3
 
 AlertType = Literal["confirmed", "spreading", "cleared", "blind"]
 _HeatmapRow = Annotated[tuple[Fraction, ...], Meta(min_length=1, max_length=64)]
-_Edge = Annotated[float, Meta(ge=-2, le=3)]
+_Edge = Annotated[float, Meta(ge=MIN_HEATMAP_EDGE, le=MAX_HEATMAP_EDGE)]
 """An edge of a heat map, as a fraction of the photo. The outer cells may reach past the photo."""
 
 
@@ -106,7 +108,8 @@ class LeafVerdict(msgspec.Struct, frozen=True, kw_only=True):
     status: Status
     labels: tuple[str, ...] = ()
     confidence: Fraction
-    reason: Reason | None = None
+    reason: Name | None = None
+    """A `Reason`. Any name is accepted, because a newer device may know more of them."""
     image: bytes = b""
     """A small JPEG, with the heat map if it is diseased."""
 

@@ -16,6 +16,7 @@ SHIPPABLE_KEYS = (
     "name",
     "interval",
     "scan",
+    "strictness",
     "threads",
     "delegate",
     "daylight",

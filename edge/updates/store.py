@@ -112,7 +112,10 @@ class Ledger(msgspec.Struct, frozen=True, kw_only=True):
         return replace(self, installed=tuple(remaining), rolled_back=rolled_back[-MAX_REMEMBERED_ROLLBACKS:])
 
     def with_config(self, configured: dict[str, str]) -> "Ledger":
-        """Record the owner's config. Updates stop overriding any key that the owner has edited since the last start."""
+        """Record the owner's config. Updates stop overriding any key that the owner has edited since the last start.
+
+        A key that was not recorded then is new in this release of leafedge, and does not count as edited.
+        """
         edited = {key for key, value in self.configured.items() if configured.get(key) != value}
         remaining = []
         for update in self.installed:

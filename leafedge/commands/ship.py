@@ -8,6 +8,8 @@ import click
 from edge.config.operator import DEFAULT_PATH, load_operator_config
 from edge.updates.keys import read_signing_key, write_key_pair
 from edge.updates.sender import read_contents, ship_updates
+from edge.vision.card import ONLY_ALARMS
+from edge.vision.model_file import load_model
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -58,6 +60,8 @@ def ship(
     if not (model or settings or advice or rollback):
         raise click.UsageError("nothing to ship; give MODEL, --settings, --advice or --rollback")
     contents = read_contents(model, settings, advice)
+    if model and load_model(model).card.task.can_only_alarm:
+        click.echo(f"Warning: {model}: {ONLY_ALARMS}.", err=True)
     mqtt, key_path = load_operator_config(config, key)
     signing_key = read_signing_key(key_path)
     results = ship_updates(contents, to=to, mqtt=mqtt, key=signing_key, rollback=rollback, wait_seconds=wait)

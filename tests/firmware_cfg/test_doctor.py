@@ -6,10 +6,12 @@ import pytest
 
 from edge.mqtt.messages import AimReply, LeafVerdict
 from edge.system.board import BoardReadings
+from edge.vision.card import ONLY_ALARMS
 from firmware_cfg.doctor import check_board, check_frame
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
 from tests.device import LeafedgeProcess
+from tests.edge.daemon.offline import write_model
 from tests.firmware_cfg.boards import (
     AccountClient,
     join_device,
@@ -85,6 +87,15 @@ def test_a_damaged_model_or_config_is_named(tmp_path):
     assert re.match("FAIL .*did you mean 'interval'", doctor(tmp_path, status=1)["config"])
 
 
+def test_the_strictness_and_a_model_that_can_only_alarm_are_named(tmp_path):
+    provision(tmp_path, "--camera", "simulated", "--port", free_port())
+    settings = f"model: {write_model(tmp_path, task={'healthy': ()})}\nstrictness: strict\n"
+    write_text(tmp_path, CONFIG, (tmp_path / CONFIG).read_text() + settings)
+    found = doctor(tmp_path, status=1)
+    assert found["model"].endswith("with strictness strict")
+    assert found["labels"] == f"FAIL {ONLY_ALARMS}"
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
@@ -109,6 +120,8 @@ def test_a_mistyped_model_language_or_advice_fails_the_config(tmp_path, line, ex
         ("diseased", None, 0.3, True, {}),
         ("poor_image", "dark", None, False, {"verdict": "add light"}),
         ("no_leaf", None, 0.3, False, {"verdict": "check `model`"}),
+        ("poor_image", "strange_light", None, False, {"verdict": "add white light"}),
+        ("unsure", "unfamiliar", 0.3, False, {"verdict": "train on this camera's pictures"}),
     ],
 )
 def test_a_frame_that_could_be_better_comes_with_its_fix(status, reason, leaf_size, scanning, warned):

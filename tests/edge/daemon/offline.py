@@ -16,6 +16,7 @@ from edge.daemon.deployment import Deployment
 from edge.daemon.loop import DeviceController
 from edge.outbox.connection import IncomingMessage
 from edge.outbox.outbox import Outbox
+from edge.vision.model_file import load_model
 from tests.device import decode_reply
 
 _request_numbers = count()
@@ -52,7 +53,10 @@ class OfflineDevice(ExitStack):
         return [json.loads(message.payload) for _, message in self.outbox.read_unsent(kind, after=0, limit=1000)]
 
     def send(self, name, payload):
-        self._controller.receive(IncomingMessage(f"leafedge/bed-1/command/{name}", payload, retained=False))
+        self.receive(f"leafedge/bed-1/command/{name}", payload)
+
+    def receive(self, topic, payload):
+        self._controller.receive(IncomingMessage(topic, payload, retained=False))
 
     def ask(self, name, **fields):
         """Send a command, take a step, and return the reply."""
@@ -74,3 +78,14 @@ def add_photos(folder, *photos):
         number = len(list((folder / "photos").iterdir()))
         (folder / f"photos/{number}.jpg").write_bytes(content)
         os.utime(folder / f"photos/{number}.jpg", (number, number))
+
+
+def write_model(folder, *, task=None, checks=None):
+    """Save the simulated model with these changes to its task and its checks, and return its path."""
+    model = load_model("simulated")
+    changed = model.with_card(
+        task=msgspec.structs.replace(model.card.task, **task or {}),
+        checks=msgspec.structs.replace(model.card.checks, **checks or {}),
+    )
+    (folder / "changed.tflite").write_bytes(changed.to_bytes())
+    return str(folder / "changed.tflite")

@@ -21,6 +21,7 @@ PICTURES = {
     "a": make_diagnosis("diseased", "angular_leaf_spot"),
     "b": make_diagnosis("diseased", "bean_rust", "angular_leaf_spot"),
     "u": make_diagnosis("unsure"),
+    "f": replace(make_diagnosis("unsure"), reason="unfamiliar"),
     "n": make_diagnosis("no_leaf"),
     "p": make_diagnosis("poor_image"),
 } | {str(tenths): replace(RUST, tiles=Tiles(10, 10, tenths, 0.3)) for tenths in range(1, 10)}
@@ -44,7 +45,7 @@ def summarise(crop, now=NOW, failure=None, language="en", simulated=False):
     ("pictures", "state", "words"),
     [
         ("", "unknown", "no usable picture yet"),
-        ("unp", "unknown", "no usable picture yet"),
+        ("ufnp", "unknown", "no usable picture yet"),
         ("h", "healthy", "the crop looks healthy"),
         ("r", "unknown", "possible bean rust, not confirmed"),
         ("hr", "healthy", "the crop has looked healthy; possible bean rust, not confirmed"),
@@ -119,3 +120,11 @@ def test_declined_pictures_change_nothing_and_alerts_follow_the_state(pictures):
     assert (RULES.judge(crop, NOW) == "diseased") == (events[-1:] not in ([], ["cleared"]))
     if RULES.judge(crop, NOW) == "healthy":
         assert "h" in usable[-2:]
+
+
+def test_day_of_unfamiliar_leaves_is_blindness():
+    crop, _ = apply_pictures("h")
+    later = NOW + DAY_SECONDS + 1
+    crop, _ = RULES.apply_diagnosis(crop, PICTURES["f"], later)
+    crop, alerts = RULES.apply_time(crop, later)
+    assert ([alert.event for alert in alerts], RULES.judge(crop, later)) == (["blind"], "unknown")

@@ -20,3 +20,18 @@ def test_leaves_add_up_to_a_plant(statuses, expected):
         for status in statuses.split()
     ]
     assert combine_leaves(leaves).status == expected
+
+
+@pytest.mark.parametrize(
+    ("leaves", "expected"),
+    [
+        ("healthy healthy unsure:unfamiliar", ("unsure", "unfamiliar")),
+        ("unsure unsure:unfamiliar unsure:unfamiliar", ("unsure", "unfamiliar")),
+        ("unsure:unfamiliar unsure unsure", ("unsure", None)),
+        ("poor_image:dark poor_image:strange_light poor_image:strange_light", ("poor_image", "strange_light")),
+    ],
+)
+def test_declined_plant_has_the_commonest_reason(leaves, expected):
+    parts = [leaf.partition(":") for leaf in leaves.split()]
+    plant = combine_leaves([LeafVerdict(status=status, reason=why or None, confidence=0.9) for status, _, why in parts])
+    assert (plant.status, plant.reason) == expected

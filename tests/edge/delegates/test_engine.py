@@ -65,6 +65,11 @@ def test_pcie_coral_is_noticed(hardware, tmp_path):
     assert coral.is_coral_attached()
 
 
+def test_coral_is_given_the_strictness(open_on_fakes):
+    engine = open_on_fakes(COMPILED, "edgetpu", 1, "strict")
+    assert (engine.kernels, engine.diagnoser.network.strictness) == ("edgetpu", "strict")
+
+
 def test_auto_takes_a_coral_and_close_releases_it(hardware, open_on_fakes, tmp_path):
     plug_in(tmp_path, "18d1:9302")
     engine = open_on_fakes(COMPILED, "auto")

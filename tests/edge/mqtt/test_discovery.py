@@ -41,6 +41,10 @@ def test_every_entity_has_a_state_that_home_assistant_takes(tmp_path, broker, su
             assert all(0 < len(state) <= 255 for state in states[key])
             assert states[key] <= {"None", *entity.get("options", states[key])}
     assert states["health"] == {"ON", "OFF"} and "none" in states["disease"] and "90" in states["confidence"]
+    attributes = config["components"]["status"]["json_attributes_template"]
+    for extra, reason in [({}, None), ({"reason": "unfamiliar"}, "unfamiliar")]:
+        payload = json.dumps(make_diagnosis("unsure").to_dict() | extra)
+        assert json.loads(render(attributes, payload)) == {"reason": reason}
     assert subscriber.received("alert")[0].json()["event_type"] in config["components"]["alert"]["event_types"]
 
 

@@ -17,6 +17,7 @@ from edge.mqtt.messages import (
     CommandReply,
     DiagnosisMessage,
     ErrorReply,
+    LeafVerdict,
 )
 
 TIME = to_message_time(1_800_000_000)
@@ -43,9 +44,14 @@ def changed(payload, **changes):
     return json.dumps(json.loads(payload) | changes).encode()
 
 
-@pytest.mark.parametrize(("payload", "kind"), [(HEALTH, Health), (DIAGNOSIS, DiagnosisMessage)], ids=["health", "one"])
-def test_published_form_is_unchanged(payload, kind):
-    assert decode_message(payload, kind).encode() == payload
+def test_published_form_is_unchanged_but_for_new_fields():
+    assert decode_message(DIAGNOSIS, DiagnosisMessage).encode() == DIAGNOSIS
+    assert decode_message(HEALTH, Health).encode() == HEALTH.replace(b'"crop"', b'"strictness":null,"crop"')
+
+
+def test_reader_accepts_a_reason_that_it_does_not_know():
+    assert decode_message(changed(DIAGNOSIS, reason="wet"), DiagnosisMessage).reason == "wet"
+    assert decode_message(b'{"status":"unsure","confidence":0.5,"reason":"wet"}', LeafVerdict).reason == "wet"
 
 
 def test_stored_diagnosis_leaves_out_its_defaults_and_reads_back():

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import msgspec
 import pytest
 
@@ -5,6 +8,7 @@ from edge.config.device import AlertsConfig, ScanConfig
 from edge.mqtt.health import UpdateReport
 from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED
 
+RELEASED_UPDATES = Path(__file__).parents[2] / "released/0.2.0/updates"
 ADVICE = b"bean:\n  bean_rust:\n    name: Our rust\n"
 
 
@@ -101,6 +105,25 @@ def test_owner_edit_takes_back_only_that_key(harness):
         )
     harness.install(BEANS)
     assert harness.receiver.model == BEANS
+
+
+@pytest.mark.parametrize("strictness", [None, "strict"])
+def test_config_key_that_the_last_release_lacked_withdraws_nothing(harness, strictness):
+    shutil.copytree(RELEASED_UPDATES, harness.updates_dir)
+    for _ in range(2):  # The first start reads the released ledger, and the second the one that it wrote.
+        harness.restart(strictness=strictness)
+        harness.step()
+        receiver = harness.receiver
+        assert (receiver.model.card.name, len(receiver.health.shipped)) == ("drawn bean-5f02b8a5", 13)
+        assert (receiver.config.interval, receiver.config.strictness, receiver.faults) == (600, strictness, {})
+
+
+def test_shipped_strictness_can_restore_the_models_own_and_the_owner_can_take_it_back(harness):
+    harness.restart(strictness="strict")
+    harness.install(b"strictness: null", "settings")
+    assert harness.receiver.config.strictness is None
+    harness.restart(strictness="lenient")
+    assert harness.receiver.config.strictness == "lenient"
 
 
 def test_rollback_runs_once_and_steps_back_to_the_configured_model(harness):

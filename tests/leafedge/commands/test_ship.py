@@ -8,9 +8,11 @@ from edge.mqtt.fields import to_message_time
 from edge.mqtt.health import Health, UpdateOutcome, UpdateReport
 from edge.updates.keys import SigningKey, generate_private_key, write_key_pair
 from edge.updates.protocol import Update
+from edge.vision.card import ONLY_ALARMS
 from tests.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.cli import leafedge
 from tests.device import LeafedgeProcess, leaf_jpeg, running_daemon
+from tests.edge.daemon.offline import write_model
 from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED
 
 
@@ -170,6 +172,11 @@ def test_key_that_no_device_trusts_sends_nothing(workstation):
     assert workstation.read_retained() == {}
 
 
+def test_model_that_can_only_alarm_is_sent_with_a_warning(workstation):
+    output = workstation.ship(write_model(workstation.folder, task={"healthy": ()}))
+    assert ONLY_ALARMS in output and "waits on the broker" in output
+
+
 def test_mistakes_take_one_line(workstation):
     (workstation.folder / "other").write_bytes(SigningKey(generate_private_key()).public)
     for arguments, to, expected in [
@@ -177,6 +184,7 @@ def test_mistakes_take_one_line(workstation):
         (["gone.tflite"], "all", "no such model"),
         (["--rollback"], "all", "no shipped model"),
         (["--settings", workstation.write("typo.yaml", "intervall: 5")], "all", "did you mean 'interval'"),
+        (["--settings", workstation.write("harsh.yaml", "strictness: harsh")], "all", "lenient or normal or strict"),
         (["--advice", workstation.write("advice.yaml", "- a list")], "all", "advice.yaml, line 1"),
         (["beans", "--key", workstation.folder / "other"], "all", "not an Ed25519 private key"),
     ]:

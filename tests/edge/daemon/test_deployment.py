@@ -1,0 +1,107 @@
+"""What a device does with its model's strictness and labels."""
+
+import numpy as np
+import pytest
+
+from edge.cameras.drawing import draw_leaf
+from edge.daemon.alerts import DAY_SECONDS
+from edge.mqtt.crop_state import CropState
+from edge.vision.card import ONLY_ALARMS
+from edge.vision.diagnoser import Diagnoser
+from edge.vision.photo import encode_jpeg
+from tests.broker import wait_until
+from tests.device import store
+from tests.edge.daemon.offline import show_camera, write_model
+from tests.edge.updates.harness import ReceiverHarness
+
+HEALTHY = draw_leaf(np.random.default_rng(0)).pixels
+RUSTY = draw_leaf(np.random.default_rng(0), ["bean_rust"]).pixels
+BACKGROUND = "Background_without_leaves"
+RUST_IS_BACKGROUND = {"labels": ("angular_leaf_spot", BACKGROUND, "healthy"), "background": (BACKGROUND,)}
+
+
+def find_borderline_photo():
+    """Fade a leaf into noise until the strict model declines it, while the lenient one still answers."""
+    lenient, strict = (Diagnoser("simulated", strictness=strictness) for strictness in ("lenient", "strict"))
+    noise = np.random.default_rng(0).integers(0, 256, RUSTY.shape)
+    photos = (encode_jpeg((RUSTY + share * (noise - RUSTY)).astype(np.uint8)) for share in np.linspace(0, 1, 100))
+    return next(photo for photo in photos if lenient.diagnose(photo).labels and not strict.diagnose(photo).labels)
+
+
+def test_strictness_is_the_models_own_unless_the_config_sets_it(start, tmp_path):
+    model = write_model(tmp_path, checks={"strictness": "strict"})
+    with start(model=model) as device:
+        assert device.health["strictness"] == "strict"
+    with start(model=model, strictness="lenient") as device:
+        assert device.health["strictness"] == "lenient"
+
+
+def test_shipped_strictness_changes_the_answers_without_a_restart(start, tmp_path):
+    photo = find_borderline_photo()
+    operator = ReceiverHarness(tmp_path)
+    operator.ship(b"strictness: strict", "settings")
+    with start(strictness="lenient", update_key=tmp_path / "key.pub") as device:
+        assert device.ask("diagnose", photos=[photo]).verdict.status == "diseased"
+
+        def deliver_update():
+            for topic, payload in operator.retained.items():
+                device.receive(topic, payload)
+            device.step()
+            return device.health["update"]["shipped"] == ["strictness"]
+
+        wait_until(deliver_update)
+        assert device.health["strictness"] == "strict"
+        assert device.ask("diagnose", photos=[photo]).verdict.status in ("unsure", "no_leaf")
+
+
+def test_model_that_can_only_alarm_is_a_fault_and_raises_no_disease_alert(start, tmp_path, monkeypatch):
+    show_camera(monkeypatch, RUSTY)
+    with start(model=write_model(tmp_path, task={"healthy": ()}), interval=DAY_SECONDS / 2) as device:
+        for _ in range(4):
+            device.step(DAY_SECONDS / 2)
+        assert [diagnosis["labels"] for diagnosis in device.stored("diagnosis")] == [["bean_rust"]] * 5
+        assert (device.retained["state"], device.stored("alert")) == (b"unknown", [])
+        assert b"does not know healthy leaves" in device.retained["summary"]
+        assert device.health["faults"] == {"labels": ONLY_ALARMS}
+        assert device.health["diseases"] == device.health["suspected"] == []
+
+        show_camera(monkeypatch, np.zeros_like(RUSTY))
+        device.step(DAY_SECONDS + 1)
+        assert [alert["event_type"] for alert in device.stored("alert")] == ["blind"]
+
+
+def test_background_label_raises_no_alert_and_is_not_offered_as_a_disease(start, tmp_path, monkeypatch):
+    show_camera(monkeypatch, RUSTY)
+    with start(model=write_model(tmp_path, task=RUST_IS_BACKGROUND)) as device:
+        for _ in range(3):
+            device.ask("capture")
+        assert [diagnosis["status"] for diagnosis in device.stored("diagnosis")] == ["no_leaf"] * 4
+        assert (device.retained["state"], device.stored("alert"), device.health["faults"]) == (b"unknown", [], {})
+        assert device.health["labels"] == ["angular_leaf_spot", "healthy"]
+
+
+@pytest.mark.parametrize(("task", "kept"), [({"healthy": ()}, []), (RUST_IS_BACKGROUND, ["angular_leaf_spot"])])
+def test_counts_that_have_lost_their_meaning_are_dropped_and_named(start, tmp_path, monkeypatch, caplog, task, kept):
+    show_camera(monkeypatch, None)
+    with start() as device:
+        crop = CropState(
+            confirmed={BACKGROUND: 3}, suspected={"angular_leaf_spot": 1}, last_healthy=device.clock.time()
+        )
+        store(device.outbox, crop=crop)
+    with start(model=write_model(tmp_path, task=task)) as device:
+        assert (device.retained["state"], device.stored("alert")) == (b"unknown", [])
+        assert (device.health["diseases"], device.health["suspected"]) == ([], kept)
+    assert f"no longer reporting {BACKGROUND}" in caplog.text
+
+
+def test_night_mode_is_no_fault_but_a_whole_day_of_it_is_blindness(start, tmp_path, monkeypatch):
+    show_camera(monkeypatch, HEALTHY)
+    with start(model=write_model(tmp_path, checks={"min_colourfulness": 2.0}), interval=3600, collect=True) as device:
+        show_camera(monkeypatch, HEALTHY[..., [1, 1, 1]])
+        device.step(DAY_SECONDS / 2)
+        assert device.stored("diagnosis")[-1]["reason"] == "strange_light"
+        assert (device.retained["state"], device.stored("alert"), device.health["faults"]) == (b"healthy", [], {})
+        device.step(DAY_SECONDS / 2 + 1)
+        assert [alert["event_type"] for alert in device.stored("alert")] == ["blind"]
+        assert (device.retained["state"], device.health["faults"]) == (b"unknown", {})
+    assert len(list(tmp_path.glob("state/collected/frames/*-poor_image-strange_light.jpg"))) == 2
