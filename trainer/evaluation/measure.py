@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from trainer.backend import keras
 
 _RUN_CAUTION = (
-    "A run has no checks and no strictness, so these figures are from before any declining. "
+    "A run has no checks, so these figures are from before any declining. "
     "For what a device would say, run `leafedge convert` and evaluate the file that it writes."
 )
 

@@ -9,6 +9,7 @@ import numpy as np
 from edge.errors import DataError
 from edge.vision.card import Task
 from edge.vision.diagnosis import Status
+from edge.vision.labels import means_no_leaf
 from trainer.data.dataset import Dataset, compact_label, find_label, format_names
 from trainer.data.healthy import means_healthy
 
@@ -94,6 +95,8 @@ def _find_status(label: str, tasks: Sequence[Task]) -> Status:
             if own in task.healthy:
                 return "healthy"
             return "no_leaf" if own in task.background else "diseased"
+    if means_no_leaf(label):
+        return "no_leaf"
     return "healthy" if means_healthy(label) else "diseased"
 
 

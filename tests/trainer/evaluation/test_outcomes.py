@@ -41,6 +41,7 @@ def score(task, *cases, others=()):
         (SINGLE, "healthy", "scab", "healthy_called_diseased"),
         (SINGLE, "Normal", "healthy", "right"),
         (SINGLE, "soil", "soil", "right"),
+        (SINGLE, "Background_without_leaves", "soil", "right"),
         (SINGLE, "soil", "unsure", "declined"),
         (SINGLE, "soil", "healthy", "background_answered"),
         (SINGLE, "mildew", "unsure", "declined"),

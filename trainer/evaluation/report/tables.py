@@ -115,7 +115,7 @@ def _build_recall_table(tallies: Sequence[Tally]) -> ReportTable:
 
 
 def _choose_metrics(tallies: Sequence[Tally]) -> list[str]:
-    """Leave out exact match and micro F1 if every model is single-label, since they then equal the accuracy."""
+    """Leave out exact match and micro F1 if every model is single-label, since accuracy then says enough."""
     return list(HEADLINE_METRICS) if any(tally.task.multi_label for tally in tallies) else ["accuracy", "macro_f1"]
 
 
