@@ -7,9 +7,14 @@ import msgspec
 from edge.advice.entries import AdviceEntry, index_entries
 from edge.advice.language import ENGLISH, Language, load_language
 from edge.advice.overrides import AdviceOverrides
-from edge.advice.spelling import ANY_CROP, REASONS, STATUSES, AdviceKey, humanise, make_advice_key, normalise_crop
-
-_LABELS_OF_EVERY_CROP = {make_advice_key(ANY_CROP, status).label for status in STATUSES}
+from edge.advice.spelling import (
+    ANY_CROP,
+    choose_retake_label,
+    humanise,
+    humanise_label,
+    list_advice_keys,
+    normalise_crop,
+)
 
 
 class Advice(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,7 +50,7 @@ class Adviser:
     def name(self, crop: str, label: str) -> str:
         """Return a label's name as it stands inside a sentence. An unknown label is its own name."""
         names = [entry.name for _, entry in self._find_entries(crop, label) if entry.name]
-        return names[-1] if names else humanise(label)
+        return names[-1] if names else humanise_label(label)
 
     def crop_name(self, crop: str) -> str:
         """Return a crop's translated name. An unknown crop is its own name."""
@@ -69,16 +74,11 @@ class Adviser:
         return Advice(name=self.name(crop, label), language=language, **parts)
 
     def retake(self, status: str, reason: str | None = None) -> Advice:
-        """Return advice on taking a better picture.
-
-        An unknown status or reason, which a newer device may send, gets the general advice for a poor picture.
-        """
-        label = reason if status == "poor_image" and reason in REASONS else status
-        advice = self.advice(ANY_CROP, label) or self.advice(ANY_CROP, "poor_image")
+        """Return the advice on a declined picture. An unknown reason gets the general advice for its status."""
+        advice = self.advice(ANY_CROP, choose_retake_label(status, reason))
         return advice or Advice(name=humanise(status), language=self.language.code)
 
     def _find_entries(self, crop: str, label: str) -> list[tuple[str, AdviceEntry]]:
         """Return the entries that apply, each after its language's code. Later ones override earlier ones."""
-        key = make_advice_key(crop, label)
-        keys = [AdviceKey(ANY_CROP, key.label), key] if key.label in _LABELS_OF_EVERY_CROP else [key]
-        return [(code, entries[each]) for code, entries in self._layers for each in keys if each in entries]
+        keys = list_advice_keys(crop, label)
+        return [(code, entries[key]) for code, entries in self._layers for key in keys if key in entries]

@@ -8,7 +8,7 @@ import msgspec
 import yaml
 from msgspec import Meta
 
-from edge.advice.spelling import ANY_CROP, REASONS, STATUSES, AdviceKey, make_advice_key
+from edge.advice.spelling import ANY_CROP, STATUS_BY_REASON, STATUSES, AdviceKey, make_advice_key
 from edge.config.loader import QUOTING_HINT, MappingItem, YamlFile, suggest
 
 MAX_KEY_CHARS = 100
@@ -18,7 +18,7 @@ MAX_STEPS = 12
 
 _ONE_LINE = r"\A[^\x00-\x1f\x7f-\x9f]+\Z"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_ANY_CROP_LABELS = STATUSES + REASONS
+_ANY_CROP_LABELS = (*STATUSES, *STATUS_BY_REASON)
 _ANY_CROP_KEYS = {make_advice_key(ANY_CROP, label) for label in _ANY_CROP_LABELS}
 
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARS, pattern=_ONE_LINE)]

@@ -24,7 +24,9 @@ MAX_FUTURE_SECONDS = 5
 
 ConnectionState = Literal["online", "offline", "silent", "no_connection"]
 """`silent` is a device that is said to be online but sends nothing. `no_connection` means the hub has no broker."""
-CardStatus = ConnectionState | Literal["diseased", "camera", "stopped", "blind", "possible", "healthy", "unknown"]
+CardStatus = (
+    ConnectionState | Literal["diseased", "camera", "stopped", "only_alarms", "blind", "possible", "healthy", "unknown"]
+)
 
 
 @dataclass(eq=False)
@@ -67,6 +69,14 @@ class TrackedDevice:
         return time.time() + self.clock_skew
 
     @property
+    def can_only_alarm(self) -> bool:
+        """Whether its model calls every leaf diseased. An older device reports no fault, but its labels show it."""
+        health = self.health
+        if not health:
+            return False
+        return "labels" in health.faults or bool(health.labels and not health.healthy_labels and not health.multi_label)
+
+    @property
     def card_status(self) -> CardStatus:
         """The top line of its card. It is `healthy` only if the device is online and can see the crop."""
         health = self.health
@@ -78,6 +88,8 @@ class TrackedDevice:
             return "camera"
         if health and (health.outbox_full or not health.model):
             return "stopped"
+        if self.can_only_alarm:
+            return "only_alarms"
         if health and health.blind:
             return "blind"
         if (health and health.suspected) or (self.latest and self.latest.status == "diseased"):

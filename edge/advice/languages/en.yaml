@@ -25,7 +25,9 @@ say:
 crops:
   apple: apple
   bean: bean
+  blackgram: black gram
   coffee: coffee
+  potato: potato
   rice: rice
   sunflower: sunflower
   tomato: tomato
@@ -42,13 +44,13 @@ advice:
       adviser: Call an adviser if plants wilt, turn yellow or stop growing, even when the pictures look healthy.
     unsure:
       name: not sure
-      what: The device cannot tell whether this leaf is healthy or what is wrong with it.
+      what: The device cannot tell whether this leaf is healthy or what is wrong with it. It may be a disease that the model does not know.
       confirm: Look at both sides of the leaf, and compare it with leaves on other plants.
       now:
         - Take another picture of one leaf, close enough to fill the frame, in daylight but out of direct sun.
         - Try two or three more leaves with clear marks.
         - Do not spray because of this picture alone.
-      adviser: If the marks spread and the answer stays unsure, show an adviser. It may be a problem the device does not know.
+      adviser: If the marks spread and the answer stays unsure, show an adviser.
     no_leaf:
       name: no leaf seen
       what: The picture does not look like a leaf of the crop that this device knows.
@@ -99,6 +101,30 @@ advice:
         - Use the original photo, not a preview or a copy from a chat.
         - Move closer instead of zooming, and choose a larger picture size in the camera's settings.
       adviser: If the fixed camera's pictures are too small, ask the person who set up the device to check it.
+    strange_light:
+      name: unusual light
+      what: The picture has almost no colour or the wrong colours, as under grow lamps or in a camera's night mode. Diseases cannot be told apart in such light.
+      confirm: Look at the picture. A green leaf should look green, and not grey, pink or purple.
+      now:
+        - Take the picture in daylight or white light, with coloured grow lamps off.
+        - Turn off night mode and colour filters. For a fixed camera, night mode is normal after dark.
+      adviser: If the colours are wrong in daylight too, ask the person who set up the device to check the camera.
+    unfamiliar:
+      name: unfamiliar leaf
+      what: This may be a leaf, but it is unlike the photos that the model learnt from. It may be another crop, other surroundings, or a disease that the model does not know.
+      confirm: Check that the plant is the crop that this device knows. Look at both sides of the leaf yourself.
+      now:
+        - Take another picture of one leaf, close enough to fill the frame, in daylight but out of direct sun.
+        - Do not take this answer to mean that the plant is healthy, and do not spray because of it.
+      adviser: Show a damaged plant to an adviser. If most pictures get this answer, ask the person who set up the device to train its model on photos from your field.
+    only_alarms:
+      name: cannot tell if it is diseased
+      what: The model was never shown healthy leaves, so it names a disease even when there is none. The name is only its nearest match.
+      confirm: Look at both sides of the leaf yourself. If it has no marks, ignore the name.
+      now:
+        - Do not spray because of this answer.
+        - Walk the field every week, since this device cannot watch it for you.
+      adviser: Show marked leaves to an adviser. Ask the person who set up the device to train its model again, with photos of healthy leaves too.
 
   bean:
     angular_leaf_spot:
@@ -123,6 +149,46 @@ advice:
         - Grow another crop here for two years. Choose a resistant variety, and do not sow next to older beans.
         - If it spreads before the pods fill, ask an adviser whether an approved fungicide is worth it. Follow its label.
       adviser: Call an adviser if rust shows before or during flowering, or reaches many plants within a week. Close to harvest it does little harm.
+
+  blackgram:
+    anthracnose:
+      name: black gram anthracnose
+      what: A fungus that spots leaves, stems and pods in cool, wet weather. It lasts in seed and in the remains of the crop.
+      confirm: Look for round, sunken, dark spots with a red or orange rim on leaves and pods. Badly spotted parts wither.
+      now:
+        - Stay out of the crop while it is wet, and water the soil, not the leaves.
+        - If only a few plants have it, pull them into a bag and bury them away from the field.
+        - After harvest, dig the remains in deep and keep no seed from sick plants. Grow a cereal here for two years, then sow clean seed.
+        - If it keeps spreading in wet weather, ask an adviser whether an approved fungicide is worth it. Follow its label.
+      adviser: Call an adviser if seedlings die, or if spots reach the stems or pods. Other leaf spots look alike.
+    leaf_crinkle:
+      name: black gram leaf crinkle
+      what: A disease that is thought to be a virus. It is carried in seed, and insects may spread it. Sick plants cannot be cured, and fungicides do nothing.
+      confirm: Look for young leaves that are larger than usual, wrinkled and leathery. Plants may be stunted and bushy, with few pods.
+      now:
+        - Check the field every week while the crop is young. Pull clearly sick plants into a bag and bury them.
+        - Keep the field and its edges free of weeds.
+        - Keep no seed from sick plants. Next time, sow certified seed, and ask which varieties resist it.
+      adviser: Call an adviser before you pull up many plants or use any insecticide. Sucking insects and weedkiller can also wrinkle leaves.
+    powdery_mildew:
+      name: black gram powdery mildew
+      what: A fungus carried by the wind. It needs no rain, and is worst from flowering onwards.
+      confirm: Look for white, floury patches on top of the leaf that rub off. Later they cover the leaf, which turns yellow and falls.
+      now:
+        - Check plants across the field twice a week from flowering. Weed to let air through.
+        - After harvest, dig the remains in deep.
+        - Next time, choose a resistant variety, sow early in the season, and do not sow too thickly.
+        - If it spreads before the pods fill, ask an adviser whether an approved fungicide is worth it. Follow its label.
+      adviser: Call an adviser if it shows before or during flowering, or reaches the pods. Close to harvest it does less harm.
+    yellow_mosaic:
+      name: black gram yellow mosaic
+      what: A virus carried by whiteflies. It does most harm to young plants. Sick plants cannot be cured, and fungicides do nothing.
+      confirm: Look for bright yellow patches mixed with green, first on young leaves. Shake a plant and watch for tiny white insects.
+      now:
+        - While the crop is young and few plants have it, pull them into a bag and bury them.
+        - Keep the field and its edges free of weeds. Watch for whiteflies with yellow sticky traps.
+        - Next time, choose a resistant variety, sow away from older black gram and mung beans, and grow a border of maize or sorghum.
+      adviser: Call an adviser at once if it shows before flowering, and before you use any insecticide. Whiteflies resist many of them.
 
   coffee:
     miner:
@@ -198,6 +264,15 @@ advice:
         - In dry weather, best in winter, cut out dead and cankered wood and take it out of the orchard.
         - Water in drought, and avoid wounding the bark.
       adviser: Call an adviser if fruit rots, if bark on the trunk or main limbs is sunken, or if spots follow a spray, as spray burn looks alike.
+    black_rot:
+      name: apple black rot
+      what: A fungus that spots leaves, rots fruit and kills bark. It lives in dead wood and dried-up fruit. On leaves it is called frog-eye leaf spot.
+      confirm: Look for round leaf spots with a tan centre and a purple rim. Fruit gets a firm, brown rot with dark rings, and then shrivels.
+      now:
+        - Take rotten and shrivelled fruit off the tree and the ground, and bury it.
+        - In dry weather, best in winter, cut out dead and cankered wood and take it out of the orchard.
+        - Water in drought, and avoid wounding the bark and the fruit.
+      adviser: Call an adviser if fruit rots, if bark on the trunk or main limbs is sunken, or if spots follow a spray, as spray burn looks alike.
     powdery_mildew:
       name: apple powdery mildew
       what: A fungus that spends the winter in buds. It spreads in warm, humid weather and needs no rain.
@@ -248,6 +323,74 @@ advice:
         - Warn neighbours who grow tomatoes or potatoes, and destroy self-sown plants and heaps of waste potatoes.
         - Ask an adviser today about an approved fungicide for the clean plants. Follow its label, including the wait before harvest.
       adviser: Call an adviser the same day. Do not wait to see whether it spreads.
+    bacterial_spot:
+      name: tomato bacterial spot
+      what: Bacteria that come in seed and seedlings, and spread by splashing water and handling in warm, wet weather. Most fungicides do nothing to them.
+      confirm: Look for many small, dark, greasy-looking spots without rings, some edged with yellow. Green fruit gets raised, scabby spots.
+      now:
+        - Water only the soil, and do not touch the plants while they are wet. Clean hands and tools between rows.
+        - Do not plant out spotted seedlings, and keep no seed from sick plants.
+        - Clear the remains after harvest, and grow no tomatoes or peppers here for two years.
+        - Ask an adviser whether an approved copper spray still works in your area. It does not cure sick leaves. Follow its label, including the wait before harvest.
+      adviser: Call an adviser if seedlings or fruit are spotted, or if it spreads after rain. Other leaf spots look alike and need other treatment.
+    leaf_mold:
+      name: tomato leaf mould
+      what: A fungus of damp, still air. It is found mostly in greenhouses and tunnels, and starts on the older leaves.
+      confirm: Look for pale yellow patches with soft edges on top of the leaf, and olive-brown velvet under them.
+      now:
+        - Open vents and doors, and prune and space the plants so that air gets through. Water only the soil, in the morning.
+        - Pick sick lower leaves into a bag and bury them. Leave at least two thirds of the leaves.
+        - After harvest, clear the remains and clean the greenhouse and stakes. Next time, choose a resistant variety.
+        - If it spreads despite the airing, ask an adviser about an approved fungicide. Follow its label, including the wait before harvest.
+      adviser: Call an adviser if it reaches the upper leaves, flowers or fruit. Call the same day if patches are wet-looking with white fuzz, which may be late blight.
+    septoria_leaf_spot:
+      name: septoria leaf spot
+      what: A fungus that rain splashes up from old tomato remains. It strips the leaves from the bottom up, but seldom spots the fruit.
+      confirm: Look on the lowest leaves for many small, round spots with a grey centre and a dark rim. The centres hold tiny black dots.
+      now:
+        - When the plants are dry, take off spotted lower leaves and bury them. Leave at least two thirds of the leaves.
+        - Stake the plants, mulch against rain splash, and water only the soil.
+        - Clear the remains and nightshade weeds after harvest, and grow no tomatoes here for two years.
+        - If it keeps climbing the plants, ask an adviser about an approved fungicide. Follow its label, including the wait before harvest.
+      adviser: Call an adviser if spots reach the middle of the plant before the fruit ripens, or if fruit is spotted, which suggests another disease.
+    spider_mites:
+      name: spider mite damage
+      what: Feeding by tiny mites that suck sap under the leaves. They multiply in hot, dry, dusty weather. This is not a disease.
+      confirm: Look for fine, pale speckles and thin webs. Tap a leaf over white paper and watch for moving specks.
+      now:
+        - Keep the plants well watered. Early in the day, rinse the undersides of the leaves with water.
+        - Pick the worst leaves into a bag and bury them. Work in those rows last, since mites travel on clothes.
+        - Clear weeds and remains after harvest. Avoid insecticides that kill every insect, because they also kill the mites' enemies.
+        - If they keep spreading, ask an adviser about predatory mites or an approved soap spray. Follow its label, since it can scorch in hot weather.
+      adviser: Call an adviser if webs cover the shoot tips or leaves turn bronze and dry, and before you use any pesticide. Mites resist many of them.
+    target_spot:
+      name: tomato target spot
+      what: A fungus of warm, wet weather. It starts on old leaves deep inside the plant, and can pit the fruit.
+      confirm: Look for small, brown spots that grow faint rings and a yellow edge. Fruit gets sunken spots. Only a test tells it surely from early blight.
+      now:
+        - When the plants are dry, take off spotted lower leaves and bury them. Leave at least two thirds of the leaves.
+        - Stake and space the plants so that air gets through. Weed, and water only the soil.
+        - Clear the remains after harvest, and grow no tomatoes here for three years. Plant away from older tomatoes, cucumbers and papayas.
+        - If it keeps climbing the plants, ask an adviser about an approved fungicide. Follow its label, including the wait before harvest.
+      adviser: Call an adviser if fruit is spotted or leaves fall quickly. Early blight and bacterial spot look alike.
+    yellow_leaf_curl_virus:
+      name: tomato yellow leaf curl virus
+      what: A virus carried by whiteflies. Plants that catch it young set little fruit. Sick plants cannot be cured, and fungicides do nothing.
+      confirm: Look for small young leaves that curl upwards and have yellow edges, on stunted plants. Look underneath for tiny white insects.
+      now:
+        - If few plants have it, cover each with a bag, so that the whiteflies go with it, then pull it up and bury it.
+        - Keep the field and its edges free of weeds. Watch for whiteflies with yellow sticky traps.
+        - Clear the crop right after harvest. Next time, choose a resistant variety, raise seedlings under fine net, and plant away from old tomatoes.
+      adviser: Call an adviser as soon as you suspect it, and before you pull up many plants or use any insecticide. Heat, weedkiller and poor feeding also curl leaves.
+    mosaic_virus:
+      name: tomato mosaic virus
+      what: A virus that spreads on hands, tools and seed, and lasts for years in plant remains. Sick plants cannot be cured, and no spray helps.
+      confirm: Look for leaves mottled light and dark green, some narrow or puckered. Fruit may ripen unevenly. Only a test can make sure.
+      now:
+        - Work on sick plants last, and wash hands and tools with soap afterwards. Do not handle tobacco near the plants.
+        - Pull clearly sick plants, with their roots, into a bag and bury them away from the field. Do not compost them.
+        - Keep no seed from this crop. Next time, sow certified seed of a resistant variety in another place, and use clean stakes.
+      adviser: Call an adviser before you pull up many plants, and at once if fruit has rough, brown patches. A virus that looks alike must be reported in some countries.
     leaf_miner:
       name: tomato leaf miner
       what: The young of a small fly or moth, which feed inside the leaf. The moth, Tuta absoluta, also ruins fruit.
@@ -294,6 +437,29 @@ advice:
         - Cut back on potash if you have been giving a lot.
         - Have the soil tested, and ask whether it needs magnesium sulfate, or dolomite lime if it is acid.
       adviser: Call an adviser if yellowing climbs to the young leaves or there are many whiteflies. Some viruses look alike.
+
+  potato:
+    early_blight:
+      name: potato early blight
+      what: A fungus that starts on old leaves, mostly on plants that are underfed or short of water. It lasts in the remains of potatoes and tomatoes.
+      confirm: Look on the lowest leaves for dry, brown spots with rings like a target, often fenced in by the veins.
+      now:
+        - Keep the plants evenly fed and watered. Water early in the day, so that the leaves dry before night.
+        - Lift the tubers when their skins are firm, and do not bruise them, since the fungus enters wounds.
+        - Clear the remains after harvest, and grow no potatoes or tomatoes here for two or three years.
+        - If it climbs the plants while the tubers are growing, ask an adviser about an approved fungicide. Follow its label, including the wait before harvest.
+      adviser: Call an adviser if spots show before flowering or reach the upper leaves. Call the same day if patches are large and wet-looking, which may be late blight.
+    late_blight:
+      name: potato late blight
+      what: A mould that can kill a field within days in cool, wet weather, and then rot the tubers. It comes on the wind and in seed potatoes.
+      confirm: Look for dark, wet-looking patches, often with a pale green rim, and white fuzz underneath on damp mornings. Sick tubers are red-brown under the skin.
+      now:
+        - Check every row today, and warn neighbours who grow potatoes or tomatoes.
+        - Pull the first sick plants into a bag and bury them deep. Destroy self-sown plants and heaps of waste potatoes.
+        - Heap soil over the tubers. Close to harvest, cut and remove the tops, and wait two or three weeks before lifting in dry weather.
+        - Store only sound, dry tubers, and keep no seed from this field. Next time, plant certified seed of a resistant variety.
+        - Ask an adviser today about an approved fungicide for the clean plants. Follow its label, including the wait before harvest.
+      adviser: Call an adviser the same day. Do not wait to see whether it spreads.
 
   sunflower:
     downy_mildew:
@@ -400,6 +566,7 @@ page:
   standing_unknown: Not known
   standing_camera: Camera not working
   standing_stopped: Not checking
+  standing_only_alarms: Cannot tell
   standing_blind: Cannot see the crop
   standing_offline: Offline
   standing_silent: Not responding
@@ -412,7 +579,8 @@ page:
   hint_no_connection: Nothing is known of the crop now.
   hint_camera: The camera gives no pictures. Check its cable.
   hint_stopped: The device has no working model, or its storage is full. Tell whoever set it up.
-  hint_blind: No usable picture for a day. Clean the lens and aim the camera again.
+  hint_only_alarms: The model does not know healthy leaves, so it cannot watch the crop. Tell whoever set the device up.
+  hint_blind: No usable picture for a day. Check the lens, the light and where the camera points.
   hint_paused: No pictures are taken at night.
   last_heard: "Last contact:"
   no_devices: No device has reported yet. Each one appears here as soon as it does.
@@ -433,6 +601,16 @@ page:
   leaf_unsure: Not sure
   leaf_no_leaf: No leaf in view
   leaf_poor_image: Picture too poor
+  remedy_unsure: It may be a disease that the model does not know.
+  remedy_unfamiliar: The model did not learn from pictures like this. Check the crop, and show one leaf close up.
+  remedy_only_alarms: The model names a disease even for a healthy leaf. Its nearest match is {diseases}.
+  remedy_no_leaf: Move closer, so that the leaf fills the picture.
+  remedy_poor_image: Wipe the lens and try again in daylight.
+  remedy_dark: Use daylight, and check that nothing covers the lens.
+  remedy_overexposed: Shade the leaf, and point away from the sun.
+  remedy_blurred: Wipe the lens, focus and hold still.
+  remedy_too_small: Use a larger picture.
+  remedy_strange_light: Use daylight or white light, not grow lamps or night mode.
   sure: "{percent}% sure"
   spread: about {percent}% of the leaves in view
   what_to_do: What to do

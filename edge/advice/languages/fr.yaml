@@ -25,7 +25,9 @@ say:
 crops:
   apple: pommier
   bean: haricot
+  blackgram: haricot urd
   coffee: caféier
+  potato: pomme de terre
   rice: riz
   sunflower: tournesol
   tomato: tomate
@@ -42,13 +44,13 @@ advice:
       adviser: Appelez un conseiller si les plantes flétrissent, jaunissent ou ne poussent plus, même si elles semblent saines sur les photos.
     unsure:
       name: résultat incertain
-      what: L'appareil ne peut pas dire si cette feuille est saine, ni ce qu'elle a.
+      what: L'appareil ne peut pas dire si cette feuille est saine, ni ce qu'elle a. C'est peut-être une maladie que le modèle ne connaît pas.
       confirm: Regardez les deux faces de la feuille et comparez-la à celles d'autres plantes.
       now:
         - Reprenez une seule feuille en photo, d'assez près pour remplir l'image, de jour mais sans soleil direct.
         - Essayez deux ou trois autres feuilles aux marques bien nettes.
         - Ne traitez pas à cause de cette seule photo.
-      adviser: Si les marques s'étendent et que le résultat reste incertain, voyez un conseiller. L'appareil ne connaît peut-être pas ce problème.
+      adviser: Si les marques s'étendent et que le résultat reste incertain, voyez un conseiller.
     no_leaf:
       name: aucune feuille visible
       what: La photo ne ressemble pas à une feuille de la culture que cet appareil connaît.
@@ -99,6 +101,30 @@ advice:
         - Utilisez la photo d'origine, pas une miniature ni une copie reçue par messagerie.
         - Approchez-vous au lieu de zoomer, et choisissez une taille d'image plus grande dans les réglages.
       adviser: Si les photos de la caméra fixe sont trop petites, faites vérifier l'appareil par la personne qui l'a installé.
+    strange_light:
+      name: lumière inhabituelle
+      what: La photo est presque sans couleur ou ses couleurs sont fausses, comme sous des lampes horticoles ou en mode nuit. Une telle lumière ne permet pas de distinguer les maladies.
+      confirm: Regardez la photo. Une feuille verte doit paraître verte, et non grise, rose ou violette.
+      now:
+        - Prenez la photo à la lumière du jour ou sous une lumière blanche, lampes colorées éteintes.
+        - Coupez le mode nuit et les filtres de couleur. Pour une caméra fixe, le mode nuit est normal dans l'obscurité.
+      adviser: Si les couleurs sont fausses même de jour, faites vérifier la caméra par la personne qui l'a installée.
+    unfamiliar:
+      name: feuille non reconnue
+      what: C'est peut-être une feuille, mais elle ne ressemble pas aux photos sur lesquelles le modèle a appris. Il peut s'agir d'une autre culture, d'un autre décor ou d'une maladie qu'il ne connaît pas.
+      confirm: Vérifiez que la plante est bien de la culture que cet appareil connaît. Regardez vous-même les deux faces de la feuille.
+      now:
+        - Reprenez une seule feuille en photo, d'assez près pour remplir l'image, de jour mais sans soleil direct.
+        - Ne concluez pas de ce résultat que la plante est saine, et ne traitez pas à cause de lui.
+      adviser: Montrez toute plante abîmée à un conseiller. Si la plupart des photos donnent ce résultat, demandez à la personne qui a installé l'appareil d'entraîner le modèle sur des photos de votre champ.
+    only_alarms:
+      name: impossible de dire si elle est malade
+      what: Le modèle n'a jamais vu de feuilles saines. Il nomme donc une maladie même s'il n'y en a pas, et ce nom n'est que le plus proche qu'il connaisse.
+      confirm: Regardez vous-même les deux faces de la feuille. Si elle ne porte aucune marque, ignorez ce nom.
+      now:
+        - Ne traitez pas à cause de ce résultat.
+        - Parcourez le champ chaque semaine, car cet appareil ne peut pas le surveiller pour vous.
+      adviser: Montrez les feuilles marquées à un conseiller. Demandez à la personne qui a installé l'appareil de réentraîner le modèle, en ajoutant des photos de feuilles saines.
 
   bean:
     angular_leaf_spot:
@@ -123,6 +149,46 @@ advice:
         - Faites ici une autre culture pendant deux ans. Choisissez une variété résistante et ne semez pas à côté de haricots plus âgés.
         - Si la rouille progresse avant le remplissage des gousses, demandez à un conseiller si un fongicide autorisé est utile. Suivez l'étiquette.
       adviser: Appelez un conseiller si la rouille apparaît avant ou pendant la floraison, ou gagne beaucoup de plantes en une semaine. Près de la récolte, elle fait peu de dégâts.
+
+  blackgram:
+    anthracnose:
+      name: anthracnose du haricot urd
+      what: Un champignon qui tache les feuilles, les tiges et les gousses par temps frais et humide. Il survit dans les semences et les restes de culture.
+      confirm: Cherchez sur les feuilles et les gousses des taches rondes, creuses et sombres, bordées de rouge ou d'orange. Les parties très tachées se dessèchent.
+      now:
+        - N'entrez pas dans la culture quand elle est mouillée. Arrosez le sol, pas les feuilles.
+        - Si peu de plantes sont atteintes, arrachez-les, mettez-les dans un sac et enterrez-les loin du champ.
+        - Après la récolte, enfouissez bien les restes et ne gardez pas de semences de plantes malades. Cultivez ici une céréale pendant deux ans, puis semez des graines saines.
+        - Si la maladie progresse encore par temps humide, demandez à un conseiller si un fongicide autorisé est utile. Suivez l'étiquette.
+      adviser: Appelez un conseiller si des plantules meurent, ou si les taches gagnent les tiges ou les gousses. D'autres taches des feuilles y ressemblent.
+    leaf_crinkle:
+      name: frisolée du haricot urd
+      what: Une maladie attribuée à un virus. Elle se transmet par les semences, et peut-être par des insectes. Les plantes malades ne guérissent pas, et les fongicides sont sans effet.
+      confirm: Cherchez de jeunes feuilles plus grandes que d'habitude, gaufrées et coriaces. Les plantes peuvent rester naines et touffues, avec peu de gousses.
+      now:
+        - Examinez le champ chaque semaine tant que la culture est jeune. Arrachez les plantes nettement malades, mettez-les dans un sac et enterrez-les.
+        - Désherbez le champ et ses bordures.
+        - Ne gardez pas de semences de plantes malades. La prochaine fois, semez des graines certifiées et demandez quelles variétés résistent.
+      adviser: Appelez un conseiller avant d'arracher beaucoup de plantes, et avant tout insecticide. Les insectes suceurs et les herbicides peuvent aussi friper les feuilles.
+    powdery_mildew:
+      name: oïdium du haricot urd
+      what: Un champignon porté par le vent. Il n'a pas besoin de pluie et sévit surtout à partir de la floraison.
+      confirm: Cherchez sur le dessus de la feuille des plaques blanches et farineuses qui partent au frottement. Elles couvrent ensuite la feuille, qui jaunit et tombe.
+      now:
+        - Dès la floraison, examinez des plantes dans tout le champ deux fois par semaine. Désherbez pour laisser passer l'air.
+        - Après la récolte, enfouissez bien les restes.
+        - La prochaine fois, choisissez une variété résistante et semez tôt dans la saison, pas trop serré.
+        - Si la maladie progresse avant le remplissage des gousses, demandez à un conseiller si un fongicide autorisé est utile. Suivez l'étiquette.
+      adviser: Appelez un conseiller si l'oïdium apparaît avant ou pendant la floraison, ou gagne les gousses. Près de la récolte, il fait moins de dégâts.
+    yellow_mosaic:
+      name: mosaïque jaune du haricot urd
+      what: Un virus transmis par les mouches blanches. Il nuit surtout aux jeunes plantes. Les plantes malades ne guérissent pas, et les fongicides sont sans effet.
+      confirm: Cherchez des plaques jaune vif mêlées de vert, d'abord sur les jeunes feuilles. Secouez une plante et guettez de minuscules insectes blancs.
+      now:
+        - Tant que la culture est jeune et que peu de plantes sont atteintes, arrachez-les, mettez-les dans un sac et enterrez-les.
+        - Désherbez le champ et ses bordures. Surveillez les mouches blanches avec des pièges jaunes englués.
+        - La prochaine fois, choisissez une variété résistante, semez loin de haricots urd ou mungo plus âgés, et entourez le champ de maïs ou de sorgho.
+      adviser: Appelez aussitôt un conseiller si la maladie apparaît avant la floraison, et avant tout insecticide. Les mouches blanches résistent à beaucoup d'entre eux.
 
   coffee:
     miner:
@@ -168,20 +234,167 @@ advice:
       adviser: Appelez un conseiller si les baies sont tachées, car l'anthracnose des baies y ressemble, ou si les jeunes plants perdent leurs feuilles.
 
   apple:
-    scab: {name: tavelure du pommier}
-    rust: {name: rouille du pommier}
-    frog_eye_leaf_spot: {name: taches ocellées}
+    scab:
+      name: tavelure du pommier
+      what: Un champignon qui passe l'hiver dans les feuilles mortes, et infecte les jeunes feuilles et les fruits lors des pluies de printemps.
+      confirm: Cherchez des taches veloutées, vert olive à noires, aux bords flous. Les fruits portent des plaques sombres et liégeuses, et peuvent se fendre.
+      now:
+        - Arrosez sous les arbres, jamais par-dessus.
+        - Ramassez et emportez les feuilles mortes avant le printemps, ou broyez-les pour qu'elles pourrissent.
+        - Taillez en hiver pour laisser passer l'air. Choisissez des variétés résistantes pour les nouveaux arbres.
+        - Demandez conseil sur un soufre autorisé pour protéger les jeunes feuilles. L'huile de neem est parfois employée, mais agit moins. Suivez l'étiquette.
+        - Le soufre et toute huile, neem compris, brûlent les feuilles s'ils sont appliqués à quelques semaines d'écart. Tous deux peuvent les brûler par forte chaleur.
+      adviser: Appelez un conseiller si des taches apparaissent vers la floraison ou sur les fruits, ou si les feuilles tombent tôt. Un traitement n'agit qu'au bon moment.
+    rust:
+      name: rouille du pommier
+      what: Un champignon que le vent apporte des genévriers par printemps humide. Il ne passe pas d'un pommier à l'autre.
+      confirm: Cherchez sur le dessus de la feuille des taches jaune-orange vif, souvent bordées de rouge. De minuscules tubes poussent ensuite dessous.
+      now:
+        - Laissez les feuilles tachées sur l'arbre. Les retirer ou les traiter ne sert à rien.
+        - En fin d'hiver, coupez les galles rondes et brunes de vos genévriers. Ne plantez pas de genévriers près des pommiers.
+        - Choisissez des variétés résistantes pour les nouveaux arbres.
+        - Si l'attaque est forte chaque année, demandez conseil sur un fongicide autorisé vers la prochaine floraison. Suivez l'étiquette.
+      adviser: Appelez un conseiller si les fruits sont tachés, si les feuilles tombent tôt ou si cette rouille est nouvelle dans votre région. Certains pays exigent une déclaration.
+    frog_eye_leaf_spot:
+      name: taches ocellées
+      what: La forme que prend la pourriture noire sur les feuilles. Ce champignon vit dans le bois mort et les fruits desséchés.
+      confirm: Cherchez des taches rondes à centre beige et à bord violet, souvent sous un rameau mort ou une pomme desséchée.
+      now:
+        - Retirez les fruits desséchés de l'arbre et du sol, et enterrez-les.
+        - Par temps sec, de préférence en hiver, coupez le bois mort ou chancreux et sortez-le du verger.
+        - Arrosez en cas de sécheresse, et évitez de blesser l'écorce.
+      adviser: Appelez un conseiller si des fruits pourrissent, si l'écorce du tronc ou des grosses branches se creuse, ou si les taches suivent un traitement, car une brûlure y ressemble.
+    black_rot:
+      name: pourriture noire du pommier
+      what: Un champignon qui tache les feuilles, fait pourrir les fruits et tue l'écorce. Il vit dans le bois mort et les fruits desséchés. Sur les feuilles, on parle de taches ocellées.
+      confirm: Cherchez sur les feuilles des taches rondes à centre beige et à bord violet. Les fruits ont une pourriture ferme et brune à anneaux sombres, puis se dessèchent.
+      now:
+        - Retirez les fruits pourris ou desséchés de l'arbre et du sol, et enterrez-les.
+        - Par temps sec, de préférence en hiver, coupez le bois mort ou chancreux et sortez-le du verger.
+        - Arrosez en cas de sécheresse, et évitez de blesser l'écorce et les fruits.
+      adviser: Appelez un conseiller si des fruits pourrissent, si l'écorce du tronc ou des grosses branches se creuse, ou si les taches suivent un traitement, car une brûlure y ressemble.
     powdery_mildew: {name: oïdium du pommier}
     complex: {name: dégâts mixtes sur les feuilles}
     multiple_diseases: {name: plusieurs maladies}
+
   tomato:
-    early_blight: {name: alternariose}
-    late_blight: {name: mildiou de la tomate}
+    early_blight:
+      name: alternariose
+      what: Un champignon qui commence par les vieilles feuilles par temps chaud et humide. Il survit dans les restes de tomates et de pommes de terre.
+      confirm: Cherchez sur les feuilles du bas des taches brunes et sèches, à anneaux comme une cible, entourées de jaune.
+      now:
+        - Quand les plantes sont sèches, retirez les feuilles tachées du bas et enterrez-les. Laissez au moins deux tiers des feuilles.
+        - Tuteurez, paillez contre les éclaboussures et n'arrosez que le sol. Nourrissez bien les plantes.
+        - Enlevez les restes après la récolte, et ne cultivez ici ni tomates, ni pommes de terre, ni aubergines pendant deux ou trois ans.
+        - Si la maladie continue de monter, demandez conseil sur un fongicide autorisé. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller si les taches gagnent les feuilles du haut, les tiges ou les fruits. Appelez le jour même si elles sont grandes et d'aspect mouillé, car ce peut être le mildiou.
+    late_blight:
+      name: mildiou de la tomate
+      what: Une moisissure qui peut détruire un champ de tomates ou de pommes de terre en quelques jours par temps frais et humide. Le vent la porte loin.
+      confirm: Cherchez de grandes plaques gris-vert ou brunes, d'aspect mouillé, avec un duvet blanc dessous les matins humides. Les tiges et les fruits brunissent.
+      now:
+        - Examinez aujourd'hui chaque plant de tomate et de pomme de terre, et gardez leurs feuilles sèches. Si vous avez une serre, aérez-la.
+        - Arrachez les plantes très malades, mettez-les dans un sac et enterrez-les profondément. Ne les compostez pas. Lavez ensuite mains et outils.
+        - Prévenez les voisins qui cultivent des tomates ou des pommes de terre, et détruisez les repousses et les tas de déchets de pommes de terre.
+        - Demandez conseil aujourd'hui sur un fongicide autorisé pour les plantes saines. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller le jour même. N'attendez pas de voir si la maladie s'étend.
+    bacterial_spot:
+      name: gale bactérienne de la tomate
+      what: Des bactéries qui arrivent avec les semences et les plants, et se répandent par les éclaboussures et les mains par temps chaud et humide. La plupart des fongicides sont sans effet.
+      confirm: Cherchez de nombreuses petites taches sombres d'aspect gras, sans anneaux, parfois bordées de jaune. Les fruits verts portent des croûtes en relief.
+      now:
+        - N'arrosez que le sol, et ne touchez pas les plantes mouillées. Nettoyez mains et outils entre deux rangs.
+        - Ne repiquez pas de plants tachés, et ne gardez pas de semences de plantes malades.
+        - Enlevez les restes après la récolte, et ne cultivez ici ni tomates, ni poivrons, ni piments pendant deux ans.
+        - Demandez à un conseiller si un produit au cuivre autorisé agit encore dans votre région. Il ne guérit pas les feuilles malades. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller si les jeunes plants ou les fruits sont tachés, ou si la maladie s'étend après la pluie. D'autres taches y ressemblent et se traitent autrement.
+    leaf_mold:
+      name: cladosporiose de la tomate
+      what: Un champignon de l'air humide et confiné. On le trouve surtout sous serre et sous tunnel, et il commence par les vieilles feuilles.
+      confirm: Cherchez sur le dessus de la feuille des plaques jaune pâle aux bords flous, avec dessous un velours brun olive.
+      now:
+        - Ouvrez aérations et portes, taillez et espacez les plantes pour laisser passer l'air. N'arrosez que le sol, le matin.
+        - Ramassez les feuilles malades du bas dans un sac et enterrez-les. Laissez au moins deux tiers des feuilles.
+        - Après la récolte, enlevez les restes et nettoyez la serre et les tuteurs. La prochaine fois, choisissez une variété résistante.
+        - Si la maladie progresse malgré l'aération, demandez conseil sur un fongicide autorisé. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller si elle gagne les feuilles du haut, les fleurs ou les fruits. Appelez le jour même si les plaques semblent mouillées et portent un duvet blanc, car ce peut être le mildiou.
+    septoria_leaf_spot:
+      name: septoriose de la tomate
+      what: Un champignon que la pluie projette depuis les vieux restes de tomates. Il fait tomber les feuilles de bas en haut, mais tache rarement les fruits.
+      confirm: Cherchez sur les feuilles du bas de nombreuses petites taches rondes, à centre gris et à bord sombre. Le centre porte de minuscules points noirs.
+      now:
+        - Quand les plantes sont sèches, retirez les feuilles tachées du bas et enterrez-les. Laissez au moins deux tiers des feuilles.
+        - Tuteurez, paillez contre les éclaboussures et n'arrosez que le sol.
+        - Enlevez les restes et les morelles après la récolte, et ne cultivez pas de tomates ici pendant deux ans.
+        - Si la maladie continue de monter, demandez conseil sur un fongicide autorisé. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller si les taches atteignent le milieu de la plante avant que les fruits mûrissent, ou si les fruits sont tachés, ce qui évoque une autre maladie.
+    spider_mites:
+      name: dégâts d'acariens
+      what: De minuscules acariens sucent la sève sous les feuilles. Ils se multiplient par temps chaud, sec et poussiéreux. Ce n'est pas une maladie.
+      confirm: Cherchez de fines piqûres pâles et des toiles légères. Tapotez une feuille au-dessus d'un papier blanc et guettez des points qui bougent.
+      now:
+        - Arrosez bien les plantes. Tôt dans la journée, rincez le dessous des feuilles à l'eau.
+        - Ramassez les feuilles les plus atteintes dans un sac et enterrez-les. Travaillez ces rangs en dernier, car les acariens voyagent sur les vêtements.
+        - Enlevez les mauvaises herbes et les restes après la récolte. Évitez les insecticides qui tuent tous les insectes, car ils tuent aussi les ennemis des acariens.
+        - S'ils progressent encore, demandez conseil sur des acariens prédateurs ou un savon autorisé. Suivez l'étiquette, car il peut brûler les feuilles par forte chaleur.
+      adviser: Appelez un conseiller si des toiles couvrent le bout des pousses ou si les feuilles bronzent et sèchent, et avant tout pesticide. Les acariens résistent à beaucoup d'entre eux.
+    target_spot:
+      name: corynesporiose de la tomate
+      what: Un champignon du temps chaud et humide. Il commence par les vieilles feuilles au cœur de la plante, et peut creuser les fruits.
+      confirm: Cherchez de petites taches brunes qui forment de légers anneaux et un bord jaune. Les fruits portent des taches creuses. Seule une analyse la distingue à coup sûr de l'alternariose.
+      now:
+        - Quand les plantes sont sèches, retirez les feuilles tachées du bas et enterrez-les. Laissez au moins deux tiers des feuilles.
+        - Tuteurez et espacez les plantes pour laisser passer l'air. Désherbez et n'arrosez que le sol.
+        - Enlevez les restes après la récolte, et ne cultivez pas de tomates ici pendant trois ans. Plantez loin des tomates plus âgées, des concombres et des papayers.
+        - Si la maladie continue de monter, demandez conseil sur un fongicide autorisé. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller si les fruits sont tachés ou si les feuilles tombent vite. L'alternariose et la gale bactérienne y ressemblent.
+    yellow_leaf_curl_virus:
+      name: virus des feuilles jaunes en cuillère de la tomate
+      what: Un virus transmis par les mouches blanches. Les plantes atteintes jeunes donnent peu de fruits. Les plantes malades ne guérissent pas, et les fongicides sont sans effet.
+      confirm: Cherchez des plantes rabougries aux jeunes feuilles petites, enroulées vers le haut et bordées de jaune. Cherchez dessous de minuscules insectes blancs.
+      now:
+        - Si peu de plantes sont atteintes, couvrez chacune d'un sac pour y enfermer les mouches blanches, puis arrachez-la et enterrez-la.
+        - Désherbez le champ et ses bordures. Surveillez les mouches blanches avec des pièges jaunes englués.
+        - Enlevez la culture dès la fin de la récolte. La prochaine fois, choisissez une variété résistante, élevez les plants sous un filet fin et plantez loin des vieilles tomates.
+      adviser: Appelez un conseiller dès le premier soupçon, et avant d'arracher beaucoup de plantes ou d'employer un insecticide. La chaleur, les herbicides et les carences enroulent aussi les feuilles.
+    mosaic_virus:
+      name: virus de la mosaïque de la tomate
+      what: Un virus qui se répand par les mains, les outils et les semences, et survit des années dans les restes de plantes. Les plantes malades ne guérissent pas, et aucun traitement n'agit.
+      confirm: Cherchez des feuilles marbrées de vert clair et foncé, parfois étroites ou gaufrées. Les fruits peuvent mûrir inégalement. Seule une analyse peut le confirmer.
+      now:
+        - Travaillez les plantes malades en dernier, puis lavez mains et outils au savon. Ne manipulez pas de tabac près des plantes.
+        - Arrachez les plantes nettement malades avec leurs racines, mettez-les dans un sac et enterrez-les loin du champ. Ne les compostez pas.
+        - Ne gardez pas de semences de cette culture. La prochaine fois, semez ailleurs des graines certifiées d'une variété résistante, et utilisez des tuteurs propres.
+      adviser: Appelez un conseiller avant d'arracher beaucoup de plantes, et aussitôt si les fruits ont des plaques brunes et rugueuses. Un virus semblable doit être déclaré dans certains pays.
     leaf_miner: {name: mineuse de la tomate}
     spotted_wilt_virus: {name: virus de la maladie bronzée de la tomate}
     nitrogen_deficiency: {name: carence en azote}
     potassium_deficiency: {name: carence en potassium}
     magnesium_deficiency: {name: carence en magnésium}
+
+  potato:
+    early_blight:
+      name: alternariose de la pomme de terre
+      what: Un champignon qui commence par les vieilles feuilles, surtout sur les plantes mal nourries ou en manque d'eau. Il survit dans les restes de pommes de terre et de tomates.
+      confirm: Cherchez sur les feuilles du bas des taches brunes et sèches, à anneaux comme une cible, souvent limitées par les nervures.
+      now:
+        - Nourrissez et arrosez régulièrement. Arrosez tôt, pour que les feuilles sèchent avant la nuit.
+        - Récoltez les tubercules quand leur peau est ferme, sans les meurtrir, car le champignon entre par les blessures.
+        - Enlevez les restes après la récolte, et ne cultivez ici ni pommes de terre ni tomates pendant deux ou trois ans.
+        - Si la maladie monte pendant que les tubercules grossissent, demandez conseil sur un fongicide autorisé. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller si les taches apparaissent avant la floraison ou gagnent les feuilles du haut. Appelez le jour même si elles sont grandes et d'aspect mouillé, car ce peut être le mildiou.
+    late_blight:
+      name: mildiou de la pomme de terre
+      what: Une moisissure qui peut détruire un champ en quelques jours par temps frais et humide, puis faire pourrir les tubercules. Elle arrive par le vent et par les plants.
+      confirm: Cherchez des plaques sombres d'aspect mouillé, souvent bordées de vert pâle, avec un duvet blanc dessous les matins humides. Les tubercules malades sont brun-rouge sous la peau.
+      now:
+        - Examinez tous les rangs aujourd'hui, et prévenez les voisins qui cultivent des pommes de terre ou des tomates.
+        - Arrachez les premières plantes malades, mettez-les dans un sac et enterrez-les profondément. Détruisez les repousses et les tas de déchets de pommes de terre.
+        - Buttez pour couvrir les tubercules. Près de la récolte, coupez et enlevez les fanes, puis attendez deux ou trois semaines pour récolter par temps sec.
+        - Ne stockez que des tubercules sains et secs, et ne gardez pas de plants de ce champ. La prochaine fois, utilisez des plants certifiés d'une variété résistante.
+        - Demandez conseil aujourd'hui sur un fongicide autorisé pour les plantes saines. Suivez l'étiquette, y compris le délai avant récolte.
+      adviser: Appelez un conseiller le jour même. N'attendez pas de voir si la maladie s'étend.
+
   sunflower:
     downy_mildew: {name: mildiou du tournesol}
     gray_mold: {name: pourriture grise}
@@ -217,6 +430,7 @@ page:
   standing_unknown: État inconnu
   standing_camera: Caméra en panne
   standing_stopped: Surveillance arrêtée
+  standing_only_alarms: Impossible de juger
   standing_blind: Ne voit pas la culture
   standing_offline: Déconnecté
   standing_silent: Ne répond pas
@@ -229,7 +443,8 @@ page:
   hint_no_connection: L'état actuel de la culture est inconnu.
   hint_camera: La caméra ne donne pas de photos. Vérifiez son câble.
   hint_stopped: L'appareil n'a pas de modèle en état, ou sa mémoire est pleine. Prévenez la personne qui l'a installé.
-  hint_blind: Aucune photo utilisable depuis un jour. Nettoyez l'objectif et réorientez la caméra.
+  hint_only_alarms: Le modèle ne connaît pas les feuilles saines et ne peut donc pas surveiller la culture. Prévenez la personne qui a installé l'appareil.
+  hint_blind: Aucune photo utilisable depuis un jour. Vérifiez l'objectif, la lumière et l'orientation de la caméra.
   hint_paused: Aucune photo n'est prise la nuit.
   last_heard: "Dernier contact :"
   no_devices: Aucun appareil ne s'est encore signalé. Chacun apparaît ici dès qu'il le fait.
@@ -250,6 +465,16 @@ page:
   leaf_unsure: Incertain
   leaf_no_leaf: Aucune feuille visible
   leaf_poor_image: Photo trop mauvaise
+  remedy_unsure: C'est peut-être une maladie que le modèle ne connaît pas.
+  remedy_unfamiliar: Le modèle n'a pas appris sur de telles photos. Vérifiez la culture et montrez une seule feuille de près.
+  remedy_only_alarms: Le modèle nomme une maladie même pour une feuille saine. Il donne la plus proche ({diseases}).
+  remedy_no_leaf: Approchez-vous pour que la feuille remplisse l'image.
+  remedy_poor_image: Essuyez l'objectif et réessayez de jour.
+  remedy_dark: Utilisez la lumière du jour et vérifiez que rien ne couvre l'objectif.
+  remedy_overexposed: Faites de l'ombre à la feuille et ne visez pas le soleil.
+  remedy_blurred: Essuyez l'objectif, faites le point et ne bougez pas.
+  remedy_too_small: Utilisez une photo plus grande.
+  remedy_strange_light: Utilisez la lumière du jour ou une lumière blanche, sans lampe horticole ni mode nuit.
   sure: Sûr à {percent} %
   spread: environ {percent} % des feuilles visibles
   what_to_do: Que faire

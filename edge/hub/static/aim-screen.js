@@ -52,8 +52,9 @@ const passed = (text) => h("p.status-line.healthy", statusIcon("healthy"), text)
 const failed = (text) => h("p.status-line.uncertain", statusIcon("uncertain"), text);
 
 function leafLine(frame) {
-  if (isAnswered(frame)) return passed(translate("aim_leaf"));
-  return failed([verdictText(frame), detailText(frame)].filter(Boolean).join(": "));
+  // A model that can only alarm gives no answer, but it names a disease whenever it sees leaves.
+  if (isAnswered(frame) || frame.labels.length) return passed(translate("aim_leaf"));
+  return [failed(verdictText(frame)), h("p.detail", detailText(frame))];
 }
 
 function focusLine(sharpness) {

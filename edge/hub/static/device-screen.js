@@ -88,7 +88,8 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
     const toolInputs = [card.online, page.details.collect, Boolean(page.card.latest)];
     renderIfChanged(slots.tools, toolInputs, () => card.online && toolButtons(device, page));
     renderIfChanged(slots.advice, advice, () => advice.map(advicePanel));
-    renderIfChanged(slots.chart, [page.hours, Math.floor(page.now / 3600)], () => trendChart(page.hours, page.now));
+    const hours = card.only_alarms ? [] : page.hours; // Such a model would fill the chart with disease.
+    renderIfChanged(slots.chart, [hours, Math.floor(page.now / 3600)], () => trendChart(hours, page.now));
     renderIfChanged(slots.alerts, earlierAlerts, () => alertsSection(device, earlierAlerts));
     renderIfChanged(slots.history, page.history, () => historySection(device, page.history));
     renderIfChanged(slots.about, [page.details, card.link], () => aboutSection(card, page.details));

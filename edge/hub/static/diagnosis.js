@@ -18,13 +18,13 @@ export const jpegDataUrl = (base64) => `data:image/jpeg;base64,${base64}`;
 export function verdictText(diagnosis, isCurrent = true) {
   if (diagnosis.status === "diseased") return capitalise(formatList(diagnosis.names)) || translate("standing_diseased");
   if (diagnosis.status === "healthy" && !isCurrent) return translate("leaf_was_healthy");
-  return translate(`leaf_${diagnosis.status}`);
+  return diagnosis.reason ? capitalise(diagnosis.reason) : translate(`leaf_${diagnosis.status}`);
 }
 
-// The line under a verdict: how sure the model is and how much is affected, or why it declined.
+// The line under a verdict: how sure the model is and how much is affected, or the remedy if it declined.
 export function detailText(diagnosis) {
-  const { status, confidence, affected, reason } = diagnosis;
-  if (!isAnswered(diagnosis)) return reason ? capitalise(reason) : "";
+  const { status, confidence, affected, remedy, names } = diagnosis;
+  if (!isAnswered(diagnosis)) return translate(remedy, { diseases: formatList(names) });
   const parts = [];
   if (confidence !== null) {
     parts.push(translate("sure", { percent: Math.min(MAX_CONFIDENCE_PERCENT, Math.round(confidence * 100)) }));
@@ -55,17 +55,16 @@ export function picture(url, loading = "eager") {
 
 export const thumbnail = (device, id) => h(".thumbnail", picture(pictureUrl(device, id, "small"), "lazy"));
 
-// A diagnosis's picture at full width. A diseased one has a switch for the marks that outline the disease.
+// A diagnosis's picture at full width. If a disease is outlined on it, it has a switch for those marks.
 export function framedPicture(device, diagnosis, { simulated, loading } = {}) {
-  const diseased = diagnosis.status === "diseased";
-  const variant = diseased && !marksShown() ? "clean" : "marked";
+  const variant = diagnosis.has_marks && !marksShown() ? "clean" : "marked";
   const image = picture(pictureUrl(device, diagnosis.id, variant), loading);
   return [
     simulated && h("p.simulated", translate("simulated")),
     h(
       ".frame",
       image,
-      diseased && toggleButton(".overlay-button.switch", translate("heat_map"), marksShown(), toggleMarks),
+      diagnosis.has_marks && toggleButton(".overlay-button.switch", translate("heat_map"), marksShown(), toggleMarks),
     ),
   ];
 }

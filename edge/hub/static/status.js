@@ -48,6 +48,7 @@ export function cardBanner(card, overline, ...trailing) {
 export function cardWarning(card) {
   if (!card.online) return offlineWarning(card);
   if (card.camera_failed) return h("p.warning", translate("hint_camera"));
+  if (card.only_alarms && card.standing !== "stopped") return h("p.warning", translate("hint_only_alarms"));
   if (["stopped", "blind"].includes(card.standing)) return h("p.warning", translate(`hint_${card.standing}`));
   if (card.paused) return h("p.warning", translate("hint_paused"));
   return null;

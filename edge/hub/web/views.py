@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from edge.advice import Advice, Adviser
+from edge.advice.spelling import STATUS_BY_REASON, choose_retake_label
 from edge.hub.fleet import TrackedDevice
 from edge.hub.storage.history import AlertMark
 from edge.hub.storage.labels import FarmerLabel
@@ -47,6 +48,7 @@ class DeviceView:
             "simulated": any(message.simulated for message in (latest, health) if message),
             "paused": bool(health and health.paused),
             "camera_failed": bool(health and health.camera.error),
+            "only_alarms": device.can_only_alarm,
             "heard": self._seconds_since_contact(),
             "latest": self.describe_entry(latest) if latest else None,
             "pictured": bool(latest and latest.id == device.image_id),
@@ -62,18 +64,28 @@ class DeviceView:
             "age": round(device.now - diagnosis.time.timestamp()),
             "clock_wrong": diagnosis.clock != "synchronized" and device.clock_skew != 0,
             "affected": diagnosis.affected,
+            # The message holds only the likeliest disease's heat map, and the device's image may mark the others.
+            "has_marks": diagnosis.status == "diseased" and (bool(diagnosis.heatmap) or len(diagnosis.labels) > 1),
             "can_label": bool(device.health and device.health.labels) and diagnosis.crop == self._crop,
             "label": self.describe_label(label),
         }
 
     def describe_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> Json:
-        """Describe what the model found in one picture."""
+        """Describe what the model found in one picture.
+
+        A declined picture has a `remedy`, which is the key of a phrase, and may have the name of its `reason`.
+        """
+        status, reason = (
+            ("unsure", "only_alarms") if self._is_forced_alarm(verdict) else (verdict.status, verdict.reason)
+        )
+        cause = None if status in ("healthy", "diseased") else choose_retake_label(status, reason)
         return {
-            "status": verdict.status,
+            "status": status,
             "labels": verdict.labels,
             "names": self._translate_labels(verdict.labels, crop),
             "confidence": verdict.confidence,
-            "reason": self._adviser.retake(verdict.status, verdict.reason).name if verdict.reason else None,
+            "reason": self._adviser.retake(status, reason).name if cause in STATUS_BY_REASON else None,
+            "remedy": f"remedy_{cause}" if cause else None,
         }
 
     def describe_label(self, label: FarmerLabel | None) -> Json | None:
@@ -122,7 +134,8 @@ class DeviceView:
     def advise_on_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> list[Advice]:
         """Return the advice on one picture, which for a declined one is how to take a better picture."""
         if verdict.status == "diseased":
-            return [self._find_advice(label, crop) for label in verdict.labels]
+            caution = [self._adviser.retake("unsure", "only_alarms")] if self._is_forced_alarm(verdict) else []
+            return caution + [self._find_advice(label, crop) for label in verdict.labels]
         if verdict.status == "healthy":
             return [self._find_advice("healthy", crop)]
         return [self._adviser.retake(verdict.status, verdict.reason)]
@@ -132,11 +145,20 @@ class DeviceView:
         device = self._device
         if diseases := self._list_card_diseases():
             return [self._find_advice(label) for label in diseases]
+        if device.card_status == "only_alarms":
+            return [self._adviser.retake("unsure", "only_alarms")]
         if not device.latest or device.connection != "online":
             return []
         if device.latest.status == "healthy" and device.card_status != "healthy":
             return []  # One healthy picture is no reason to reassure the farmer when the card does not.
         return self.advise_on_verdict(device.latest, device.latest.crop)
+
+    def _is_forced_alarm(self, verdict: DiagnosisMessage | LeafVerdict) -> bool:
+        """Return whether a disease was found by the device's present model, and that model has no other answer."""
+        health = self._device.health
+        if not health or not self._device.can_only_alarm or verdict.status != "diseased":
+            return False
+        return isinstance(verdict, LeafVerdict) or verdict.model == health.model
 
     def _list_card_diseases(self) -> tuple[str, ...]:
         """Return the confirmed or suspected diseases that the card's top line is about."""

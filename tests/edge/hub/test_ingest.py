@@ -1,3 +1,4 @@
+import csv
 from contextlib import suppress
 
 import msgspec
@@ -9,6 +10,7 @@ from edge.advice import Adviser, load_language
 from edge.hub import fleet, ingest
 from edge.hub.fleet import SILENT_AFTER_SECONDS, Fleet
 from edge.hub.ingest import Ingest
+from edge.hub.storage.export import iter_history_csv
 from edge.hub.web import views
 from edge.hub.web.views import DeviceView
 from tests.device import diagnosis_message, leaf_jpeg
@@ -70,6 +72,9 @@ def farm(stores):
         ("health", health_message(NOW, camera={"type": "usb", "error": "unplugged"}), "camera"),
         ("health", health_message(NOW, model=None, crop=None), "stopped"),
         ("health", health_message(NOW, outbox_full=True), "stopped"),
+        ("health", health_message(NOW, faults={"labels": "no label means healthy"}), "only_alarms"),
+        ("health", health_message(NOW, labels=["bean_rust"], healthy_labels=[]), "only_alarms"),
+        ("health", health_message(NOW, labels=["bean_rust"], healthy_labels=[], multi_label=True), "healthy"),
         ("health", health_message(NOW, blind=True), "blind"),
         ("health", health_message(NOW, suspected=["bean_rust"]), "possible"),
         ("diagnosis", diagnosis_message("a-10", NOW, "diseased", "bean_rust"), "possible"),
@@ -79,6 +84,32 @@ def farm(stores):
 def test_card_status(farm, kind, payload, status):
     farm.send(kind, payload)
     assert farm.card()["standing"] == status
+
+
+@pytest.mark.parametrize(
+    ("status", "reason", "name", "remedy"),
+    [
+        ("unsure", "unfamiliar", "unfamiliar leaf", "remedy_unfamiliar"),
+        ("poor_image", "strange_light", "unusual light", "remedy_strange_light"),
+        ("unsure", None, None, "remedy_unsure"),
+        ("unsure", "from_a_newer_device", None, "remedy_unsure"),
+    ],
+)
+def test_reason_is_stored_exported_and_described(farm, stores, status, reason, name, remedy):
+    farm.send("diagnosis", diagnosis_message("a-10", NOW, status, reason=reason))
+    latest = farm.card()["latest"]
+    assert (latest["status"], latest["reason"], latest["remedy"]) == (status, name, remedy)
+    assert stores.history.get_diagnosis("bed", "a-10").reason == reason
+    *_, row = csv.DictReader(b"".join(iter_history_csv(stores.history, stores.labels)).decode().splitlines())
+    assert (row["status"], row["reason"]) == (status, reason or "")
+
+
+@pytest.mark.parametrize(("model", "status"), [("model", "unsure"), ("an-earlier-model", "diseased")])
+def test_only_the_findings_of_the_model_that_can_only_alarm_are_doubted(farm, model, status):
+    farm.send("health", health_message(NOW, labels=["bean_rust"], healthy_labels=[]))
+    farm.send("diagnosis", diagnosis_message("a-10", NOW, "diseased", "bean_rust", model=model))
+    card = farm.card()
+    assert (card["standing"], card["diseases"], card["latest"]["status"]) == ("only_alarms", [], status)
 
 
 def test_device_that_falls_silent_or_loses_the_broker_is_not_healthy(farm, clock):

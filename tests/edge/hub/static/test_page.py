@@ -1,5 +1,7 @@
 """The page in Chromium at phone size, against real Mosquitto and a real daemon."""
 
+import base64
+import json
 import math
 import shutil
 import time
@@ -11,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from edge.config.camera import SimulatedConfig
 from edge.hub import fleet
 from edge.hub.invitation import Invitation
+from edge.vision.card import ONLY_ALARMS
 from tests.broker import TIMEOUT_SECONDS, wait_until
 from tests.device import diagnosis_message, leaf_jpeg, running_daemon
 from tests.edge.hub.helpers import LAN, alert_message, hub_in_thread, publish_device
@@ -206,6 +209,67 @@ def test_history_pages_and_several_diseases_as_one_label(publisher, hub, page):
     tap(page, "With disease")
     expect(page.locator(".entry")).to_have_count(1)
     assert stored_labels(hub) == [("diseased", "bean_rust", MARKUP)]
+
+
+def publish_picture(publisher, identifier, *verdict, **more):
+    publisher.publish("leafedge/bed/diagnosis", diagnosis_message(identifier, time.time(), *verdict, **more))
+    for kind in ("photo", "image"):
+        publisher.publish(f"leafedge/bed/{kind}", leaf_jpeg(comment=identifier.encode()))
+
+
+def check_leaf(page, publisher, **verdict):
+    """Upload a leaf, and reply to the hub as a device that reached this verdict."""
+    photo = leaf_jpeg()
+    page.locator("input[multiple]").set_input_files({"name": "leaf.jpg", "mimeType": "image/jpeg", "buffer": photo})
+    request = publisher.latest("diagnose").json()["request"]
+    verdict["confidence"] = 0.97
+    reply = {"ok": True, "verdict": verdict, "leaves": [verdict | {"image": base64.b64encode(photo).decode()}]}
+    publisher.publish(f"leafedge/bed/reply/{request}", json.dumps(reply))
+
+
+def test_declined_pictures_get_their_own_title_and_remedy(publisher, hub, page):
+    publish_device(publisher, state="unknown")
+    cases = [
+        ("unsure", None, "Not sure", "a disease that the model does not know"),
+        ("poor_image", "strange_light", "Unusual light", "not grow lamps or night mode"),
+        ("unsure", "unfamiliar", "Unfamiliar leaf", "did not learn from pictures like this"),
+    ]
+    for number, (status, reason, title, remedy) in enumerate(cases, 1):
+        publish_picture(publisher, f"a-{number}", status, reason=reason)
+        expect(page.locator(".verdict")).to_have_text(title)
+        expect(page.locator(".detail")).to_contain_text(remedy)
+    page.goto(f"{hub.address}#/device/bed")
+    expect(page.locator(".entry .status-line")).to_have_text(["Unfamiliar leaf", "Unusual light", "Not sure"])
+    expect(page.locator(".advice")).to_contain_text("photos from your field")
+    tap(page, "Check a leaf")
+    check_leaf(page, publisher, status="poor_image", reason="strange_light")
+    expect(page.locator(".result .headline")).to_have_text("Unusual light")
+    expect(page.locator(".advice")).to_contain_text("Turn off night mode")
+
+
+def test_model_that_can_only_alarm_is_never_shown_as_finding_a_disease(publisher, hub, page):
+    publish_device(publisher, state="unknown", labels=["bean_rust"], healthy_labels=[], faults={"labels": ONLY_ALARMS})
+    publish_picture(publisher, "a-1", "diseased", "bean_rust")
+    expect(page.locator(".verdict")).to_have_text("Cannot tell if it is diseased")
+    expect(page.locator(".headline")).to_have_text("Cannot tell")
+    expect(page.locator(".warning")).to_contain_text("does not know healthy leaves")
+    page.goto(f"{hub.address}#/device/bed")
+    expect(page.locator(".advice h2")).to_have_text("Advice: cannot tell if it is diseased")
+    expect(page.locator(".diseased")).to_have_count(0)
+    tap(page, "Check a leaf")
+    check_leaf(page, publisher, status="diseased", labels=["bean_rust"])
+    expect(page.locator(".result .uncertain .headline")).to_have_text("Cannot tell if it is diseased")
+    expect(page.locator(".result .subline")).to_contain_text("Its nearest match is bean rust")
+    expect(page.locator(".advice h2")).to_have_text(["Advice: cannot tell if it is diseased", "Advice: bean rust"])
+    assert "% sure" not in page.locator("main").inner_text()
+
+
+def test_disease_with_no_heat_map_has_a_picture_and_no_marks_switch(publisher, page):
+    publish_device(publisher, crop="photos")
+    publish_picture(publisher, "a-1", "diseased", "Tomato___Tomato_Yellow_Leaf_Curl_Virus", crop="photos")
+    expect(page.locator(".verdict")).to_have_text("Tomato yellow leaf curl virus")
+    expect(page.locator(".frame img")).to_have_js_property("naturalWidth", 320)
+    expect(page.get_by_role("button", name="Marks")).to_have_count(0)
 
 
 def test_worst_comes_first_alerts_sound_and_a_lost_connection_is_shown(tmp_path, broker, publisher, browser):

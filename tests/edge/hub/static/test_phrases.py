@@ -9,6 +9,7 @@ import yaml
 import edge.hub
 from edge.advice import language_codes
 from edge.advice.language import LANGUAGES_DIR
+from edge.advice.spelling import STATUS_BY_REASON, STATUSES
 
 SOURCE = "".join(
     path.read_text() for path in Path(edge.hub.__file__).parent.rglob("*") if path.suffix in (".js", ".py")
@@ -31,6 +32,11 @@ def test_every_language_has_every_phrase_with_the_same_placeholders(code):
 def test_every_phrase_and_error_in_the_source_is_translated():
     errors = {f"error_{reason}" for reason in re.findall(r'RequestError\("(\w+)"', SOURCE)}
     assert set(re.findall(r'translate\("(\w+)"', SOURCE)) | errors <= {*load_phrases("en"), "list"}
+
+
+def test_every_way_of_declining_a_picture_has_a_remedy():
+    causes = {*STATUSES, *STATUS_BY_REASON} - {"healthy"}
+    assert {f"remedy_{cause}" for cause in causes} == {key for key in load_phrases("en") if key.startswith("remedy_")}
 
 
 def test_page_never_parses_text_as_markup():
