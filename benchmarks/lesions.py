@@ -19,8 +19,10 @@ class MaskedPhoto:
     distance: NDArray[np.float32]
     """The distance from each pixel to the nearest lesion, in pixels."""
 
-    def hit(self, spot: tuple[float, float]) -> bool:
-        """Say whether a spot, given as x and y fractions of the photo, is on or near a lesion."""
+    def hit(self, spot: tuple[float, float] | None) -> bool:
+        """Say whether a spot, given as x and y fractions of the photo, is on or near a lesion. No spot is a miss."""
+        if spot is None:
+            return False
         height, width = self.distance.shape
         row = min(int(spot[1] * height), height - 1)
         column = min(int(spot[0] * width), width - 1)

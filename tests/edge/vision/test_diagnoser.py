@@ -1,4 +1,5 @@
 import io
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from edge.cameras.drawing import DISEASES, draw_leaf
+from edge.vision.model_file import load_model
 from edge.vision.overlay import draw_overlay, paint
 from edge.vision.photo import encode_jpeg
 from edge.vision.resize import shrink
@@ -37,6 +39,30 @@ def test_a_healthy_leaf_is_not_marked(diagnoser, rng):
     assert (diagnosis.status, diagnosis.labels) == ("healthy", [])
     assert diagnosis.hotspot is not None
     assert (draw_overlay(pixels, diagnosis) == pixels).all()
+
+
+@pytest.mark.parametrize("scan", [False, Scan(leaf_size=0.8)])
+def test_a_disease_without_marks_is_named_but_has_no_heat_map_hotspot_or_outline(diagnoser, scan, rng):
+    pixels = draw_leaf(rng, ["bean_rust"], size=(640, 480)).pixels
+    usual = diagnoser.diagnose(pixels, scan=scan)
+    diagnosis = Diagnoser(load_model("simulated").with_card(marks={"bean_rust": "none"})).diagnose(pixels, scan=scan)
+    assert (diagnosis.labels, diagnosis.scores) == (["bean_rust"], usual.scores)
+    assert (diagnosis.hotspot, diagnosis.heatmap) == (None, None)
+    assert set(pickle.loads(pickle.dumps(diagnosis)).heatmaps) == set(usual.heatmaps) - {"bean_rust"}
+    for label, heatmap in diagnosis.heatmaps.items():
+        assert np.array_equal(heatmap, usual.heatmaps[label])
+    changed = (draw_overlay(pixels, diagnosis) != pixels).any(axis=2)
+    assert changed[:40, :120].any()  # The name.
+    assert changed.sum() == changed[:40, :120].sum()
+
+
+def test_plain_grad_cam_lies_on_the_lesion_maps_grid_and_marks_a_wider_area(diagnoser, rng):
+    pixels = draw_leaf(rng, ["bean_rust"], at=(0.3, 0.7)).pixels
+    fine = diagnoser.diagnose(pixels)
+    plain = Diagnoser(load_model("simulated").with_card(marks={"bean_rust": "grad_cam"})).diagnose(pixels)
+    assert (plain.heatmap.shape, plain.heatmap_extent) == (fine.heatmap.shape, fine.heatmap_extent)
+    assert plain.hotspot == pytest.approx((0.3, 0.7), abs=0.15)
+    assert (plain.heatmap > 0.5).sum() > 2 * (fine.heatmap > 0.5).sum()
 
 
 def test_a_path_its_bytes_and_any_view_of_its_array_give_one_answer(diagnoser, rng, tmp_path):
