@@ -13,10 +13,10 @@ _FAR_PIXELS = 8
 _ROW_STEP = 7
 """Every seventh row is enough, and does not fall in step with JPEG's blocks of eight."""
 _THUMBNAIL_SIZE = (24, 24)
-_FOLIAGE_LOW_HSV = (22, 35, 20)
-_FOLIAGE_HIGH_HSV = (88, 255, 255)
+_FOLIAGE_LOW_HSV = (27, 35, 20)
+_FOLIAGE_HIGH_HSV = (85, 255, 255)
 """From yellow to bluish green, in OpenCV's hues of two degrees each."""
-_MIN_FOLIAGE_SHARE = 0.1
+_MIN_FOLIAGE_SHARE = 0.12
 
 
 class Quality(NamedTuple):

@@ -34,6 +34,11 @@ _DAMAGE_COLOURS = (
 )
 _DAMAGED_LEAF_SHARE = 0.65
 _RECOLOURED_LEAF_SHARE = 0.1
+_PUCKERED_SHARE = 0.2
+_MAX_DAMAGE_DRAWS = 4
+_MIN_VISIBLE_CHANGE = 40
+_MIN_DAMAGED_SHARE = 0.03
+"""Damage shows if it changes this share of the middle of the photo by that much, on the scale of 0 to 255."""
 _MAX_SAMPLE_SIDE_PIXELS = 640
 
 Floats = NDArray[np.float32]
@@ -98,25 +103,38 @@ def recolour(leaf: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def add_damage(leaf: Pixels, rng: np.random.Generator) -> Pixels:
-    """Pucker, mottle or spot the green parts of a photo."""
+    """Pucker, mottle or spot the green parts of a photo.
+
+    Damage that barely shows would teach a network to doubt healthy leaves, so such a draw is made again.
+    """
     colours = leaf.astype(np.float32)
-    excess_green = 2 * colours[..., 1] - colours[..., 0] - colours[..., 2]
-    foliage = np.asarray(cv2.blur(np.clip((excess_green - 4) / 12, 0, 1), (5, 5)))
-    kind = rng.integers(5)
-    if kind == 0:
-        colours = _pucker(colours, foliage, rng)
-    elif kind < 3:
-        pattern = _draw_pattern(colours, rng)
-        mottling = np.clip((pattern - rng.uniform(-1.2, 0.5)) * rng.uniform(0.4, 1.2), 0, 1) * rng.uniform(0.4, 0.85)
-        colours = _paint(colours, mottling * foliage, rng)
-    else:
-        pattern = _draw_pattern(colours, rng)
-        level = rng.uniform(0.5, 1.6)
-        for _ in range(rng.integers(1, 4)):  # Each ring lies inside the last, as a spot does inside its halo.
-            spots = np.clip((pattern - level) * rng.uniform(1.5, 7), 0, 1) * rng.uniform(0.65, 1)
-            colours = _paint(colours, spots * foliage, rng)
-            level += rng.uniform(0.15, 0.5)
-    return colours.clip(0, 255).astype(np.uint8)
+    red, green, blue = cv2.split(colours)
+    greenness = np.minimum((2 * green - red - blue - 4) / 12, (green - 0.92 * red) / 6)
+    foliage = np.asarray(cv2.blur(np.clip(greenness, 0, 1), (5, 5)), np.float32)
+    if rng.random() < _PUCKERED_SHARE:
+        return _pucker(colours, foliage, rng).clip(0, 255).astype(np.uint8)
+    height, width = foliage.shape
+    middle = np.s_[height // 5 : height - height // 5 : 2, width // 5 : width - width // 5 : 2]
+    for _ in range(_MAX_DAMAGE_DRAWS):
+        damaged = _discolour(colours, foliage, rng)
+        changed = np.abs(damaged[middle] - colours[middle]).max(axis=2) > _MIN_VISIBLE_CHANGE
+        if changed.mean() >= _MIN_DAMAGED_SHARE:
+            break
+    return damaged.clip(0, 255).astype(np.uint8)
+
+
+def _discolour(colours: Floats, foliage: Floats, rng: np.random.Generator) -> Floats:
+    """Paint soft mottling, or spots in which each ring lies inside the last, as a lesion does inside its halo."""
+    pattern = _draw_pattern(colours, rng)
+    if rng.random() < 0.4:
+        mottling = np.clip((pattern - rng.uniform(-1.2, 0.5)) * rng.uniform(0.5, 1.5), 0, 1) * rng.uniform(0.5, 0.95)
+        return _paint(colours, mottling * foliage, rng)
+    level = rng.uniform(0, 1.6)
+    for _ in range(rng.integers(1, 4)):
+        spots = np.clip((pattern - level) * rng.uniform(1.5, 7), 0, 1) * rng.uniform(0.75, 1)
+        colours = _paint(colours, spots * foliage, rng)
+        level += rng.uniform(0.15, 0.5)
+    return colours
 
 
 def _pucker(colours: Floats, foliage: Floats, rng: np.random.Generator) -> Floats:
