@@ -128,6 +128,7 @@ def draw_feature_bars(axes: Axes, attributions: FeatureAttributions) -> None:
     colours = [_SUPPORT_COLOUR if value > 0 else _OPPOSE_COLOUR for value in values]
     axes.barh([f"#{feature}" for feature in largest], values, color=colours)
     axes.axvline(0, color="black", linewidth=0.6)
+    axes.locator_params(axis="x", nbins=4)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     if len(others):

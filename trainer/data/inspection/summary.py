@@ -101,7 +101,7 @@ def list_problems(findings: Findings) -> list[DataProblem]:
     if findings.question:
         problems.append(DataProblem(findings.question))
     if findings.can_only_alarm:
-        problems.append(DataProblem(f"If you train on this set: {ONLY_ALARMS}."))
+        problems.append(DataProblem(f"A model of this set can only alarm: {ONLY_ALARMS}."))
     if findings.unreadable:
         message = f"{format_count(len(findings.unreadable))} missing or unreadable, which training leaves out."
         problems.append(DataProblem(message, findings.unreadable))
