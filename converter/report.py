@@ -12,6 +12,7 @@ from edge.system.text_table import format_table
 from edge.vision.card import ONLY_ALARMS, ModelCard
 
 _MAX_WORST_LABELS = 3
+_MARK_DESCRIPTIONS = {"lesions": "Marked by the lesion map", "grad_cam": "Marked by Grad-CAM", "none": "Not marked"}
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,9 @@ class ConversionReport:
         rows = [("Same answer as float", f"{verification.agreement} on training and validation photos")]
         if verification.declined.total:
             rows.append(("Declined", f"{verification.declined} of validation photos"))
+        for kind, description in _MARK_DESCRIPTIONS.items():
+            if labels := [label for label, marks in self.card.marks.items() if marks == kind]:
+                rows.append((description, ", ".join(labels)))
         if self.card.pruned:
             rows.append(("Pruned", f"{self.card.pruned:.0%} of the multiply-adds"))
         rows.append(("Size", f"{self.size / 1000:,.0f} KB ({self.compressed_size / 1000:,.0f} KB compressed)"))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from converter.checks.heatmaps import fit_lesion_node, measure_extent
 from converter.checks.limits import FieldReport, fit_limits
+from converter.checks.marks import choose_marks
 from converter.checks.ood import LabelledPhotos, embed_tiles, fit_ood_detector
 from converter.checks.pooling import build_pooling_nodes
 from converter.checks.quality import fit_quality_limits
@@ -99,6 +100,10 @@ def add_checks(
     detector = fit_ood_detector(model, train_photos, held_out, field, background)
     file = replace(file, ood_detector=detector.to_bytes())
     file, report = fit_limits(file, trials, embed_tiles(model, val_photos.pixels), train_photos)
+
+    # How each disease is marked.
+    targets = np.concatenate([val.targets, train.targets])
+    file = file.with_card(marks=choose_marks(file, [*val_photos.pixels, *train_photos.pixels], targets))
 
     # The scan's logit offset. False alarms come from rare healthy photos, of which validation has too few.
     # The training ones count too, since the network has not been taught the odd corners of them that tiles cut out.

@@ -37,7 +37,7 @@ _RECOLOURED_LEAF_SHARE = 0.1
 _PUCKERED_SHARE = 0.2
 _MAX_DAMAGE_DRAWS = 4
 _MIN_VISIBLE_CHANGE = 40
-_MIN_DAMAGED_SHARE = 0.03
+_MIN_DAMAGED_SHARE = 0.008
 """Damage shows if it changes this share of the middle of the photo by that much, on the scale of 0 to 255."""
 _MAX_SAMPLE_SIDE_PIXELS = 640
 
@@ -129,7 +129,7 @@ def _discolour(colours: Floats, foliage: Floats, rng: np.random.Generator) -> Fl
     if rng.random() < 0.4:
         mottling = np.clip((pattern - rng.uniform(-1.2, 0.5)) * rng.uniform(0.5, 1.5), 0, 1) * rng.uniform(0.5, 0.95)
         return _paint(colours, mottling * foliage, rng)
-    level = rng.uniform(0, 1.6)
+    level = rng.uniform(0.4, 2)
     for _ in range(rng.integers(1, 4)):
         spots = np.clip((pattern - level) * rng.uniform(1.5, 7), 0, 1) * rng.uniform(0.75, 1)
         colours = _paint(colours, spots * foliage, rng)
