@@ -7,6 +7,7 @@ from unicodedata import normalize
 ANY_CROP = "any"
 """The crop under which advice about the picture is filed, as opposed to advice about a disease."""
 STATUSES = ("healthy", "unsure", "no_leaf", "poor_image")
+_LABELS_OF_EVERY_CROP = {status.replace("_", "") for status in STATUSES}
 STATUS_BY_REASON = {
     "dark": "poor_image",
     "overexposed": "poor_image",
@@ -38,7 +39,6 @@ _PLANTVILLAGE_SEPARATOR = "___"
 _WORD = re.compile(r"[^\s_.,()'/-]+")
 # These labels are written as `_split_words` leaves them: in lower case, joined, and without a final s.
 _HEALTHY_SPELLINGS = ("healthy", "healthyleaf", "healthyleave", "freshleaf", "freshleave", "diseasefree")
-_LABELS_OF_EVERY_CROP = ("healthy", "unsure", "noleaf", "poorimage")
 _LABEL_SYNONYMS = {
     "apple": {"cedarrust": "rust", "frogeye": "frogeyeleafspot"},
     "bean": {"leafrust": "rust"},

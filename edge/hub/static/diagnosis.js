@@ -4,6 +4,7 @@ import { deviceUrl } from "./api.js";
 import { h, icon, section, timeAgo, toggleButton } from "./dom.js";
 import { capitalise, formatList, language, translate } from "./i18n.js";
 import { getPreference, setPreference } from "./preferences.js";
+import { banner } from "./status.js";
 
 const MAX_CONFIDENCE_PERCENT = 99; // No model is ever certain, so the page never says 100%.
 
@@ -33,6 +34,16 @@ export function detailText(diagnosis) {
     parts.push(translate("spread", { percent: Math.max(1, Math.round(affected * 100)) }));
   }
   return parts.join(" · ");
+}
+
+// The banner above one picture's verdict. A remedy is too long for it, so that goes underneath.
+export function verdictBanner(diagnosis, overline, isCurrent = true) {
+  const detail = detailText(diagnosis);
+  const answered = isAnswered(diagnosis);
+  return [
+    banner(diagnosisTone(diagnosis), overline, verdictText(diagnosis, isCurrent), answered && detail),
+    !answered && h("p.warning", detail),
+  ];
 }
 
 // The caption under the latest picture on a device's card.

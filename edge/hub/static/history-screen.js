@@ -3,12 +3,12 @@
 import { deviceRoute, deviceUrl, get } from "./api.js";
 import {
   advicePanel,
-  detailText,
   diagnosisTone,
   framedPicture,
   marksShown,
   pictureUrl,
   thumbnail,
+  verdictBanner,
   verdictText,
 } from "./diagnosis.js";
 import {
@@ -25,7 +25,6 @@ import {
 } from "./dom.js";
 import { capitalise, formatDate, formatLongDate, formatTime, translate } from "./i18n.js";
 import { labelControls, labelText } from "./labelling.js";
-import { banner } from "./status.js";
 
 // The list that was open last. Coming back from an entry restores its scroll position and the pages it had loaded.
 let lastList = null;
@@ -120,7 +119,7 @@ export function historyEntryScreen({ device, simulated }, id) {
     const imageUrl = pictureUrl(device, id, "clean");
     const card = h(
       "article.card",
-      banner(diagnosisTone(entry), entryTime(entry, true), verdictText(entry, false), detailText(entry)),
+      verdictBanner(entry, entryTime(entry, true), false),
       frame,
       entry.can_label &&
         labelControls({ device, subject: { id }, diagnosis, choices, imageUrl, onSaved: copyLabelToList }),

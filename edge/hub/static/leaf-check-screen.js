@@ -1,12 +1,12 @@
 // "Check a leaf": a device diagnoses photos from the phone. All of a plant's photos are sent again with each new one.
 
 import { deviceUrl, post } from "./api.js";
-import { advicePanel, detailText, diagnosisTone, jpegDataUrl, picture, verdictText } from "./diagnosis.js";
+import { advicePanel, detailText, jpegDataUrl, picture, verdictBanner, verdictText } from "./diagnosis.js";
 import { button, h, icon, renderIfChanged, setChildren, slot, spinner } from "./dom.js";
 import { capitalise, translate } from "./i18n.js";
 import { labelControls } from "./labelling.js";
 import { getPreference, setPreference } from "./preferences.js";
-import { banner, cardsWorstFirst } from "./status.js";
+import { cardsWorstFirst } from "./status.js";
 
 const MAX_LEAVES = 6;
 const MAX_SIDE_PIXELS = 1600;
@@ -42,8 +42,6 @@ export function leafCheckScreen() {
   }
 
   function showResult(device, { verdict, leaves, advice, choices }) {
-    const verdictBanner = (overline) =>
-      banner(diagnosisTone(verdict), overline, verdictText(verdict), detailText(verdict));
     const leafPicture = (leaf) => picture(jpegDataUrl(leaf.image));
     const leafLabelling = (leaf) =>
       labelControls({
@@ -61,11 +59,11 @@ export function leafCheckScreen() {
 
     if (leaves.length === 1) {
       const [leaf] = leaves;
-      const header = verdictBanner(translate("this_leaf"));
+      const header = verdictBanner(verdict, translate("this_leaf"));
       setChildren(slots.result, h("article.card.result", header, h(".frame", leafPicture(leaf)), leafLabelling(leaf)));
       setChildren(slots.details, advice.map(advicePanel));
     } else {
-      const header = verdictBanner(translate("leaves_together", { count: leaves.length }));
+      const header = verdictBanner(verdict, translate("leaves_together", { count: leaves.length }));
       const thumbnails = leaves.map((leaf) => h(".thumbnail", leafPicture(leaf)));
       setChildren(slots.result, h("article.card.result", header, h(".thumbnails", thumbnails)));
       setChildren(slots.details, advice.map(advicePanel), leaves.map(leafCard));

@@ -17,6 +17,8 @@ from edge.hub.storage.labels import FarmerLabel
 from edge.mqtt.messages import Alert, DiagnosisMessage, LeafVerdict
 
 MAX_CARD_DISEASES = 10
+_FORCED_ALARM = ("unsure", "only_alarms")
+"""The status and reason that the page shows for a disease named by a model that can only alarm."""
 
 Json = dict[str, Any]
 
@@ -75,9 +77,7 @@ class DeviceView:
 
         A declined picture has a `remedy`, which is the key of a phrase, and may have the name of its `reason`.
         """
-        status, reason = (
-            ("unsure", "only_alarms") if self._is_forced_alarm(verdict) else (verdict.status, verdict.reason)
-        )
+        status, reason = _FORCED_ALARM if self._is_forced_alarm(verdict) else (verdict.status, verdict.reason)
         cause = None if status in ("healthy", "diseased") else choose_retake_label(status, reason)
         return {
             "status": status,
@@ -134,7 +134,7 @@ class DeviceView:
     def advise_on_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> list[Advice]:
         """Return the advice on one picture, which for a declined one is how to take a better picture."""
         if verdict.status == "diseased":
-            caution = [self._adviser.retake("unsure", "only_alarms")] if self._is_forced_alarm(verdict) else []
+            caution = [self._adviser.retake(*_FORCED_ALARM)] if self._is_forced_alarm(verdict) else []
             return caution + [self._find_advice(label, crop) for label in verdict.labels]
         if verdict.status == "healthy":
             return [self._find_advice("healthy", crop)]
@@ -146,7 +146,7 @@ class DeviceView:
         if diseases := self._list_card_diseases():
             return [self._find_advice(label) for label in diseases]
         if device.card_status == "only_alarms":
-            return [self._adviser.retake("unsure", "only_alarms")]
+            return [self._adviser.retake(*_FORCED_ALARM)]
         if not device.latest or device.connection != "online":
             return []
         if device.latest.status == "healthy" and device.card_status != "healthy":

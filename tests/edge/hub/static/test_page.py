@@ -241,6 +241,8 @@ def test_declined_pictures_get_their_own_title_and_remedy(publisher, hub, page):
     page.goto(f"{hub.address}#/device/bed")
     expect(page.locator(".entry .status-line")).to_have_text(["Unfamiliar leaf", "Unusual light", "Not sure"])
     expect(page.locator(".advice")).to_contain_text("photos from your field")
+    page.locator(".entry", has_text="Unusual light").click()
+    expect(page.locator(".banner + .warning")).to_contain_text("not grow lamps or night mode")
     tap(page, "Check a leaf")
     check_leaf(page, publisher, status="poor_image", reason="strange_light")
     expect(page.locator(".result .headline")).to_have_text("Unusual light")
@@ -259,7 +261,7 @@ def test_model_that_can_only_alarm_is_never_shown_as_finding_a_disease(publisher
     tap(page, "Check a leaf")
     check_leaf(page, publisher, status="diseased", labels=["bean_rust"])
     expect(page.locator(".result .uncertain .headline")).to_have_text("Cannot tell if it is diseased")
-    expect(page.locator(".result .subline")).to_contain_text("Its nearest match is bean rust")
+    expect(page.locator(".result .warning")).to_contain_text("Its nearest match is bean rust")
     expect(page.locator(".advice h2")).to_have_text(["Advice: cannot tell if it is diseased", "Advice: bean rust"])
     assert "% sure" not in page.locator("main").inner_text()
 
