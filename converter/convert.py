@@ -93,6 +93,7 @@ def convert(
     input_range: str | None = None,
     size: int | Size | None = None,
     healthy: str | Sequence[str] | None = None,
+    no_leaf: str | Sequence[str] | None = None,
 ) -> ConversionReport:
     """Turn a training run, or your own `.keras` model, into a verified int8 model at `out`.
 
@@ -125,6 +126,7 @@ def convert(
         input_range: For a `.keras` file, the values it takes: "0,255" (the default), "0,1", "-1,1" or "imagenet".
         size: For a `.keras` file that takes any size, the side or the (width, height) it was trained on.
         healthy: For a `.keras` file, the labels that mean no disease, or "none", if their names do not say.
+        no_leaf: The same for the labels whose photos show no leaf.
     """
     return _run_stages(parse_options(locals()))
 

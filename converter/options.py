@@ -77,6 +77,7 @@ def parse_options(given: dict[str, Any]) -> ConvertOptions:
             labels=parse_labels(given["labels"], "labels"),
             input_range=_parse_input_range(given["input_range"]),
             size=_parse_size(given["size"]),
+            no_leaf=parse_labels(given["no_leaf"], "no_leaf"),
             healthy=parse_labels(given["healthy"], "healthy"),
         ),
     )

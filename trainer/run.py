@@ -7,6 +7,7 @@ checkpoints/    the last epoch, while training is unfinished
 model.keras     the best epoch
 """
 
+from edge.vision.labels import add_background_labels
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -176,4 +177,4 @@ def _complete_format_1(settings: RunSettings) -> RunSettings:
         settings.recipe.augment, far=0.0, backgrounds=0.0, shadow=0.0, haze=0.0, dusk=0.0, outliers=0.0
     )
     recipe = msgspec.structs.replace(settings.recipe, fit="stretch", augment=augment)
-    return msgspec.structs.replace(settings, recipe=recipe)
+    return msgspec.structs.replace(settings, recipe=recipe, task=add_background_labels(settings.task))

@@ -116,7 +116,7 @@ def add_checks(
 
 def _split_off_backgrounds(photos: Dataset, task: Task) -> tuple[Dataset, tuple[Path, ...]]:
     """Return the photos of leaves, and the paths of those that have a background label."""
-    is_background = photos.targets[:, [label in task.background for label in task.labels]].any(axis=1)
+    is_background = photos.is_background(task)
     backgrounds = tuple(photos.photos[row] for row in np.flatnonzero(is_background))
     return photos.take(np.flatnonzero(~is_background).tolist()), backgrounds
 

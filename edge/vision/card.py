@@ -12,7 +12,8 @@ from edge.vision.photo import Size
 
 CARD_FORMAT = 2
 ONLY_ALARMS = (
-    "no label means healthy, so this model calls every leaf diseased and a device raises no disease alert from it; "
+    "none of the labels means healthy, so this model calls every leaf diseased and a device raises no disease "
+    "alert from it; "
     "add photos of healthy leaves, and train again"
 )
 """What every command says of a task that `can_only_alarm`."""

@@ -82,6 +82,7 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 )
 @options.size
 @options.healthy
+@options.no_leaf
 def convert(network: Path, as_json: bool, **settings: Any) -> None:
     """Turn a training run, or your own .keras model, into a verified int8 model.
 

@@ -17,6 +17,7 @@ from trainer.recipes.schema import Augment
 
 _MAX_TILT_DEGREES = 20
 """The most that a photo is rotated beyond whole quarter turns, since a tilt cuts off its corners."""
+_MAX_CROSSWISE_ASPECT = 1.8
 _FAR_ZOOMS = (0.45, 0.85)
 """The smallest and the largest size of a photo that is seen from farther away."""
 _SMEARED_BORDER_PROBABILITY = 0.2
@@ -187,7 +188,9 @@ def _warp(
     Beyond the photo's edges lies `background`, if there is one, or else what OpenCV's `border` mode puts there.
     """
     width, height = framing.size
-    turns, tilt = _draw_rotation(config.rotation, rng, quarter_turns=framing.fit == "pad" or width == height)
+    # A leaf may lie across a photo, but a quarter turn must not shrink it to a sliver of a very wide input.
+    quarter_turns = max(width, height) <= (_MAX_CROSSWISE_ASPECT if framing.fit == "pad" else 1) * min(width, height)
+    turns, tilt = _draw_rotation(config.rotation, rng, quarter_turns=quarter_turns)
     pixels = np.ascontiguousarray(np.rot90(pixels, framing.choose_turns(pixels) + turns))
     target_size = np.array(framing.size, float)
     step = np.array(pixels.shape[1::-1]) / target_size  # The photo's pixels for each of the input's, across and down.

@@ -54,6 +54,10 @@ class Dataset:
         """Count the photos of each label."""
         return dict(zip(self.labels, self.targets.sum(axis=0).tolist(), strict=True))
 
+    def is_background(self, task: Task) -> NDArray[np.bool_]:
+        """Say for each photo whether it has one of the task's background labels."""
+        return np.asarray(self.targets[:, [label in task.background for label in task.labels]].any(axis=1))
+
     def is_diseased(self, task: Task) -> NDArray[np.bool_]:
         """Return whether each photo shows any disease."""
         return np.asarray(self.targets[:, task.diseases].any(axis=1))

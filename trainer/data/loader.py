@@ -57,7 +57,8 @@ def load_training_batches(
     """
     batch_size = config.batch * replicas
     steps = count_steps_per_epoch(len(dataset), config, replicas)
-    healthy_rows = np.flatnonzero(~dataset.is_diseased(task))
+    is_background = dataset.is_background(task)
+    healthy_rows = np.flatnonzero(~dataset.is_diseased(task) & ~is_background)
     shuffle_rng = np.random.default_rng([config.seed, epoch])
     outlier_row = len(dataset)
     one_pass = np.append(np.arange(len(dataset)), np.full(_count_outliers(len(dataset), config), outlier_row))
@@ -73,7 +74,8 @@ def load_training_batches(
         if rows[position] == outlier_row:
             outlier = draw_outlier(read_row(int(rng.integers(len(dataset)))), read_healthy, rng)
             return config.prepare(augment_photo(outlier, framing, config.augment, rng))
-        return config.prepare(augment_photo(read_row(rows[position]), framing, config.augment, rng, read_healthy))
+        read_neighbour = None if is_background[rows[position]] else read_healthy
+        return config.prepare(augment_photo(read_row(rows[position]), framing, config.augment, rng, read_neighbour))
 
     def load_batch(step: int) -> tuple[Pixels, NDArray[np.intp]]:
         positions = np.arange(step * batch_size, (step + 1) * batch_size)[shard]

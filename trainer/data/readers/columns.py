@@ -79,7 +79,9 @@ def choose_label_columns(
             return LabelColumns((named[0],), are_flags=False)
         return _use_as_flags(named, rows)
     if known and not labels and all(label_key(name) in columns for name in known):
-        return _use_as_flags([columns[label_key(name)] for name in known], rows)
+        # A column for a disease that the model lacks is read too, or its photos would pass for healthy ones.
+        others = [key for key, column in columns.items() if column.values and column.is_flag and means_disease(key)]
+        return _use_as_flags([columns[key] for key in dict.fromkeys([*map(label_key, known), *others])], rows)
 
     candidates = _list_candidates(source, list(columns.values()), labels or known)
     guess = _guess_label_columns(source, candidates, rows, labels or known)
