@@ -37,5 +37,5 @@ def masked_photos(folder: Path, *, half: int) -> list[MaskedPhoto]:
         lesion = (mask[..., 0] > 127) & (mask[..., 1] < 128)
         if lesion.any():
             distance = cv2.distanceTransform((~lesion).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-            found.append(MaskedPhoto(photo, distance))
+            found.append(MaskedPhoto(photo, np.asarray(distance, np.float32)))
     return found

@@ -4,8 +4,8 @@ A mark is true if hiding the area inside its outline lowers the disease's score 
 elsewhere on the leaf. A disease of the whole leaf fails this test, since one part of the leaf is as good as another.
 """
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
+from itertools import compress, product
 from typing import NamedTuple
 
 import cv2
@@ -86,7 +86,7 @@ def measure_marks(
     }
     measured = {}
     for label in task.diseases:
-        found = _find_examples(model, [photos[row] for row in np.flatnonzero(targets[:, label])], label)
+        found = _find_examples(model, compress(photos, targets[:, label]), label)
         if len(found) >= _MIN_PHOTOS_PER_LABEL:
             measured[task.labels[label]] = {
                 kind: [_occlude(model, builder, photo, inference, label) for photo, inference in found]
@@ -108,7 +108,7 @@ def _choose(occlusions: dict[Marks, list[Occlusion]]) -> Marks:
     return max(gains_per_area, key=lambda kind: gains_per_area[kind], default="none")
 
 
-def _find_examples(model: Model, photos: Sequence[Pixels], label: int) -> list[tuple[Pixels, Inference]]:
+def _find_examples(model: Model, photos: Iterable[Pixels], label: int) -> list[tuple[Pixels, Inference]]:
     """Return the first photos in which the model finds the label, since only those would be marked."""
     task = model.card.task
     found = []
@@ -203,5 +203,5 @@ def _spread_colours(photo: Pixels, known: Mask) -> Pixels:
     spread = levels.pop()
     for level in reversed(levels):
         spread = level + _COARSER_LEVEL_WEIGHT * cv2.resize(spread, level.shape[1::-1])
-    colours = cv2.convertScaleAbs(spread[..., :3] / spread[..., 3:], alpha=255)
+    colours = cv2.convertScaleAbs(np.asarray(spread[..., :3] / spread[..., 3:], np.float32), alpha=255)
     return np.asarray(cv2.resize(colours, photo.shape[1::-1]))
