@@ -7,7 +7,6 @@ checkpoints/    the last epoch, while training is unfinished
 model.keras     the best epoch
 """
 
-from edge.vision.labels import add_background_labels
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +21,7 @@ from edge.errors import DataError, ModelError
 from edge.system.files import atomic_write
 from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import Task
+from edge.vision.labels import add_background_labels
 from trainer.data.dataset import Dataset
 from trainer.recipes.schema import Recipe
 

@@ -24,13 +24,13 @@ MAX_NO_CROP_ANSWERED = 0.02
 MAX_ADDED_WRONG = 0.02
 """The share of all the trials' photos that pruning and int8 may add to the wrong answers."""
 
-_DECLINED_SHARES: dict[Strictness, float] = {"lenient": 0.015, "normal": 0.045, "strict": 0.14}
+_DECLINED_SHARES: dict[Strictness, float] = {"lenient": 0.015, "normal": 0.055, "strict": 0.15}
 """How many of the unchanged validation photos each strictness may decline."""
-_CONDITION_FACTOR = 3.3
+_CONDITION_FACTOR = 3.0
 """A field condition may have this many times as many declined."""
 _DISTANCE_PART = 1 / 3
 """The part of those shares that the limit on the distance may take. The limit on the doubt takes the rest."""
-_TIGHTENING_FACTORS = (1.0, 1.5, 2.2, 3.0, 4.0)
+_TIGHTENING_FACTORS = (1.0, 1.4, 2.0, 2.7, 3.5)
 _MAX_ACCURACY_DROP = 0.12
 """A condition that costs more accuracy than this is beyond the network, so no limit is widened to let it in."""
 _SMALL_SAMPLE_PHOTOS = 2.0

@@ -20,7 +20,7 @@ from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import LOGITS, POOLED
 from edge.vision.verdict import Verdict, judge
 from trainer.data.augment import augment_photo, make_mosaic
-from trainer.data.synthetic import TRAINING_SAMPLES, draw_scene
+from trainer.data.synthetic import TRAINING_SAMPLES, draw_outlier, draw_scene
 from trainer.recipes.schema import Augment
 
 MIN_FIELD_FRAMES = 6
@@ -29,12 +29,12 @@ _MIN_VIEWS_OF_EACH_KIND = 500
 """A small set's photos are each augmented several times, to reach this many."""
 _OUTLIER_VIEWS = 400
 _TILE_VIEWS = 400
-_AXES = 128
+_AXES = 64
 _LABEL_CENTRES = 224
 _CENTRES_PER_OTHER_GROUP = 24
 _VARIANCE_FLOOR = 0.1
 """This is added to every variance, so that whitening does not blow up the axes along which the photos barely vary."""
-_DOUBT_WEIGHTS = (0.15, 1.0, 0.5)
+_DOUBT_WEIGHTS = (0.3, 1.0, 0.6, 0.2)
 """For each of the doubt's terms, in units of its standard deviation over the validation photos."""
 _SPARED_SHARE = 0.99
 """The share of the validation views that each linear classifier leaves alone."""
@@ -74,6 +74,8 @@ def fit_ood_detector(
     spared = _stack_features(held_out)
     scenes = (draw_scene(model.card.input_size, TRAINING_SAMPLES, rng) for _ in range(_OUTLIER_VIEWS))
     detector = replace(detector, no_crop=_fit_classifier(crop, _embed_augmented(model, scenes, rng), spared))
+    outliers = _embed_augmented(model, _draw_outliers(train, model.card.task, rng), rng)
+    detector = replace(detector, outlier=_fit_classifier(crop, outliers, spared))
     if background:
         views = _embed_augmented(model, islice(_cycle_with_crops(background, rng), _OUTLIER_VIEWS), rng)
         detector = replace(detector, background=_fit_classifier(crop, views, spared, veto=True))
@@ -122,6 +124,13 @@ def _group_by_label(
     return {group: _stack_features(inferences) for group, inferences in members.items()}
 
 
+def _draw_outliers(train: LabelledPhotos, task: Task, rng: np.random.Generator) -> Iterator[Pixels]:
+    healthy_rows = np.flatnonzero(~train.targets[:, task.diseases].any(axis=1))
+    read_healthy = (lambda: train.pixels[rng.choice(healthy_rows)]) if len(healthy_rows) else None
+    for leaf in islice(cycle(train.pixels), _OUTLIER_VIEWS):
+        yield draw_outlier(leaf, read_healthy, rng)
+
+
 def _embed_field_frames(model: Model, frames: Sequence[Pixels], rng: np.random.Generator) -> Features:
     inferences = [model.infer(frame) for frame in frames]
     usable = [
@@ -157,6 +166,7 @@ def _fit_whitening(groups: Sequence[Features]) -> CentreDetector:
         groups=np.empty(0, np.int16),
         no_crop=empty,
         background=empty,
+        outlier=empty,
         doubt_weights=empty,
     )
 

@@ -60,6 +60,8 @@ class CentreDetector:
     """A linear classifier, weights and then a bias. Where it is above zero, it multiplies the distance."""
     background: Features
     """Another, which is above zero for the `--background` pictures; or empty."""
+    outlier: Features
+    """A third, which is higher for pictures like the made-up outliers of training, damaged leaves above all."""
     doubt_weights: Features
     """The weight of each of `measure_doubt_terms` in the doubt."""
 
@@ -70,24 +72,25 @@ class CentreDetector:
     def score(self, features: Features, verdict: Verdict) -> OodScores:
         terms = self.measure_doubt_terms(features, verdict)
         doubt = sum(weight * term for weight, term in zip(self._doubt_weights, terms, strict=True))
-        return OodScores(math.exp(terms[0]) * self._penalty(features), doubt)
+        return OodScores(math.exp(terms[0]) * self._no_crop_factor(features), doubt)
 
-    def measure_doubt_terms(self, features: Features, verdict: Verdict) -> tuple[float, float, float]:
-        """Return three logarithms, which are all higher for a less trustworthy answer.
+    def measure_doubt_terms(self, features: Features, verdict: Verdict) -> tuple[float, float, float, float]:
+        """Return four logarithms, which are all higher for a less trustworthy answer.
 
         They are of the distance to the nearest centre, of the cosine distance to the nearest centre of the verdict's
-        own group, and of the odds against the verdict.
+        own group, of the odds against the verdict, and of the odds that the picture is an outlier.
         """
         products, squared_length = self._project(features)
         distance = self._find_nearest(products, squared_length, self._photo_lengths)
         own = self._group_members.get(find_group(verdict))
         similarity = 0.0 if own is None else float((products * own).max()) / math.sqrt(squared_length + 1e-9)
         odds = max(1 - verdict.confidence, _MIN_DOUBT_TERM) / max(verdict.confidence, _MIN_DOUBT_TERM)
-        return math.log(distance), math.log(max(1 - similarity, _MIN_DOUBT_TERM)), math.log(odds)
+        cosine_distance = max(1 - similarity, _MIN_DOUBT_TERM)
+        return math.log(distance), math.log(cosine_distance), math.log(odds), _classify(features, self.outlier)
 
     def measure_tile_distance(self, features: Features) -> float:
         """Return the distance to the nearest centre of any group, those of a scan's tiles included."""
-        return self._find_nearest(*self._project(features), self._squared_lengths) * self._penalty(features)
+        return self._find_nearest(*self._project(features), self._squared_lengths) * self._no_crop_factor(features)
 
     def distance_to_close_ups(self, features: Features) -> float:
         return self._find_nearest(*self._project(features), self._close_up_lengths)
@@ -118,7 +121,7 @@ class CentreDetector:
     def _find_nearest(products: Features, squared_length: float, centre_lengths: Features) -> float:
         return max(squared_length + float((centre_lengths - 2 * products).min()), _MIN_DOUBT_TERM)
 
-    def _penalty(self, features: Features) -> float:
+    def _no_crop_factor(self, features: Features) -> float:
         if self.background.size and _classify(features, self.background) > 0:
             return math.inf
         return _exp_if_positive(_classify(features, self.no_crop))

@@ -44,7 +44,7 @@ class Quality(NamedTuple):
     @property
     def shows_foliage(self) -> bool:
         """Whether enough of the picture has a leaf's colour that it would be wrong to say that it shows none."""
-        hsv = cv2.cvtColor(self.thumbnail, cv2.COLOR_RGB2HSV)
+        hsv = cv2.cvtColor(cv2.blur(self.thumbnail, (3, 3)), cv2.COLOR_RGB2HSV)  # Blurred, so that noise is grey.
         foliage = cv2.inRange(hsv, np.array(_FOLIAGE_LOW_HSV), np.array(_FOLIAGE_HIGH_HSV))
         return cv2.countNonZero(foliage) >= _MIN_FOLIAGE_SHARE * foliage.size
 
