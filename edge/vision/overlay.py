@@ -103,7 +103,8 @@ def _add_legend(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent, u
     font = ImageFont.load_default(size)
 
     def write_name(label: str, position: tuple[float, float]) -> None:
-        draw.text(position, label.replace("_", " "), _WHITE, font, "lm", stroke_width=2, stroke_fill=_BLACK)
+        name = label.rpartition("___")[2].replace("_", " ")  # PlantVillage's labels start with "Crop___".
+        draw.text(position, name, _WHITE, font, "lm", stroke_width=2, stroke_fill=_BLACK)
 
     line_centres = (size * (1 + 1.5 * line) for line in count())
     for number, ((label, grid), colour) in enumerate(zip(heatmaps.items(), cycle(_OUTLINE_COLOURS)), 1):

@@ -51,3 +51,9 @@ def test_the_outline_goes_round_the_spot_on_a_photo_of_any_shape_and_way_up(heig
     lit = paint(np.full_like(photo, 200), {"spot": grid}, extent)[..., 2] >= 200
     assert lit[outlined].mean() > 0.9
     assert np.abs(np.argwhere(lit) - spot).max() < 45
+
+
+def test_the_legend_leaves_out_the_crop_that_starts_a_plantvillage_label():
+    picture = np.full((200, 400, 3), 120, np.uint8)
+    named = [paint(picture, {}, (0, 0, 1, 1), [label]) for label in ("Tomato___Tomato_mosaic", "Tomato mosaic")]
+    assert np.array_equal(*named)
