@@ -4,14 +4,14 @@ After pruning or sparsity the graph is trained in float. After rounding it gets 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from converter.graph.execute import apply_node, compute_outputs
+from converter.graph.execute import apply_node, run_graph
 from converter.graph.int8 import Scales
-from converter.graph.ir import Floats, Graph, Node
+from converter.graph.ir import NO_CLIP, Floats, Graph, Node
 from converter.importers.source import Source
 from converter.quantization.calibrate import Statistics
 from converter.quantization.quantize import QuantizedGraph, round_weights
@@ -31,29 +31,59 @@ _MIN_EPOCH_PHOTOS = 800
 """A smaller training set gets as many epochs as one of this size."""
 _BATCH_SIZE = 16
 _HEATMAP_LOSS_WEIGHT = 0.1
+_HINT_LOSS_WEIGHT = 5.0
 
 
 def recover(graph: Graph, statistics: Statistics, source: Source, *, epochs: int | None) -> Graph:
     """Train a pruned or sparse graph, in float, toward the source's outputs."""
     student = TrainableGraph(graph, statistics)
     epochs = epochs or _count_epochs(_RECOVERY_PHOTOS, source)
-    return _distil(student, source, epochs=epochs, learning_rate=_RECOVERY_LEARNING_RATE, title="Recovering")
+    objective = _MatchFloatOutputs(student, source, _choose_hints(graph, statistics, source.graph))
+    return _distil(student, objective, source, epochs=epochs, learning_rate=_RECOVERY_LEARNING_RATE, title="Recovering")
 
 
 def fine_tune_int8(quantized: QuantizedGraph, source: Source, *, epochs: int | None) -> QuantizedGraph:
     """Train the graph as int8 will compute it (quantization-aware training), and round its weights again."""
     student = TrainableGraph(quantized.graph, quantized.statistics, quantized.scales)
     epochs = epochs or _count_epochs(_FINE_TUNING_PHOTOS, source)
-    graph = _distil(student, source, epochs=epochs, learning_rate=_FINE_TUNING_LEARNING_RATE, title="Fine-tuning")
+    objective = _MatchFloatOutputs(student, source, hints={})
+    graph = _distil(
+        student, objective, source, epochs=epochs, learning_rate=_FINE_TUNING_LEARNING_RATE, title="Fine-tuning"
+    )
     # No bias correction is needed, since the biases were trained against the rounded kernels.
     return replace(quantized, graph=graph, weights=round_weights(graph, quantized.scales, statistics=None))
+
+
+def _choose_hints(graph: Graph, statistics: Statistics, original: Graph) -> dict[str, Floats]:
+    """Return the linear bottlenecks that pruning left whole, each with its channels' deviations.
+
+    Matching them too (hint training, as in FitNets) keeps the features by which a device tells its crop from other
+    plants. The logits alone do not need those features, so a recovery would otherwise lose them.
+    """
+    hints = {}
+    for name, node in graph.nodes.items():
+        before = original.nodes.get(name)
+        is_bottleneck = node.op in ("conv", "add") and node.cells > 1 and node.clip == NO_CLIP
+        is_read_by_conv = any(reader.op == "conv" for reader in graph.readers[name])
+        if is_bottleneck and is_read_by_conv and before and (before.shape, before.clip) == (node.shape, node.clip):
+            deviation = statistics[name].deviation
+            hints[name] = _to_float32(np.maximum(deviation, 0.1 * np.median(deviation) + 1e-6))
+    return hints
 
 
 def _count_epochs(photos: int, source: Source) -> int:
     return math.ceil(photos / max(len(source.train), _MIN_EPOCH_PHOTOS))
 
 
-def _distil(student: "TrainableGraph", source: Source, *, epochs: int, learning_rate: float, title: str) -> Graph:
+def _distil(
+    student: "TrainableGraph",
+    objective: "_MatchFloatOutputs",
+    source: Source,
+    *,
+    epochs: int,
+    learning_rate: float,
+    title: str,
+) -> Graph:
     config = TrainingConfig(
         epochs=epochs,
         batch=_BATCH_SIZE,
@@ -61,7 +91,6 @@ def _distil(student: "TrainableGraph", source: Source, *, epochs: int, learning_
         weight_decay=0,
         augment=source.augment,
     )
-    objective = _MatchFloatOutputs(student, source)
     fit(student, objective, source.train, source.task, source.framing, config, title=title)
     return student.to_graph()
 
@@ -96,7 +125,8 @@ class TrainableGraph(keras.Model):
         self.built = True
 
     def call(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        return compute_outputs(self._base.graph, images, self._apply_node)
+        """Return every node's output by its name."""
+        return {node.name: value for node, value in run_graph(self._base.graph, images, self._apply_node)}
 
     def to_graph(self) -> Graph:
         """Return the graph with the learnt changes added to its weights."""
@@ -145,22 +175,31 @@ def _to_float32(values: Floats) -> Floats:
 
 
 class _MatchFloatOutputs:
-    """The training objective: the squared error against the float model's logits and heat maps.
+    """The training objective: the squared error against the float model's logits, heat maps and any hints.
 
     The maps say far more about each photo than the logits do, and they must stay on the lesions.
     """
 
-    def __init__(self, student: TrainableGraph, source: Source) -> None:
+    def __init__(self, student: TrainableGraph, source: Source, hints: Mapping[str, Floats]) -> None:
         self._student = student
+        self._hints = hints
         self._source = source
         self._predict = make_predictor(lambda images, **_: student(images)[LOGITS][:, 0, 0], source.framing)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         student = self._student(images)
-        teacher = compute_outputs(self._source.graph, images)
-        errors = {name: tf.reduce_mean(tf.square(student[name] - teacher[name]), (1, 2, 3)) for name in teacher}
+        teacher = {node.name: value for node, value in run_graph(self._source.graph, images)}
+
+        def measure_error(name: str, unit: Floats | float = 1.0) -> tf.Tensor:
+            return tf.reduce_mean(tf.square((student[name] - teacher[name]) / unit), (1, 2, 3))
+
+        losses = measure_error(LOGITS)
+        if HEATMAPS in teacher:
+            losses += _HEATMAP_LOSS_WEIGHT * measure_error(HEATMAPS)
+        for name, deviation in self._hints.items():
+            losses += _HINT_LOSS_WEIGHT / len(self._hints) * measure_error(name, deviation)
         agrees = tf.argmax(student[LOGITS], -1) == tf.argmax(teacher[LOGITS], -1)
-        return errors[LOGITS] + _HEATMAP_LOSS_WEIGHT * errors.get(HEATMAPS, 0), tf.cast(agrees, tf.float32)
+        return losses, tf.cast(agrees, tf.float32)
 
     def validate(self) -> tuple[float, float]:
         source = self._source

@@ -54,7 +54,7 @@ class Diagnosis:
     hotspot: tuple[float, float] | None
     """Where the suspect shows most, as x and y fractions of the upright photo; None without a heat map."""
     heatmaps: Mapping[str, NDArray[np.float32]] = field(repr=False, compare=False)
-    """A grid from 0 to 1 for each label."""
+    """A grid from 0 to 1 for each label that the model marks."""
     heatmap_extent: Extent = field(default=WHOLE_PHOTO, repr=False)
     """The part of the photo that the grids' cells cover."""
     reason: Reason | None = None

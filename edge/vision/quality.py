@@ -16,7 +16,7 @@ _THUMBNAIL_SIZE = (24, 24)
 _FOLIAGE_LOW_HSV = (27, 35, 20)
 _FOLIAGE_HIGH_HSV = (85, 255, 255)
 """From yellow to bluish green, in OpenCV's hues of two degrees each."""
-_MIN_FOLIAGE_SHARE = 0.12
+_MIN_FOLIAGE_SHARE = 0.05
 
 
 class Quality(NamedTuple):
@@ -44,8 +44,9 @@ class Quality(NamedTuple):
     @property
     def shows_foliage(self) -> bool:
         """Whether enough of the picture has a leaf's colour that it would be wrong to say that it shows none."""
-        hsv = cv2.cvtColor(cv2.blur(self.thumbnail, (3, 3)), cv2.COLOR_RGB2HSV)  # Blurred, so that noise is grey.
-        foliage = cv2.inRange(hsv, np.array(_FOLIAGE_LOW_HSV), np.array(_FOLIAGE_HIGH_HSV))
+        hsv = cv2.cvtColor(self.thumbnail, cv2.COLOR_RGB2HSV)
+        green = cv2.inRange(hsv, np.array(_FOLIAGE_LOW_HSV), np.array(_FOLIAGE_HIGH_HSV))
+        foliage = cv2.morphologyEx(green, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # Specks of green do not count.
         return cv2.countNonZero(foliage) >= _MIN_FOLIAGE_SHARE * foliage.size
 
 

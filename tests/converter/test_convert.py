@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -54,6 +56,18 @@ def test_a_ruined_file_is_refused_and_the_earlier_one_stays(run, tmp_path, calib
     assert list(load_model(out).card.measured.overridden) == report["failures"] != []
 
 
+def test_a_run_at_chance_level_is_refused(run, tmp_path):
+    shuffled = Path(shutil.copytree(run, tmp_path / "run"))
+    records = json.loads((shuffled / "photos.json").read_text())
+    labels = sorted({tuple(record["labels"]) for record in records["val"]})
+    for row, record in enumerate(sorted(records["val"], key=lambda record: record["labels"])):
+        record["labels"] = labels[row % len(labels)]
+    (shuffled / "photos.json").write_text(json.dumps(records))
+    report = convert(shuffled, out=tmp_path / "m.tflite", fine_tune=False)
+    assert not report.written
+    assert "at chance level" in report.failures[0]
+
+
 def test_an_interrupted_write_leaves_the_earlier_file(run, tmp_path, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
@@ -89,7 +103,7 @@ def test_auto_pruning_finds_the_most_that_passes_in_three_tries(limit):
     def build(fraction):
         tried.append(fraction)
         failures = ["lost"] if fraction > limit else []
-        return SimpleNamespace(fraction=fraction, passes=not failures, verification=SimpleNamespace(failures=failures))
+        return SimpleNamespace(fraction=fraction, passes=not failures, failures=failures)
 
     assert find_most_pruned(build).fraction == limit
     assert len(set(tried) - {0}) == 3

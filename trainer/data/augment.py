@@ -188,8 +188,9 @@ def _warp(
     Beyond the photo's edges lies `background`, if there is one, or else what OpenCV's `border` mode puts there.
     """
     width, height = framing.size
-    # A leaf may lie across a photo, but a quarter turn must not shrink it to a sliver of a very wide input.
-    quarter_turns = max(width, height) <= (_MAX_CROSSWISE_ASPECT if framing.fit == "pad" else 1) * min(width, height)
+    # A leaf may lie across a photo. That shrinks it in a wide input, so it is shown less often, and never as a sliver.
+    may_lie_across = framing.fit == "pad" and max(width, height) <= _MAX_CROSSWISE_ASPECT * min(width, height)
+    quarter_turns = width == height or (may_lie_across and rng.random() < 0.5)
     turns, tilt = _draw_rotation(config.rotation, rng, quarter_turns=quarter_turns)
     pixels = np.ascontiguousarray(np.rot90(pixels, framing.choose_turns(pixels) + turns))
     target_size = np.array(framing.size, float)

@@ -1,42 +1,125 @@
-import numpy as np
+"""What a model converted with default settings answers, and what it declines."""
 
-from converter.checks.ood import _fake_other_plant
+import cv2
+import numpy as np
+import pytest
+
+from converter.checks.conditions import FIELD_CONDITIONS
 from converter.convert import convert
 from edge.cameras.drawing import DISEASES, draw_leaf
+from edge.errors import ConfigError
 from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser
+from trainer.data.lighting import relight
+from trainer.data.synthetic import TRIAL_SAMPLES, draw_scene
+
+LABEL_SETS = [[], *([disease] for disease in DISEASES)]
 
 
-def test_field_frames_are_accepted_and_background_pictures_declined(run, model, tmp_path, rng):
-    def draw_leaf_behind_a_net():
-        pixels = draw_leaf(rng, size=(320, 240)).pixels
-        pixels[::12] = pixels[1::12] = pixels[:, ::12] = pixels[:, 1::12] = 230
-        return pixels
+@pytest.fixture(scope="module")
+def diagnoser(model):
+    return Diagnoser(model)
 
+
+@pytest.fixture(scope="module")
+def leaves():
+    rng = np.random.default_rng(7)
+    return [(draw_leaf(rng, labels, size=(300, 300)).pixels, labels) for labels in LABEL_SETS * 20]
+
+
+def is_answered(diagnosis):
+    return diagnosis.status in ("healthy", "diseased")
+
+
+def share(flags):
+    return np.mean(list(flags))
+
+
+def put_behind_a_net(pixels):
+    pixels = pixels.copy()
+    pixels[::12] = pixels[1::12] = pixels[:, ::12] = pixels[:, 1::12] = 230
+    return pixels
+
+
+@pytest.mark.parametrize("condition", FIELD_CONDITIONS)
+def test_field_conditions_are_mostly_answered_and_seldom_wrongly(diagnoser, leaves, condition):
+    results = [(diagnoser.diagnose(FIELD_CONDITIONS[condition](pixels)), labels) for pixels, labels in leaves]
+    assert share(is_answered(diagnosis) for diagnosis, _ in results) >= 0.65
+    assert share(is_answered(diagnosis) and diagnosis.labels != labels for diagnosis, labels in results) <= 0.05
+
+
+def test_a_turned_photo_gets_the_same_scores_and_a_turned_hotspot(diagnoser, leaves):
+    for pixels, _ in leaves[1:30:3]:
+        upright, turned = diagnoser.diagnose(pixels), diagnoser.diagnose(np.ascontiguousarray(np.rot90(pixels)))
+        assert turned.scores == pytest.approx(upright.scores, abs=0.03)
+        assert turned.hotspot == pytest.approx((upright.hotspot[1], 1 - upright.hotspot[0]), abs=0.02)
+
+
+def test_an_untaught_disease_is_never_healthy(diagnoser, leaves, rng):
+    statuses = []
+    for pixels, _ in leaves[::3]:
+        spotted = pixels.copy()
+        for centre in rng.integers(100, 200, (12, 2)).tolist():
+            cv2.circle(spotted, centre, 9, (235, 235, 240), cv2.FILLED, cv2.LINE_AA)
+        statuses.append(diagnoser.diagnose(spotted).status)
+    assert "healthy" not in statuses
+    assert statuses.count("unsure") >= 16
+
+
+def test_a_leaf_unlike_the_training_photos_is_unfamiliar_and_gets_the_remedy(diagnoser, leaves):
+    diagnoses = [diagnoser.diagnose(put_behind_a_net(pixels)) for pixels, _ in leaves]
+    assert share((each.status, each.to_dict().get("reason")) == ("unsure", "unfamiliar") for each in diagnoses) >= 0.9
+    assert "train on photos like this one" in str(next(each for each in diagnoses if each.reason == "unfamiliar"))
+
+
+@pytest.mark.parametrize(
+    "light",
+    [lambda pixels: relight(pixels, gains=(1.5, 0.35, 2.2)), lambda pixels: np.dstack([pixels[..., 1]] * 3)],
+    ids=["grow lamp", "night mode"],
+)
+def test_strange_light_is_declined_with_its_remedy(diagnoser, leaves, light):
+    for pixels, _ in leaves[:9]:
+        diagnosis = diagnoser.diagnose(light(pixels))
+        assert (diagnosis.status, diagnosis.reason, diagnosis.labels) == ("poor_image", "strange_light", [])
+        assert "in daylight or white light" in str(diagnosis)
+
+
+def test_pictures_with_no_crop_are_not_answered(diagnoser, rng):
+    assert not any(is_answered(diagnoser.diagnose(draw_scene((320, 240), TRIAL_SAMPLES, rng))) for _ in range(100))
+
+
+def test_a_stricter_model_answers_a_part_of_what_a_looser_one_does(model, leaves):
+    photos = [change(pixels) for pixels, _ in leaves for change in FIELD_CONDITIONS.values()]
+    lenient, normal, strict = (
+        {
+            index
+            for index, each in enumerate(Diagnoser(model, strictness=level).diagnose_many(photos))
+            if is_answered(each)
+        }
+        for level in ("lenient", "normal", "strict")
+    )
+    assert strict < normal < lenient
+    with pytest.raises(ConfigError, match="one of lenient, normal, strict"):
+        Diagnoser(model, strictness="high")
+
+
+def test_field_frames_become_familiar_and_background_pictures_are_no_leaf(run, diagnoser, leaves, tmp_path, rng):
     def draw_weed():
-        # Weeds have lesions as often as the crop does, so that their colour alone tells them apart.
-        diseases = [[], *([disease] for disease in DISEASES)][rng.integers(len(DISEASES) + 1)]
-        return (draw_leaf(rng, diseases, size=(320, 240)).pixels * [1.35, 0.9, 0.65]).clip(0, 255).astype(np.uint8)
+        return relight(draw_leaf(rng, ["bean_rust"], size=(320, 240)).pixels, gains=(0.6, 1, 1.8))
 
-    def share_declined(path, draw):
-        diagnoser = Diagnoser(path)
-        return np.mean([diagnoser.diagnose(draw()).status in ("no_leaf", "poor_image") for _ in range(100)])
-
-    for folder, draw in {"field": draw_leaf_behind_a_net, "background": draw_weed}.items():
+    for folder in ("field", "background"):
         (tmp_path / folder).mkdir()
-        for number in range(60):
-            (tmp_path / folder / f"{number}.jpg").write_bytes(encode_jpeg(draw()))
-    adapted = tmp_path / "m.tflite"
-    convert(run, out=adapted, field=tmp_path / "field", background=tmp_path / "background")
+        for number in range(24):
+            picture = draw_weed() if folder == "background" else put_behind_a_net(draw_leaf(rng).pixels)
+            (tmp_path / folder / f"{number}.jpg").write_bytes(encode_jpeg(picture))
+    out = tmp_path / "m.tflite"
+    convert(run, out=out, field=tmp_path / "field", background=tmp_path / "background", strictness="lenient")
+    adapted = Diagnoser(out)
 
-    assert share_declined(adapted, draw_leaf_behind_a_net) <= 0.1
-    assert share_declined(model, draw_leaf_behind_a_net) >= 0.75
-    assert share_declined(adapted, draw_weed) >= share_declined(model, draw_weed) + 0.25
-    assert share_declined(adapted, lambda: draw_leaf(rng).pixels) <= 0.1
-
-
-def test_a_fake_other_plant_keeps_the_leafs_layout(rng):
-    leaf = draw_leaf(rng, size=(224, 224)).pixels
-    for _ in range(30):
-        fake = _fake_other_plant(leaf, rng)
-        assert np.corrcoef(fake.max(axis=2).ravel(), leaf.max(axis=2).ravel())[0, 1] > 0.4
+    assert adapted.network.strictness == "lenient"
+    netted = [(adapted.diagnose(put_behind_a_net(pixels)), labels) for pixels, labels in leaves]
+    assert share(each.reason == "unfamiliar" or each.status == "no_leaf" for each, _ in netted) <= 0.2
+    assert share(is_answered(each) and each.labels != labels for each, labels in netted) <= 0.05
+    assert share(adapted.diagnose(draw_weed()).status == "no_leaf" for _ in range(40)) >= 0.9
+    assert share(diagnoser.diagnose(draw_weed()).status == "no_leaf" for _ in range(40)) <= 0.5
+    assert share(is_answered(adapted.diagnose(pixels)) for pixels, _ in leaves) >= 0.9

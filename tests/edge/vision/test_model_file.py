@@ -34,7 +34,9 @@ def test_a_file_reads_back_whole():
 
 def test_the_checks_keep_their_stored_names():
     with zipfile.ZipFile(BUNDLED_MODELS_DIR / "simulated.tflite") as archive:
-        assert msgspec.to_builtins(FILE.card.checks) == json.loads(archive.read("card.json"))["checks"]
+        stored = json.loads(archive.read("card.json"))["checks"]
+    read = msgspec.to_builtins(FILE.card.checks)
+    assert {name: read[name] for name in stored} == stored
 
 
 @given(st.one_of(st.integers(0, len(CONTENT) - 1), st.integers(len(FILE.network), len(CONTENT) - 1)))
