@@ -13,7 +13,9 @@ from converter.quantization.calibrate import Statistics
 from edge.vision.runtime import INPUT, POOLED
 
 _MAX_POOLED_CHANNELS = 640
-_MAX_GRID_RATIO = 4
+_MIN_POOLED_LAYERS = 3
+"""The deepest layer is left out only if there are more than this."""
+_MAX_GRID_RATIO = 2
 """The finest layer that is pooled has this many times as many cells along a side as the coarsest."""
 
 
@@ -43,6 +45,8 @@ def _choose_pooled_layers(graph: Graph) -> list[Node]:
     coarsest_stride = graph.stride(maps[-1].name)[0]
     deeper = [node for node in maps if graph.stride(node.name)[0] * _MAX_GRID_RATIO >= coarsest_stride]
     candidates = [node for node in deeper if node.clip == NO_CLIP and node.op in ("conv", "add")] or deeper
+    if len(candidates) > _MIN_POOLED_LAYERS:
+        candidates.pop()
     for count in range(len(candidates), 0, -1):
         layers = [candidates[round(index)] for index in np.linspace(len(candidates) - 1, 0, count)]
         if sum(layer.channels for layer in layers) <= _MAX_POOLED_CHANNELS:
