@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.conversion import convert_unpruned
 from benchmarks.measuring import print_table, print_targets
-from benchmarks.stock import loaded, predict_labels, stock_run
+from benchmarks.stock import convert_run_stock, load_interpreter, predict_labels
 from edge.bench import time_interleaved
 from edge.config.models import BUNDLED_MODELS_DIR
 from edge.vision.runtime import measure_coverage
@@ -29,8 +29,8 @@ def main() -> None:
     parser.add_argument("--model", type=Path, default=BUNDLED_MODELS_DIR / "beans.tflite")
     arguments = parser.parse_args()
     photos = concatenate_datasets([read_part(arguments.data, "val"), read_part(arguments.data, "test")])
-    files = {STOCK: stock_run(Run(arguments.baseline)), OURS: arguments.model.read_bytes()}
-    hits = predict_labels(loaded(files[STOCK]), photos.photos) == photos.targets.argmax(axis=1)
+    files = {STOCK: convert_run_stock(Run(arguments.baseline)), OURS: arguments.model.read_bytes()}
+    hits = predict_labels(load_interpreter(files[STOCK]), photos.photos) == photos.targets.argmax(axis=1)
     accuracy = {
         STOCK: Proportion(int(hits.sum()), len(hits)),
         OURS: evaluate_model(str(arguments.model), photos).tally.accuracy_count,
@@ -41,7 +41,7 @@ def main() -> None:
         convert_unpruned(Run(arguments.run), path, "--force")
         files[UNPRUNED] = path.read_bytes()
         accuracy[UNPRUNED] = evaluate_model(str(path), photos).tally.accuracy_count
-    interpreters = {name: loaded(network) for name, network in files.items()}
+    interpreters = {name: load_interpreter(network) for name, network in files.items()}
     ms = time_interleaved({name: interpreter.invoke for name, interpreter in interpreters.items()})
 
     costs = {name: (f"{ms[name]:.2f}", f"{len(files[name]) // 1000:,}") for name in files}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.measuring import Target, print_table, print_targets
-from benchmarks.stock import CALIBRATION_PHOTOS, convert_stock, fold_normalisation, loaded, predict_labels
+from benchmarks.stock import CALIBRATION_PHOTOS, convert_stock, fold_normalisation, load_interpreter, predict_labels
 from edge.bench import time_interleaved
 from edge.vision.runtime import measure_coverage
 from trainer.data.dataset import Dataset, concatenate_datasets
@@ -51,7 +51,7 @@ def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[Ta
         "stock": convert_stock(model, run.read_photos("train").sample(CALIBRATION_PHOTOS).photos),
         "ours": out.read_bytes(),
     }
-    interpreters = {kind: loaded(network) for kind, network in files.items()}
+    interpreters = {kind: load_interpreter(network) for kind, network in files.items()}
     predictions = {kind: predict_labels(interpreter, photos.photos) for kind, interpreter in interpreters.items()}
     truth = photos.relabel(run.read_settings().task.labels).targets.argmax(axis=1)
     correct = {kind: int((predicted == truth).sum()) for kind, predicted in predictions.items()}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.lesions import NEAR, masked_photos
+from benchmarks.lesions import read_masked_photos
 from benchmarks.measuring import print_table
 from edge.vision.framing import Placement
 from edge.vision.photo import Pixels
@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--photos", type=int, metavar="N", help="use only N photos, evenly spaced")
     parser.add_argument("--half", type=int, choices=(0, 1), default=1, help="0 for choosing settings, 1 for reporting")
     arguments = parser.parse_args()
-    cases = masked_photos(arguments.lesions, half=arguments.half)
+    cases = read_masked_photos(arguments.lesions, half=arguments.half)
     if not cases:
         parser.error(f"{arguments.lesions}: no photos with lesions")
     if arguments.photos:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge.vision.photo import read_photo
 
-NEAR = 8
+HIT_RADIUS_PIXELS = 8
 """A peak within this many pixels of a lesion counts as a hit."""
 
 
@@ -26,10 +26,10 @@ class MaskedPhoto:
         height, width = self.distance.shape
         row = min(int(spot[1] * height), height - 1)
         column = min(int(spot[0] * width), width - 1)
-        return bool(self.distance[row, column] <= NEAR)
+        return bool(self.distance[row, column] <= HIT_RADIUS_PIXELS)
 
 
-def masked_photos(folder: Path, *, half: int) -> list[MaskedPhoto]:
+def read_masked_photos(folder: Path, *, half: int) -> list[MaskedPhoto]:
     """Read every other photo's mask, in name order, and keep those with a lesion. Half 0 is for tuning, 1 for test."""
     found = []
     for photo in sorted(folder.glob("*.jpg"))[half::2]:

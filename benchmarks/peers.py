@@ -11,7 +11,7 @@ from mediapipe.tasks.python import BaseOptions, vision
 from PIL import Image
 
 from benchmarks.onnx_peer import make_onnx_session, to_nchw
-from benchmarks.stock import classifier, loaded
+from benchmarks.stock import load_interpreter, make_classifier
 from converter.graph.ir import Graph
 from edge.system.stderr import mute_stderr
 from edge.vision.photo import Pixels
@@ -77,7 +77,7 @@ def make_mobilenet_peers(network: bytes, graph: Graph, images: Sequence[Pixels],
 
     `network` is its stock int8 file. `graph` is its float form, which `images` calibrate for ONNX Runtime.
     """
-    classify_with_litert = classifier(loaded(network))
+    classify_with_litert = make_classifier(load_interpreter(network))
     session = make_onnx_session(graph, images, folder)
 
     def classify_with_onnx(image: Pixels) -> int:

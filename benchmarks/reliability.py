@@ -14,7 +14,7 @@ from typing import get_args
 import numpy as np
 
 import leafedge
-from benchmarks.lesions import masked_photos
+from benchmarks.lesions import read_masked_photos
 from benchmarks.measuring import Target, at_least, at_most, count_true, print_table, print_targets
 from converter.checks.conditions import FIELD_CONDITIONS, Condition
 from edge.config.models import Strictness
@@ -175,7 +175,7 @@ def measure_conditions(name: str, diagnoser: Diagnoser, data: Path, part: str) -
 
 
 def measure_hotspots(coffee: Diagnoser, data: Path, half: int) -> Target:
-    photos = masked_photos(data / "coffee/lesions", half=half)
+    photos = read_masked_photos(data / "coffee/lesions", half=half)
     hits = count_true(masked.hit(coffee.diagnose(masked.photo).hotspot) for masked in photos)
     return at_least("Coffee hotspot within 8 px of a lesion", hits, 0.95)
 

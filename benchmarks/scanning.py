@@ -21,7 +21,7 @@ MOSAIC_COLUMNS = 4
 MOSAIC_ROWS = 3
 
 
-def mosaic(leaves: list[Pixels], rng: np.random.Generator) -> Pixels:
+def make_test_mosaic(leaves: list[Pixels], rng: np.random.Generator) -> Pixels:
     """Lay out three rows of four leaves, each row and photo of its own size, on a plain ground with uneven margins."""
     frame = np.empty((MOSAIC_HEIGHT, MOSAIC_WIDTH, 3), np.uint8)
     frame[:] = rng.integers(40, 120) * np.array([1.2, 1.0, 0.7])
@@ -50,7 +50,7 @@ def measure_scanning(diagnoser: Diagnoser, leaves: list[Pixels], truth: list[str
         for _ in range(count):
             healthy = rng.choice(np.flatnonzero(is_healthy), healthy_leaves, replace=False)
             diseased = rng.choice(np.flatnonzero(~is_healthy), diseased_leaves)
-            frame = mosaic([leaves[index] for index in rng.permutation([*healthy, *diseased])], rng)
+            frame = make_test_mosaic([leaves[index] for index in rng.permutation([*healthy, *diseased])], rng)
             for method, scan in methods.items():
                 diagnoses[method, diseased_leaves].append(diagnoser.diagnose(frame, scan=scan))
     found = {key: count_true(each.status == "diseased" for each in results) for key, results in diagnoses.items()}

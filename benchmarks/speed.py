@@ -14,7 +14,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from benchmarks.measuring import LEAFEDGE, Cost, Target, print_table, print_targets, time_command
 from benchmarks.peers import INPUT_SIZE, PhotoInput, make_densenet_overlay, make_mobilenet_peers, make_opencv_peer
-from benchmarks.stock import classifier, loaded, stock_run
+from benchmarks.stock import convert_run_stock, load_interpreter, make_classifier
 from converter.importers.source import from_run
 from edge.bench import time_interleaved
 from edge.vision.framing import Framing
@@ -73,7 +73,7 @@ def compare_with_peers(
         "leafedge": lambda source: diagnoser.diagnose(source).heatmap,
         **peers,
         "OpenCV + LiteRT, aliasing, reduced decoding": make_opencv_peer(
-            classifier(loaded(stock)), cv2.INTER_LINEAR, reduced=True
+            make_classifier(load_interpreter(stock)), cv2.INTER_LINEAR, reduced=True
         ),
     }
     ms = {}
@@ -119,7 +119,7 @@ def print_scan_times(diagnoser: Diagnoser, leaves: list[Pixels]) -> None:
 def time_heatmap_and_checks(diagnoser: Diagnoser, leaf: Pixels) -> Target:
     """Measure what the heat map and the checks add to an inference that gives only logits."""
     image = resize(leaf, diagnoser.card.input_size)
-    classify = classifier(loaded(keep_only_logits(load_model("beans").network)))
+    classify = make_classifier(load_interpreter(keep_only_logits(load_model("beans").network)))
     ms = time_interleaved({"bare": partial(classify, image), "all": partial(diagnoser.diagnose, image)}, rounds=60)
     overhead = ms["all"] / ms["bare"] - 1
     measured = f"{overhead:.0%} of {ms['bare']:.2f} ms"
@@ -180,7 +180,7 @@ def main() -> None:
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     diagnoser = Diagnoser("beans")
-    stock = stock_run(Run(arguments.baseline))
+    stock = convert_run_stock(Run(arguments.baseline))
     photos = list(find_photos(arguments.leaves))
     leaves = [read_photo(photo) for photo in photos[:12]]
     with tempfile.TemporaryDirectory() as scratch:

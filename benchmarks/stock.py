@@ -49,21 +49,21 @@ def fold_normalisation(model: keras.Model) -> keras.Model:
     )
 
 
-def stock_run(run: Run) -> bytes:
+def convert_run_stock(run: Run) -> bytes:
     """Convert a run to int8 the stock way."""
     return convert_stock(
         fold_normalisation(load_keras(run.model)), run.read_photos("train").sample(CALIBRATION_PHOTOS).photos
     )
 
 
-def loaded(network: bytes) -> Interpreter:
+def load_interpreter(network: bytes) -> Interpreter:
     with mute_stderr():
         interpreter = Interpreter(model_content=network, num_threads=1)
         interpreter.allocate_tensors()
     return interpreter
 
 
-def classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
+def make_classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
     """Return a function that gives an image's highest-scoring label in the first output."""
     (image,) = interpreter.get_input_details()
     output = interpreter.get_output_details()[0]["index"]
@@ -84,5 +84,5 @@ def classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
 
 def predict_labels(interpreter: Interpreter, photos: Sequence[Path]) -> NDArray[np.intp]:
     _, height, width, _ = interpreter.get_input_details()[0]["shape"].tolist()
-    classify = classifier(interpreter)
+    classify = make_classifier(interpreter)
     return np.array([classify(Framing((width, height), "stretch").read(photo)) for photo in photos])

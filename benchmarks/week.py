@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.field import mosaic
 from benchmarks.measuring import print_table, print_targets
+from benchmarks.scanning import mosaic
 from edge.daemon.alerts import DAY_SECONDS, AlertRules
 from edge.mqtt.crop_state import CropState
 from edge.vision.photo import Pixels, find_photos, read_photo

@@ -243,7 +243,7 @@ def build_candidate(
     # Prune whole channels.
     if pruner and prune:
         print_progress(f"Pruning {prune:.0%} of the multiply-adds")
-        graph = pruner.pruned(prune)
+        graph = pruner.prune(prune)
         statistics = calibrate(graph, source.calibration_images)
 
     # Sparsify the weights.

@@ -21,7 +21,7 @@ from edge.outbox.outbox import Outbox
 from edge.system.parallel import count_cores
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
-from edge.vision.overlay import OVERLAY_SIDE, paint
+from edge.vision.overlay import OVERLAY_SIDE, draw_heatmaps
 from edge.vision.photo import Pixels, Size, encode_jpeg, read_photo
 from edge.vision.quality import measure_quality
 from edge.vision.resize import shrink
@@ -80,7 +80,7 @@ def _make_stage_jobs(diagnoser: Diagnoser, outbox: Outbox, file: Path | bytes, p
     """Make a job for each stage. The inputs of each are prepared here, so that only the stage itself is timed."""
     framing = diagnoser.card.framing
     network_input, _ = framing.place(pixels)
-    inference = diagnoser.network.infer(pixels)
+    inference = diagnoser.model.infer(pixels)
     diagnosis = diagnoser.diagnose(pixels)
     heatmaps = {} if diagnosis.heatmap is None else {diagnosis.suspect: diagnosis.heatmap}
     clean = shrink(pixels, MAX_PHOTO_SIDE)
@@ -90,8 +90,8 @@ def _make_stage_jobs(diagnoser: Diagnoser, outbox: Outbox, file: Path | bytes, p
         "decode": partial(read_photo, file, at_least=max(framing.size)),
         "resize": partial(framing.place, pixels, out=network_input),
         "inference": diagnoser.runtime.run,
-        "checks": lambda: diagnoser.conclude(inference._replace(quality=measure_quality(network_input))),
-        "overlay": lambda: paint(shrink(clean, OVERLAY_SIDE), heatmaps, diagnosis.heatmap_extent),
+        "checks": lambda: diagnoser.build_diagnosis(inference._replace(quality=measure_quality(network_input))),
+        "overlay": lambda: draw_heatmaps(shrink(clean, OVERLAY_SIDE), heatmaps, diagnosis.heatmap_extent),
         "encode": lambda: (encode_jpeg(shrink(pixels, MAX_PHOTO_SIDE)), encode_jpeg(overlay_sized)),
         "store": partial(outbox.write, lambda state: OutboxEntry(state).with_picture(payloads)),
     }

@@ -283,7 +283,7 @@ def _check_without_daemon(config: DeviceConfig) -> Iterator[DoctorCheck]:
         return
     with closing(engine):
         card = engine.diagnoser.card
-        yield DoctorCheck("ok", "model", _describe_model(card.name, engine.diagnoser.network.strictness))
+        yield DoctorCheck("ok", "model", _describe_model(card.name, engine.diagnoser.model.strictness))
         if card.task.can_only_alarm:
             yield DoctorCheck("FAIL", "labels", ONLY_ALARMS)
         frame = _capture_frame(config, engine)  # First, since a delegate may fail only when it runs.

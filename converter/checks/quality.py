@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from converter.checks.conditions import FIELD_CONDITIONS
 from edge.vision.card import Checks, Task
 from edge.vision.photo import Pixels
 from edge.vision.quality import measure_quality
@@ -15,8 +16,10 @@ from trainer.data.lighting import relight
 
 _EXPOSURE_STOPS = 1.5
 """Nearly all validation photos must still pass when they are this much darker or brighter."""
+_HAZE_MARGIN = 1.15
+"""Haze brightens a dark crop more than that does, and some haze is thicker than the field trial's."""
 _BLUR_PIXELS_AT_224 = 1.5
-"""The same for a Gaussian blur of this deviation, at an input size of 224."""
+"""They must also pass a Gaussian blur of this deviation, at an input size of 224."""
 _MIN_COLOURFULNESS = 2.0
 _MIN_GREEN_RATIO = 0.85
 """Below either of these two the light is strange, unless the crop's own photos come near them."""
@@ -38,9 +41,10 @@ def fit_quality_limits(
     qualities = [measure_quality(image) for image in val]
     darkened = [measure_quality(relight(image, stops=-_EXPOSURE_STOPS)).brightness for image in val]
     brightened = [measure_quality(relight(image, stops=_EXPOSURE_STOPS)).brightness for image in val]
+    hazy = [measure_quality(FIELD_CONDITIONS["haze"](image)).brightness for image in val]
     blurred = [measure_quality(np.asarray(cv2.GaussianBlur(image, (0, 0), blur))).sharpness for image in val]
     min_brightness = np.quantile(darkened, 0.01)
-    max_brightness = np.quantile(brightened, 0.99)
+    max_brightness = max(np.quantile(brightened, 0.99), _HAZE_MARGIN * max(hazy))
     min_sharpness = min(np.quantile(blurred, 0.1), 0.9 * min(quality.sharpness for quality in qualities))
 
     # The limits are widened to take in what the camera gives by day.

@@ -47,7 +47,7 @@ class Pruner:
             group for name in (INPUT, *graph.outputs) for group in self._group_of_channel[self._ids[name]]
         }
 
-    def pruned(self, fraction: float) -> Graph:
+    def prune(self, fraction: float) -> Graph:
         """Remove `fraction` of the graph's multiply-adds, or as many as can go, and replace hard-swish by ReLU."""
         is_kept = self._choose_kept_channels(fraction)
         kept = {name: np.flatnonzero(is_kept[ids]) for name, ids in self._ids.items()}

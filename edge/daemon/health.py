@@ -107,7 +107,7 @@ class HealthReporter:
             collect=config.collect,
             delegate=deployment.kernels,
             model=card.name if card else None,
-            strictness=deployment.diagnoser.network.strictness if deployment.diagnoser else None,
+            strictness=deployment.diagnoser.model.strictness if deployment.diagnoser else None,
             crop=card.crop if card else None,
             labels=labels,
             healthy_labels=card.task.healthy if card else (),

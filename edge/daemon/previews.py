@@ -25,10 +25,10 @@ def check_aim(diagnoser: Diagnoser, pixels: Pixels, scan: Scan | None) -> AimRep
     if diagnosis.tiles:
         leaf_size = diagnosis.tiles.leaf_size
     elif diagnosis.status != "poor_image":
-        leaf_size = round(estimate_leaf_size(diagnoser.network, pixels), 3)
+        leaf_size = round(estimate_leaf_size(diagnoser.model, pixels), 3)
     sharpness = None
     if min_sharpness := diagnoser.card.checks.min_sharpness:
-        sharpness = round(diagnoser.network.infer(pixels).quality.sharpness / min_sharpness, 2)
+        sharpness = round(diagnoser.model.infer(pixels).quality.sharpness / min_sharpness, 2)
     return AimReply(ok=True, verdict=_make_preview(diagnosis, pixels), sharpness=sharpness, leaf_size=leaf_size)
 
 
@@ -37,7 +37,7 @@ def diagnose_plant(diagnoser: Diagnoser, photos: Sequence[bytes]) -> DiagnoseRep
     leaves = []
     for number, photo in enumerate(photos, 1):
         try:
-            pixels = read_photo(photo, at_least=MIN_PREVIEW_SIDE, most_pixels=MAX_UPLOAD_PIXELS)
+            pixels = read_photo(photo, at_least=MIN_PREVIEW_SIDE, max_pixels=MAX_UPLOAD_PIXELS)
         except PhotoError as error:
             return ErrorReply(ok=False, error=str(error).replace("the photo", f"photo {number}", 1))
         leaves.append(_make_preview(diagnoser.diagnose(photo), pixels))

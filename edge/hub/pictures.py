@@ -17,7 +17,7 @@ from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
 from edge.hub.storage.history import HistoryStore
 from edge.mqtt.messages import DiagnosisMessage, Photo
 from edge.mqtt.topics import ID_PATTERN
-from edge.vision.overlay import OVERLAY_SIDE, paint
+from edge.vision.overlay import OVERLAY_SIDE, draw_heatmaps
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.resize import shrink
 
@@ -130,5 +130,5 @@ def _shrink_and_mark(jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None)
         extent = diagnosis.heatmap_extent or WHOLE_PHOTO
         left, top, right, bottom = extent
         if left < right and top < bottom:
-            pixels = paint(pixels, {"": np.array(diagnosis.heatmap, np.float32)}, extent)
+            pixels = draw_heatmaps(pixels, {"": np.array(diagnosis.heatmap, np.float32)}, extent)
     return encode_jpeg(pixels, quality=80)

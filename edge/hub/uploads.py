@@ -24,7 +24,7 @@ MAX_CACHE_BYTES = 16 << 20
 def prepare_upload(file: bytes) -> bytes:
     """Return an uploaded photo as a small, upright JPEG. Encoding it afresh drops its location and other metadata."""
     try:
-        pixels = read_photo(file, at_least=PREPARED_SIDE_PIXELS, most_pixels=MAX_UPLOAD_PIXELS)
+        pixels = read_photo(file, at_least=PREPARED_SIDE_PIXELS, max_pixels=MAX_UPLOAD_PIXELS)
     except PhotoTooLargeError:
         raise RequestError("too_large", 413) from None
     except PhotoError:

@@ -42,9 +42,9 @@ class Diagnoser:
     ) -> None:
         self._file = model if isinstance(model, ModelFile) else load_model(model)
         self._has_given_runtime = runtime is not None
-        self.network = Model(self._file, strictness=strictness, threads=threads, runtime=runtime)
-        self.card = self.network.card
-        self.runtime = self.network.runtime
+        self.model = Model(self._file, strictness=strictness, threads=threads, runtime=runtime)
+        self.card = self.model.card
+        self.runtime = self.model.runtime
 
     def diagnose(self, photo: PhotoInput, *, source: str | None = None, scan: ScanSetting = False) -> Diagnosis:
         """Diagnose a photo file, its bytes, a Pillow image, or a `uint8` RGB array shaped (height, width, 3).
@@ -58,9 +58,9 @@ class Diagnoser:
         input_side = max(self.card.input_size)
         if scan:
             frame = load_pixels(photo, at_least=scan.min_frame_side(input_side))
-            return self._to_diagnosis(scan_frame(self.network, frame, scan), source)
+            return self._to_diagnosis(scan_frame(self.model, frame, scan), source)
         pixels = load_pixels(photo, at_least=input_side)
-        return self.conclude(self.network.infer(pixels), source)
+        return self.build_diagnosis(self.model.infer(pixels), source)
 
     def diagnose_many(
         self,
@@ -88,9 +88,7 @@ class Diagnoser:
             try:
                 diagnoser = idle.get_nowait()
             except Empty:  # Load the network again for this thread, unless it runs on a device of its own.
-                diagnoser = (
-                    self if self._has_given_runtime else Diagnoser(self._file, strictness=self.network.strictness)
-                )
+                diagnoser = self if self._has_given_runtime else Diagnoser(self._file, strictness=self.model.strictness)
             try:
                 diagnosis = diagnoser.diagnose(item.photo, source=item.source, scan=scan)
                 if heatmaps is not None:
@@ -115,11 +113,11 @@ class Diagnoser:
 
     def infer(self, photo: PhotoInput) -> Outputs:
         """Return the network's raw outputs for a photo, by name."""
-        return self.network.infer(load_pixels(photo, at_least=max(self.card.input_size))).outputs
+        return self.model.infer(load_pixels(photo, at_least=max(self.card.input_size))).outputs
 
-    def conclude(self, inference: Inference, source: str | None = None) -> Diagnosis:
+    def build_diagnosis(self, inference: Inference, source: str | None = None) -> Diagnosis:
         """Build the diagnosis of a whole picture from its inference."""
-        return self._to_diagnosis(self.network.assess(inference), source)
+        return self._to_diagnosis(self.model.assess(inference), source)
 
     def _to_diagnosis(self, assessment: Assessment, source: str | None) -> Diagnosis:
         verdict = assessment.verdict

@@ -18,7 +18,7 @@ from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import CARD_FORMAT, ModelCard, OodLimits
 from edge.vision.labels import add_background_labels
 
-MAX_BYTES = 256 << 20
+MAX_MODEL_BYTES = 256 << 20
 
 _CARD_MEMBER = "card.json"
 _LABELS_MEMBER = "labels.txt"
@@ -64,7 +64,7 @@ class ModelFile:
             raise ModelError(f"{name}: not a .tflite file; make one with `leafedge convert`")
         try:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
                     raise ValueError("its card is too large")
                 card = decode_versioned(archive.read(_CARD_MEMBER), ModelCard, newest=CARD_FORMAT)
                 if card.format == 1:
@@ -93,8 +93,8 @@ def load_model(model: str | os.PathLike[str]) -> ModelFile:
         raise ModelError(f"{path}: a folder; if it is a training run, `leafedge convert` makes a model of it")
     if not path.is_file():
         raise ModelError(f"{path}: no such model; give a .tflite file or one of {', '.join(bundled_names())}")
-    if path.stat().st_size > MAX_BYTES:
-        raise ModelError(f"{path}: over {MAX_BYTES >> 20} MB, too large for a device model")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise ModelError(f"{path}: over {MAX_MODEL_BYTES >> 20} MB, too large for a device model")
     return ModelFile.from_bytes(path.read_bytes(), str(path))
 
 

@@ -37,10 +37,12 @@ def draw_overlay(pixels: Pixels, diagnosis: Diagnosis, *, longest: int = OVERLAY
     """
     found = {label: diagnosis.heatmaps[label] for label in diagnosis.labels if label in diagnosis.heatmaps}
     unmarked = [label for label in diagnosis.labels if label not in found] if diagnosis.heatmaps else []
-    return paint(shrink(pixels, longest), found, diagnosis.heatmap_extent, unmarked)
+    return draw_heatmaps(shrink(pixels, longest), found, diagnosis.heatmap_extent, unmarked)
 
 
-def paint(picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent, unmarked: Sequence[str] = ()) -> Pixels:
+def draw_heatmaps(
+    picture: Pixels, heatmaps: Mapping[str, Grid], extent: Extent, unmarked: Sequence[str] = ()
+) -> Pixels:
     """Outline each label's area. A legend is added if there are several labels, or any `unmarked` ones to name."""
     if heatmaps:
         picture = _draw_outlines(picture, heatmaps, extent)

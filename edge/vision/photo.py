@@ -90,14 +90,14 @@ def describe_source(photo: PhotoInput) -> str | None:
 
 
 def read_photo(
-    source: str | os.PathLike[str] | bytes, *, at_least: int | None = None, most_pixels: int = MAX_PIXELS
+    source: str | os.PathLike[str] | bytes, *, at_least: int | None = None, max_pixels: int = MAX_PIXELS
 ) -> Pixels:
     """Decode a photo file, or its bytes, and apply its colour profile.
 
     With `at_least`, a JPEG is decoded at a half, a quarter or an eighth of its size, as long as both sides
     keep that many pixels. A file that is cut short is an error, never a half-grey picture.
     """
-    with open_photo(source, most_pixels=most_pixels) as image:
+    with open_photo(source, max_pixels=max_pixels) as image:
         if at_least:
             image.draft("RGB", (at_least, at_least))
         pixels = _decode_jpeg_fast(image)
@@ -108,19 +108,19 @@ def read_photo(
 
 @contextmanager
 def open_photo(
-    source: str | os.PathLike[str] | bytes, *, most_pixels: int = MAX_PIXELS
+    source: str | os.PathLike[str] | bytes, *, max_pixels: int = MAX_PIXELS
 ) -> Iterator[ImageFile.ImageFile]:
     """Open a photo as it is stored, reading only its header. Any failure inside the block becomes a `PhotoError`."""
     name = "the photo" if isinstance(source, bytes) else os.fspath(source)
     try:
         with _open_stream(source) as stream, Image.open(stream, formats=_choose_decoders(stream)) as image:
-            if image.width * image.height > most_pixels:
+            if image.width * image.height > max_pixels:
                 raise Image.DecompressionBombError
             yield image
     except UnidentifiedImageError:
         raise PhotoError(f"{name}: not a photo (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF)") from None
     except Image.DecompressionBombError:
-        raise PhotoTooLargeError(f"{name}: over {most_pixels // 10**6} megapixels; save a smaller copy") from None
+        raise PhotoTooLargeError(f"{name}: over {max_pixels // 10**6} megapixels; save a smaller copy") from None
     except Exception as error:  # Decoders report damage with many types: OSError, SyntaxError, EOFError...
         reason = getattr(error, "strerror", None) or f"damaged or cut short ({error})"
         raise PhotoError(f"{name}: {reason}") from None

@@ -10,7 +10,7 @@ from edge.advice import language_codes
 from edge.config.models import bundled_names
 from edge.errors import ConfigError
 from edge.system.versioned import NewerFormatError, decode_versioned
-from edge.vision.model_file import MAX_BYTES, ModelFile, load_model
+from edge.vision.model_file import MAX_MODEL_BYTES, ModelFile, load_model
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, invited_account
 from firmware_cfg.provision.changes import write_file
 from firmware_cfg.provision.configs import (
@@ -27,7 +27,7 @@ from firmware_cfg.provision.record import BoardSetup, DeviceName, WifiNetwork
 from firmware_cfg.provision.wifi import ACCESS_POINT_ADDRESS, WIFI_PASSWORD_NAME
 
 BUNDLE_FORMAT = 1
-MAX_BUNDLE_BYTES = 2 * MAX_BYTES
+MAX_BUNDLE_BYTES = 2 * MAX_MODEL_BYTES
 """Room for the largest model in base64."""
 _FLEET_KEYS = ("model", "language", "interval", "daylight", "alerts", "home_assistant")
 """The config keys that a bundle carries. The others belong to one board, or to where its camera is mounted."""

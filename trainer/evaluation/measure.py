@@ -198,6 +198,6 @@ def _evaluate_file(file: ModelFile, aligned: AlignedPhotos, strictness: Strictne
         raise DataError(f"none of the photos can be read; the first is {results[0]}")
     return replace(
         score_answers(file.card.name, task, aligned.take(list(diagnoses)), list(diagnoses.values()), compute_heatmaps),
-        strictness=diagnoser.network.strictness,
+        strictness=diagnoser.model.strictness,
         unreadable=tuple(str(result) for result in results if isinstance(result, PhotoError)),
     )

@@ -3,7 +3,6 @@ import pytest
 
 from converter.checks.heatmaps import measure_extent
 from edge.cameras.drawing import DISEASES, draw_leaf
-from edge.vision.resize import resize
 from leafedge import Diagnoser
 from tests.converter.networks import import_graph, layers
 from trainer.backend import keras, tf
@@ -16,7 +15,7 @@ def test_the_heat_map_is_grad_cam(run, model, rng):
     diagnoser = Diagnoser(model)
     for disease in DISEASES * 4:
         label = diagnoser.card.task.labels.index(disease)
-        image = resize(draw_leaf(rng, [disease]).pixels, diagnoser.card.input_size)
+        image = diagnoser.card.framing.place(draw_leaf(rng, [disease]).pixels)[0]
         with tf.GradientTape() as tape:
             features, logits = with_features(image[None].astype(np.float32))
             score = logits[0, label]

@@ -116,7 +116,7 @@ def test_field_frames_become_familiar_and_background_pictures_are_no_leaf(run, d
     convert(run, out=out, field=tmp_path / "field", background=tmp_path / "background", strictness="lenient")
     adapted = Diagnoser(out)
 
-    assert adapted.network.strictness == "lenient"
+    assert adapted.model.strictness == "lenient"
     netted = [(adapted.diagnose(put_behind_a_net(pixels)), labels) for pixels, labels in leaves]
     assert share(each.reason == "unfamiliar" or each.status == "no_leaf" for each, _ in netted) <= 0.2
     assert share(is_answered(each) and each.labels != labels for each, labels in netted) <= 0.05

@@ -16,7 +16,7 @@ from tests.converter.networks import (
 
 
 def prune(graph, fraction):
-    return Pruner(graph, calibrate(graph, IMAGES), IMAGES).pruned(fraction)
+    return Pruner(graph, calibrate(graph, IMAGES), IMAGES).prune(fraction)
 
 
 def count_multiplications(graph):

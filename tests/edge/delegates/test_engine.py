@@ -67,7 +67,7 @@ def test_pcie_coral_is_noticed(hardware, tmp_path):
 
 def test_coral_is_given_the_strictness(open_on_fakes):
     engine = open_on_fakes(COMPILED, "edgetpu", 1, "strict")
-    assert (engine.kernels, engine.diagnoser.network.strictness) == ("edgetpu", "strict")
+    assert (engine.kernels, engine.diagnoser.model.strictness) == ("edgetpu", "strict")
 
 
 def test_auto_takes_a_coral_and_close_releases_it(hardware, open_on_fakes, tmp_path):

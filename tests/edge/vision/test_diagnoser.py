@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.vision.model_file import load_model
-from edge.vision.overlay import draw_overlay, paint
+from edge.vision.overlay import draw_heatmaps, draw_overlay
 from edge.vision.photo import encode_jpeg
 from edge.vision.resize import shrink
 from leafedge import Diagnoser, LeafedgeError, PhotoError, Scan
@@ -28,7 +28,7 @@ def test_the_peak_and_the_overlay_follow_a_lesion_into_each_corner(diagnoser, si
     assert max(diagnosis.scores, key=diagnosis.scores.get) == disease
     assert diagnosis.hotspot == pytest.approx(corner, abs=0.1)  # About the radius of the patch of lesions.
     assert diagnosis.heatmap.max() == 1
-    light = paint(np.full_like(pixels, 200), {disease: diagnosis.heatmap}, diagnosis.heatmap_extent)[..., 2]
+    light = draw_heatmaps(np.full_like(pixels, 200), {disease: diagnosis.heatmap}, diagnosis.heatmap_extent)[..., 2]
     assert light[int(diagnosis.hotspot[1] * size[1]), int(diagnosis.hotspot[0] * size[0])] >= 200
     assert light[int((1 - corner[1]) * size[1]), int((1 - corner[0]) * size[0])] < 150
 

@@ -9,7 +9,7 @@ from edge.cameras.drawing import draw_leaf
 from edge.vision.card import Task
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile, load_model
-from edge.vision.overlay import paint
+from edge.vision.overlay import draw_heatmaps
 from trainer.data.dataset import Dataset
 from trainer.evaluation.measure import evaluate_model, evaluate_network
 from trainer.evaluation.report.mistakes import find_worst_mistakes
@@ -71,4 +71,4 @@ def test_a_files_heat_maps_each_have_their_own_photos_extent(rng, tmp_path):
     for mistake in mistakes:
         row = int(mistake.source)
         heatmap, extent = diagnoses[row].heatmaps[mistake.label], diagnoses[row].heatmap_extent
-        assert np.array_equal(mistake.picture, paint(pictures[row], {"": heatmap}, extent))
+        assert np.array_equal(mistake.picture, draw_heatmaps(pictures[row], {"": heatmap}, extent))

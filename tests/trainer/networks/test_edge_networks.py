@@ -62,7 +62,7 @@ def test_a_network_saves_prunes_and_exports_at_an_odd_size(name, tmp_path, rng):
 
     graph = rewrite(from_keras(load_keras(tmp_path / "model.keras")))
     np.testing.assert_allclose(logits(graph, images), expected, atol=2e-3)
-    pruned = Pruner(graph, calibrate(graph, images), images).pruned(0.3)
+    pruned = Pruner(graph, calibrate(graph, images), images).prune(0.3)
     assert pruned.multiply_adds <= 0.7 * graph.multiply_adds
     equalised, statistics = equalise(pruned, calibrate(pruned, images))
     scales = choose_scales(equalised, statistics)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.vision.overlay import paint
+from edge.vision.overlay import draw_heatmaps
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import shrink
 from trainer.evaluation.measure import ModelEvaluation, PlacedHeatmap
@@ -51,7 +51,7 @@ def find_worst_mistakes(evaluation: ModelEvaluation, sources: Sequence[str]) -> 
         picture = shrink(read_photo(paths[row], at_least=PHOTO_SIDE_PIXELS), PHOTO_SIDE_PIXELS)
         heatmap = heatmaps.get((row, column))
         if heatmap is not None:
-            picture = paint(picture, {"": heatmap.grid}, heatmap.extent)
+            picture = draw_heatmaps(picture, {"": heatmap.grid}, heatmap.extent)
         mistakes.append(
             Mistake(
                 kind=kind,
