@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.lesions import read_masked_photos
+from benchmarks.lesions import HIT_RADIUS_PIXELS, read_masked_photos
 from benchmarks.measuring import print_table
 from edge.vision.framing import Placement
 from edge.vision.photo import Pixels
@@ -77,7 +77,7 @@ def main() -> None:
         rows.append((name, Proportion(sum(hits), len(hits)), f"{(time.perf_counter() - started) / len(hits):.2f}"))
     centre_hits = sum(case.hit((0.5, 0.5)) for case in cases)
     rows.append(("The photo's middle", Proportion(centre_hits, len(cases)), ""))
-    print_table(("Method", f"Peak within {NEAR} px of a lesion (95% interval)", "Seconds a photo"), rows)
+    print_table(("Method", f"Peak within {HIT_RADIUS_PIXELS} px of a lesion (95% interval)", "Seconds a photo"), rows)
 
 
 if __name__ == "__main__":

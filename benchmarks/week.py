@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.measuring import print_table, print_targets
-from benchmarks.scanning import mosaic
+from benchmarks.scanning import make_test_mosaic
 from edge.daemon.alerts import DAY_SECONDS, AlertRules
 from edge.mqtt.crop_state import CropState
 from edge.vision.photo import Pixels, find_photos, read_photo
@@ -58,10 +58,10 @@ def main() -> None:
         rng = np.random.default_rng(seed)
         leaves = [read_photo(photo) for photo in rng.choice(healthy, LEAVES_PER_SCENE, replace=False)]
         added = rng.choice(diseased)
-        scene = mosaic(leaves, np.random.default_rng(seed))
+        scene = make_test_mosaic(leaves, np.random.default_rng(seed))
         first = simulate_week(diagnoser, rules, scene, CropState(), 0, rng)
         leaves[rng.integers(LEAVES_PER_SCENE)] = read_photo(added)
-        scene = mosaic(leaves, np.random.default_rng(seed))
+        scene = make_test_mosaic(leaves, np.random.default_rng(seed))
         second = simulate_week(diagnoser, rules, scene, first.crop, WEEK_SECONDS, rng)
         rows.append(
             (seed, first.diseased_of_usable, first.alerts, added.parent.name, second.diseased_of_usable, second.alerts)
