@@ -1,4 +1,5 @@
 # The bundled coffee model: picked leaves on white, with several labels each.
+# It then goes on at a larger size, as docs/models.md shows.
 crop: coffee
 credit: "BRACOL, by Krohling, Esgario and Ventura (MIT licence)"
 network: mobilenet-v3-small
