@@ -14,7 +14,8 @@ from edge.vision.photo import Pixels
 from edge.vision.scan import corroborate_logits, estimate_leaf_size, infer_tiles
 from trainer.data.augment import make_mosaic
 
-_HEALTHY_MOSAICS = 40
+_HEALTHY_MOSAICS = 120
+"""False alarms come from a few photos, so a smaller number of mosaics often misses them."""
 _DISEASED_MOSAICS = 20
 _MOSAIC_COLUMNS = 4
 _MOSAIC_LEAVES = 12
