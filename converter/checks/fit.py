@@ -85,7 +85,7 @@ def add_checks(
     # The temperature, the thresholds, and the limits of quality and confidence.
     model = Model(file)
     batches = load_inference_batches(source.val.photos, source.framing)
-    logits = np.stack([model.infer(image).outputs[LOGITS] for batch in batches for image in batch])
+    logits = np.stack([model.infer_tile(image).outputs[LOGITS] for batch in batches for image in batch])
     task = calibrate_task(task, logits, source.val.targets)
     checks = fit_quality_limits(list(val_images), logits, task, field)
     file = file.with_card(task=task, checks=msgspec.structs.replace(checks, strictness=card.checks.strictness))
@@ -96,7 +96,7 @@ def add_checks(
     val_photos = LabelledPhotos(source.load_scaled_photos(val.photos), val.targets)
     trials = run_trials(model, source, val_photos)
     background = [*background, *source.load_scaled_photos(train_backgrounds[:_MAX_FRAMES])]
-    held_out = [inference for trial in trials.with_crop for inference in trial.inferences]
+    held_out = [inference for trial in trials.within_reach for inference in trial.inferences]
     detector = fit_ood_detector(model, train_photos, held_out, field, background)
     file = replace(file, ood_detector=detector.to_bytes())
     file, report = fit_limits(file, trials, embed_tiles(model, val_photos.pixels), train_photos)

@@ -30,9 +30,9 @@ _CONDITION_FACTOR = 3.0
 """A field condition may have this many times as many declined."""
 _DISTANCE_PART = 1 / 3
 """The part of those shares that the limit on the distance may take. The limit on the doubt takes the rest."""
-_TIGHTENING_FACTORS = (1.0, 1.4, 2.0, 2.7, 3.5)
-_MAX_ACCURACY_DROP = 0.12
-"""A condition that costs more accuracy than this is beyond the network, so no limit is widened to let it in."""
+_TIGHTENING_FACTORS = (1.0, 1.1, 1.5, 2.0, 2.7, 3.5)
+_MIN_KEPT_SHARE = 0.65
+"""To shut out pictures with no crop, the distance is cut, but never to below this share of the validation photos."""
 _SMALL_SAMPLE_PHOTOS = 2.0
 """Limits from n photos are widened by this / n, because a few photos are unlikely to show the whole range."""
 _ACCEPTED_TILE_SHARE = 0.95
@@ -55,13 +55,19 @@ def fit_limits(
 ) -> tuple[ModelFile, FieldReport]:
     """Fit the limits of each strictness, tighten them until the trials pass, and record the trials in the card."""
     detector = CentreDetector.from_bytes(file.ood_detector)
-    worst_error = trials.unchanged.int8_wrong.mean() + _MAX_ACCURACY_DROP
-    within_reach = [trial for trial in trials.conditions if trial.int8_wrong.mean() <= worst_error]
-    unchanged, *conditions = (_score(trial, detector, file) for trial in [trials.unchanged, *within_reach])
+    unchanged, *conditions = (_score(trial, detector, file) for trial in trials.within_reach)
+    shuts_out_no_crop = np.quantile(
+        _score(trials.no_crop, detector, file).distances, MAX_NO_CROP_ANSWERED / 4, method="lower"
+    )
+    tight_distance = float(max(shuts_out_no_crop, np.quantile(unchanged.distances, _MIN_KEPT_SHARE, method="higher")))
     tile_limit = np.quantile([detector.measure_tile_distance(tile) for tile in val_tiles], _ACCEPTED_TILE_SHARE)
 
     for factor in _TIGHTENING_FACTORS:
         limits = {level: _fit_level(unchanged, conditions, share * factor) for level, share in _DECLINED_SHARES.items()}
+        if factor > 1:
+            limits = {
+                level: OodLimits(min(each.distance, tight_distance), each.doubt) for level, each in limits.items()
+            }
         # Leniency is about doubtful leaves. It lets in no more pictures of other things.
         limits["lenient"] = OodLimits(limits["normal"].distance, max(limits["lenient"].doubt, limits["normal"].doubt))
         checks = msgspec.structs.replace(

@@ -19,6 +19,7 @@ from trainer.data.synthetic import TRIAL_SAMPLES, draw_scene
 
 _MAX_PHOTOS_PER_CONDITION = 200
 _NO_CROP_PICTURES = 300
+_MAX_ACCURACY_DROP = 0.12
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class FieldTrials:
     @property
     def with_crop(self) -> list[FieldTrial]:
         return [self.unchanged, *self.conditions]
+
+    @property
+    def within_reach(self) -> list[FieldTrial]:
+        """The trials that the network can mostly get right, `unchanged` first. No limit is widened for the others."""
+        max_error = self.unchanged.int8_wrong.mean() + _MAX_ACCURACY_DROP
+        return [trial for trial in self.with_crop if trial.int8_wrong.mean() <= max_error]
 
 
 def run_trials(model: Model, source: Source, val: LabelledPhotos) -> FieldTrials:

@@ -64,7 +64,7 @@ class Model:
             return Inference(self.runtime.run(), quality, pixels.shape[0] * pixels.shape[1], placement)
 
     def infer_tile(self, tile: Pixels) -> Inference:
-        """Run the network on a part of a frame that has the input's shape. It is not turned, so maps can be joined."""
+        """Run the network on a picture that has the input's shape, without turning it, so that maps can be joined."""
         with self._lock:
             quality = measure_quality(resize(tile, self.card.input_size, out=self.runtime.input()))
             return Inference(self.runtime.run(), quality, tile.shape[0] * tile.shape[1], Placement())

@@ -15,13 +15,14 @@ def test_the_heat_map_is_grad_cam(run, model, rng):
     diagnoser = Diagnoser(model)
     for disease in DISEASES * 4:
         label = diagnoser.card.task.labels.index(disease)
-        image = diagnoser.card.framing.place(draw_leaf(rng, [disease]).pixels)[0]
+        photo = draw_leaf(rng, [disease]).pixels
+        image = diagnoser.card.framing.place(photo)[0]
         with tf.GradientTape() as tape:
             features, logits = with_features(image[None].astype(np.float32))
             score = logits[0, label]
         weights = tf.reduce_mean(tape.gradient(score, features), (0, 1, 2))
         grad_cam = np.maximum(features[0].numpy() @ weights.numpy(), 0)
-        exported = diagnoser.infer(image)["heatmaps"][..., label]
+        exported = diagnoser.infer(photo)["heatmaps"][..., label]
         assert np.corrcoef(grad_cam.ravel(), np.maximum(exported, 0).ravel())[0, 1] >= 0.95
 
 

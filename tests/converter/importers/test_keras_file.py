@@ -46,8 +46,11 @@ INPUT_RANGE = ("--input-range", "0,1")
 def test_a_model_converts_with_a_heat_map_if_its_head_allows(data, tmp_path, pool, has_heatmap):
     text = convert(save_colour_model(tmp_path / "m.keras", pool=pool), data, *LABELS, *INPUT_RANGE).stdout
     assert ("no heat map" in text) != has_heatmap
-    diagnosis = Diagnoser(tmp_path / "m.tflite").diagnose(data / "blight/0.jpg")
-    assert (diagnosis.labels, diagnosis.heatmap is not None) == (["blight"], has_heatmap), diagnosis
+    diagnoser = Diagnoser(tmp_path / "m.tflite")
+    assert diagnoser.diagnose(data / "blight/0.jpg").labels == ["blight"]
+    assert ("heatmaps" in diagnoser.infer(data / "blight/0.jpg")) == has_heatmap
+    # These diseases tint the whole picture, so a map of one is found to point at nothing.
+    assert diagnoser.card.marks == ({"rust": "none", "blight": "none"} if has_heatmap else {})
 
 
 def test_a_wrong_label_order_is_refused_with_the_right_one(data, tmp_path):

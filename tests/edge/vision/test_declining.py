@@ -54,7 +54,7 @@ def test_flat_and_noise_frames_are_never_answered(model, colour, noise, shape, s
 
 def test_a_sharp_picture_of_something_else_is_no_leaf(rng):
     for diagnoser in DIAGNOSERS.values():
-        red, green, blue = np.sort(rng.integers(40, 220, (3, 9, 12), np.uint8), axis=0)[::-1]  # Reds and browns.
+        red, green, blue = np.sort(rng.integers(40, 220, (3, 18, 24), np.uint8), axis=0)[::-1]  # Reds and browns.
         blocks = resize(np.dstack([red, np.minimum(green, red // 4 * 3), blue]).repeat(50, 0).repeat(50, 1), (640, 480))
         assert diagnoser.diagnose(blocks).status == "no_leaf"
 
