@@ -54,9 +54,12 @@ def test_flat_and_noise_frames_are_never_answered(model, colour, noise, shape, s
 
 def test_a_sharp_picture_of_something_else_is_no_leaf(rng):
     for diagnoser in DIAGNOSERS.values():
-        red, green, blue = np.sort(rng.integers(40, 220, (3, 18, 24), np.uint8), axis=0)[::-1]  # Reds and browns.
+        red, green, blue = np.sort(rng.integers(40, 220, (3, 9, 12), np.uint8), axis=0)[::-1]  # Reds and browns.
         blocks = resize(np.dstack([red, np.minimum(green, red // 4 * 3), blue]).repeat(50, 0).repeat(50, 1), (640, 480))
-        assert diagnoser.diagnose(blocks).status == "no_leaf"
+        # Tilted, since sharpness is measured on a few rows, which level edges could all miss.
+        tilt = cv2.getRotationMatrix2D((320, 240), 20, 1)
+        tilted = cv2.warpAffine(blocks, tilt, (640, 480), borderMode=cv2.BORDER_REFLECT)
+        assert diagnoser.diagnose(tilted).status == "no_leaf"
 
 
 @pytest.mark.parametrize("change", CAMERA_CHANGES)
