@@ -1,5 +1,6 @@
 """Setting the out-of-distribution limits from the field trials, and the gate that the trials must pass."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -63,13 +64,7 @@ def fit_limits(
     tile_limit = np.quantile([detector.measure_tile_distance(tile) for tile in val_tiles], _ACCEPTED_TILE_SHARE)
 
     for factor in _TIGHTENING_FACTORS:
-        limits = {level: _fit_level(unchanged, conditions, share * factor) for level, share in _DECLINED_SHARES.items()}
-        if factor > 1:
-            limits = {
-                level: OodLimits(min(each.distance, tight_distance), each.doubt) for level, each in limits.items()
-            }
-        # Leniency is about doubtful leaves. It lets in no more pictures of other things.
-        limits["lenient"] = OodLimits(limits["normal"].distance, max(limits["lenient"].doubt, limits["normal"].doubt))
+        limits = _fit_levels(unchanged, conditions, factor, tight_distance if factor > 1 else math.inf)
         checks = msgspec.structs.replace(
             file.card.checks, ood_limits=limits, max_tile_distance=round(min(float(tile_limit), 1e9), 2)
         )
@@ -103,8 +98,26 @@ def _score(trial: FieldTrial, detector: CentreDetector, file: ModelFile) -> _Tri
     return _TrialScores(distances, doubts, np.array(passes))
 
 
-def _fit_level(unchanged: _TrialScores, conditions: Sequence[_TrialScores], declined_share: float) -> OodLimits:
-    """Find the tightest limits that decline no more than each trial's allowance."""
+def _fit_levels(
+    unchanged: _TrialScores, conditions: Sequence[_TrialScores], factor: float, max_distance: float
+) -> dict[Strictness, OodLimits]:
+    """Fit each strictness, with its allowance multiplied by `factor`. `healthy` gets the next stricter one's doubt."""
+    distances, doubts = {}, {}
+    for level, share in _DECLINED_SHARES.items():
+        distance, doubts[level] = _fit_level(unchanged, conditions, share * factor)
+        distances[level] = min(distance, max_distance)
+    return {
+        # Leniency is about doubtful leaves. It lets in no more pictures of other things.
+        "lenient": OodLimits(distances["normal"], max(doubts["lenient"], doubts["normal"]), doubts["normal"]),
+        "normal": OodLimits(distances["normal"], doubts["normal"], doubts["strict"]),
+        "strict": OodLimits(distances["strict"], doubts["strict"], doubts["strict"]),
+    }
+
+
+def _fit_level(
+    unchanged: _TrialScores, conditions: Sequence[_TrialScores], declined_share: float
+) -> tuple[float, float]:
+    """Find the tightest limits on the distance and the doubt that decline no more than each trial's allowance."""
     allowances = [(unchanged, declined_share), *((scores, declined_share * _CONDITION_FACTOR) for scores in conditions)]
     margin = _SMALL_SAMPLE_PHOTOS / len(unchanged.distances)
     log_distance = max(
@@ -118,7 +131,7 @@ def _fit_level(unchanged: _TrialScores, conditions: Sequence[_TrialScores], decl
         # Even if the other checks have used up the allowance, the most doubtful of the rest are declined.
         kept_share = min((1 - share) / max(remaining.mean(), 1e-9), 1 - share / 3)
         doubt_limits.append(_estimate_quantile(scores.doubts[remaining], kept_share))
-    return OodLimits(round(distance, 2), round(max(doubt_limits) + margin, 3))
+    return round(distance, 2), round(max(doubt_limits) + margin, 3)
 
 
 def _estimate_quantile(values: NDArray[np.floating], share: float) -> float:

@@ -62,6 +62,8 @@ class OodLimits(msgspec.Struct, frozen=True):
 
     distance: float
     doubt: float
+    healthy_doubt: float
+    """The limit for the answer `healthy`. It is tighter, since a disease that passes for healthy goes untreated."""
 
 
 class Checks(msgspec.Struct, frozen=True, kw_only=True):

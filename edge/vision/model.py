@@ -107,7 +107,7 @@ class Model:
             if distance > limits.distance:
                 may_be_leaf = inference.quality.shows_foliage and distance < math.inf
                 return ("unsure", "unfamiliar") if may_be_leaf else ("no_leaf", None)
-            if doubt > limits.doubt:
+            if doubt > (limits.healthy_doubt if verdict.status == "healthy" else limits.doubt):
                 return "unsure", None
         if verdict.confidence < checks.min_confidence:
             return "unsure", None

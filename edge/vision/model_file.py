@@ -101,9 +101,9 @@ def load_model(model: str | os.PathLike[str]) -> ModelFile:
 def _complete_format_1(card: ModelCard) -> ModelCard:
     """Add the background labels and the limits for each strictness. The doubt of format 1 is 1 minus the confidence."""
     limits: dict[Strictness, OodLimits] = {
-        "lenient": OodLimits(distance=1.25, doubt=1.0),
-        "normal": OodLimits(distance=1.0, doubt=1.0),
-        "strict": OodLimits(distance=0.8, doubt=0.1),
+        "lenient": OodLimits(distance=1.25, doubt=1.0, healthy_doubt=1.0),
+        "normal": OodLimits(distance=1.0, doubt=1.0, healthy_doubt=1.0),
+        "strict": OodLimits(distance=0.8, doubt=0.1, healthy_doubt=0.1),
     }
     checks = msgspec.structs.replace(card.checks, ood_limits=limits)
     return msgspec.structs.replace(card, task=add_background_labels(card.task), checks=checks)

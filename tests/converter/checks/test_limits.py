@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from converter.checks.ood import LabelledPhotos, embed_tiles
 from converter.checks.trials import FieldTrial, FieldTrials
 from edge.cameras.drawing import draw_leaf
 from edge.errors import ModelError
+from edge.vision.card import OodLimits
 from edge.vision.model import Model
 from edge.vision.model_file import load_model
 from edge.vision.runtime import LOGITS, POOLED
@@ -63,7 +65,21 @@ def test_the_card_holds_every_trial(model):
 def test_a_sound_file_declines_about_its_allowance(rig):
     trials, report = rig.fit()
     assert (report.failures, report.notes) == ([], [])
-    assert 0.03 <= trials["unchanged"].declined <= 0.07
+    assert 0.03 <= trials["unchanged"].declined <= 0.12  # 5.5%, and the healthy leaves that `strict` would decline.
+
+
+def test_a_healthy_answer_must_pass_the_strict_limit_on_doubt(rig):
+    normal = Model(rig.file)
+    limits = rig.file.card.checks.ood_limits
+    assert limits["normal"].healthy_doubt == limits["strict"].doubt < limits["normal"].doubt
+    only_diseases = limits | {"normal": OodLimits(limits["normal"].distance, doubt=1e9, healthy_doubt=-1e9)}
+    wary = Model(rig.file.with_card(checks=msgspec.structs.replace(rig.file.card.checks, ood_limits=only_diseases)))
+    for inference in rig.ranked[:100]:
+        assessment = wary.assess(inference)
+        if assessment.verdict.status == "healthy":
+            assert assessment.declined == "unsure"
+        elif normal.assess(inference).declined is None:
+            assert assessment.declined is None
 
 
 def test_the_limits_are_tightened_before_a_file_is_refused(rig):
