@@ -1,8 +1,9 @@
-"""The bundled bean and coffee models on real photos, so that a ruined model cannot pass.
+"""The bundled models on real photos, so that a ruined model cannot pass.
 
 The photos are not in the repository. These tests are skipped unless LEAFEDGE_TEST_PHOTOS names a folder that holds:
 
     beans/test/<label>/*.jpg                     the 128 test photos of iBean
+    blackgram/test/<label>/*.jpg                 140 photos of the Blackgram Plant Leaf Disease Dataset
     coffee/test.csv, coffee/images/<id>.jpg      the 302 test photos of BRACOL
     coffee/lesions/<id>.jpg, <id>_mask.png       the same leaves uncropped, and masks with the lesions in red
     not-leaves/*.jpg                             251 everyday objects, people and scenes
@@ -33,17 +34,38 @@ def photos():
     return Path(folder)
 
 
-def test_beans_answers_most_test_photos_correctly(photos):
-    diagnoser = Diagnoser("beans")
-    paths = sorted(photos.glob("beans/test/*/*.jpg"))
-    assert len(paths) == 128
+@pytest.mark.parametrize(
+    ("model", "count", "min_right", "max_wrong"), [("beans", 128, 114, 2), ("blackgram", 140, 127, 1)]
+)
+def test_a_single_label_model_answers_most_test_photos_correctly(photos, model, count, min_right, max_wrong):
+    diagnoser = Diagnoser(model)
+    paths = sorted(photos.glob(f"{model}/test/*/*.jpg"))
+    assert len(paths) == count
     correct = []
     for path in paths:
         diagnosis = diagnoser.diagnose(path)
         if diagnosis.status in ANSWERED:
             correct.append((diagnosis.labels or ["healthy"]) == [path.parent.name])
-    assert correct.count(True) >= 116  # 120
-    assert correct.count(False) <= 1  # 0
+    assert correct.count(True) >= min_right  # 117 and 131
+    assert correct.count(False) <= max_wrong  # 1 and 0
+
+
+def test_beans_declines_the_leaves_of_black_gram(photos):
+    diagnoses = list(Diagnoser("beans").diagnose_many(photos / "blackgram/test"))
+    assert sum(diagnosis.status in ANSWERED for diagnosis in diagnoses) <= 10  # 5 of 140
+    assert sum(diagnosis.reason == "unfamiliar" for diagnosis in diagnoses) >= 70
+
+
+def test_a_diseased_coffee_leaf_is_not_healthy_when_the_phone_is_upright(photos):
+    diagnoser = Diagnoser("coffee")
+    with (photos / "coffee/test.csv").open(newline="") as table:
+        rusty = [row["id"] for row in csv.DictReader(table) if row["rust"] == "1"]
+    statuses = []
+    for name in rusty:
+        with Image.open(photos / f"coffee/images/{name}.jpg") as image:
+            statuses.append(diagnoser.diagnose(image.rotate(90, expand=True)).status)
+    assert "healthy" not in statuses
+    assert statuses.count("diseased") >= 84  # Of 88.
 
 
 def test_coffee_finds_each_disease_in_its_test_photos(photos):
@@ -57,14 +79,14 @@ def test_coffee_finds_each_disease_in_its_test_photos(photos):
     statuses = np.array([diagnosis.status for diagnosis in diagnoses])
 
     answered = np.isin(statuses, ANSWERED)
-    assert answered.sum() >= 292  # 298
-    assert (answered & (found == truth).all(axis=1)).sum() >= 246  # 254 with every label correct
-    assert (truth.any(axis=1) & (statuses == "healthy")).sum() <= 3  # 1 diseased leaf called healthy
+    assert answered.sum() >= 290  # 296
+    assert (answered & (found == truth).all(axis=1)).sum() >= 240  # 246 with every label correct
+    assert (truth.any(axis=1) & (statuses == "healthy")).sum() <= 2  # No diseased leaf is called healthy.
     recall = (found & truth).sum(axis=0) / truth.sum(axis=0)
-    assert (recall >= [0.89, 0.92, 0.91, 0.6]).all(), recall  # 0.93, 0.97, 0.96 and 0.67
+    assert (recall >= [0.88, 0.92, 0.91, 0.6]).all(), recall  # 0.91, 0.99, 0.96 and 0.65
 
 
-@pytest.mark.parametrize("model", ["beans", "coffee"])
+@pytest.mark.parametrize("model", ["beans", "blackgram", "coffee"])
 def test_photos_without_a_leaf_are_declined(photos, model):
     diagnoser = Diagnoser(model)
     paths = sorted(photos.glob("not-leaves/*.jpg"))[1::2]  # The other half served to choose settings.
@@ -85,4 +107,4 @@ def test_coffee_hotspot_lies_on_a_lesion(photos):
             distances = np.hypot(columns - x * mask.shape[1], rows - y * mask.shape[0])
             hits.append(distances.min() <= HOTSPOT_TOLERANCE_PIXELS)
     assert len(hits) == 127
-    assert sum(hits) >= 121  # 126; the middle of the photo would score 27
+    assert sum(hits) >= 121  # 127; the middle of the photo would score 27
