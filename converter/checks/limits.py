@@ -57,10 +57,7 @@ def fit_limits(
     """Fit the limits of each strictness, tighten them until the trials pass, and record the trials in the card."""
     detector = CentreDetector.from_bytes(file.ood_detector)
     unchanged, *conditions = (_score(trial, detector, file) for trial in trials.within_reach)
-    shuts_out_no_crop = np.quantile(
-        _score(trials.no_crop, detector, file).distances, MAX_NO_CROP_ANSWERED / 4, method="lower"
-    )
-    tight_distance = float(max(shuts_out_no_crop, np.quantile(unchanged.distances, _MIN_KEPT_SHARE, method="higher")))
+    tight_distance = _find_tight_distance(unchanged, _score(trials.no_crop, detector, file))
     tile_limit = np.quantile([detector.measure_tile_distance(tile) for tile in val_tiles], _ACCEPTED_TILE_SHARE)
 
     for factor in _TIGHTENING_FACTORS:
@@ -96,6 +93,13 @@ def _score(trial: FieldTrial, detector: CentreDetector, file: ModelFile) -> _Tri
         passes.append(not fault and verdict.confidence >= checks.min_confidence)
     distances, doubts = np.array(scores).T
     return _TrialScores(distances, doubts, np.array(passes))
+
+
+def _find_tight_distance(unchanged: _TrialScores, no_crop: _TrialScores) -> float:
+    """Find the longest distance that lets in no more than half as many pictures with no crop as the gate allows."""
+    distances = np.where(no_crop.passes_other_checks, no_crop.distances, np.inf)
+    shuts_out = np.quantile(distances, MAX_NO_CROP_ANSWERED / 2, method="lower")
+    return float(max(shuts_out, np.quantile(unchanged.distances, _MIN_KEPT_SHARE, method="higher")))
 
 
 def _fit_levels(
