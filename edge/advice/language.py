@@ -13,6 +13,8 @@ from edge.advice.spelling import AdviceKey, normalise_crop
 from edge.errors import ConfigError
 
 LANGUAGES_DIR = Path(__file__).with_name("languages")
+PAGE_WORDS_DIR = LANGUAGES_DIR / "page"
+"""A bundled language keeps its `page` section here, apart from what a device says."""
 ENGLISH = "en"
 MAX_FILE_BYTES = 512 * 1024
 MAX_MONTH_CHARS = 20
@@ -87,6 +89,9 @@ def _read_language(path: Path) -> Language:
     months = english.months if english and "months" not in given else _read_months(file, sections["months"])
     phrases = _read_texts(file, sections["say"], MAX_TEXT_CHARS)
     page = _read_texts(file, sections["page"], MAX_TEXT_CHARS)
+    if path.parent == LANGUAGES_DIR and (PAGE_WORDS_DIR / path.name).exists():
+        page_file = ProseFile(PAGE_WORDS_DIR / path.name, max_bytes=MAX_FILE_BYTES)
+        page |= _read_texts(page_file, page_file.read_section(page_file.root)["page"].value, MAX_TEXT_CHARS)
     crops = {normalise_crop(crop): text for crop, text in _read_texts(file, sections["crops"], MAX_NAME_CHARS).items()}
     entries = index_entries(read_entries(file, sections["advice"]))
     if english:

@@ -8,7 +8,7 @@ import yaml
 
 import edge.hub
 from edge.advice import language_codes
-from edge.advice.language import LANGUAGES_DIR
+from edge.advice.language import PAGE_WORDS_DIR
 from edge.advice.spelling import STATUS_BY_REASON, STATUSES
 
 SOURCE = "".join(
@@ -17,7 +17,7 @@ SOURCE = "".join(
 
 
 def load_phrases(code):
-    return yaml.load((LANGUAGES_DIR / f"{code}.yaml").read_text(), yaml.BaseLoader)["page"]
+    return yaml.load((PAGE_WORDS_DIR / f"{code}.yaml").read_text(), yaml.BaseLoader)["page"]
 
 
 def find_placeholders(code):

@@ -1,0 +1,211 @@
+# The phone page. The hub and the page fill in the words in braces.
+page:
+  tab_crops: Crops
+  tab_check: Check a leaf
+  tab_settings: Settings
+  live: Live
+  not_live: Not connected
+  back: Back
+  close: Close
+  save: Save
+  saved: Saved.
+  remove: Remove
+  show_more: Show more
+  try_again: Try again
+  search: Find a device
+  just_now: just now
+  time_unknown: time unknown
+  clock_wrong: clock not set
+
+  standing_diseased: Disease found
+  standing_possible: Possible disease
+  standing_healthy: Healthy
+  standing_unknown: Not known
+  standing_camera: Camera not working
+  standing_stopped: Not checking
+  standing_only_alarms: Cannot tell
+  standing_blind: Cannot see the crop
+  standing_offline: Offline
+  standing_silent: Not responding
+  standing_no_connection: No connection
+  tally_diseased: Disease
+  tally_doubt: To check
+  tally_absent: No contact
+  tally_healthy: Healthy
+  hint_absent: Nothing is known of the crop now. Check the device's power and network.
+  hint_no_connection: Nothing is known of the crop now.
+  hint_camera: The camera gives no pictures. Check its cable.
+  hint_stopped: The device has no working model, or its storage is full. Tell whoever set it up.
+  hint_only_alarms: The model does not know healthy leaves, so it cannot watch the crop. Tell whoever set the device up.
+  hint_blind: No usable picture for a day. Check the lens, the light and where the camera points.
+  hint_paused: No pictures are taken at night.
+  last_heard: "Last contact:"
+  no_devices: No device has reported yet. Each one appears here as soon as it does.
+  no_broker: The hub cannot reach the devices. Trying again…
+  fault_unwritable: The hub cannot save to its disk, which may be full. The cards are still live.
+  fault_damaged: One of the hub's files was damaged and has been set aside. Some records may be missing.
+  fault_newer: The hub's files come from a newer leafedge. Nothing is saved until it is upgraded.
+
+  latest_picture: Latest picture
+  last_picture: Last picture
+  waiting_for_picture: Waiting for the first picture
+  picture: The picture
+  no_picture: No picture
+  simulated: "Simulated: drawn leaves"
+  heat_map: Marks
+  leaf_healthy: This leaf looks healthy
+  leaf_was_healthy: No disease seen
+  leaf_unsure: Not sure
+  leaf_no_leaf: No leaf in view
+  leaf_poor_image: Picture too poor
+  remedy_unsure: It may be a disease that the model does not know.
+  remedy_unfamiliar: The model did not learn from pictures like this. Check the crop, and show one leaf close up.
+  remedy_only_alarms: The model names a disease even for a healthy leaf. Its nearest match is {diseases}.
+  remedy_no_leaf: Move closer, so that the leaf fills the picture.
+  remedy_poor_image: Wipe the lens and try again in daylight.
+  remedy_dark: Use daylight, and check that nothing covers the lens.
+  remedy_overexposed: Shade the leaf, and point away from the sun.
+  remedy_blurred: Wipe the lens, focus and hold still.
+  remedy_too_small: Use a larger picture.
+  remedy_strange_light: Use daylight or white light, not grow lamps or night mode.
+  sure: "{percent}% sure"
+  spread: about {percent}% of the leaves in view
+  what_to_do: What to do
+
+  advice_on: "Advice: {name}"
+  advice_confirm: How to confirm it
+  advice_now: What to do now
+  advice_adviser: When to call an adviser
+  advice_none: There is no advice for this yet. Show the plant to an adviser.
+  advice_in_english: This advice is only in English.
+  advice_caution: The built-in advice was written by an AI model, and no agronomist has reviewed it.
+
+  alerts: Alerts
+  alert_confirmed: "Confirmed: {diseases}"
+  alert_spreading: "Spreading: {diseases}"
+  alert_cleared: "No longer seen: {diseases}"
+  alert_blind: No usable picture for a day
+  seen: Seen
+  treated: Treated
+  reach_page_only: No alerts reach this phone while this page is closed or the screen is off.
+  reach_ntfy: With this page closed, alerts reach this phone only if its ntfy app follows the farm's topic.
+  reach_failing: No alerts reach this phone while this page is closed, because ntfy is failing ({error}).
+  ntfy_server: ntfy server
+  ntfy_topic: Topic
+  test_alert: Send a test alert
+  test_message: This is a test alert.
+  test_page_only: The test sounded on this page only. For alerts with the page closed, the owner can set up ntfy.
+  test_sent: Sent. If the ntfy app showed nothing, alerts do not reach this phone.
+  push_silent: No contact with {devices}. Check the power and the network.
+  push_back: "Back in contact: {devices}."
+
+  is_this_right: Is this right?
+  right: Right
+  wrong: Wrong
+  what_is_it: What is it?
+  you_said: "You said: {answer}"
+  change: Change
+  undo: Undo
+  answer_healthy: Healthy
+  answer_several: Several diseases…
+  answer_other: Something else
+
+  check_now: Check now
+  captured: A new picture was taken.
+  aim: Aim the camera
+  aim_hint: Fill the picture with leaves, and keep the sky out of it. These frames are not kept and raise no alert.
+  aim_leaf: Leaves in view
+  aim_sharp: In focus
+  aim_soft: "Not sharp: adjust the focus"
+  aim_near: The leaves are large enough
+  aim_far: "The leaves look small: move closer"
+  aim_paused: The live view is paused.
+  spots: Ignore a spot
+  spots_hint: Tap whatever keeps fooling the camera, such as a clip or a label. Tap a circle to remove it.
+  spots_size: Size of the circle
+  spots_most: There can be {count} circles at most.
+  spots_caution: A real disease inside a circle will not be seen. Remove the circles if the camera moves.
+  collected: Label pictures
+  collected_left: "Left: {count}"
+  collected_done: There are no more collected pictures.
+  previous: Previous
+  skip: Skip
+  start_again: From the start
+
+  trend_hours: The last 24 hours
+  trend_days: The last 14 days
+  trend_diseased: Disease
+  trend_healthy: No disease
+  trend_declined: Unclear
+  history: History
+  whole_history: All pictures
+  all_pictures: All
+  diseased_only: With disease
+  no_history: There are no such pictures yet.
+  about: This device
+  about_name: Name
+  about_camera: Camera
+  about_interval: A picture every
+  about_unreadable: Unreadable photos
+  about_temperature: Temperature
+  about_disk: Free space
+  about_model: Model
+  about_version: Version
+  forget: Remove this device
+  forget_sure: Remove {name} from this page? It comes back if it reports again.
+
+  crop: Crop
+  check_hint: Fill the picture with one leaf, in daylight but out of direct sun.
+  check_several: Up to six leaves of one plant give a surer answer.
+  check_private: A photo is kept only if you say whether the answer is right, and never with its location.
+  take_photo: Take a photo
+  choose_photos: Choose photos
+  add_leaf: Add another leaf
+  new_plant: Another plant
+  checking: Checking…
+  this_leaf: This leaf
+  leaves_together: "{count} leaves together"
+  no_checker: No device is in touch, so no leaf can be checked now.
+
+  language: Language
+  theme: Screen
+  theme_auto: Automatic
+  theme_light: Light
+  theme_dark: Dark
+  downloads: Records
+  download_history: Download the history (CSV)
+  download_photos: Download labelled photos ({count})
+  phones: Paired phones
+  this_phone: This phone
+  phone_seen: Last used {day}
+  revoke_sure: Shut {name} out of this page?
+  invite: Pair another phone
+  invite_name: Whose phone is it? (optional)
+  invite_how: Scan this with the other phone, or open {page} on it and type the code. It works once, within {minutes} minutes.
+  pair_title: Pair this phone
+  pair_how: "Scan the QR code from Settings on a phone that is already paired, or from this command on the hub:"
+  pair_type: Or type the code
+  pair: Pair
+  pairing: Pairing…
+
+  error_no_hub: This phone cannot reach the hub. Check that it is on the farm's Wi-Fi.
+  error_not_paired: This phone is not paired.
+  error_wrong_code: That code is wrong, used or too old. Ask for a new one.
+  error_too_many_phones: Too many phones are paired. Remove one first.
+  error_no_lan: The hub is not open to phones. Its owner can open it with hub.host in its config.
+  error_too_many_pages: Too many pages are open on the hub. Close one.
+  error_too_often: That was too often. Wait a minute and try again.
+  error_other_site: That request did not come from this page.
+  error_bad_request: The hub did not understand that. Load the page again.
+  error_offline: The device is offline.
+  error_no_answer: The device did not answer. Try again.
+  error_device: The device could not do that.
+  error_gone: The hub no longer has that.
+  error_no_photo: The hub does not have this photo, and cannot get it from the device.
+  error_no_model: The device has no working model.
+  error_other_model: The device's model has changed, and does not know that answer.
+  error_labels_full: Labelled photos have filled their space. The owner can raise hub.disk_mb.
+  error_storage: The hub could not use its disk, which may be full.
+  error_too_large: That photo is too large. Take a smaller one.
+  error_not_a_photo: That file is not a photo, or it is damaged.
+  error_too_many_photos: Only six leaves can be checked together.

@@ -1,0 +1,211 @@
+# Model-written, and not reviewed by an agronomist or a native speaker.
+page:
+  tab_crops: Cultivos
+  tab_check: Revisar hoja
+  tab_settings: Ajustes
+  live: En vivo
+  not_live: Sin conexión
+  back: Atrás
+  close: Cerrar
+  save: Guardar
+  saved: Guardado.
+  remove: Quitar
+  show_more: Ver más
+  try_again: Intentar de nuevo
+  search: Buscar un equipo
+  just_now: hace un momento
+  time_unknown: hora desconocida
+  clock_wrong: reloj sin ajustar
+
+  standing_diseased: Hay enfermedad
+  standing_possible: Posible enfermedad
+  standing_healthy: Sano
+  standing_unknown: No se sabe
+  standing_camera: La cámara no funciona
+  standing_stopped: No está revisando
+  standing_only_alarms: No puede saberlo
+  standing_blind: No ve el cultivo
+  standing_offline: Desconectado
+  standing_silent: No responde
+  standing_no_connection: Sin conexión
+  tally_diseased: Enfermos
+  tally_doubt: Por revisar
+  tally_absent: Sin contacto
+  tally_healthy: Sanos
+  hint_absent: No se sabe cómo está el cultivo ahora. Revise la corriente y la red del equipo.
+  hint_no_connection: No se sabe cómo está el cultivo ahora.
+  hint_camera: La cámara no da fotos. Revise su cable.
+  hint_stopped: El equipo no tiene un modelo que funcione, o su memoria está llena. Avise a quien lo instaló.
+  hint_only_alarms: El modelo no conoce las hojas sanas, así que no puede vigilar el cultivo. Avise a quien instaló el equipo.
+  hint_blind: Un día sin fotos útiles. Revise el lente, la luz y hacia dónde apunta la cámara.
+  hint_paused: De noche no se toman fotos.
+  last_heard: "Último contacto:"
+  no_devices: Ningún equipo se ha conectado todavía. Cada uno aparece aquí en cuanto lo haga.
+  no_broker: La central no alcanza a los equipos. Reintentando…
+  fault_unwritable: La central no puede guardar en su disco, que puede estar lleno. Las tarjetas siguen al día.
+  fault_damaged: Un archivo de la central se dañó y se apartó. Pueden faltar registros.
+  fault_newer: Los archivos de la central son de un leafedge más nuevo. No se guarda nada hasta actualizarla.
+
+  latest_picture: Última foto
+  last_picture: Última foto
+  waiting_for_picture: Esperando la primera foto
+  picture: La foto
+  no_picture: Sin foto
+  simulated: "Simulación: hojas dibujadas"
+  heat_map: Marcas
+  leaf_healthy: Esta hoja se ve sana
+  leaf_was_healthy: No se vio enfermedad
+  leaf_unsure: No está claro
+  leaf_no_leaf: No se ve ninguna hoja
+  leaf_poor_image: Foto de mala calidad
+  remedy_unsure: Puede ser una enfermedad que el modelo no conoce.
+  remedy_unfamiliar: El modelo no aprendió con fotos así. Compruebe el cultivo y muestre una sola hoja de cerca.
+  remedy_only_alarms: El modelo nombra una enfermedad aunque la hoja esté sana. Lo más parecido es {diseases}.
+  remedy_no_leaf: Acérquese hasta que la hoja llene la foto.
+  remedy_poor_image: Limpie el lente e intente de nuevo con luz de día.
+  remedy_dark: Use luz de día y compruebe que nada tapa el lente.
+  remedy_overexposed: Dé sombra a la hoja y no apunte hacia el sol.
+  remedy_blurred: Limpie el lente, enfoque y no mueva la cámara.
+  remedy_too_small: Use una foto más grande.
+  remedy_strange_light: Use luz de día o luz blanca, sin lámparas de cultivo ni modo nocturno.
+  sure: "{percent} % de certeza"
+  spread: cerca del {percent} % de las hojas a la vista
+  what_to_do: Qué hacer
+
+  advice_on: "Consejo: {name}"
+  advice_confirm: Cómo confirmarlo
+  advice_now: Qué hacer ahora
+  advice_adviser: Cuándo llamar a un técnico
+  advice_none: Aún no hay consejos sobre esto. Muestre la planta a un técnico.
+  advice_in_english: Este consejo solo está en inglés.
+  advice_caution: Los consejos incluidos los escribió un modelo de IA, y ningún agrónomo los ha revisado.
+
+  alerts: Alertas
+  alert_confirmed: "Se confirmó: {diseases}"
+  alert_spreading: "Se extiende: {diseases}"
+  alert_cleared: "Ya no se ve: {diseases}"
+  alert_blind: Un día sin fotos útiles
+  seen: Visto
+  treated: Tratado
+  reach_page_only: No llega ninguna alerta a este teléfono con esta página cerrada o la pantalla apagada.
+  reach_ntfy: Con esta página cerrada, las alertas solo llegan a este teléfono si su app ntfy sigue el tema de la finca.
+  reach_failing: No llega ninguna alerta con esta página cerrada, porque ntfy está fallando ({error}).
+  ntfy_server: Servidor ntfy
+  ntfy_topic: Tema
+  test_alert: Enviar una alerta de prueba
+  test_message: Esta es una alerta de prueba.
+  test_page_only: La prueba solo sonó en esta página. Para recibir alertas con la página cerrada, el dueño puede configurar ntfy.
+  test_sent: Enviada. Si la app ntfy no mostró nada, las alertas no llegan a este teléfono.
+  push_silent: Sin contacto con {devices}. Revise la corriente y la red.
+  push_back: "De nuevo en contacto: {devices}."
+
+  is_this_right: ¿Es correcto?
+  right: Correcto
+  wrong: Incorrecto
+  what_is_it: ¿Qué es?
+  you_said: "Usted dijo: {answer}"
+  change: Cambiar
+  undo: Deshacer
+  answer_healthy: Sana
+  answer_several: Varias enfermedades…
+  answer_other: Otra cosa
+
+  check_now: Revisar ahora
+  captured: Se tomó una foto nueva.
+  aim: Apuntar la cámara
+  aim_hint: Llene la imagen de hojas y deje fuera el cielo. Estas imágenes no se guardan ni generan alertas.
+  aim_leaf: Se ven hojas
+  aim_sharp: Enfocada
+  aim_soft: "Poco nítida: ajuste el enfoque"
+  aim_near: Las hojas se ven bastante grandes
+  aim_far: "Las hojas se ven pequeñas: acérquela"
+  aim_paused: La vista en vivo está en pausa.
+  spots: Ignorar un punto
+  spots_hint: Toque lo que confunde a la cámara, como una pinza o una etiqueta. Toque un círculo para quitarlo.
+  spots_size: Tamaño del círculo
+  spots_most: Puede haber {count} círculos como máximo.
+  spots_caution: Una enfermedad real dentro de un círculo no se verá. Quite los círculos si la cámara se mueve.
+  collected: Etiquetar fotos
+  collected_left: "Quedan: {count}"
+  collected_done: No hay más fotos recogidas.
+  previous: Anterior
+  skip: Saltar
+  start_again: Desde el inicio
+
+  trend_hours: Las últimas 24 horas
+  trend_days: Los últimos 14 días
+  trend_diseased: Enfermedad
+  trend_healthy: Sin enfermedad
+  trend_declined: Dudosas
+  history: Historial
+  whole_history: Todas las fotos
+  all_pictures: Todas
+  diseased_only: Con enfermedad
+  no_history: Todavía no hay fotos de este tipo.
+  about: Este equipo
+  about_name: Nombre
+  about_camera: Cámara
+  about_interval: Una foto cada
+  about_unreadable: Fotos ilegibles
+  about_temperature: Temperatura
+  about_disk: Espacio libre
+  about_model: Modelo
+  about_version: Versión
+  forget: Quitar este equipo
+  forget_sure: ¿Quitar {name} de esta página? Volverá si se conecta de nuevo.
+
+  crop: Cultivo
+  check_hint: Llene la foto con una sola hoja, con luz de día pero sin sol directo.
+  check_several: Hasta seis hojas de una misma planta dan una respuesta más segura.
+  check_private: Una foto solo se guarda si usted dice si la respuesta es correcta, y nunca con su ubicación.
+  take_photo: Tomar una foto
+  choose_photos: Elegir fotos
+  add_leaf: Añadir otra hoja
+  new_plant: Otra planta
+  checking: Revisando…
+  this_leaf: Esta hoja
+  leaves_together: "{count} hojas en conjunto"
+  no_checker: No hay contacto con ningún equipo, así que ahora no se puede revisar una hoja.
+
+  language: Idioma
+  theme: Pantalla
+  theme_auto: Automática
+  theme_light: Clara
+  theme_dark: Oscura
+  downloads: Registros
+  download_history: Descargar el historial (CSV)
+  download_photos: Descargar fotos etiquetadas ({count})
+  phones: Teléfonos vinculados
+  this_phone: Este teléfono
+  phone_seen: "Último uso: {day}"
+  revoke_sure: ¿Quitarle a {name} el acceso a esta página?
+  invite: Vincular otro teléfono
+  invite_name: ¿De quién es el teléfono? (opcional)
+  invite_how: Escanee esto con el otro teléfono, o abra {page} en él y escriba el código. Sirve una vez, durante {minutes} minutos.
+  pair_title: Vincule este teléfono
+  pair_how: "Escanee el código QR de Ajustes en un teléfono ya vinculado, o el de esta orden en la central:"
+  pair_type: O escriba el código
+  pair: Vincular
+  pairing: Vinculando…
+
+  error_no_hub: Este teléfono no alcanza la central. Revise que esté en el wifi de la finca.
+  error_not_paired: Este teléfono no está vinculado.
+  error_wrong_code: Ese código es incorrecto, ya se usó o venció. Pida uno nuevo.
+  error_too_many_phones: Hay demasiados teléfonos vinculados. Quite uno primero.
+  error_no_lan: La central no está abierta a teléfonos. Su dueño puede abrirla con hub.host en la configuración.
+  error_too_many_pages: Hay demasiadas páginas abiertas en la central. Cierre una.
+  error_too_often: Demasiados intentos. Espere un minuto y vuelva a intentarlo.
+  error_other_site: Esa solicitud no vino de esta página.
+  error_bad_request: La central no entendió la solicitud. Vuelva a cargar la página.
+  error_offline: El equipo está desconectado.
+  error_no_answer: El equipo no respondió. Intente de nuevo.
+  error_device: El equipo no pudo hacerlo.
+  error_gone: La central ya no lo tiene.
+  error_no_photo: La central no tiene esta foto y no puede obtenerla del equipo.
+  error_no_model: El equipo no tiene un modelo que funcione.
+  error_other_model: El modelo del equipo cambió y no conoce esa respuesta.
+  error_labels_full: Las fotos etiquetadas llenaron su espacio. El dueño puede aumentar hub.disk_mb.
+  error_storage: La central no pudo usar su disco, que puede estar lleno.
+  error_too_large: Esa foto es demasiado grande. Tome una más pequeña.
+  error_not_a_photo: Ese archivo no es una foto, o está dañado.
+  error_too_many_photos: Solo se pueden revisar seis hojas a la vez.

@@ -1,0 +1,211 @@
+# Model-written, and not reviewed by an agronomist or a native speaker.
+page:
+  tab_crops: Cultures
+  tab_check: Diagnostic
+  tab_settings: Réglages
+  live: En direct
+  not_live: Hors ligne
+  back: Retour
+  close: Fermer
+  save: Enregistrer
+  saved: Enregistré.
+  remove: Retirer
+  show_more: Voir plus
+  try_again: Réessayer
+  search: Chercher un appareil
+  just_now: à l'instant
+  time_unknown: heure inconnue
+  clock_wrong: horloge non réglée
+
+  standing_diseased: Maladie détectée
+  standing_possible: Maladie possible
+  standing_healthy: Culture saine
+  standing_unknown: État inconnu
+  standing_camera: Caméra en panne
+  standing_stopped: Surveillance arrêtée
+  standing_only_alarms: Impossible de juger
+  standing_blind: Ne voit pas la culture
+  standing_offline: Déconnecté
+  standing_silent: Ne répond pas
+  standing_no_connection: Pas de connexion
+  tally_diseased: Maladie
+  tally_doubt: À vérifier
+  tally_absent: Sans contact
+  tally_healthy: Sain
+  hint_absent: L'état actuel de la culture est inconnu. Vérifiez l'alimentation et le réseau de l'appareil.
+  hint_no_connection: L'état actuel de la culture est inconnu.
+  hint_camera: La caméra ne donne pas de photos. Vérifiez son câble.
+  hint_stopped: L'appareil n'a pas de modèle en état, ou sa mémoire est pleine. Prévenez la personne qui l'a installé.
+  hint_only_alarms: Le modèle ne connaît pas les feuilles saines et ne peut donc pas surveiller la culture. Prévenez la personne qui a installé l'appareil.
+  hint_blind: Aucune photo utilisable depuis un jour. Vérifiez l'objectif, la lumière et l'orientation de la caméra.
+  hint_paused: Aucune photo n'est prise la nuit.
+  last_heard: "Dernier contact :"
+  no_devices: Aucun appareil ne s'est encore signalé. Chacun apparaît ici dès qu'il le fait.
+  no_broker: La centrale ne joint pas les appareils. Nouvel essai…
+  fault_unwritable: La centrale ne peut pas écrire sur son disque, peut-être plein. Les fiches restent à jour.
+  fault_damaged: Un fichier de la centrale était endommagé et a été mis de côté. Des données peuvent manquer.
+  fault_newer: Les fichiers de la centrale viennent d'un leafedge plus récent. Rien n'est enregistré avant sa mise à jour.
+
+  latest_picture: Dernière photo
+  last_picture: Dernière photo
+  waiting_for_picture: En attente de la première photo
+  picture: La photo
+  no_picture: Pas de photo
+  simulated: "Simulation : feuilles dessinées"
+  heat_map: Repères
+  leaf_healthy: Cette feuille semble saine
+  leaf_was_healthy: Aucune maladie vue
+  leaf_unsure: Incertain
+  leaf_no_leaf: Aucune feuille visible
+  leaf_poor_image: Photo trop mauvaise
+  remedy_unsure: C'est peut-être une maladie que le modèle ne connaît pas.
+  remedy_unfamiliar: Le modèle n'a pas appris sur de telles photos. Vérifiez la culture et montrez une seule feuille de près.
+  remedy_only_alarms: Le modèle nomme une maladie même pour une feuille saine. Il donne la plus proche ({diseases}).
+  remedy_no_leaf: Approchez-vous pour que la feuille remplisse l'image.
+  remedy_poor_image: Essuyez l'objectif et réessayez de jour.
+  remedy_dark: Utilisez la lumière du jour et vérifiez que rien ne couvre l'objectif.
+  remedy_overexposed: Faites de l'ombre à la feuille et ne visez pas le soleil.
+  remedy_blurred: Essuyez l'objectif, faites le point et ne bougez pas.
+  remedy_too_small: Utilisez une photo plus grande.
+  remedy_strange_light: Utilisez la lumière du jour ou une lumière blanche, sans lampe horticole ni mode nuit.
+  sure: Sûr à {percent} %
+  spread: environ {percent} % des feuilles visibles
+  what_to_do: Que faire
+
+  advice_on: "Conseil : {name}"
+  advice_confirm: Comment le confirmer
+  advice_now: Que faire maintenant
+  advice_adviser: Quand appeler un conseiller
+  advice_none: Il n'y a pas encore de conseil à ce sujet. Montrez la plante à un conseiller.
+  advice_in_english: Ce conseil n'existe qu'en anglais.
+  advice_caution: Les conseils fournis ont été écrits par un modèle d'IA, et aucun agronome ne les a relus.
+
+  alerts: Alertes
+  alert_confirmed: "Confirmé : {diseases}"
+  alert_spreading: "En progression : {diseases}"
+  alert_cleared: "Plus visible : {diseases}"
+  alert_blind: Aucune photo utilisable depuis un jour
+  seen: Vu
+  treated: Traité
+  reach_page_only: Aucune alerte n'arrive sur ce téléphone quand cette page est fermée ou l'écran éteint.
+  reach_ntfy: Page fermée, les alertes n'arrivent sur ce téléphone que si son appli ntfy suit le sujet de la ferme.
+  reach_failing: Aucune alerte n'arrive quand cette page est fermée, car ntfy ne fonctionne pas ({error}).
+  ntfy_server: Serveur ntfy
+  ntfy_topic: Sujet
+  test_alert: Envoyer une alerte d'essai
+  test_message: Ceci est une alerte d'essai.
+  test_page_only: L'essai n'a sonné que sur cette page. Pour des alertes page fermée, le propriétaire peut configurer ntfy.
+  test_sent: Envoyée. Si l'appli ntfy n'a rien affiché, les alertes n'arrivent pas sur ce téléphone.
+  push_silent: Plus de contact avec {devices}. Vérifiez l'alimentation et le réseau.
+  push_back: "Contact rétabli : {devices}."
+
+  is_this_right: Est-ce exact ?
+  right: Exact
+  wrong: Faux
+  what_is_it: Qu'est-ce que c'est ?
+  you_said: "Votre réponse : {answer}"
+  change: Modifier
+  undo: Annuler
+  answer_healthy: Saine
+  answer_several: Plusieurs maladies…
+  answer_other: Autre chose
+
+  check_now: Vérifier maintenant
+  captured: Une nouvelle photo a été prise.
+  aim: Orienter la caméra
+  aim_hint: Remplissez l'image de feuilles, sans le ciel. Ces images ne sont pas conservées et ne déclenchent aucune alerte.
+  aim_leaf: Feuilles visibles
+  aim_sharp: Image nette
+  aim_soft: "Image floue : réglez la mise au point"
+  aim_near: Les feuilles sont assez grandes
+  aim_far: "Les feuilles sont petites : rapprochez-la"
+  aim_paused: La vue en direct est en pause.
+  spots: Ignorer une zone
+  spots_hint: Touchez ce qui trompe la caméra, comme une pince ou une étiquette. Touchez un cercle pour le retirer.
+  spots_size: Taille du cercle
+  spots_most: Il peut y avoir {count} cercles au plus.
+  spots_caution: Une vraie maladie dans un cercle ne sera pas vue. Retirez les cercles si la caméra bouge.
+  collected: Classer les photos
+  collected_left: "Restantes : {count}"
+  collected_done: Il n'y a plus de photos collectées.
+  previous: Précédente
+  skip: Passer
+  start_again: Depuis le début
+
+  trend_hours: Les dernières 24 heures
+  trend_days: Les 14 derniers jours
+  trend_diseased: Maladie
+  trend_healthy: Sans maladie
+  trend_declined: Incertain
+  history: Historique
+  whole_history: Toutes les photos
+  all_pictures: Toutes
+  diseased_only: Avec maladie
+  no_history: Il n'y a pas encore de telles photos.
+  about: Cet appareil
+  about_name: Nom
+  about_camera: Caméra
+  about_interval: Une photo toutes les
+  about_unreadable: Photos illisibles
+  about_temperature: Température
+  about_disk: Espace libre
+  about_model: Modèle
+  about_version: Version
+  forget: Retirer cet appareil
+  forget_sure: Retirer {name} de cette page ? Il reviendra s'il se signale à nouveau.
+
+  crop: Culture
+  check_hint: Cadrez une seule feuille, à la lumière du jour mais sans soleil direct.
+  check_several: Jusqu'à six feuilles d'une même plante donnent une réponse plus sûre.
+  check_private: Une photo n'est conservée que si vous dites si la réponse est exacte, et jamais avec sa position.
+  take_photo: Prendre une photo
+  choose_photos: Choisir des photos
+  add_leaf: Ajouter une feuille
+  new_plant: Une autre plante
+  checking: Analyse en cours…
+  this_leaf: Cette feuille
+  leaves_together: "{count} feuilles ensemble"
+  no_checker: Aucun appareil n'est joignable ; impossible de tester une feuille pour l'instant.
+
+  language: Langue
+  theme: Écran
+  theme_auto: Auto
+  theme_light: Clair
+  theme_dark: Sombre
+  downloads: Données
+  download_history: Télécharger l'historique (CSV)
+  download_photos: Télécharger les photos classées ({count})
+  phones: Téléphones associés
+  this_phone: Ce téléphone
+  phone_seen: Utilisé le {day}
+  revoke_sure: Retirer à {name} l'accès à cette page ?
+  invite: Associer un autre téléphone
+  invite_name: À qui est le téléphone ? (facultatif)
+  invite_how: Scannez ceci avec l'autre téléphone, ou ouvrez-y {page} et tapez le code. Il sert une fois, pendant {minutes} minutes.
+  pair_title: Associez ce téléphone
+  pair_how: "Scannez le code QR des Réglages d'un téléphone déjà associé, ou celui de cette commande sur la centrale :"
+  pair_type: Ou tapez le code
+  pair: Associer
+  pairing: Association…
+
+  error_no_hub: Ce téléphone ne joint pas la centrale. Vérifiez qu'il est sur le Wi-Fi de la ferme.
+  error_not_paired: Ce téléphone n'est pas associé.
+  error_wrong_code: Ce code est faux, déjà utilisé ou trop ancien. Demandez-en un nouveau.
+  error_too_many_phones: Trop de téléphones sont associés. Retirez-en un d'abord.
+  error_no_lan: La centrale n'est pas ouverte aux téléphones. Son propriétaire peut l'ouvrir avec hub.host dans sa configuration.
+  error_too_many_pages: Trop de pages sont ouvertes sur la centrale. Fermez-en une.
+  error_too_often: Trop de demandes. Attendez une minute et réessayez.
+  error_other_site: Cette demande ne vient pas de cette page.
+  error_bad_request: La centrale n'a pas compris. Rechargez la page.
+  error_offline: L'appareil est déconnecté.
+  error_no_answer: L'appareil n'a pas répondu. Réessayez.
+  error_device: L'appareil n'a pas pu le faire.
+  error_gone: La centrale ne l'a plus.
+  error_no_photo: La centrale n'a pas cette photo et ne peut pas l'obtenir de l'appareil.
+  error_no_model: L'appareil n'a pas de modèle en état.
+  error_other_model: Le modèle de l'appareil a changé et ne connaît pas cette réponse.
+  error_labels_full: Les photos classées ont rempli leur espace. Le propriétaire peut augmenter hub.disk_mb.
+  error_storage: La centrale n'a pas pu utiliser son disque, peut-être plein.
+  error_too_large: Cette photo est trop grande. Prenez-en une plus petite.
+  error_not_a_photo: Ce fichier n'est pas une photo, ou il est endommagé.
+  error_too_many_photos: Six feuilles au plus peuvent être testées ensemble.
