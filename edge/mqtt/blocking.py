@@ -10,7 +10,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
 from edge.errors import LeafedgeError
-from edge.mqtt.client import KEEPALIVE_SECONDS, explain_failure, explain_refusal, make_client
+from edge.mqtt.client import KEEPALIVE_SECONDS, explain_failure, explain_refusal, make_client, set_socket_option
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 
 MAX_IN_FLIGHT = 8
@@ -115,16 +115,14 @@ class BlockingClient:
             self._client.connect(config.host, config.port, KEEPALIVE_SECONDS)
         except OSError as error:
             raise BrokerError(self._address, explain_failure(error)) from None
-        connection = self._client.socket()
-        assert isinstance(connection, socket.socket)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        set_socket_option(self._client, socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self._unacknowledged += 1
         try:
             self.flush()
         except BrokerRefusedError:
             raise
         except BrokerError:
-            problem = "it does not answer as a broker; check mqtt.port, mqtt.tls and mqtt.protocol"
+            problem = "it does not answer as a broker; check mqtt.port, mqtt.tls, mqtt.transport and mqtt.protocol"
             raise BrokerError(self._address, problem) from None
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:

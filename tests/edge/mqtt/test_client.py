@@ -1,4 +1,7 @@
 import ipaddress
+import random
+import socket
+import ssl
 import subprocess
 from contextlib import closing
 from datetime import datetime
@@ -10,9 +13,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from edge.config.mqtt import MqttConfig, TlsConfig
 from edge.errors import ConfigError
+from edge.mqtt import blocking
+from edge.mqtt.blocking import BlockingClient, BrokerError
+from edge.mqtt.client import set_socket_option
 from edge.outbox.outbox import Outbox
 from edge.outbox.publisher import Publisher
-from tests.broker import Mosquitto, wait_until
+from tests.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.device import store
 
 PASSWORD = " s3cret pässword"
@@ -69,3 +75,69 @@ def test_systemd_credential_stands_in_for_a_file_that_cannot_be_read(secure_brok
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     with make_publisher("missing"):
         wait_until(lambda: outbox.queued == 0)
+
+
+def connect(config, received):
+    return BlockingClient(config, "test", received.__setitem__, timeout_seconds=60)
+
+
+def test_an_authority_made_as_mosquittos_manual_says_is_accepted_under_strict_defaults(tmp_path, monkeypatch):
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in (
+        f"req -new -x509 -days 1 -extensions v3_ca {new_key} -keyout ca.key -out ca.crt -subj /CN=farm",
+        f"req -new {new_key} -keyout server.key -out server.csr -subj /CN=localhost",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days 1",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    def create_context_as_python_3_13(create=ssl.create_default_context, **options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", create_context_as_python_3_13)
+    tls = TlsConfig(ca=tmp_path / "ca.crt")
+    with Mosquitto(tmp_path, settings=f"certfile {tmp_path}/server.crt\nkeyfile {tmp_path}/server.key") as broker:
+        with connect(MqttConfig(host="localhost", port=broker.port, tls=tls), {}) as client:
+            client.subscribe("a")
+        with pytest.raises(BrokerError, match="mismatch"):
+            connect(MqttConfig(host="127.0.0.1", port=broker.port, tls=tls), {})
+
+
+def test_the_host_name_goes_unchecked_only_under_a_named_authority():
+    with pytest.raises(ValueError, match=r"needs mqtt\.tls\.ca"):
+        TlsConfig(verify_hostname=False)
+
+
+@pytest.mark.parametrize("has_tls", [False, True])
+def test_websockets_carry_messages_larger_than_the_sockets_buffer(tmp_path, monkeypatch, has_tls):
+    write_certificate(tmp_path)
+    port = free_port()
+    settings = f"listener {port} 127.0.0.1\nprotocol websockets\nsocket_domain ipv4\n"
+    if has_tls:
+        settings += f"certfile {tmp_path}/cert.pem\nkeyfile {tmp_path}/key.pem"
+    config = MqttConfig(port=port, transport="websockets", tls=has_tls and TlsConfig(ca=tmp_path / "cert.pem"))
+    monkeypatch.setattr(
+        blocking,
+        "set_socket_option",
+        lambda client, *_: set_socket_option(client, socket.SOL_SOCKET, socket.SO_SNDBUF, 4096),
+    )
+    messages = {f"a/{size}": random.Random(size).randbytes(size) for size in (200_000, 10, 100_000, 20)}
+    received = {}
+    with (
+        Mosquitto(tmp_path, settings=settings) as broker,
+        Subscriber(broker.port, "a/#") as subscriber,
+        connect(config, received) as client,
+    ):
+        client.subscribe("a/20")
+        for topic, payload in messages.items():
+            client.publish(topic, payload)
+        client.wait_until(lambda: bool(received), 60)
+        subscriber.wait_for("20")
+    assert {message.topic: message.payload for message in subscriber.messages} == messages
+    assert received == {"a/20": messages["a/20"]}
+
+
+def test_a_listener_without_websockets_is_named(tmp_path):
+    with Mosquitto(tmp_path) as broker, pytest.raises(BrokerError, match="refused a websocket; check"):
+        connect(MqttConfig(port=broker.port, transport="websockets"), {})
