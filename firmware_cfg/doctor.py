@@ -14,6 +14,7 @@ import msgspec
 from edge.cameras.opening import open_camera
 from edge.config.camera import FolderConfig, VideoConfig
 from edge.config.device import DeviceConfig, HubConfig, load_device_config, load_hub_config
+from edge.config.hub import LOOPBACK_HOSTS
 from edge.config.mqtt import MqttConfig
 from edge.daemon.previews import check_aim
 from edge.daemon.startup import check_device_config, check_hub_config
@@ -25,11 +26,14 @@ from edge.mqtt.health import Health
 from edge.mqtt.messages import Aim, AimReply, ErrorReply
 from edge.mqtt.topics import topic
 from edge.system.board import DISK_RESERVE_BYTES, BoardReadings, read_board
+from edge.updates.active_config import ActiveConfig
+from edge.updates.store import UpdateStore
 from edge.vision.card import ONLY_ALARMS
-from edge.vision.model_file import load_model
 from edge.vision.scan import Scan
-from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT
+from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, explain_plain_mqtt, is_plain_mqtt_open
 from firmware_cfg.provision.configs import DEVICE_CONFIG, HUB_CONFIG
+from firmware_cfg.provision.plan import CONFIG_DIR, Plan
+from firmware_cfg.provision.record import read_record
 from firmware_cfg.provision.services import DAEMON_UNIT, HUB_UNIT, read_unit_state
 
 BROKER_TIMEOUT_SECONDS = 10.0
@@ -88,6 +92,7 @@ def run_checks(path: Path | None = None) -> Iterator[DoctorCheck]:
             fix = f"see journalctl -u {unit}, then sudo systemctl restart {unit}"
             yield DoctorCheck("FAIL", "service", f"{unit} is {state}; {fix}")
     yield from _check_broker_and_device(config, daemon_is_active=unit_states.get(DAEMON_UNIT) == "active")
+    yield from _check_encryption(config.mqtt, path)
     state_dir = config.state_dir.resolve()
     existing_folder = next(folder for folder in (state_dir, *state_dir.parents) if folder.exists())
     hot_celsius = config.hot if isinstance(config, DeviceConfig) else None
@@ -194,6 +199,23 @@ def _check_broker_and_device(config: HubConfig, *, daemon_is_active: bool) -> It
         yield from _check_without_daemon(config)
 
 
+def _check_encryption(config: MqttConfig, path: Path) -> Iterator[DoctorCheck]:
+    """Warn of MQTT that crosses the network in the clear: from this board, or to it if it is a provisioned main one."""
+    if not config.tls and config.host not in LOOPBACK_HOSTS:
+        fix = "join again with a new bundle from `leafedge provision --invite`, or for your own broker set mqtt.tls"
+        yield DoctorCheck("warn", "tls", f"its password and pictures go to {config.address} in the clear; {fix}")
+    folder = path.resolve().parent
+    if not folder.match(CONFIG_DIR):
+        return
+    board = Plan(folder.parent.parent)
+    try:
+        record = read_record(board)
+        if record and is_plain_mqtt_open(board):
+            yield DoctorCheck("warn", "tls", explain_plain_mqtt(record.setup))
+    except ConfigError as error:
+        yield DoctorCheck("warn", "tls", str(error))
+
+
 def _connect(config: MqttConfig, received: dict[str, bytes]) -> BlockingClient:
     """Connect, and keep each topic's last payload in `received`."""
     client_id = f"doctor-{secrets.token_hex(8)}"  # Using the daemon's id would disconnect the daemon.
@@ -274,16 +296,26 @@ def _check_daemon_health(
         yield DoctorCheck("ok", "camera", "the daemon reads its files")
 
 
-def _check_without_daemon(config: DeviceConfig) -> Iterator[DoctorCheck]:
-    """Open the model and the camera in this process, and check them."""
+def _check_without_daemon(owner_config: DeviceConfig) -> Iterator[DoctorCheck]:
+    """Open the camera, and the model that the daemon would use with whatever has been shipped, and check them."""
+    store = UpdateStore(owner_config.state_dir / "updates")
+    active = ActiveConfig(owner_config, store)
+    config = active.config
+    if store.fault:
+        yield DoctorCheck("FAIL", "update", store.fault)
+    for part, fault in active.faults.items():
+        yield DoctorCheck("FAIL", part, fault)
+    if not active.model:
+        return
     try:
-        engine = open_engine(load_model(config.model), config.delegate, config.threads, config.strictness)
+        engine = open_engine(active.model, config.delegate, config.threads, config.strictness)
     except LeafedgeError as error:
         yield DoctorCheck("FAIL", "model", str(error))
         return
     with closing(engine):
         card = engine.diagnoser.card
-        yield DoctorCheck("ok", "model", _describe_model(card.name, engine.diagnoser.model.strictness))
+        if "model" not in active.faults:
+            yield DoctorCheck("ok", "model", _describe_model(card.name, engine.diagnoser.model.strictness))
         if card.task.can_only_alarm:
             yield DoctorCheck("FAIL", "labels", ONLY_ALARMS)
         frame = _capture_frame(config, engine)  # First, since a delegate may fail only when it runs.

@@ -5,13 +5,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from edge.config.camera import JetsonConfig
 from edge.config.device import DeviceConfig
 from edge.config.loader import suggest
 from edge.config.mqtt import MqttConfig
 from edge.errors import ConfigError
+from edge.mqtt.blocking import BrokerError
 from firmware_cfg.provision.boards import BOARDS, BOOT_CONFIG, plan_board
-from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, invited_account, plan_broker
+from firmware_cfg.provision.broker import (
+    DEVICE_ACCOUNT,
+    DOCTOR_ACCOUNT,
+    explain_plain_mqtt,
+    invited_account,
+    is_plain_mqtt_open,
+    plan_broker,
+)
 from firmware_cfg.provision.bundle import make_bundle, plan_bundle_files, read_bundle, write_bundle
+from firmware_cfg.provision.certificates import CA_FILE, plan_farm_certificates
 from firmware_cfg.provision.changes import FileChange, apply_changes, find_changes
 from firmware_cfg.provision.configs import (
     ConfigEdits,
@@ -19,11 +29,13 @@ from firmware_cfg.provision.configs import (
     plan_hub_config,
     plan_key_pair,
     plan_operator_config,
+    read_hostname,
     validate_values,
 )
-from firmware_cfg.provision.options import ProvisionOptions, choose_setup, plan_option_files
+from firmware_cfg.provision.options import ProvisionOptions, add_address, choose_setup, plan_option_files
 from firmware_cfg.provision.plan import CONFIG_DIR, SECRETS_DIR, Plan
 from firmware_cfg.provision.record import RECORD_FILE, BoardSetup, ProvisionRecord, read_record
+from firmware_cfg.provision.retained import clear_retained_topics
 from firmware_cfg.provision.services import (
     INSTALLED_PROGRAM,
     SYSUSERS_FILE,
@@ -34,7 +46,13 @@ from firmware_cfg.provision.services import (
 )
 from firmware_cfg.provision.wifi import ACCESS_POINT_ADDRESS, WIFI_PASSWORD_NAME, plan_wifi
 
-_FOLDERS_READ_AT_BOOT = ("boot/", "etc/systemd/system.conf.d/", "etc/modprobe.d/", "etc/NetworkManager/")
+_FOLDERS_READ_AT_BOOT = (
+    "boot/",
+    "etc/systemd/system.conf.d/",
+    "etc/systemd/journald.conf.d/",
+    "etc/modprobe.d/",
+    "etc/NetworkManager/",
+)
 
 
 @dataclass(frozen=True)
@@ -61,13 +79,13 @@ def provision_board(root: Path, options: ProvisionOptions, *, dry_run: bool = Fa
         overrides=overrides | plan_option_files(plan, options),
         defaults=defaults,
         is_first_run=record is None,
-        has_new_broker=any((bundle, options.broker, options.port, options.username)),
+        has_new_broker=any((bundle, options.broker, options.port, options.username, options.ca)),
     )
-    _plan_all_files(plan, setup, edits)
+    device = _plan_all_files(plan, setup, edits)
     changes = _apply_plan(plan, setup, record, dry_run=dry_run, restart=True)
     if dry_run:
         return ProvisionResult(changes)
-    return ProvisionResult(changes, _list_next_steps(plan, setup, changes))
+    return ProvisionResult(changes, _list_next_steps(plan, setup, device, changes))
 
 
 def invite_device(
@@ -77,7 +95,8 @@ def invite_device(
     plan = Plan(root)
     record = _require_main_board(plan)
     validate_values({"device": device, "camera": {"type": "usb"}}, DeviceConfig)
-    setup = replace(record.setup, devices=tuple(sorted({*record.setup.devices, device})))
+    setup = add_address(_drop_device(record.setup, device), address)
+    setup = replace(setup, devices=tuple(sorted((*setup.devices, device))))
     _plan_all_files(plan, setup, ConfigEdits())
     bundle = make_bundle(plan, setup, device, address)
     validate_values({"host": bundle.host}, MqttConfig)
@@ -98,20 +117,29 @@ def invite_device(
 
 
 def remove_device(root: Path, device: str, *, dry_run: bool = False) -> ProvisionResult:
-    """Close an invited device's accounts, and delete their passwords."""
+    """Close an invited device's accounts, delete their passwords, and clear its retained topics."""
     plan = Plan(root)
     record = _require_main_board(plan)
     invited = record.setup.devices
     if device not in invited:
         raise ConfigError(f"{device!r} was never invited; {suggest(device, invited) if invited else 'no device was'}")
-    setup = replace(record.setup, devices=tuple(name for name in invited if name != device))
+    setup = _drop_device(record.setup, device)
     for account in (DEVICE_ACCOUNT, DOCTOR_ACCOUNT):
         plan.to_delete.add(f"{SECRETS_DIR}/{invited_account(account, device)}")
     _plan_all_files(plan, setup, ConfigEdits())
     changes = _apply_plan(plan, setup, record, dry_run=dry_run, restart=False)
     if dry_run:
         return ProvisionResult(changes)
-    return ProvisionResult(changes, (f"{device} and its bundle can no longer use the broker.",))
+    try:
+        clear_retained_topics(plan, setup.tls_port, device)
+    except BrokerError:
+        outcome = (
+            f"Its retained topics are not cleared, since this farm's broker did not answer on port {setup.tls_port}. "
+            "To clear them, --invite and --remove it again while the broker runs."
+        )
+    else:
+        outcome = "Its retained topics and its Home Assistant entry are cleared. The hub keeps its history."
+    return ProvisionResult(changes, (f"{device} and its bundle can no longer use the broker.", outcome))
 
 
 def undo_provisioning(root: Path, *, purge: bool = False, dry_run: bool = False) -> ProvisionResult:
@@ -132,7 +160,16 @@ def undo_provisioning(root: Path, *, purge: bool = False, dry_run: bool = False)
     return ProvisionResult(changes, (note,))
 
 
-def _plan_all_files(plan: Plan, setup: BoardSetup, edits: ConfigEdits) -> None:
+def _drop_device(setup: BoardSetup, device: str) -> BoardSetup:
+    return replace(
+        setup,
+        devices=tuple(name for name in setup.devices if name != device),
+        plain_devices=tuple(name for name in setup.plain_devices if name != device),
+    )
+
+
+def _plan_all_files(plan: Plan, setup: BoardSetup, edits: ConfigEdits) -> DeviceConfig | None:
+    """Plan every file of the board, and return the daemon's config if it runs one."""
     if setup.has_hub and not setup.own_key:
         plan_key_pair(plan)
     plan_board(plan, BOARDS[setup.board], setup.sensor)
@@ -144,10 +181,14 @@ def _plan_all_files(plan: Plan, setup: BoardSetup, edits: ConfigEdits) -> None:
     if device and device.device in setup.devices:
         raise ConfigError(f"this board and an invited one would both be {device.device}; choose another name")
     if setup.role == "main":
-        plan_broker(plan, setup.port, device.device if device else None, setup.devices)
+        hostname = read_hostname(plan)
+        usual_hosts = (hostname, f"{hostname}.local", ACCESS_POINT_ADDRESS, "localhost", "127.0.0.1")
+        plan_farm_certificates(plan, (*usual_hosts, *setup.addresses))
+        plan_broker(plan, setup, device.device if device else None)
     if setup.wifi:
         plan_wifi(plan, setup.wifi, is_access_point=setup.role != "joined")
     plan_services(plan, setup, device, hub)
+    return device
 
 
 def _apply_plan(
@@ -179,11 +220,15 @@ def _require_main_board(plan: Plan) -> ProvisionRecord:
     return record
 
 
-def _list_next_steps(plan: Plan, setup: BoardSetup, changes: list[FileChange]) -> tuple[str, ...]:
+def _list_next_steps(
+    plan: Plan, setup: BoardSetup, device: DeviceConfig | None, changes: list[FileChange]
+) -> tuple[str, ...]:
     """Return what to tell the owner of a board that has just been provisioned."""
     actions = {change.path: change.action for change in changes if change.action != "keep"}
-    broker = "its own broker" if setup.role == "main" else f"the broker at {setup.host}"
-    notes = [f"Set up as {setup.board}, with {broker} on port {setup.port}."]
+    broker = f"the broker at {setup.host} on port {setup.port}"
+    if setup.role == "main":
+        broker = f"its own broker, which takes TLS on port {setup.tls_port}"
+    notes = [f"Set up as {setup.board}, with {broker}."]
     if not plan.is_live and not (plan.root / INSTALLED_PROGRAM.lstrip("/")).exists():
         notes.append(f"{plan.root} has no {INSTALLED_PROGRAM} yet: run firmware_cfg/install.sh in it, or on the board.")
     if actions.get(BOOT_CONFIG) == "create":
@@ -197,10 +242,19 @@ def _list_next_steps(plan: Plan, setup: BoardSetup, changes: list[FileChange]) -
             f"From the next boot its Wi-Fi serves the network {setup.wifi.ssid!r} and joins no other. "
             f"The board is {ACCESS_POINT_ADDRESS} there. Note the password: {plan.ensure_password(WIFI_PASSWORD_NAME)}"
         )
+        notes.append(
+            'When Android says that this network has no internet, tap that notice, tick "Don\'t ask again" and tap '
+            '"Yes". Otherwise it keeps to mobile data, and cannot open the page.'
+        )
     if setup.role == "main":
         notes.append(
-            f"MQTT apps log in as phone, Home Assistant as home-assistant. Their passwords are in /{SECRETS_DIR}."
+            f"MQTT apps log in as phone, Home Assistant as home-assistant. Their passwords are in /{SECRETS_DIR}, "
+            f"and the certificate authority for them to trust is /{CA_FILE}."
         )
+        if is_plain_mqtt_open(Plan(plan.root)):
+            notes.append(f"Note that {explain_plain_mqtt(setup)}")
+    if device and isinstance(device.camera, JetsonConfig):
+        notes.append("If you have not yet, enable the CSI camera, and reboot: sudo /opt/nvidia/jetson-io/jetson-io.py")
     if plan.is_live and any(path.startswith(_FOLDERS_READ_AT_BOOT) for path in actions):
         notes.append("Some settings need a reboot: sudo reboot")
     if not setup.hub_only:

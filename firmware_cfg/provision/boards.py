@@ -7,7 +7,8 @@ from pathlib import Path
 from firmware_cfg.provision.plan import Plan, remove_block
 
 BOOT_CONFIG = "boot/firmware/config.txt"
-SENSORS = ("ov5647", "imx219", "imx477", "imx708")
+SENSORS = tuple(name + socket for socket in ("", ",cam0") for name in ("ov5647", "imx219", "imx477", "imx708"))
+"""Values for `dtoverlay`. A board with two camera sockets uses the second unless `cam0` is added."""
 _UDEV_RULES = Path(__file__).parent.with_name("70-leafedge.rules")
 
 
@@ -60,13 +61,15 @@ def detect_board(root: Path) -> str:
 
 
 def plan_board(plan: Plan, board: BoardProfile, sensor: str | None) -> None:
-    """Plan the udev rules, the hardware watchdog, the journal's size limit and a Pi's boot settings."""
+    """Plan the udev rules, the hardware watchdog, the journal and a Pi's boot settings."""
     plan.add_generated("etc/udev/rules.d/70-leafedge.rules", _UDEV_RULES.read_text())
     if board.watchdog_seconds:
-        # The low numbers in the file names let the owner's own drop-ins win.
+        # Drop-ins apply in the order of their names. Raspberry Pi OS Trixie's start with 40, and set a longer
+        # watchdog time and a journal that is kept only in memory, where a reset would erase its own cause.
         watchdog = f"[Manager]\nRuntimeWatchdogSec={board.watchdog_seconds}\n"
-        plan.add_generated("etc/systemd/system.conf.d/10-leafedge.conf", watchdog)
-        plan.add_generated("etc/systemd/journald.conf.d/10-leafedge.conf", "[Journal]\nSystemMaxUse=32M\n")
+        plan.add_generated("etc/systemd/system.conf.d/50-leafedge.conf", watchdog)
+        journal = "[Journal]\nStorage=persistent\nSystemMaxUse=32M\n"
+        plan.add_generated("etc/systemd/journald.conf.d/50-leafedge.conf", journal)
     if board.is_pi:
         plan.add_block(BOOT_CONFIG, _format_boot_settings(remove_block(plan.read_text(BOOT_CONFIG)), sensor))
 

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from edge.config.hub import LOOPBACK_HOSTS
 from edge.errors import ConfigError
 from edge.mqtt.topics import DISCOVERY_ROOT, EVERY_DEVICE, TopicKind, discovery_topic, topic
+from firmware_cfg.provision.certificates import BROKER_CERTIFICATE_FILE
 from firmware_cfg.provision.plan import PRIVATE_MODE, Plan
+from firmware_cfg.provision.record import BoardSetup
 
 MOSQUITTO_DIR = "etc/mosquitto"
 BROKER_CONFIG = f"{MOSQUITTO_DIR}/conf.d/leafedge.conf"
+TLS_CONFIG = f"{MOSQUITTO_DIR}/conf.d/leafedge-tls.conf"
+"""A file of its own, so that an owner who has edited `BROKER_CONFIG` gets the TLS listener too."""
 PASSWORD_FILE = f"{MOSQUITTO_DIR}/leafedge.passwords"
 ACL_FILE = f"{MOSQUITTO_DIR}/leafedge.acl"
 DEVICE_ACCOUNT = "device"
@@ -22,6 +27,7 @@ _ACCESS_CONTROL_KEYS = ("password_file", "acl_file", "per_listener_settings", "p
 _PBKDF2_ROUNDS = 101  # Mosquitto's own number.
 _SALT_BYTES = 12
 _HOME_ASSISTANT_STATUS = f"{DISCOVERY_ROOT}/status"
+_DISCOVERY_TOPICS = f"{DISCOVERY_ROOT}/device/+/config"
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,13 @@ def invited_account(account: str, device: str) -> str:
     return f"{account}-{device}"
 
 
-def plan_broker(plan: Plan, port: int, own_device: str | None, invited: tuple[str, ...]) -> None:
+def plan_broker(plan: Plan, setup: BoardSetup, own_device: str | None) -> None:
     """Plan Mosquitto's settings, and accounts for the readers, this board's own device and the invited ones."""
-    _check_owner_settings(plan, port)
+    _check_owner_settings(plan, setup)
     accounts = _make_reader_accounts()
     if own_device:
         accounts += _make_device_accounts(own_device, DEVICE_ACCOUNT, DOCTOR_ACCOUNT)
-    for device in invited:
+    for device in setup.devices:
         daemon_name = invited_account(DEVICE_ACCOUNT, device)
         doctor_name = invited_account(DOCTOR_ACCOUNT, device)
         accounts += _make_device_accounts(device, daemon_name, doctor_name)
@@ -52,8 +58,16 @@ def plan_broker(plan: Plan, port: int, own_device: str | None, invited: tuple[st
     plan.add_block(PASSWORD_FILE, "".join(passwords), PRIVATE_MODE)
     plan.add_block(ACL_FILE, "\n".join(map(_format_acl, accounts)), PRIVATE_MODE)
     plan.add_generated(
+        TLS_CONFIG,
+        f"""listener {setup.tls_port}
+certfile /{BROKER_CERTIFICATE_FILE}
+keyfile /{BROKER_CERTIFICATE_FILE}
+""",
+    )
+    plain_listener = f"{setup.port}" if setup.plain_mqtt else f"{setup.port} 127.0.0.1"
+    plan.add_generated(
         BROKER_CONFIG,
-        f"""listener {port}
+        f"""listener {plain_listener}
 allow_anonymous false
 password_file /{PASSWORD_FILE}
 acl_file /{ACL_FILE}
@@ -65,34 +79,55 @@ autosave_interval 300
     )
 
 
-def _list_report_topics(device: str) -> tuple[str, ...]:
+def is_plain_mqtt_open(plan: Plan) -> bool:
+    """Return whether `BROKER_CONFIG`, which the owner may have edited, opens its first listener to the network."""
+    listeners = [setting for setting in _read_settings(plan, BROKER_CONFIG) if setting[0] == "listener"]
+    return bool(listeners) and listeners[0][-1] not in LOOPBACK_HOSTS
+
+
+def explain_plain_mqtt(setup: BoardSetup) -> str:
+    """Say that a main board's plain listener is open to the network, and how to close it."""
+    if not setup.plain_mqtt:
+        fix = f"delete your edited /{BROKER_CONFIG}, and run sudo leafedge provision"
+    else:
+        fix = (
+            f"once every device and app uses TLS on port {setup.tls_port}, run sudo leafedge provision --no-plain-mqtt"
+        )
+    if setup.plain_devices:
+        fix = f"--invite and join {', '.join(setup.plain_devices)} again, and {fix}"
+    return f"port {setup.port} takes passwords and pictures in the clear from the network; {fix}"
+
+
+def list_report_topics(device: str) -> tuple[str, ...]:
     """Return the topics that a device reports on. Commands and replies carry uploaded photos, and are left out."""
     return tuple(topic(device, kind) for kind in get_args(TopicKind))
 
 
 def _make_reader_accounts() -> list[BrokerAccount]:
     everything = topic("#")
-    reports = _list_report_topics("+")
-    commands = topic("+", "command", "+")
+    reports = list_report_topics("+")
     capture = topic("+", "command", "capture")
     return [
-        BrokerAccount(HUB_ACCOUNT, reads=(everything,), writes=(commands,)),
-        BrokerAccount(OPERATOR_ACCOUNT, reads=(everything,), writes=(commands, topic("+", "update", "#"))),
+        BrokerAccount(HUB_ACCOUNT, reads=(*reports, topic("+", "reply", "#")), writes=(topic("+", "command", "+"),)),
+        # Clearing a retained topic is a write, so the operator may write whatever a device leaves behind.
+        BrokerAccount(OPERATOR_ACCOUNT, reads=(everything, _DISCOVERY_TOPICS), writes=(everything, _DISCOVERY_TOPICS)),
         BrokerAccount("phone", reads=reports, writes=(capture,)),
         BrokerAccount(
-            "home-assistant", reads=(*reports, f"{DISCOVERY_ROOT}/#"), writes=(capture, _HOME_ASSISTANT_STATUS)
+            "home-assistant",
+            reads=(*reports, f"{DISCOVERY_ROOT}/#"),
+            writes=(capture, _HOME_ASSISTANT_STATUS, _DISCOVERY_TOPICS),
         ),
     ]
 
 
 def _make_device_accounts(device: str, daemon_name: str, doctor_name: str) -> list[BrokerAccount]:
     """Return the daemon's account, and the one with which `leafedge doctor` on that board asks it for a frame."""
-    replies = topic(device, "reply", "+")
+    replies = topic(device, "reply", "#")
     updates = (topic(device, "update", "#"), topic(EVERY_DEVICE, "update", "#"))
     daemon = BrokerAccount(
         daemon_name,
-        reads=(topic(device, "command", "+"), *updates, _HOME_ASSISTANT_STATUS),
-        writes=(*_list_report_topics(device), replies, discovery_topic(device)),
+        reads=(topic(device, "command", "+"), *updates),
+        writes=(*list_report_topics(device), replies, discovery_topic(device)),
     )
     doctor = BrokerAccount(
         doctor_name,
@@ -120,25 +155,27 @@ def _hash_password(password: str) -> str:
     return f"$7${_PBKDF2_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
 
 
-def _check_owner_settings(plan: Plan, port: int) -> None:
-    """Refuse a Mosquitto that already listens on the port or has its own access rules.
+def _check_owner_settings(plan: Plan, setup: BoardSetup) -> None:
+    """Refuse a Mosquitto that already listens on either port or has its own access rules.
 
     leafedge's rules would lock the owner's clients out, or the owner's rules would open leafedge's topics.
     """
-    our_file = plan.locate(BROKER_CONFIG)
     main_config = f"{MOSQUITTO_DIR}/mosquitto.conf"
     fix = "pass --broker 127.0.0.1 to use that broker as it is"
     include = ["include_dir", f"/{Path(BROKER_CONFIG).parent}"]
     if plan.read(main_config) is not None and include not in _read_settings(plan, main_config):
         raise ConfigError(f"{plan.locate(main_config)}: does not include conf.d; add the line back, or {fix}")
-    others = [str(file.relative_to(plan.root)) for file in sorted(our_file.parent.glob("*.conf")) if file != our_file]
-    conflicts = (["listener", str(port)], ["port", str(port)], ["allow_anonymous", "true"])
-    for path in (main_config, *others):
+    included = {str(file.relative_to(plan.root)) for file in plan.locate(BROKER_CONFIG).parent.glob("*.conf")}
+    conflicts = (["listener", str(setup.port)], ["port", str(setup.port)], ["allow_anonymous", "true"])
+    for path in (main_config, *sorted(included - {BROKER_CONFIG, TLS_CONFIG})):
         for setting in _read_settings(plan, path):
-            if setting[0] in _ACCESS_CONTROL_KEYS or setting in conflicts:
+            if setting[0] in _ACCESS_CONTROL_KEYS or setting[:2] in conflicts:
                 raise ConfigError(f"{plan.locate(path)}: already sets {setting[0]}; remove that line, or {fix}")
+    for path in (main_config, *sorted(included - {TLS_CONFIG})):
+        if ["listener", str(setup.tls_port)] in (setting[:2] for setting in _read_settings(plan, path)):
+            raise ConfigError(f"{plan.locate(path)}: already listens on {setup.tls_port}; choose another --tls-port")
 
 
 def _read_settings(plan: Plan, path: str) -> list[list[str]]:
-    """Return the key and the first value on each line of a Mosquitto config, without a folder's trailing slash."""
-    return [line.rstrip("/ ").split()[:2] for line in plan.read_text(path).splitlines() if line.strip("/ \t")]
+    """Return the words on each line of a Mosquitto config, without a folder's trailing slash."""
+    return [line.rstrip("/ ").split() for line in plan.read_text(path).splitlines() if line.strip("/ \t")]

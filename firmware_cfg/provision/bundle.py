@@ -12,6 +12,7 @@ from edge.errors import ConfigError
 from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.model_file import MAX_MODEL_BYTES, ModelFile, load_model
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, invited_account
+from firmware_cfg.provision.certificates import CA_FILE, plan_trusted_ca
 from firmware_cfg.provision.changes import write_file
 from firmware_cfg.provision.configs import (
     DEVICE_CONFIG,
@@ -26,7 +27,7 @@ from firmware_cfg.provision.plan import CONFIG_DIR, PRIVATE_MODE, Plan
 from firmware_cfg.provision.record import BoardSetup, DeviceName, WifiNetwork
 from firmware_cfg.provision.wifi import ACCESS_POINT_ADDRESS, WIFI_PASSWORD_NAME
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
 MAX_BUNDLE_BYTES = 2 * MAX_MODEL_BYTES
 """Room for the largest model in base64."""
 _FLEET_KEYS = ("model", "language", "interval", "daylight", "alerts", "home_assistant")
@@ -40,6 +41,8 @@ class JoinBundle(msgspec.Struct, frozen=True, kw_only=True):
     device: DeviceName
     host: str
     port: int
+    ca: bytes | None = None
+    """The farm's certificate authority. Format 1 has none, and its `port` is that of plain MQTT."""
     password: str
     doctor_password: str
     public_key: bytes
@@ -65,7 +68,8 @@ def make_bundle(plan: Plan, setup: BoardSetup, device: str, address: str | None)
     return JoinBundle(
         device=device,
         host=address,
-        port=setup.port,
+        port=setup.tls_port,
+        ca=plan.read(CA_FILE),
         password=plan.ensure_password(invited_account(DEVICE_ACCOUNT, device)),
         doctor_password=plan.ensure_password(invited_account(DOCTOR_ACCOUNT, device)),
         public_key=plan.read(PUBLIC_KEY_FILE) or b"",
@@ -92,14 +96,16 @@ def read_bundle(path: Path) -> JoinBundle:
         raise ConfigError(f"{path}: {error}") from None
     except ValueError:
         raise ConfigError(problem) from None
-    if any(key not in _FLEET_KEYS for key in bundle.settings):
+    if any(key not in _FLEET_KEYS for key in bundle.settings) or (bundle.format > 1 and not bundle.ca):
         raise ConfigError(problem)
     return bundle
 
 
 def plan_bundle_files(plan: Plan, bundle: JoinBundle, source: Path) -> dict[str, Any]:
-    """Plan the key, passwords and model of the bundle read from `source`, and return its values for the config."""
+    """Plan the keys, passwords and model of the bundle read from `source`, and return its values for the config."""
     plan_public_key(plan, bundle.public_key, source)
+    if bundle.ca:
+        plan_trusted_ca(plan, bundle.ca, source)
     plan.ensure_password(DEVICE_ACCOUNT, bundle.password)
     plan.ensure_password(DOCTOR_ACCOUNT, bundle.doctor_password)
     if bundle.wifi:

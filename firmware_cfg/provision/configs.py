@@ -21,6 +21,7 @@ from edge.errors import ConfigError
 from edge.updates.keys import SigningKey, generate_private_key
 from firmware_cfg.provision.boards import BOARDS
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, HUB_ACCOUNT, OPERATOR_ACCOUNT
+from firmware_cfg.provision.certificates import CA_FILE
 from firmware_cfg.provision.plan import CONFIG_DIR, PRIVATE_MODE, SECRETS_DIR, Plan, append_lines
 from firmware_cfg.provision.record import BoardSetup
 
@@ -166,6 +167,11 @@ def _make_mqtt_section(setup: BoardSetup, account: str) -> dict[str, Any]:
         section |= {"username": account, "password_file": f"{secrets_dir}/{account}"}
     elif setup.username:
         section |= {"username": setup.username, "password_file": f"{secrets_dir}/{DEVICE_ACCOUNT}"}
+    if setup.has_ca:
+        section["tls"] = {"ca": Path(CA_FILE).name}
+        if setup.role == "joined":
+            # The farm's authority signs for its broker alone, so the signature identifies it at any address.
+            section["tls"]["verify_hostname"] = False
     return section
 
 
@@ -181,6 +187,8 @@ def _plan_config(plan: Plan, path: str, schema: type[_Config], edits: ConfigEdit
     if isinstance(owner_mqtt, dict):  # Anything else is a mistake, which parsing the result reports.
         if edits.has_new_broker:
             values["mqtt"] = owner_mqtt | mqtt
+            if "tls" in mqtt and isinstance(owner_mqtt.get("tls"), dict):  # It may name a client certificate.
+                values["mqtt"]["tls"] = owner_mqtt["tls"] | mqtt["tls"]
         elif is_new and owner_mqtt.get("host", "localhost") in ("localhost", mqtt["host"]):
             values["mqtt"] = mqtt | owner_mqtt
     try:

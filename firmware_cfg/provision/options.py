@@ -17,15 +17,18 @@ from edge.vision.model_file import load_model
 from firmware_cfg.provision.boards import BOARDS, detect_board
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, invited_account
 from firmware_cfg.provision.bundle import JoinBundle
+from firmware_cfg.provision.certificates import MAX_CA_BYTES, plan_trusted_ca
 from firmware_cfg.provision.configs import MODEL_FILE, plan_public_key, validate_values
 from firmware_cfg.provision.plan import Plan
-from firmware_cfg.provision.record import BoardRole, BoardSetup, WifiNetwork
+from firmware_cfg.provision.record import DEFAULT_TLS_PORT, BoardRole, BoardSetup, WifiNetwork
 
 _ROLE_DESCRIPTIONS = {"main": "runs its own broker", "joined": "has joined another", "guest": "uses a broker of yours"}
+_MAIN_OPTIONS = ("tls_port", "plain_mqtt", "address")
+_GUEST_OPTIONS = ("username", "password_file", "ca")
 _FORBIDDEN_OPTIONS = {
-    "main": ("username", "password_file"),
-    "joined": ("device", "hub_only", "access_point", "country", "username", "password_file"),
-    "guest": (),
+    "main": _GUEST_OPTIONS,
+    "joined": ("device", "hub_only", "access_point", "country", *_MAIN_OPTIONS, *_GUEST_OPTIONS),
+    "guest": _MAIN_OPTIONS,
 }
 
 
@@ -45,7 +48,11 @@ class ProvisionOptions:
     country: str | None = None
     public_key: Path | None = None
     port: int | None = None
+    tls_port: int | None = None
+    plain_mqtt: bool | None = None
+    address: str | None = None
     broker: str | None = None
+    ca: Path | None = None
     username: str | None = None
     password_file: Path | None = None
     join: Path | None = None
@@ -59,14 +66,22 @@ def choose_setup(
     _check_options_fit_role(options, role)
     setup = previous or BoardSetup(board=detect_board(plan.root), role=role)
     if bundle:
+        if setup.has_ca and not bundle.ca:
+            raise ConfigError(f"{options.join}: made before TLS, which this board uses; invite {bundle.device} again")
         username = invited_account(DEVICE_ACCOUNT, bundle.device)
-        setup = replace(setup, host=bundle.host, port=bundle.port, username=username, wifi=bundle.wifi)
+        setup = replace(
+            setup, host=bundle.host, port=bundle.port, has_ca=bool(bundle.ca), username=username, wifi=bundle.wifi
+        )
+    if options.ca and not setup.has_ca:
+        setup = replace(setup, has_ca=True, port=DEFAULT_TLS_PORT)
     chosen: dict[str, Any] = {
         "board": options.board,
         "hub_only": options.hub_only,
         "sensor": options.sensor,
         "host": options.broker,
         "port": options.port,
+        "tls_port": options.tls_port,
+        "plain_mqtt": options.plain_mqtt,
         "username": options.username,
     }
     setup = replace(setup, **{field: value for field, value in chosen.items() if value is not None})
@@ -75,6 +90,7 @@ def choose_setup(
         setup = replace(setup, sensor=None)
     if options.public_key:
         setup = replace(setup, own_key=True)
+    setup = add_address(setup, options.address)
 
     if setup.board not in BOARDS:
         raise ConfigError(f"there is no board {setup.board!r}; {suggest(setup.board, BOARDS)}")
@@ -84,8 +100,23 @@ def choose_setup(
         raise ConfigError(
             "a hub on its own has no device, name, camera or model; leave them out, or pass --with-device"
         )
+    if role == "main" and setup.port == setup.tls_port:
+        raise ConfigError(f"plain MQTT and TLS cannot share port {setup.port}; choose another --port or --tls-port")
+    if setup.plain_devices and not setup.plain_mqtt:
+        names = ", ".join(setup.plain_devices)
+        raise ConfigError(
+            f"closing plain MQTT would cut off {names}; first --invite and join each again, or --remove it"
+        )
     validate_values({"host": setup.host, "port": setup.port}, MqttConfig)
     return setup
+
+
+def add_address(setup: BoardSetup, address: str | None) -> BoardSetup:
+    """Add a name or an address to those that a main board's certificate lists."""
+    if not address:
+        return setup
+    validate_values({"host": address}, MqttConfig)
+    return replace(setup, addresses=tuple(sorted({*setup.addresses, address})))
 
 
 def plan_option_files(plan: Plan, options: ProvisionOptions) -> dict[str, Any]:
@@ -100,6 +131,9 @@ def plan_option_files(plan: Plan, options: ProvisionOptions) -> dict[str, Any]:
         values["model"] = Path(MODEL_FILE).name
     if options.public_key:
         plan_public_key(plan, options.public_key.read_bytes(), options.public_key)
+    if options.ca:
+        with options.ca.open("rb") as stream:
+            plan_trusted_ca(plan, stream.read(MAX_CA_BYTES + 1), options.ca)
     if options.password_file:
         password = read_secret("broker's password", options.password_file)
         if not password:

@@ -12,7 +12,8 @@ from edge.config.device import DeviceConfig, HubConfig
 from edge.config.mqtt import TlsConfig
 from edge.errors import ConfigError
 from firmware_cfg.provision.boards import BOARDS
-from firmware_cfg.provision.broker import ACL_FILE, BROKER_CONFIG, PASSWORD_FILE
+from firmware_cfg.provision.broker import ACL_FILE, BROKER_CONFIG, PASSWORD_FILE, TLS_CONFIG
+from firmware_cfg.provision.certificates import BROKER_CERTIFICATE_FILE
 from firmware_cfg.provision.changes import FileChange
 from firmware_cfg.provision.configs import DEVICE_CONFIG, HUB_CONFIG
 from firmware_cfg.provision.plan import CONFIG_DIR, SECRETS_DIR, Plan
@@ -21,6 +22,7 @@ from firmware_cfg.provision.record import BoardSetup
 DAEMON_UNIT = "leafedge.service"
 HUB_UNIT = "leafedge-hub.service"
 WIFI_UNIT = "leafedge-wifi.service"
+WIFI_RETRY_UNIT = "leafedge-wifi-retry.service"
 BROKER_UNIT = "mosquitto.service"
 UNITS_DIR = "etc/systemd/system"
 SYSUSERS_FILE = "etc/sysusers.d/leafedge.conf"
@@ -50,9 +52,14 @@ def plan_services(plan: Plan, setup: BoardSetup, device: DeviceConfig | None, hu
             plan.add_generated(f"{UNITS_DIR}/{DAEMON_UNIT}.d/10-board.conf", _read_template(board.drop_in))
     if setup.role == "main":
         plan.add_generated(f"{UNITS_DIR}/{BROKER_UNIT}.d/10-leafedge.conf", _read_template("mosquitto.conf"))
-        permissions += [f"z /{path} 0600 mosquitto mosquitto" for path in (PASSWORD_FILE, ACL_FILE)]
+        permissions += [
+            f"z /{path} 0600 mosquitto mosquitto" for path in (PASSWORD_FILE, ACL_FILE, BROKER_CERTIFICATE_FILE)
+        ]
     if setup.wifi:
         _plan_unit(plan, WIFI_UNIT)
+    if setup.wifi or setup.board != "generic":  # A generic computer's own Wi-Fi is left to whoever sits at it.
+        _plan_unit(plan, WIFI_RETRY_UNIT)
+        plan.add_generated(f"{CONFIG_DIR}/retry-wifi.sh", _read_template("retry-wifi.sh"))
     plan.add_generated(SYSUSERS_FILE, "\n".join(users) + "\n")
     # Owners are set on the board, at boot, since an image's user numbers are not those of the computer that holds it.
     plan.add_generated(TMPFILES_FILE, "\n".join(permissions) + "\n")
@@ -77,7 +84,7 @@ def check_prerequisites(plan: Plan, setup: BoardSetup) -> None:
 
 def stop_removed_services(plan: Plan, changes: list[FileChange]) -> None:
     if plan.is_live and _is_systemd_running():
-        for unit in (DAEMON_UNIT, HUB_UNIT):
+        for unit in (DAEMON_UNIT, HUB_UNIT, WIFI_RETRY_UNIT):
             if FileChange("remove", f"{UNITS_DIR}/{unit}") in changes:
                 _run("systemctl", "stop", unit)
 
@@ -100,8 +107,9 @@ def activate_changes(plan: Plan, changes: list[FileChange], *, restart: bool) ->
     _run("systemctl", "daemon-reload")
     if BROKER_CONFIG in plan.files:
         _run("systemctl", "enable", BROKER_UNIT)
-        _run("systemctl", "restart" if BROKER_CONFIG in changed else "reload-or-restart", BROKER_UNIT)
-    elif BROKER_CONFIG in changed:
+        # Reloading reads the accounts and the certificate again, but opens and closes no listener.
+        _run("systemctl", "restart" if changed & {BROKER_CONFIG, TLS_CONFIG} else "reload-or-restart", BROKER_UNIT)
+    elif changed & {BROKER_CONFIG, TLS_CONFIG}:
         _run("systemctl", "try-restart", BROKER_UNIT)
     for unit in (HUB_UNIT, DAEMON_UNIT):
         if restart and f"{UNITS_DIR}/{unit}" in plan.files:

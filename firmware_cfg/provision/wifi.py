@@ -10,6 +10,8 @@ ACCESS_POINT_ADDRESS = "10.42.0.1"
 _PROFILE_FILE = "etc/NetworkManager/system-connections/leafedge.nmconnection"
 WIFI_PASSWORD_NAME = "wifi"
 MAX_SSID_BYTES = 32
+ACCESS_POINT_CHANNEL = 6
+"""Allowed in every country. Left to itself, NetworkManager may choose 13, which phones made for the US cannot see."""
 
 
 def plan_wifi(plan: Plan, network: WifiNetwork, *, is_access_point: bool) -> None:
@@ -25,7 +27,7 @@ def plan_wifi(plan: Plan, network: WifiNetwork, *, is_access_point: bool) -> Non
     # The name is written as a list of bytes, so that none of its characters can be read as the profile's syntax.
     ssid = "".join(f"{byte};" for byte in network.ssid.encode())
     psk = password.replace("\\", "\\\\").replace(" ", "\\s")
-    radio = "mode=ap\nband=bg" if is_access_point else "mode=infrastructure"
+    radio = f"mode=ap\nband=bg\nchannel={ACCESS_POINT_CHANNEL}" if is_access_point else "mode=infrastructure"
     addresses = f"method=shared\naddress1={ACCESS_POINT_ADDRESS}/24" if is_access_point else "method=auto"
     plan.add_generated(
         _PROFILE_FILE,
@@ -33,7 +35,7 @@ def plan_wifi(plan: Plan, network: WifiNetwork, *, is_access_point: bool) -> Non
 id=leafedge
 type=wifi
 autoconnect-priority=100
-# 0 is for ever.
+# 0 is for ever, except after a dropped handshake, which leafedge-wifi-retry.service makes up for.
 autoconnect-retries=0
 
 [wifi]

@@ -1,10 +1,11 @@
 """Helpers that provision folders as boards, run a main board's broker, and log in to it."""
 
+import json
 from contextlib import contextmanager
 
 from edge.config.mqtt import MqttConfig
 from edge.mqtt.client import make_client
-from tests.broker import Mosquitto, wait_until
+from tests.broker import Mosquitto, free_port, wait_until
 from tests.cli import leafedge
 
 
@@ -33,12 +34,20 @@ def write_text(root, path, text):
 
 @contextmanager
 def running_main_board(folder, *options):
-    """Provision `folder`/main, and run Mosquitto on loopback with the settings that it was given."""
+    """Provision `folder`/main, and run Mosquitto on loopback with the settings that it was given.
+
+    The broker gets a `tls_port` beside its `port`.
+    """
     root = folder / "main"
     broker = Mosquitto(folder)
-    provision(root, "--port", broker.port, *options)
+    while (tls_port := free_port()) == broker.port:
+        pass
+    broker.tls_port = tls_port
+    provision(root, "--port", broker.port, "--tls-port", tls_port, *options)
     listener, settings = (root / "etc/mosquitto/conf.d/leafedge.conf").read_text().split("\n", 1)
-    assert listener == f"listener {broker.port}"
+    assert listener == f"listener {broker.port} 127.0.0.1"
+    tls_settings = (root / "etc/mosquitto/conf.d/leafedge-tls.conf").read_text()
+    settings += tls_settings.replace(f"listener {tls_port}\n", f"listener {tls_port} 127.0.0.1\n")
     broker.settings = settings.replace(" /etc/", f" {root}/etc/")
     with broker:
         yield root, broker
@@ -51,6 +60,15 @@ def join_device(main, device, *options):
     provision(main, "--invite", device, "--out", bundle, "--address", "127.0.0.1")
     provision(root, "--join", bundle, *options)
     return root
+
+
+def downgrade_record(root):
+    """Rewrite a board's record as the release before TLS wrote it."""
+    file = root / "etc/leafedge/provisioned.json"
+    record = json.loads(file.read_text())
+    for key in ("tls_port", "plain_mqtt", "plain_devices", "addresses", "has_ca"):
+        del record["setup"][key]
+    file.write_text(json.dumps(record | {"format": 1}))
 
 
 def reload_accounts(broker):

@@ -1,5 +1,7 @@
+import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from edge.mqtt.messages import AimReply, LeafVerdict
 from edge.system.board import BoardReadings
 from edge.vision.card import ONLY_ALARMS
+from edge.vision.model_file import load_model
 from firmware_cfg.doctor import check_board, check_frame
 from tests.broker import free_port, wait_until
 from tests.cli import leafedge
@@ -14,6 +17,7 @@ from tests.device import LeafedgeProcess
 from tests.edge.daemon.offline import write_model
 from tests.firmware_cfg.boards import (
     AccountClient,
+    downgrade_record,
     join_device,
     provision,
     reload_accounts,
@@ -42,6 +46,7 @@ def test_with_no_daemon_it_takes_a_frame_itself_and_writes_nothing(tmp_path):
         assert snapshot(root) == before
         assert all(found[part].startswith("ok") for part in ("broker", "model", "delegate", "focus", "verdict"))
         assert {"leaf size", "clock", "disk"} <= set(found)
+        assert "tls" not in found
         write_text(root, "etc/leafedge/secrets/device", "wrong")
         assert "check mqtt.username and mqtt.password_file" in doctor(root, status=1)["broker"]
 
@@ -75,6 +80,34 @@ def test_a_picamera2_broken_by_pips_numpy_is_named(tmp_path, monkeypatch):
     found = doctor(tmp_path, status=1)
     assert re.match("FAIL .*numpy", found["camera"])
     assert re.match("FAIL .*check that it is running", found["broker"])
+
+
+def test_a_shipped_model_is_checked_in_place_of_the_configured_one(tmp_path):
+    provision(tmp_path, "--camera", "simulated", "--model", "simulated", "--port", free_port())
+    released = Path(__file__).parents[1] / "released"
+    updates = shutil.copytree(released / "0.2.0/updates", tmp_path / "var/lib/leafedge/updates")
+    ledger = json.loads((updates / "ledger.json").read_text())
+    (updates / "ledger.json").write_text(json.dumps(ledger | {"configured": {}}))
+    before = snapshot(tmp_path)
+    shipped = load_model(released / "0.1.0/model.tflite").card.name
+    assert shipped != load_model("simulated").card.name
+    assert doctor(tmp_path, status=1)["model"].startswith(f"ok {shipped}")
+    assert snapshot(tmp_path) == before
+    next(updates.glob("model-*")).write_bytes(b"damaged")
+    assert doctor(tmp_path, status=1)["model"].startswith("FAIL The shipped model cannot be used")
+
+
+def test_an_upgraded_farm_is_told_how_to_close_plain_mqtt(tmp_path):
+    provision(tmp_path, "--camera", "simulated", "--port", free_port())
+    downgrade_record(tmp_path)
+    provision(tmp_path)
+    assert re.match("warn .*in the clear.*provision --no-plain-mqtt", doctor(tmp_path, status=1)["tls"])
+
+
+def test_a_board_that_sends_in_the_clear_is_told_to_join_again(tmp_path):
+    # 127.0.0.2 stands for another computer.
+    provision(tmp_path, "--camera", "simulated", "--broker", "127.0.0.2", "--port", free_port())
+    assert re.match("warn .*in the clear; join again", doctor(tmp_path, status=1)["tls"])
 
 
 def test_a_damaged_model_or_config_is_named(tmp_path):

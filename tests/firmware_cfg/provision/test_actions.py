@@ -54,7 +54,7 @@ def test_a_dry_run_lists_the_changes_and_makes_none(root):
 def test_secrets_differ_and_only_root_may_read_them(root):
     output = provision(root, *EVERYTHING)
     secrets = {file.name: file.read_text().strip() for file in (root / "etc/leafedge/secrets").iterdir()}
-    assert len(set(secrets.values())) == len(secrets) == 8
+    assert len(set(secrets.values())) == len(secrets) == 9
     for path, (mode, content) in snapshot(root).items():
         if isinstance(content, bytes) and any(secret.encode() in content for secret in secrets.values()):
             assert stat.S_IMODE(mode) == 0o600, path
@@ -68,7 +68,9 @@ def test_undo_keeps_the_fleets_keys_and_purge_restores_the_card(root):
     provision(root, "--undo")
     assert {path: was for path, was in snapshot(root).items() if not path.startswith("etc/leafedge")} == fresh
     provision(root)
-    assert snapshot(root) == provisioned
+    # The broker gets a new certificate, from the same authority.
+    changed = {path for path, _ in snapshot(root).items() ^ provisioned.items()}
+    assert changed == {"etc/mosquitto/certs/leafedge.pem", "etc/leafedge/provisioned.json"}
     provision(root, "--undo", "--purge")
     assert snapshot(root) == fresh
 
@@ -103,7 +105,13 @@ def test_names_and_passwords_stay_text(root):
     config = load_device_config(root / CONFIG)
     assert (config.name, config.device) == ("no: {a} #1 'é'", "007")
     lines = (root / WIFI).read_text().splitlines()
-    assert {"ssid=91;105;112;118;52;93;59;195;169;", r"psk=\sa\\b;[x]\s#1", "mode=ap", "proto=rsn;"} <= set(lines)
+    assert {
+        "ssid=91;105;112;118;52;93;59;195;169;",
+        r"psk=\sa\\b;[x]\s#1",
+        "mode=ap",
+        "channel=6",
+        "proto=rsn;",
+    } <= set(lines)
     provision(root, "--access-point", "")
     assert not (root / WIFI).exists()
 
@@ -125,6 +133,11 @@ def test_names_and_passwords_stay_text(root):
         (["--broker", "pi", "--username", "me"], "go together"),
         (["--public-key", __file__], "holds no Ed25519 public key"),
         (["--join", __file__], "not a whole bundle"),
+        (["--port", "8883"], "cannot share port 8883"),
+        (["--address", "a b"], "the broker's name or address"),
+        (["--ca", __file__], "--ca is not for a board that runs its own broker"),
+        (["--broker", "pi", "--ca", __file__], "holds no certificate authority"),
+        (["--broker", "pi", "--plain-mqtt"], "--plain-mqtt is not for a board"),
         (["--hub-only", "--camera", "usb"], "a hub on its own"),
         (["--invite", "bed-2"], "nothing is provisioned here"),
         (["--undo", "--camera", "usb"], "run them alone"),
@@ -151,7 +164,7 @@ def test_links_in_an_image_never_lead_to_the_computer_that_holds_it(root, tmp_pa
 
 @pytest.mark.parametrize(
     ("edit", "words"),
-    [({"format": 2}, "upgrade leafedge"), ({"files": {"etc/../../x": {"kind": "link"}}}, "damaged; delete it")],
+    [({"format": 3}, "upgrade leafedge"), ({"files": {"etc/../../x": {"kind": "link"}}}, "damaged; delete it")],
 )
 def test_a_record_that_cannot_be_trusted_undoes_nothing(root, edit, words):
     provision(root)

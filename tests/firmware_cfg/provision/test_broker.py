@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from edge.config.mqtt import MqttConfig
+from edge.mqtt.blocking import BlockingClient
 from edge.mqtt.topics import discovery_topic
 from tests.firmware_cfg.boards import (
     AccountClient,
@@ -46,17 +48,17 @@ WRITES = {
     "doctor": commands(["bed-1"], "aim"),
     "doctor-bed-2": commands(["bed-2"], "aim"),
     "hub": commands(DEVICES),
-    "operator": commands(DEVICES) | updates(*DEVICES),
+    "operator": FLEET | DISCOVERIES,
     "phone": commands(DEVICES, "capture"),
-    "home-assistant": commands(DEVICES, "capture") | {STATUS},
+    "home-assistant": commands(DEVICES, "capture") | DISCOVERIES | {STATUS},
 }
 READS = {
-    "device": commands(["bed-1"]) | updates("bed-1") | {STATUS},
-    "device-bed-2": commands(["bed-2"]) | updates("bed-2") | {STATUS},
+    "device": commands(["bed-1"]) | updates("bed-1"),
+    "device-bed-2": commands(["bed-2"]) | updates("bed-2"),
     "doctor": topics(["bed-1"], "availability", "health", "reply/1"),
     "doctor-bed-2": topics(["bed-2"], "availability", "health", "reply/1"),
-    "hub": FLEET,
-    "operator": FLEET,
+    "hub": topics(DEVICES, *REPORTS, "reply/1"),
+    "operator": FLEET | DISCOVERIES,
     "phone": topics(DEVICES, *REPORTS),
     "home-assistant": topics(DEVICES, *REPORTS) | DISCOVERIES | {STATUS},
 }
@@ -109,6 +111,46 @@ def test_the_broker_refuses_strangers_and_a_removed_device(tmp_path):
         assert accepted(root, broker.port, "device-bed-2")
 
 
+def log_in(root, port, account, received):
+    config = MqttConfig(port=port, username=account, password_file=root / "etc/leafedge/secrets" / account)
+    return BlockingClient(config, account, received.__setitem__, timeout_seconds=60)
+
+
+def test_removing_a_device_clears_its_retained_topics_and_no_others(tmp_path):
+    with running_main_board(tmp_path, "--device", "bed-1") as (root, broker):
+        join_device(root, "bed-2")
+        reload_accounts(broker)
+        retained = {
+            "device": topics(["bed-1"], *REPORTS) | {discovery_topic("bed-1")},
+            "device-bed-2": topics(["bed-2"], *REPORTS) | {discovery_topic("bed-2")},
+            "operator": updates(*DEVICES),
+        }
+        for account, names in retained.items():
+            with log_in(root, broker.port, account, {}) as client:
+                for name in names:
+                    client.publish(name, b"x", retain=True)
+                client.flush()
+        with pytest.MonkeyPatch.context() as patch:  # On a board, systemd reloads the broker at this point.
+            patch.setattr("firmware_cfg.provision.actions.activate_changes", lambda *_, **__: reload_accounts(broker))
+            assert "are cleared" in provision(root, "--remove", "bed-2")
+        join_device(root, "bed-2")  # Mosquitto shows a device's messages only while it has an account.
+        reload_accounts(broker)
+        left = {}
+        with log_in(root, broker.port, "operator", left) as client:
+            client.subscribe("#")
+    assert set(left) == retained["device"] | updates("bed-1")
+
+
+def test_removing_a_device_from_a_card_leaves_another_farms_broker_alone(tmp_path):
+    with running_main_board(tmp_path) as (_, broker):
+        card = tmp_path / "card"
+        provision(card, "--port", broker.port, "--tls-port", broker.tls_port)
+        join_device(card, "bed-2")
+        assert "are not cleared" in provision(card, "--remove", "bed-2")
+        assert "device-bed-2" not in (card / "etc/mosquitto/leafedge.passwords").read_text()
+        assert "not authorised" not in (tmp_path / "mosquitto.log").read_text()
+
+
 def test_an_account_that_the_owner_adds_outlives_provisioning(tmp_path):
     with running_main_board(tmp_path) as (root, broker):
         subprocess.run(["mosquitto_passwd", "-b", root / "etc/mosquitto/leafedge.passwords", "pump", "wet"], check=True)
@@ -131,3 +173,11 @@ def test_a_broker_that_the_owner_has_set_up_is_left_alone(tmp_path, line):
     assert [path.name for path in (tmp_path / "etc/mosquitto").rglob("*")] == ["conf.d", "mine.conf"]
     assert "username: me, password_file: secrets/device" in (tmp_path / "etc/leafedge/hub.yaml").read_text()
     assert (tmp_path / "etc/leafedge/secrets/device").read_text() == "theirs\n"
+
+
+@pytest.mark.parametrize("name", ["mine.conf", "leafedge.conf"])
+def test_a_tls_listener_of_the_owners_keeps_its_port(tmp_path, name):
+    write_text(tmp_path, f"etc/mosquitto/conf.d/{name}", "listener 8883\n")
+    assert "already listens on 8883; choose another --tls-port" in provision(tmp_path, status=1)
+    provision(tmp_path, "--tls-port", 8884)
+    assert (tmp_path / "etc/mosquitto/conf.d/leafedge-tls.conf").read_text().startswith("listener 8884\n")

@@ -51,6 +51,8 @@ def test_a_bundle_carries_the_model_settings_key_and_wifi_and_no_other_secret(tm
     assert (config.device, config.interval, config.alerts.confirm, config.scan) == ("bed-2", 60, 4, False)
     assert (config.mqtt.host, load_model(config.model).card.crop) == ("10.42.0.1", "coffee")
     assert config.update_key.read_bytes() == (main / "etc/leafedge/update-key.pem").read_bytes()
+    assert (config.mqtt.port, config.mqtt.tls.ca.read_text()) == (8883, (main / "etc/leafedge/farm-ca.pem").read_text())
+    assert not [path for path, (_, content) in snapshot(joined).items() if "PRIVATE" in str(content)]
     secrets = {file.name: file.read_text() for file in (main / "etc/leafedge/secrets").iterdir()}
     carried = {name for name, secret in secrets.items() if secret.split()[-1] in bundle.read_text()}
     assert carried == {"device-bed-2", "doctor-bed-2", "wifi"}
@@ -60,19 +62,22 @@ def test_a_bundle_carries_the_model_settings_key_and_wifi_and_no_other_secret(tm
     assert not [path for path in snapshot(joined) if "mosquitto" in path or "hub" in path or "signing" in path]
 
 
-def test_the_owners_key_leaves_no_private_key_on_the_board(tmp_path):
+def test_the_owners_key_leaves_no_signing_key_on_the_board(tmp_path):
     public = write_key_pair(tmp_path / "mine")
     assert "holds no Ed25519 public key" in provision(tmp_path / "main", "--public-key", tmp_path / "mine", status=1)
     provision(tmp_path / "main", "--public-key", public)
     joined = join_device(tmp_path / "main", "bed-2")
     assert (joined / "etc/leafedge/update-key.pem").read_bytes() == public.read_bytes()
-    assert not [path for path, (_, content) in snapshot(tmp_path / "main").items() if "PRIVATE" in str(content)]
+    keys = {path for path, (_, content) in snapshot(tmp_path / "main").items() if "PRIVATE" in str(content)}
+    assert keys == {"etc/leafedge/secrets/farm-ca-key.pem", "etc/mosquitto/certs/leafedge.pem"}
 
 
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        ({"format": 2}, "upgrade leafedge"),
+        ({"format": 3}, "upgrade leafedge"),
+        ({"ca": None}, "not a whole bundle"),
+        ({"ca": "AAAA"}, "holds no certificate authority"),
         ({"device": "../x"}, "not a whole bundle"),
         ({"settings": {"state_dir": "/etc"}}, "not a whole bundle"),
         ({"settings": {"interval": "soon"}}, "interval is 'soon'"),

@@ -35,11 +35,11 @@ def test_hardening_hides_no_camera_or_coral(tmp_path, board):
 @pytest.mark.parametrize("board", ["pi-5", "jetson-orin"])
 def test_systemd_accepts_the_units_and_rates_them_safe(tmp_path, board):
     provision(tmp_path, "--board", board, "--access-point", "farm", "--country", "KE")
-    for program in ("opt/leafedge/bin/leafedge", "usr/bin/nmcli"):
+    for program in ("opt/leafedge/bin/leafedge", "usr/bin/nmcli", "bin/sh"):
         write_text(tmp_path, program, "#!/bin/sh\n").chmod(0o755)
     write_text(tmp_path, f"{UNITS}/sysinit.target", "[Unit]\n")
     write_text(tmp_path, f"{UNITS}/NetworkManager.service", "[Service]\nExecStart=/usr/bin/nmcli\n")
-    verified = analyze(tmp_path, "verify", "leafedge.service", "leafedge-hub.service", "leafedge-wifi.service")
+    verified = analyze(tmp_path, "verify", *(unit.name for unit in (tmp_path / UNITS).glob("leafedge*.service")))
     assert (verified.returncode, verified.stderr) == (0, "")
     for unit in ("leafedge.service", "leafedge-hub.service"):
         rated = analyze(tmp_path, "security", "--offline=true", unit)
