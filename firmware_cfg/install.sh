@@ -15,7 +15,7 @@ fail() {
 packages="python3-venv python3-numpy python3-yaml python3-cryptography avahi-daemon libnss-mdns"
 # Mosquitto's unit reloads it with /bin/kill, which a minimal Debian lacks.
 packages="$packages procps"
-broker=mosquitto
+broker="mosquitto mosquitto-clients"
 [ ! -e /etc/leafedge/provisioned.json ] || broker=
 for option; do
     case $option in

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from edge.config.camera import RtspConfig
 from edge.config.device import DeviceConfig, HubConfig
 from edge.config.mqtt import TlsConfig
 from edge.errors import ConfigError
@@ -150,7 +149,7 @@ def _format_credentials(plan: Plan, config: HubConfig) -> str:
     files = {
         "mqtt-password": config.mqtt.password_file,
         "mqtt-key": config.mqtt.tls.key if isinstance(config.mqtt.tls, TlsConfig) else None,
-        "camera-password": camera.password_file if isinstance(camera, RtspConfig) else None,
+        "camera-password": getattr(camera, "password_file", None),
         "ntfy-token": config.hub.ntfy.token_file if config.hub.ntfy else None,
     }
     lines = ["[Service]"]
