@@ -8,6 +8,7 @@ from typing import get_args
 import click
 
 from edge.config.models import Strictness
+from trainer.arguments import parse_labels
 
 MIN_SIDE_PIXELS = 32
 MAX_SIDE_PIXELS = 2048
@@ -16,11 +17,9 @@ EXISTING_PATH = click.Path(exists=True, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-def _parse_names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
-    """Split a comma-separated list of names."""
-    if not text:
-        return None
-    return [name.strip() for name in text.split(",") if name.strip()]
+def _parse_names(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+    """Split the comma-separated lists of an option that may be repeated."""
+    return [name for text in texts for name in parse_labels(text, "labels") or ()] or None
 
 
 def _parse_size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -38,24 +37,26 @@ def _parse_size(_context: click.Context, _option: click.Parameter, text: str | N
 
 
 # Each command gives `--labels` its own help text.
-labels = partial(click.option, "--labels", callback=_parse_names, metavar="A,B")
+labels = partial(click.option, "--labels", multiple=True, callback=_parse_names, metavar="A,B")
 images = click.option(
     "--images",
     type=EXISTING_FOLDER,
     metavar="DIR",
-    help="Where a CSV's photos are, if not beside it or in images/.",
+    help="Where the photos of a table or of boxes are, if not beside them or in images/.",
 )
 group = click.option(
     "--group", metavar="COLUMN", help="A CSV column, such as the plant, whose photos a split keeps together."
 )
 healthy = click.option(
     "--healthy",
+    multiple=True,
     callback=_parse_names,
     metavar="LABEL",
     help="The label that means no disease, or `none`, if its name does not say.",
 )
 no_leaf = click.option(
     "--no-leaf",
+    multiple=True,
     callback=_parse_names,
     metavar="LABEL",
     help="The label whose photos show no leaf of the crop, or `none`, if its name does not say.",

@@ -1,12 +1,16 @@
 """Checks the arguments of the Python API, which has no command-line parser in front of it."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from edge.errors import ConfigError, DataError
 
 StrPath = str | os.PathLike[str]
+
+_LISTED_LABEL = re.compile(r'\s*"([^"]+)"\s*(?=,|$)|((?:[^,]|,_)+)')
+"""A label in double quotes, or up to a comma. One before an underscore is part of a name, as in `Pepper,_bell`."""
 
 
 def parse_text(value: StrPath, argument: str) -> str:
@@ -41,8 +45,14 @@ def parse_labels(labels: str | Iterable[str] | None, argument: str) -> list[str]
     if labels is None:
         return None
     if isinstance(labels, str):
-        return [label.strip() for label in labels.split(",") if label.strip()] or None
+        listed = [(quoted or plain).strip() for quoted, plain in _LISTED_LABEL.findall(labels)]
+        return [label for label in listed if label] or None
     names = list(labels) if isinstance(labels, Iterable) else None
     if names is None or not all(isinstance(name, str) for name in names):
         raise ConfigError(f"{argument} cannot be {labels!r}; give a label's name or a list of names")
     return names or None
+
+
+def format_labels(labels: Iterable[str]) -> str:
+    """Write labels as `A,B`, so that `parse_labels` reads them back."""
+    return ",".join(f'"{label}"' if re.search(r"^_|,(?!_)", label) else label for label in labels)
