@@ -18,13 +18,14 @@ from trainer.data.readers.layout import guess_crop_name, read_training_data
 from trainer.evaluation.measure import evaluate_model
 from trainer.evaluation.metrics import Proportion
 from trainer.evaluation.report.write import write_run_report
-from trainer.networks import EDGE_NETWORKS
+from trainer.networks import EARLIER_LAYOUTS, EDGE_NETWORKS
 from trainer.progress import print_progress
 from trainer.recipes import list_bundled_recipes, load_recipe
 from trainer.recipes.schema import Recipe
 from trainer.run import EpochRecord, Run, RunSettings, find_best_epoch
 from trainer.training.distribute import choose_worker_folder
 from trainer.training.pipeline import train_run
+from trainer.training.transfer import read_inherited_recipe
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def train(
         values={key: value for key, value in values.items() if value is not None},
     )
     recipe_name = None if recipe is None else parse_text(recipe, "recipe")
-    inherited = earlier_run.read_finished_settings().recipe if earlier_run else None
+    inherited = read_inherited_recipe(earlier_run) if earlier_run else None
     if begun := _find_interrupted_recipe(Run(choose_worker_folder(out_folder))):
         print_progress(f"{out_folder} was begun by an earlier release, and keeps the recipe that it was begun with")
         inherited = begun
@@ -178,7 +179,8 @@ def _find_interrupted_recipe(run: Run) -> Recipe | None:
 def _is_revision(name: str | None, recipe: Recipe, begun: Recipe) -> bool:
     """Return whether `recipe` is this release's version of the bundled recipe with which a run was `begun`."""
     is_bundled = name is not None and name.lower() in list_bundled_recipes()
-    return is_bundled and (recipe.network, recipe.crop) == (begun.network, begun.crop)
+    has_same_network = begun.network in (recipe.network, EARLIER_LAYOUTS.get(recipe.network))
+    return is_bundled and has_same_network and recipe.crop == begun.crop
 
 
 def _open_run(folder: StrPath | None, argument: str) -> Run | None:

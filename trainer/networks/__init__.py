@@ -13,8 +13,11 @@ from trainer.recipes.schema import Recipe
 
 EDGE_NETWORKS: dict[str, MobileNet | DenseNet] = {**MOBILENETS, **DENSENETS}
 """The networks that `convert` can turn into a model for a device."""
-NETWORKS = (*EDGE_NETWORKS, *BACKBONES, "sanet", "cnn")
-_BASELINE_WIDTHS = (32, 64, 128)
+EARLIER_LAYOUTS = {"sanet": "sanet-serial", "cnn": "cnn-wide"}
+"""Runs that leafedge 0.2 made under these names have another layout, which is kept so that they can be continued."""
+NETWORKS = (*EDGE_NETWORKS, *BACKBONES, *EARLIER_LAYOUTS, *EARLIER_LAYOUTS.values())
+_RESNET_50_CHANNELS = 2048
+_BASELINE_WIDTHS = {"cnn": (32, 32, 32), "cnn-wide": (32, 64, 128)}
 
 
 def build_network(recipe: Recipe, labels: int, *, multi_label: bool = False) -> keras.Model:
@@ -43,25 +46,41 @@ def build_network(recipe: Recipe, labels: int, *, multi_label: bool = False) -> 
     return keras.Model(image, AverageScores(multi_label, name=f"{HEAD}_average")(members), name="ensemble")
 
 
+def has_earlier_layout(name: str, model: keras.Model) -> bool:
+    """Return whether a saved network, or an ensemble's member, has the layout that `EARLIER_LAYOUTS` keeps for it."""
+    if name == "sanet":
+        return model.get_layer(FEATURES).output.shape[-1] == _RESNET_50_CHANNELS
+    return name == "cnn" and model.get_layer(FEATURES).output.shape[-1] == _BASELINE_WIDTHS["cnn-wide"][-1]
+
+
 def _build_feature_maps(name: str, weights: str, image: Tensor) -> list[Tensor]:
     """Build a backbone, and return the feature maps that the head reads, with the deepest last."""
     mark_as_features = layers.Identity(name=FEATURES)
     if network := EDGE_NETWORKS.get(name):
         features = network.build_features(LayerBuilder(load_checkpoint(network.checkpoint, weights)), image)
         return [layers.Rescaling(network.gain, name=FEATURES)(features)]
-    if name == "sanet":
-        stages = RESNET_50.build_stages(image, weights)
-        *early, last = (ChannelAttention()(KernelAttention()(stage)) for stage in stages)
+    if name in ("sanet", "sanet-serial"):
+        attend = _attend_in_parallel if name == "sanet" else _attend_in_series
+        *early, last = map(attend, RESNET_50.build_stages(image, weights))
         return [*early, mark_as_features(last)]
-    if name == "cnn":
+    if name in _BASELINE_WIDTHS:
         x = layers.Rescaling(1 / 255)(image)
-        for width in _BASELINE_WIDTHS:
+        for width in _BASELINE_WIDTHS[name]:
             x = layers.MaxPooling2D()(layers.Conv2D(width, 3, activation="relu")(x))
         return [mark_as_features(x)]
     features = BACKBONES[name].build_features(image, weights)
     if isinstance(BACKBONES[name], Vit):
         return [features]  # The class token has no spatial layout, so Grad-CAM must not take it for the last map.
     return [mark_as_features(features)]
+
+
+def _attend_in_parallel(stage: Tensor) -> Tensor:
+    """Add SANET's attention block, which concatenates the outputs of its two attentions."""
+    return layers.Concatenate()([KernelAttention()(stage), ChannelAttention()(stage)])
+
+
+def _attend_in_series(stage: Tensor) -> Tensor:
+    return ChannelAttention()(KernelAttention()(stage))
 
 
 def _build_head(maps: list[Tensor], labels: int, recipe: Recipe, suffix: str = "") -> Tensor:

@@ -1,7 +1,9 @@
 # SE-DenseNet-121 at 512 px, as in AgriX-SENet.
 # From "AgriX-SENet: Squeeze-and-Excitation-based deep learning framework for explainable plant disease
-# detection in sustainable agriculture". Values marked "ours" are not given there. The gates follow each dense
-# block and start almost open. Rare classes are weighed up, which the paper does not do: `balance: 0` stops it.
+# detection in sustainable agriculture". Values marked "ours" are not given there. The paper does not say where
+# its gates go: ours follow each dense block, and start almost open.
+# This differs from the paper in one step. The paper runs Canny's edge detector, but does not say how the edge map
+# reaches the network. That step is off here, because a model with filters cannot be converted for a device.
 network: se-densenet-121
 size: 512
 fit: stretch
@@ -13,6 +15,7 @@ dropout: 0
 weight_decay: 0           # plain Adam
 scaled_steps: false
 smoothing: 0
+balance: 0
 schedule:                 # its shape is the paper's, its numbers ours
   rate: 1.0e-4
   start: 1.0e-5
@@ -21,7 +24,7 @@ schedule:                 # its shape is the paper's, its numbers ours
   decay: exponential
   floor: 1.0e-5
 prepare:
-  edges: false            # true draws Canny's edges over each photo
+  edges: false            # differs from the paper; true draws Canny's edges over each photo
 augment:
   flips: true
   rotation: 0

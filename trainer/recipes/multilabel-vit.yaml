@@ -1,7 +1,7 @@
 # ViT-B/16 at 224 px, for photos with several diseases.
 # From "Advancing Multi-Label Tomato Leaf Disease Identification Using Vision Transformer and EfficientNet with
-# Explainable AI Techniques". Values marked "ours" are our choice. Rare labels are weighed up and each label gets
-# its own threshold, which the paper names as future work. `folds: 5` adds its cross-validation.
+# Explainable AI Techniques". Values marked "ours" are our choice. `folds: 5` adds its cross-validation.
+# This differs from the paper in giving each label its own threshold, which the paper names as future work.
 # The checkpoint was pretrained on ImageNet-21k, and then tuned on ImageNet-1k.
 network: vit-b16
 size: 224
@@ -10,9 +10,11 @@ dropout: 0.1              # ours
 weight_decay: 0.01        # AdamW; ours
 scaled_steps: false
 smoothing: 0
-epochs: 100               # ours: a ceiling, as the run stops when it no longer improves
+balance: 0
+epochs: 100               # a ceiling, as the run stops when it no longer improves
 stop_after: 10
 batch: 32
+validation: 0.2
 schedule:
   rate: 5.0e-5            # ours
   ramp: 0

@@ -1,6 +1,7 @@
 # ResNet-50 with kernel and channel attention on every stage, cross-validated.
 # From "Using a Resnet50 with a Kernel Attention Mechanism for Rice Disease Diagnosis". Values marked "ours" are
-# our choice.
+# our choice. The two attentions run side by side, and their outputs are concatenated. The paper does not say how
+# the stages are combined: we pool each and concatenate them. Each attention's learnt share, from zero, is ours too.
 network: sanet
 size: 224                 # ours
 fit: stretch
@@ -11,12 +12,13 @@ dropout: 0.2              # ours
 weight_decay: 0           # plain Adam
 scaled_steps: false
 smoothing: 0
+balance: 0
 schedule:
   rate: 1.0e-4
   ramp: 0
   decay: none
 augment:
-  flips: true
+  flips: true             # ours
   rotation: 0
   zoom_in: 0
   zoom_out: 0

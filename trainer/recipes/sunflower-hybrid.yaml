@@ -1,19 +1,22 @@
 # A frozen VGG19 under a small dense head, at 150 px, on filtered photos.
 # From "Recognition of Sunflower Diseases Using Hybrid Deep Learning and Its Explainability with AI". Values marked
 # "ours" are our choice. The paper also has vgg16, inception-v3, xception, resnet-152-v2, mobilenet-v1,
-# mobilenet-v2 and densenet-201. Its baseline of three convolutions is `network: cnn` with `freeze: 0`.
+# mobilenet-v2 and densenet-201. Its baseline, three convolutions of 32 filters, is `network: cnn` with `freeze: 0`
+# and `dense: 128`. The widths follow from its counts of trainable weights, which also imply six outputs for its
+# four classes. We have one output for each label.
 network: vgg19
 size: 150
 fit: stretch
 freeze: 1
-dense: 128                # ours
-dropout: 0.3              # ours
+dense: 50
+dropout: 0.2
 epochs: 30                # ours
 batch: 32                 # ours
 validation: 0.2
 weight_decay: 0           # plain Adam
 scaled_steps: false
 smoothing: 0
+balance: 0
 schedule:                 # ours
   rate: 3.0e-4
   ramp: 0

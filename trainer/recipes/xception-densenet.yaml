@@ -12,6 +12,7 @@ dropout: 0
 weight_decay: 0           # plain Adam
 scaled_steps: false
 smoothing: 0
+balance: 0
 schedule:
   start: 1.0e-5
   rate: 1.0e-4            # ours

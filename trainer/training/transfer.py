@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +12,9 @@ from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset, label_key
 from trainer.data.healthy import LabelMeanings
 from trainer.evaluation.predict import make_predictor
+from trainer.networks import EARLIER_LAYOUTS, has_earlier_layout
 from trainer.networks.keras_file import load_keras
+from trainer.recipes.schema import Recipe
 from trainer.run import Run
 
 
@@ -56,6 +59,19 @@ def read_label_meanings(earlier: Run) -> LabelMeanings:
     task = settings.task
     diseases = tuple(task.labels[index] for index in task.diseases) if settings.format > 1 else ()
     return LabelMeanings(task.healthy, task.background, diseases)
+
+
+def read_inherited_recipe(earlier: Run) -> Recipe:
+    """Return a run's recipe, with the name under which its network's layout is built now."""
+    recipe = earlier.read_finished_settings().recipe
+    names = recipe.network.split("+")
+    if not EARLIER_LAYOUTS.keys() & set(names):
+        return recipe
+    model = load_keras(earlier.model)
+    for index, name in enumerate(names):
+        if has_earlier_layout(name, model.get_layer(f"member_{index + 1}") if len(names) > 1 else model):
+            names[index] = EARLIER_LAYOUTS[name]
+    return msgspec.structs.replace(recipe, network="+".join(names))
 
 
 def inherit_weights(model: keras.Model, task: Task, earlier: Run) -> None:

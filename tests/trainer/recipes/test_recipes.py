@@ -2,7 +2,7 @@ import pytest
 
 from edge.errors import ConfigError
 from tests.cli import leafedge
-from trainer.networks import NETWORKS
+from trainer.networks import NETWORKS, build_network
 from trainer.recipes import list_bundled_recipes, load_recipe
 
 
@@ -43,3 +43,18 @@ def test_every_bundled_recipe_is_listed_with_its_summary():
     summaries = dict(line.split(maxsplit=1) for line in lines)
     assert list(summaries) == list(list_bundled_recipes())
     assert summaries["beans"].startswith("The bundled bean model")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["agrix-senet", "multilabel-efficientnet", "multilabel-vit", "sanet", "sunflower-hybrid", "xception-densenet"],
+)
+def test_no_papers_recipe_balances_its_classes(name):
+    assert load_recipe(name).balance == 0
+
+
+def test_the_sunflower_networks_have_the_papers_counts_of_weights():
+    baseline = build_network(load_recipe("sunflower-hybrid", ["network=cnn", "dense=128"]), 6)
+    assert baseline.count_params() == 1_204_038
+    dense = load_recipe("sunflower-hybrid").dense
+    assert (8192 + 1) * dense + (dense + 1) * 6 == 409_956  # VGG19 gives 8,192 features at 150 px.
