@@ -73,7 +73,7 @@ def provision_board(root: Path, options: ProvisionOptions, *, dry_run: bool = Fa
     defaults = {}
     overrides = {}
     if bundle and options.join:
-        defaults = plan_bundle_files(plan, bundle, options.join)
+        defaults = plan_bundle_files(plan, bundle, options.join, is_first_run=record is None)
         overrides["device"] = bundle.device
     edits = ConfigEdits(
         overrides=overrides | plan_option_files(plan, options),

@@ -101,8 +101,11 @@ def read_bundle(path: Path) -> JoinBundle:
     return bundle
 
 
-def plan_bundle_files(plan: Plan, bundle: JoinBundle, source: Path) -> dict[str, Any]:
-    """Plan the keys, passwords and model of the bundle read from `source`, and return its values for the config."""
+def plan_bundle_files(plan: Plan, bundle: JoinBundle, source: Path, *, is_first_run: bool) -> dict[str, Any]:
+    """Plan the keys, passwords and model of the bundle read from `source`, and return its values for the config.
+
+    A board that joins again, as it must to move to TLS, keeps the model file that it has.
+    """
     plan_public_key(plan, bundle.public_key, source)
     if bundle.ca:
         plan_trusted_ca(plan, bundle.ca, source)
@@ -113,5 +116,6 @@ def plan_bundle_files(plan: Plan, bundle: JoinBundle, source: Path) -> dict[str,
     if bundle.model is None:
         return bundle.settings
     ModelFile.from_bytes(bundle.model, f"the model in {source}")  # Raises `ModelError` if it is damaged.
-    plan.add_owned(MODEL_FILE, bundle.model)
+    if is_first_run or plan.read(MODEL_FILE) is None:
+        plan.add_owned(MODEL_FILE, bundle.model)
     return bundle.settings | {"model": Path(MODEL_FILE).name}

@@ -11,6 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from edge.config.device import load_device_config
+from edge.config.models import BUNDLED_MODELS_DIR
 from edge.config.operator import load_operator_config
 from edge.mqtt.blocking import BlockingClient, BrokerError
 from tests.broker import TIMEOUT_SECONDS
@@ -159,8 +160,10 @@ def test_a_board_that_joined_without_tls_moves_to_it_and_not_back(tmp_path):
     provision(joined)
     before = load_device_config(joined / CONFIG)
     assert (before.mqtt.port, before.mqtt.tls) == (json.loads(BUNDLE_1.read_text())["port"], False)
-    provision(main)
+    model = Path(before.model).read_bytes()
+    provision(main, "--model", BUNDLED_MODELS_DIR / "coffee.tflite")
     join_device(main, "bed-2")
+    assert Path(before.model).read_bytes() == model
     provision(joined, "--broker", "192.0.2.9")
     after = load_device_config(joined / CONFIG)
     assert (after.mqtt.address, after.mqtt.tls.ca, after.language) == ("192.0.2.9:8883", joined / CA, before.language)
