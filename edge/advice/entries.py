@@ -58,7 +58,7 @@ class ProseFile(YamlFile):
         """Return a value as one line, however its writer wrapped it. `what` names the value in messages."""
         if not isinstance(node, yaml.ScalarNode):
             raise self.error_at(node, f"{what} must be plain text; {QUOTING_HINT}")
-        text = " ".join(node.value.split())
+        text = " ".join(self.read_whole_text(node, is_prose=True).split())
         if not text:
             raise self.error_at(node, f"{what} is empty; write it or remove the line")
         if len(text) > max_chars:

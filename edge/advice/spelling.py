@@ -1,6 +1,7 @@
 """Normalises the many spellings of a crop or a label, so that they all find the same advice."""
 
 import re
+from difflib import SequenceMatcher
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -35,6 +36,11 @@ _CROP_BY_SPELLING = {spelling: crop for crop, spellings in _CROP_SPELLINGS.items
 _DATA_SET_WORD = re.compile(r"\d+|drawn|leaf|leave|plant|disease|data|dataset|image|photo|sample|(plant)?village")
 # These describe a data set only after the crop's name: "bean field" is of beans, but the field bean is another plant.
 _DATA_SET_SUFFIX = re.compile(r"lab|field|colou?r|gr[ae]yscale|segmented")
+_FOLDER_WORD = re.compile(r"(train(ing)?|test|val|export|new|my|all|raw|farm|crop|pic(ture)?|img|label(l?ed)?|v)\d*")
+_MAX_SLIP_LETTERS = 2
+"""A wrong or swapped letter leaves one letter unmatched in each of two names."""
+_MAX_SLIP_SHARE = 0.12
+"""The share of two long names' letters that may be unmatched."""
 _PLANTVILLAGE_SEPARATOR = "___"
 _WORD = re.compile(r"[^\s_.,()'/-]+")
 # These labels are written as `_split_words` leaves them: in lower case, joined, and without a final s.
@@ -82,6 +88,28 @@ def normalise_crop(crop: str) -> str:
     while plant and _DATA_SET_SUFFIX.fullmatch(plant[-1]):
         plant.pop()
     return _CROP_BY_SPELLING.get("".join(plant), "".join(words))
+
+
+def is_known_crop(crop: str) -> bool:
+    """Return whether a name is a spelling of one of the crops that have bundled advice."""
+    return normalise_crop(crop) in _CROP_SPELLINGS
+
+
+def is_folder_name(crop: str) -> bool:
+    """Return whether a crop's name, such as `photos` or `field_data_2`, says nothing of the plant."""
+    patterns = (_DATA_SET_WORD, _DATA_SET_SUFFIX, _FOLDER_WORD)
+    return all(any(pattern.fullmatch(word) for pattern in patterns) for word in _split_words(crop))
+
+
+def is_misspelling(written: str, meant: str) -> bool:
+    """Return whether two normalised names are equal but for a slip: a wrong, missing, extra or swapped letter."""
+    matcher = SequenceMatcher(None, written, meant)
+    length = len(written) + len(meant)
+    allowed = max(_MAX_SLIP_LETTERS, _MAX_SLIP_SHARE * length)
+    # The quick ratio is an upper bound, which spares most pairs the full comparison.
+    return length > 2 * allowed and all(
+        round(length * (1 - ratio())) <= allowed for ratio in (matcher.quick_ratio, matcher.ratio)
+    )
 
 
 def make_advice_key(crop: str, label: str) -> AdviceKey:

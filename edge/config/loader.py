@@ -8,6 +8,7 @@ be ..." in an error message. A field without one is described from its type and 
 """
 
 import difflib
+import logging
 import os
 import re
 from collections.abc import Collection, Iterable
@@ -20,6 +21,8 @@ import msgspec
 import yaml
 
 from edge.errors import ConfigError
+
+log = logging.getLogger(__name__)
 
 MAX_DEPTH = 8
 MAX_SETTINGS_BYTES = 64 * 1024
@@ -34,6 +37,10 @@ _TextLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULL_WORDS = ("null", "Null", "NULL", "~")
 _BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_HASH_IN_NAME = re.compile(r"\s+#\d")
+_HASH_IN_PROSE = re.compile(r"\s+#([^\s#]|\s+\d)")
+_COMMENT_AFTER_NAME = re.compile(r"\s+#+(\s|\Z)")
+_COMMENT_AFTER_PROSE = re.compile(r"\s{2,}#+(\s|\Z)")
 _TYPE_DESCRIPTIONS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -50,9 +57,13 @@ class YamlFile:
     allows_aliases_and_tags = True
     expected_mapping = "one `key: value` a line"
 
-    def __init__(self, path: Path, content: bytes | None = None, *, max_bytes: int) -> None:
-        """Parse the file. If `content` is given, `path` is only the name that mistakes are reported under."""
+    def __init__(self, path: Path, content: bytes | None = None, *, max_bytes: int, strict: bool = False) -> None:
+        """Parse the file. If `content` is given, `path` is only the name that mistakes are reported under.
+
+        With `strict`, text that `read_whole_text` would warn of is an error.
+        """
         self.path = path
+        self._strict = strict
         try:
             if content is None:
                 with path.open("rb") as stream:
@@ -61,6 +72,7 @@ class YamlFile:
                 raise ConfigError(f"{path}: over {max_bytes // 1024} KB; shorten it")
             text = _decode(content)
             self._check_structure(text)
+            self._lines = text.splitlines()
             self.root: yaml.Node = yaml.compose(text, _TextLoader) or yaml.MappingNode("", [])
         except OSError as error:
             raise ConfigError(f"{path}: {error.strerror}") from None
@@ -93,11 +105,43 @@ class YamlFile:
             raise self.error_at(node, "a key must be a plain word; check the brackets")
         return str(node.value)
 
+    def read_whole_text(self, node: yaml.ScalarNode, *, is_prose: bool) -> str:
+        """Return a value with the part that YAML would wrongly take for a comment, as in `Bed #3`.
+
+        A warning says how anything but an evident comment was read. It is no error, since a device must keep running
+        on the files that it had before an upgrade. Prose is likelier to hold a `#` than a name or a path is.
+        """
+        text = str(node.value)
+        if node.style or not text:  # Quoted text and blocks are never cut.
+            return text
+        start, end = node.start_mark, node.end_mark
+        line = self._lines[end.line]
+        rest = line[end.column :].rstrip()
+        if is_prose and self._lines[start.line][start.column] in "&!":
+            self._warn_of_unquoted(node, "its first word is read as a YAML tag or anchor")
+        if (_HASH_IN_PROSE if is_prose else _HASH_IN_NAME).match(rest):
+            self._warn_of_unquoted(node, "the `#` is read as part of it, though YAML takes it for a comment")
+            return text + rest
+        if rest.lstrip().startswith("#"):
+            if not (_COMMENT_AFTER_PROSE if is_prose else _COMMENT_AFTER_NAME).match(rest):
+                self._warn_of_unquoted(node, "the rest of the line from `#` is read as a comment")
+        elif is_prose and not rest:
+            next_line = "".join(self._lines[end.line + 1 : end.line + 2])
+            if _HASH_IN_PROSE.match(next_line) and _count_indent(next_line) > _count_indent(self._lines[start.line]):
+                self._warn_of_unquoted(node, "the next line, which starts with `#`, is read as a comment")
+        return text
+
     def check_keys(self, items: dict[str, MappingItem], known: Collection[str], prefix: str = "") -> None:
         """Refuse the first key that is not among `known`, and suggest the nearest that is."""
         for name, item in items.items():
             if name not in known:
                 raise self.error_at(item.key, f"unknown key {_quote(prefix + name)}; {suggest(name, known)}")
+
+    def _warn_of_unquoted(self, node: yaml.Node, reading: str) -> None:
+        error = self.error_at(node, f"this text is not in quotes, and {reading}; put quotes around the text you mean")
+        if self._strict:
+            raise error
+        log.warning("%s", error)
 
     def _error_at_mark(self, mark: Any, problem: str) -> ConfigError:
         line = mark.line + 1 if mark else 1
@@ -123,12 +167,14 @@ class YamlFile:
 class SettingsFile(YamlFile):
     """A config or a recipe, which `read` converts to a msgspec Struct."""
 
-    def __init__(self, path: Path, content: bytes | None = None) -> None:
-        super().__init__(path, content, max_bytes=MAX_SETTINGS_BYTES)
+    def __init__(self, path: Path, content: bytes | None = None, *, strict: bool = False) -> None:
+        super().__init__(path, content, max_bytes=MAX_SETTINGS_BYTES, strict=strict)
         if self.root.start_mark is None:  # The file is blank or all comments. A written `{}` has a position.
             raise ConfigError(f"{path}: holds no settings; write one `key: value` a line")
         self.given = set(self.read_mapping(self.root))
         """The keys at the file's top level."""
+        self.written: dict[str, str] = {}
+        """Each value that `read` has converted, as it is written, by a key such as `alerts.confirm`."""
 
     def locate(self, path: str) -> Path:
         """Return `path` as an absolute one, taking a relative path from this file's folder."""
@@ -177,16 +223,29 @@ class SettingsFile(YamlFile):
             found = "a section"
         elif isinstance(node, yaml.SequenceNode):
             if all(isinstance(item, yaml.ScalarNode) for item in node.value):
+                self.written[key] = ", ".join(item.value for item in node.value)
                 with suppress(msgspec.ValidationError):
                     return msgspec.convert([item.value for item in node.value], annotation, strict=False)
             found = "a list"
         else:
             # A field such as `bool | TlsConfig` takes a single value as well as a section.
             types = [member for member in members if member not in structs] if structs else _union_members(annotation)
+            text = self.written[key] = self._read_scalar(node, types)
             with suppress(msgspec.ValidationError):
-                return self._convert_scalar(node.value, types)
-            found = _quote(node.value) if node.value else "empty"
+                return self._convert_scalar(text, types)
+            found = _quote(text) if text else "empty"
         raise self.error_at(node, f"{key} is {found}; it must be {_describe(annotation)}")
+
+    def _read_scalar(self, node: Any, types: Collection[Any]) -> str:
+        """Return a single value's text. Only a path, or text that has no pattern to fit, can go on past a `#`.
+
+        Such text is prose if it has a length limit, as a device's display name does, and is otherwise a name.
+        """
+        for annotation in types:
+            meta = get_args(annotation)[1] if get_origin(annotation) is Annotated else msgspec.Meta()
+            if _strip_meta(annotation) in (str, Path) and not meta.pattern and node.value not in _NULL_WORDS:
+                return self.read_whole_text(node, is_prose=bool(meta.max_length))
+        return str(node.value)
 
     def _convert_scalar(self, text: str, types: Collection[Any]) -> Any:
         """Convert `text` to the first of `types` that it fits, or raise `msgspec.ValidationError`."""
@@ -216,6 +275,10 @@ def _decode(content: bytes) -> str:
     text: str = yaml.reader.Reader(content).prefix(len(content))
     # The reader leaves the byte-order mark in, and marks the end with a NUL.
     return text.removeprefix("\ufeff").removesuffix("\0").replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _count_indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _locate_syntax_error(error: yaml.MarkedYAMLError) -> Any:
