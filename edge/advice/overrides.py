@@ -36,6 +36,8 @@ class UnusedEntry(NamedTuple):
     label: str
     meant: str | None = None
     """The known label and crop of which it is nearly a spelling, if there are any."""
+    meant_is_in_use: bool = False
+    """Whether those are a model's, and not only bundled ones."""
 
     def __str__(self) -> str:
         fix = f"did you mean {self.meant}?" if self.meant else "no model in use has that crop and label"
@@ -77,7 +79,8 @@ def find_unused_entries(overrides: AdviceOverrides, model_labels: Iterable[tuple
         for label in labels:
             key = make_advice_key(crop, label)
             if key not in in_use and key.crop != ANY_CROP:
-                unused.append(UnusedEntry(crop, label, None if key in bundled else _find_meant(key, known)))
+                meant = None if key in bundled else _find_meant(key, known)
+                unused.append(UnusedEntry(crop, label, meant, meant in in_use.values()))
     return unused
 
 

@@ -5,7 +5,6 @@ import hashlib
 import os
 import shutil
 import time
-import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -87,23 +86,12 @@ class Download:
     def _write_received(self) -> None:
         with self.partial_path.open("ab") as file:
             while compressed := self._received.pop(self._next_topic, None):
-                content = self._decompress(compressed)
+                content = self._manifest.decompress_chunk(self.chunks_written, compressed)
                 self._hash.update(content)
                 file.write(content)
                 self.chunks_written += 1
             file.flush()
             os.fsync(file.fileno())
-
-    def _decompress(self, compressed: bytes) -> bytes:
-        """Decompress the next chunk, stopping one byte past its expected size in case it is a decompression bomb."""
-        bytes_left = self._manifest.size - self.chunks_written * self._manifest.chunk
-        expected_size = min(self._manifest.chunk, bytes_left)
-        decompressor = zlib.decompressobj()
-        with suppress(zlib.error):
-            content = decompressor.decompress(compressed, expected_size + 1)
-            if decompressor.eof and len(content) == expected_size:
-                return content
-        raise UpdateError(f"its chunk {self.chunks_written} is damaged or too large; ship it again")
 
 
 class PendingUpdate:
@@ -120,7 +108,7 @@ class PendingUpdate:
             raise UpdateError(f"it has {manifest.size} bytes, and the limit is {max_bytes}")
         if store.ledger.unfinished_tests.count(update.id) >= MAX_UNFINISHED_TESTS:
             raise UpdateError(
-                f"the daemon ended during each of {MAX_UNFINISHED_TESTS} trials; it may need too much memory"
+                f"the daemon ended during each of {MAX_UNFINISHED_TESTS} smoke tests; it may need too much memory"
             )
         self.update = update
         self.path = store.locate(manifest.slot, manifest.sha256)
@@ -150,7 +138,7 @@ class PendingUpdate:
             return None
         file = self._download.partial_path if self._download else self.path
         slot = self.update.manifest.slot
-        if slot != "model":
+        if not self.update.manifest.has_model:
             keys = validate_yaml_content(slot, Path(slot), file.read_bytes())
         elif self._poll_smoke_test(file):
             keys = ("model",)

@@ -1,23 +1,43 @@
 """The device's side of updates: verifying manifests from the broker, installing them, and reporting the outcome."""
 
 import logging
+from pathlib import Path
 
 from edge.config.device import DeviceConfig
 from edge.errors import ConfigError, LeafedgeError
-from edge.mqtt.health import Slot, UpdateOutcome, UpdateReport
+from edge.mqtt.health import UpdateOutcome
 from edge.mqtt.topics import EVERY_DEVICE
 from edge.system.retry import Backoff
 from edge.updates.active_config import ActiveConfig
+from edge.updates.crops import ModelInfo
 from edge.updates.download import PendingUpdate
 from edge.updates.keys import compute_fingerprint, read_public_key
-from edge.updates.protocol import SLOTS, Update, UpdateError, compute_update_id, update_topic
-from edge.updates.store import Ledger, UpdateStore
+from edge.updates.ledger import InstalledUpdate, Ledger
+from edge.updates.protocol import (
+    MANIFEST_FORMAT,
+    MAX_CROP_SLOTS,
+    MODEL_SLOTS,
+    REPORTED_SLOTS,
+    SLOTS,
+    Update,
+    UpdateError,
+    UpdateSlot,
+    compute_update_id,
+    parse_manifest_topic,
+    update_topic,
+)
+from edge.updates.report import DeviceUpdateReport, Withdrawal
+from edge.updates.store import UpdateStore
+from edge.updates.waiting import WaitingUpdates
+from edge.vision.card import CARD_FORMAT
 from edge.vision.model_file import ModelFile
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 120.0
 """The wait before a write that failed is tried again."""
+MAX_REPORTED_REFUSALS = MAX_CROP_SLOTS
+"""Unsigned manifests on more topics than this are dropped unreported, so that they cannot fill the memory."""
 
 
 class UpdateReceiver:
@@ -25,11 +45,16 @@ class UpdateReceiver:
 
     The daemon subscribes to `subscriptions`, passes their messages to `receive`, and calls `poll` on every turn of its
     loop, all from one thread. Nothing is written before the first `poll`, so a second process may safely make one.
+
+    `config_path` is the file that the config came from, in which the owner's edits are looked for. Raises
+    `ConfigError` if the owner has just edited `model` to one that cannot be used.
     """
 
-    def __init__(self, config: DeviceConfig) -> None:
+    def __init__(self, config: DeviceConfig, config_path: Path | None = None) -> None:
         self._store = UpdateStore(config.state_dir / "updates")
-        self._active = ActiveConfig(config, self._store)
+        self._logged_withdrawals = self._store.ledger.withdrawals
+        self._active = ActiveConfig(config, self._store, config_path)
+        self._log_withdrawals()
         self._fault = self._store.fault
         if self._store.interrupted:
             self._fault = "An update was cut short and changed nothing; ship it again if it does not resume."
@@ -44,14 +69,15 @@ class UpdateReceiver:
 
         targets = (config.device, EVERY_DEVICE) if self._public_key else ()
         self._manifest_filters = frozenset(update_topic(target, "+") for target in targets)
-        # The next four are keyed by a manifest's topic.
-        self._manifest_topics = {update_topic(target, slot): (target, slot) for target in targets for slot in SLOTS}
-        self._unread: dict[str, bytes] = {}
-        self._accepted: dict[str, Update] = {}
+        self._targets = targets
+        self._waiting = WaitingUpdates(self._store, self._active)
+        # The next two are keyed by a manifest's topic.
+        self._unread: dict[str, tuple[str, UpdateSlot, bytes]] = {}
         self._unsaved_outcomes: dict[str, UpdateOutcome] = {}
         """Postponements and refused manifests. A stranger's message must not wear the card or raise the version."""
-        self._pending: dict[Slot, PendingUpdate] = {}
-        self._postponed: dict[Slot, Backoff] = {}
+        self._pending: dict[UpdateSlot, PendingUpdate] = {}
+        self._postponed: dict[UpdateSlot, Backoff] = {}
+        self._finished_reset: Update | None = None
         self._needs_maintenance = True
         self._maintenance_backoff = Backoff(RETRY_SECONDS, RETRY_SECONDS)
 
@@ -65,81 +91,129 @@ class UpdateReceiver:
         return self._active.model
 
     @property
+    def trial_model(self) -> ModelFile | None:
+        """The model to run beside `model` without alerts, if one is on trial."""
+        return self._active.trial_model
+
+    @property
+    def pending_reset(self) -> bool:
+        """Whether the operator has asked for the crop's state to be reset. Do that, and then call `finish_reset`.
+
+        It waits for a model that is being installed, so that the old model cannot raise its alerts again.
+        """
+        reset = self._waiting.choose_next("reset")
+        return reset not in (None, self._finished_reset) and self._waiting.choose_next("model") is None
+
+    @property
+    def withdrawals(self) -> tuple[Withdrawal, ...]:
+        return self._store.ledger.withdrawals
+
+    @property
     def subscriptions(self) -> frozenset[str]:
         return self._manifest_filters.union(*(pending.topics for pending in self._pending.values()))
 
     @property
     def faults(self) -> dict[str, str]:
-        """A sentence for each of `model`, `settings` and `update` that has something wrong."""
+        """A sentence for each of `model`, `trial`, `settings`, `advice` and `update` that has something wrong."""
         faults = dict(self._active.faults)
-        if self._fault:
-            faults["update"] = self._fault
+        if fault := self._fault or self._waiting.fault:
+            faults["update"] = fault
         return faults
 
     @property
-    def health(self) -> UpdateReport:
+    def health(self) -> DeviceUpdateReport:
         """The `update` field of the device's health."""
         ledger = self._store.ledger
         in_progress = [pending.progress for pending in self._pending.values()]
-        return UpdateReport(
+        model = ledger.find_newest("model")
+        return DeviceUpdateReport(
             key=compute_fingerprint(self._public_key) if self._public_key else None,
-            model=ledger.newest_model.sha256 if ledger.newest_model else None,
-            shipped=tuple(sorted({key for update in ledger.installed for key in update.keys})),
+            model=model.sha256 if model else None,
+            shipped=tuple(
+                sorted({key for update in ledger.installed if update.slot != "trial" for key in update.keys})
+            ),
             interrupted=self._store.interrupted,
-            outcomes=(*ledger.outcomes, *self._unsaved_outcomes.values(), *in_progress),
+            outcomes=(
+                *ledger.outcomes.values(),
+                *self._waiting.refusals,
+                *self._unsaved_outcomes.values(),
+                *in_progress,
+            ),
+            manifest_format=MANIFEST_FORMAT,
+            model_format=CARD_FORMAT,
+            trial=self.trial_model.card.name if self.trial_model else None,
+            withdrawn=ledger.withdrawals,
         )
 
     def receive(self, topic: str, payload: bytes) -> None:
-        if topic in self._manifest_topics:
-            self._unread[topic] = payload
+        address = parse_manifest_topic(topic)
+        if address and address[0] in self._targets:
+            self._unread[topic] = (*address, payload)
         for pending in self._pending.values():
             pending.receive(topic, payload)
 
     def poll(self) -> bool:
-        """Take each update a step further, and return whether `model` or `config` has changed."""
+        """Take each update a step further, and return whether `model`, `trial_model` or `config` has changed."""
+        trial_before = self.trial_model
         model_before = self.model
         config_before = self.config
         while self._unread:
-            self._handle_manifest(*self._unread.popitem())
+            topic, (target, slot, payload) = self._unread.popitem()
+            self._handle_manifest(topic, target, slot, payload)
         for slot in SLOTS:
             self._advance_slot(slot)
         if self._active.has_failed_model_changed():
             self._active.select_model()
             self._request_maintenance()
+        self._waiting.update_refusals()
         if self._needs_maintenance and self._maintenance_backoff.due:
             self._run_maintenance()
-        return self.model is not model_before or self.config is not config_before
+        return (
+            self.model is not model_before or self.trial_model is not trial_before or self.config is not config_before
+        )
+
+    def finish_reset(self) -> None:
+        """Note that the crop's state has been reset and stored. The next `poll` records and reports that."""
+        self._finished_reset = self._waiting.choose_next("reset")
 
     def close(self) -> None:
         for slot in list(self._pending):
             self._close_pending(slot)
 
-    def _handle_manifest(self, topic: str, payload: bytes) -> None:
-        target, slot = self._manifest_topics[topic]
+    def _handle_manifest(self, topic: str, target: str, slot: UpdateSlot, payload: bytes) -> None:
         if not payload:  # The manifest was cleared from the broker.
-            self._accepted.pop(topic, None)
+            self._waiting.by_topic.pop(topic, None)
             if self._unsaved_outcomes.pop(topic, None):
                 self._fault = None
             return
         try:
             update = Update.decode(payload)
-            last_outcome = self._store.ledger.find_outcome(target, slot)
+            last_outcome = self._store.ledger.outcomes.get(topic)
             if self._is_already_handled(topic, update, last_outcome):
+                # A broker that crashed may have shown an older manifest for a while, which was refused.
+                if topic in self._unsaved_outcomes and self._unsaved_outcomes[topic].status == "refused":
+                    del self._unsaved_outcomes[topic]
+                    self._fault = None
                 return
             self._verify(topic, update, last_outcome)
         except UpdateError as error:
             refusal = UpdateOutcome(
-                id=compute_update_id(payload), target=target, slot=slot, status="refused", detail=str(error)
+                id=compute_update_id(payload),
+                target=target,
+                slot=REPORTED_SLOTS[slot],
+                status="refused",
+                detail=str(error),
             )
-            self._report_unsaved(topic, refusal)
+            if topic in self._unsaved_outcomes or len(self._unsaved_outcomes) < MAX_REPORTED_REFUSALS:
+                self._report_unsaved(topic, slot, refusal)
         else:
-            self._accepted[topic] = update
+            self._waiting.by_topic[topic] = update
             self._unsaved_outcomes.pop(topic, None)
             self._postponed.pop(slot, None)
 
     def _is_already_handled(self, topic: str, update: Update, last_outcome: UpdateOutcome | None) -> bool:
         """Return whether the broker is only repeating a manifest, as it does after every reconnection."""
-        if update == self._accepted.get(topic):
+        if update == self._waiting.by_topic.get(topic):
             return True
         if last_outcome is None or last_outcome.id != update.id:
             return False
@@ -155,18 +229,13 @@ class UpdateReceiver:
         if last_outcome and last_outcome.id == update.id:  # It is being fetched again to repair its file.
             return
         newest_version = last_outcome.version if last_outcome else 0
-        if accepted := self._accepted.get(topic):
+        if accepted := self._waiting.by_topic.get(topic):
             newest_version = max(newest_version, accepted.manifest.version)
         if update.manifest.version <= newest_version:
             raise UpdateError("it is older than one that this device has seen; ship it again if it is wanted")
 
-    def _choose_next_update(self, slot: Slot) -> Update | None:
-        """Return the newest accepted update for a slot. A rollback goes first, since it may undo the other one."""
-        accepted = [update for update in self._accepted.values() if update.manifest.slot == slot]
-        return max(accepted, key=lambda update: (update.manifest.is_rollback, update.manifest.version), default=None)
-
-    def _advance_slot(self, slot: Slot) -> None:
-        update = self._choose_next_update(slot)
+    def _advance_slot(self, slot: UpdateSlot) -> None:
+        update = self._waiting.choose_next(slot)
         if slot in self._pending and self._pending[slot].update != update:
             self._close_pending(slot)
         if update is None:
@@ -185,10 +254,10 @@ class UpdateReceiver:
             return
         if outcome:
             # Held in memory even if it cannot be saved, or a full disk would have a bad model fetched for ever.
-            self._store.ledger = self._store.ledger.with_outcome(outcome)
-            del self._accepted[update.topic]
+            self._store.ledger = self._store.ledger.with_outcome(update.topic, outcome)
+            del self._waiting.by_topic[update.topic]
             self._close_pending(slot)
-            self._report(outcome)
+            self._report(slot, outcome)
 
     def _advance_update(self, update: Update) -> UpdateOutcome | None:
         """Take one step, and return the outcome once there is one."""
@@ -196,20 +265,45 @@ class UpdateReceiver:
         if reason := self._store.ledger.find_skip_reason(manifest):
             return update.make_outcome("skipped", reason)
         if manifest.is_rollback:
-            return self._roll_back(update)
+            ledger = self._store.ledger.with_rollback(manifest)
+            return self._undo(update, ledger, "it does not use the model that was rolled back")
+        if manifest.ends_trial:
+            return self._undo(update, self._store.ledger.with_trial_ended(manifest.version), "it has no model on trial")
+        if manifest.slot == "reset":
+            if update != self._finished_reset:
+                return None
+            # It is not saved here, because a disk that postponed it would have the state reset a second time.
+            return update.make_outcome("installed", "the state was reset")
         if manifest.slot not in self._pending:
             self._pending[manifest.slot] = PendingUpdate(update, self._store)
         keys = self._pending[manifest.slot].advance()
-        if keys is None:
-            return None
-        outcome = update.make_outcome("installed")
-        self._commit(update, self._store.ledger.with_installed(manifest, keys, self._active.damaged), outcome)
+        return None if keys is None else self._install(update, keys)
+
+    def _install(self, update: Update, keys: tuple[str, ...]) -> UpdateOutcome:
+        manifest = update.manifest
+        model = None
+        if manifest.has_model:
+            # A manifest from release 0.2.0 does not describe its model, so the crop is known only now.
+            model = ModelInfo.from_card(ModelFile.from_bytes(self._store.read("model", manifest.sha256)).card)
+            if reason := self._waiting.find_crop_refusal(manifest, model):
+                raise UpdateError(reason)
+        new = InstalledUpdate(
+            slot=manifest.slot,
+            target=manifest.target,
+            version=manifest.version,
+            sha256=manifest.sha256,
+            keys=keys,
+            model=model,
+        )
+        outcome = update.make_outcome("installed", "on trial" if manifest.slot == "trial" else "")
+        self._commit(update, self._store.ledger.with_installed(new, self._active.damaged), outcome)
         return outcome
 
-    def _roll_back(self, update: Update) -> UpdateOutcome:
-        ledger = self._store.ledger.with_rollback(update.manifest)
-        if ledger.newest_model == self._store.ledger.newest_model:
-            outcome = update.make_outcome("skipped", "it does not use the model that was rolled back")
+    def _undo(self, update: Update, ledger: Ledger, skip_reason: str) -> UpdateOutcome:
+        """Commit the ledger of a rollback or a trial's end. It counts as skipped if the slot keeps its model."""
+        slot = update.manifest.slot
+        if ledger.find_newest(slot) == self._store.ledger.find_newest(slot):
+            outcome = update.make_outcome("skipped", skip_reason)
         else:
             outcome = update.make_outcome("rolled_back")
         self._commit(update, ledger, outcome)
@@ -217,8 +311,9 @@ class UpdateReceiver:
 
     def _commit(self, update: Update, ledger: Ledger, outcome: UpdateOutcome) -> None:
         """Save the new ledger, which is the atomic swap, and only then run with what it names."""
-        self._store.save_ledger(ledger.with_outcome(outcome))
-        if update.manifest.slot == "model":
+        self._store.save_ledger(ledger.with_outcome(update.topic, outcome))
+        self._log_withdrawals()
+        if update.manifest.slot in MODEL_SLOTS:
             self._active.select_model(tested_sha256=update.manifest.sha256)
         else:
             self._active.apply_settings()
@@ -228,21 +323,29 @@ class UpdateReceiver:
         self._close_pending(slot)
         self._postponed[slot] = Backoff(RETRY_SECONDS, RETRY_SECONDS)
         self._postponed[slot].fail()
-        self._report_unsaved(update.topic, update.make_outcome("postponed", f"{error.strerror}; it is tried again"))
+        self._report_unsaved(
+            update.topic, slot, update.make_outcome("postponed", f"{error.strerror}; it is tried again")
+        )
 
-    def _close_pending(self, slot: Slot) -> None:
+    def _close_pending(self, slot: UpdateSlot) -> None:
         if pending := self._pending.pop(slot, None):
             pending.close()
         self._request_maintenance()
 
-    def _report_unsaved(self, topic: str, outcome: UpdateOutcome) -> None:
+    def _report_unsaved(self, topic: str, slot: UpdateSlot, outcome: UpdateOutcome) -> None:
         if self._unsaved_outcomes.get(topic) != outcome:
             self._unsaved_outcomes[topic] = outcome
-            self._report(outcome)
+            self._report(slot, outcome)
 
-    def _report(self, outcome: UpdateOutcome) -> None:
+    def _log_withdrawals(self) -> None:
+        for withdrawal in self.withdrawals:
+            if withdrawal not in self._logged_withdrawals:
+                log.warning("%s; ship it again if it is still wanted", withdrawal)
+        self._logged_withdrawals = self.withdrawals
+
+    def _report(self, slot: UpdateSlot, outcome: UpdateOutcome) -> None:
         """Log an outcome. A failure becomes the `update` fault, and a success clears it."""
-        message = f"The {outcome.slot} update was {outcome.status.replace('_', ' ')}"
+        message = f"The {slot} update was {outcome.status.replace('_', ' ')}"
         message += f": {outcome.detail}." if outcome.detail else "."
         if outcome.status in ("refused", "postponed"):
             self._fault = message

@@ -1,4 +1,4 @@
-"""Checking that a model can diagnose a picture. Messages to the user call this the model's trial."""
+"""Checking that a model can diagnose a picture."""
 
 import signal
 import subprocess
@@ -52,14 +52,14 @@ class SmokeTest:
         if status == 0:
             return True
         if status == -signal.SIGALRM:
-            raise UpdateError(f"its trial did not end within {TIMEOUT_SECONDS} s; ship a smaller model")
+            raise UpdateError(f"its smoke test did not end within {TIMEOUT_SECONDS} s; ship a smaller model")
         if status == -signal.SIGTERM:
             # A service manager that stops the daemon sends this to every process. An OSError only postpones the update.
-            raise InterruptedError(0, "its trial was stopped")
+            raise InterruptedError(0, "its smoke test was stopped")
         if status < 0:
-            raise UpdateError(f"it crashed in its trial ({signal.strsignal(-status)}); convert it again")
+            raise UpdateError(f"it crashed in its smoke test ({signal.strsignal(-status)}); convert it again")
         reason = self._child.communicate()[0].decode(errors="replace").strip() or f"exit status {status}"
-        raise UpdateError(f"it failed its trial: {reason}")
+        raise UpdateError(f"it failed its smoke test: {reason}")
 
     def close(self) -> None:
         self._child.kill()

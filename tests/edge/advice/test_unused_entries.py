@@ -38,4 +38,4 @@ def test_entry_that_a_model_shows_is_in_use(crop, label):
     ],
 )
 def test_entry_that_is_never_shown_is_named_with_what_it_may_mean(crop, label, meant):
-    assert find_unused(crop, label) == [(crop, label, meant)]
+    assert find_unused(crop, label) == [(crop, label, meant, bool(meant) and crop != "tomato")]

@@ -8,9 +8,10 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from paho.mqtt.client import topic_matches_sub
 
 from edge.config.camera import SimulatedConfig
-from edge.config.device import DeviceConfig
+from edge.config.device import DeviceConfig, load_device_config
+from edge.updates.crops import ModelInfo
 from edge.updates.keys import SigningKey
-from edge.updates.protocol import Manifest, Update, compute_sha256
+from edge.updates.protocol import Manifest, Update, compute_crop_key, compute_sha256
 from edge.updates.receiver import UpdateReceiver
 from edge.vision.model_file import load_model
 from tests.broker import wait_until
@@ -19,6 +20,8 @@ _PRIVATE_KEY = Ed25519PrivateKey.from_private_bytes(bytes(32))
 KEY = SigningKey(_PRIVATE_KEY.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
 """A fixed key, so that signatures and update ids are the same in every run."""
 BEANS, COFFEE, SIMULATED = map(load_model, ("beans", "coffee", "simulated"))
+BEANS_2 = SIMULATED.with_card(name="bean-2", crop="Beans")
+"""Another model of the crop that `BEANS` and `SIMULATED` are for."""
 UNLOADABLE = replace(BEANS, network=BEANS.network[:8] + bytes(2000))
 """A model with a valid card and checksum, whose network LiteRT cannot load."""
 
@@ -38,6 +41,12 @@ class ReceiverHarness:
         self.settings = {"model": "simulated", "update_key": folder / "key.pub"}
         self.restart(**settings)
 
+    def restart_from_file(self, text, path="device.yaml"):
+        """Restart with a config file that has `text` besides the keys that every device here has."""
+        (self.folder / path).write_text(f"device: bed-1\ncamera: {{type: simulated}}\nupdate_key: key.pub\n{text}")
+        self._subscribed = frozenset()
+        self.receiver = UpdateReceiver(load_device_config(self.folder / path), self.folder / path)
+
     def restart(self, **edits):
         """Make a new receiver without closing the old one, as after a kill. `edits` change the owner's config."""
         self.settings |= edits
@@ -49,6 +58,10 @@ class ReceiverHarness:
 
     def ship(self, content, slot="model", *, key=KEY, **fields):
         """Leave a signed update on the broker. `fields` go into its manifest."""
+        if not isinstance(content, bytes):
+            info = ModelInfo.from_card(content.card)
+            crop_key = compute_crop_key(info) if fields.get("target") == "@all" else ""
+            fields = {"format": 2, "model": info, "crop_key": crop_key} | fields
         content = to_bytes(content)
         self.version += 1
         defaults = {"target": "bed-1", "version": self.version, "size": len(content), "chunk": 1 << 17}

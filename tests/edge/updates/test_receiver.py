@@ -5,8 +5,8 @@ import msgspec
 import pytest
 
 from edge.config.device import AlertsConfig, ScanConfig
-from edge.mqtt.health import UpdateReport
-from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED
+from edge.updates.report import DeviceUpdateReport
+from tests.edge.updates.harness import BEANS, BEANS_2, COFFEE, SIMULATED
 
 RELEASED_UPDATES = Path(__file__).parents[2] / "released/0.2.0/updates"
 ADVICE = b"bean:\n  bean_rust:\n    name: Our rust\n"
@@ -19,7 +19,8 @@ def test_model_is_swapped_in_and_survives_a_restart(harness):
     harness.restart()
     assert (harness.receiver.model, harness.find_outcome(update).status) == (BEANS, "installed")
     assert (
-        msgspec.json.decode(msgspec.json.encode(harness.receiver.health), type=UpdateReport) == harness.receiver.health
+        msgspec.json.decode(msgspec.json.encode(harness.receiver.health), type=DeviceUpdateReport)
+        == harness.receiver.health
     )
 
 
@@ -55,8 +56,8 @@ def test_chunk_that_the_broker_dropped_is_asked_for_again(harness, monkeypatch):
 def test_newer_model_cuts_a_download_short(harness):
     harness.ship(BEANS, chunk=1024)
     harness.step()
-    harness.install(COFFEE)
-    assert harness.receiver.model == COFFEE
+    harness.install(BEANS_2)
+    assert harness.receiver.model == BEANS_2
     assert not list(harness.updates_dir.glob("*.part"))
 
 
@@ -70,11 +71,11 @@ def test_offline_device_takes_a_model_settings_and_advice(harness):
 
 @pytest.mark.parametrize("targets", [("bed-1", "@all"), ("@all", "bed-1")])
 def test_newest_model_wins_and_the_other_is_not_fetched(harness, targets):
-    older, newer = harness.ship(BEANS, target=targets[0]), harness.ship(COFFEE, target=targets[1])
+    older, newer = harness.ship(BEANS, target=targets[0]), harness.ship(BEANS_2, target=targets[1])
     assert (harness.wait_for_outcome(older).status, harness.wait_for_outcome(newer).status, harness.receiver.model) == (
         "skipped",
         "installed",
-        COFFEE,
+        BEANS_2,
     )
     assert not [topic for topic in harness.delivered if topic.startswith(older.content_topic)]
 
@@ -103,7 +104,7 @@ def test_owner_edit_takes_back_only_that_key(harness):
             9,
             60,
         )
-    harness.install(BEANS)
+    harness.install(BEANS, change_crop=True)
     assert harness.receiver.model == BEANS
 
 
@@ -128,8 +129,8 @@ def test_shipped_strictness_can_restore_the_models_own_and_the_owner_can_take_it
 
 def test_rollback_runs_once_and_steps_back_to_the_configured_model(harness):
     harness.install(BEANS)
-    harness.install(COFFEE, target="@all")
-    assert harness.wait_for_outcome(harness.ship_rollback(COFFEE)).status == "rolled_back"
+    harness.install(BEANS_2, target="@all")
+    assert harness.wait_for_outcome(harness.ship_rollback(BEANS_2)).status == "rolled_back"
     harness.restart()
     assert not any(harness.step() for _ in range(3))
     assert harness.receiver.model == BEANS
@@ -140,7 +141,7 @@ def test_rollback_runs_once_and_steps_back_to_the_configured_model(harness):
 
 def test_rollback_of_a_model_that_was_never_taken_changes_nothing(harness):
     harness.install(BEANS)
-    model, rollback = harness.ship(COFFEE, target="@all"), harness.ship_rollback(COFFEE)
+    model, rollback = harness.ship(BEANS_2, target="@all"), harness.ship_rollback(BEANS_2)
     assert (
         harness.wait_for_outcome(model).status,
         harness.wait_for_outcome(rollback).status,

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from edge.updates import store
-from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED, UNLOADABLE, damage
+from tests.edge.updates.harness import BEANS, BEANS_2, COFFEE, SIMULATED, UNLOADABLE, damage
 
 
 @pytest.fixture
@@ -21,13 +21,13 @@ def configured_model(harness):
 
 def test_damaged_shipped_model_falls_back_to_the_one_before_and_is_fetched_again(harness):
     harness.install(BEANS)
-    harness.install(COFFEE)
-    damage(harness.find_file(COFFEE))
+    harness.install(BEANS_2)
+    damage(harness.find_file(BEANS_2))
     harness.restart()
     assert harness.receiver.model == BEANS
     assert f"damaged), so {BEANS.card.name} stands in" in harness.receiver.faults["model"]
     assert [harness.step(), harness.step()] == [False, True]
-    assert (harness.receiver.model, harness.receiver.faults) == (COFFEE, {})
+    assert (harness.receiver.model, harness.receiver.faults) == (BEANS_2, {})
 
 
 @pytest.mark.parametrize("break_file", [damage, os.unlink, lambda path: path.write_bytes(UNLOADABLE.to_bytes())])
@@ -46,11 +46,11 @@ def test_device_with_no_model_recovers(harness, configured_model, repair):
     assert (harness.step(), harness.receiver.model) == (False, None)
     assert "nothing is diagnosed" in harness.receiver.faults["model"]
     if repair == "mended":
-        configured_model.write_bytes(COFFEE.to_bytes())
+        configured_model.write_bytes(BEANS_2.to_bytes())
         assert harness.step()
     else:
-        harness.install(COFFEE)
-    assert (harness.receiver.model, harness.receiver.faults) == (COFFEE, {})
+        harness.install(BEANS_2)
+    assert (harness.receiver.model, harness.receiver.faults) == (BEANS_2, {})
 
 
 def test_damaged_settings_fall_back_to_the_config_and_are_fetched_again(harness):
@@ -86,7 +86,7 @@ def test_lost_ledger_is_set_aside_and_rebuilt_from_the_broker(harness):
 
 def test_state_of_a_newer_leafedge_is_left_alone(harness):
     harness.install(BEANS)
-    (harness.updates_dir / "ledger.json").write_text('{"format": 2}')
+    (harness.updates_dir / "ledger.json").write_text('{"format": 3}')
     before = {path: path.read_bytes() for path in harness.updates_dir.iterdir()}
     harness.restart(model="coffee")
     harness.step()
@@ -140,10 +140,10 @@ def killed_at_sync(number):
         yield
 
 
-@pytest.mark.parametrize(("sync", "after"), [(0, BEANS), (1, BEANS), (2, BEANS), (3, BEANS), (4, COFFEE)])
+@pytest.mark.parametrize(("sync", "after"), [(0, BEANS), (1, BEANS), (2, BEANS), (3, BEANS), (4, BEANS_2)])
 def test_kill_at_any_write_leaves_the_old_model_or_the_new(harness, sync, after):
     harness.install(BEANS)
-    update = harness.ship(COFFEE)
+    update = harness.ship(BEANS_2)
     with killed_at_sync(sync):
         harness.wait_for_outcome(update)
     harness.restart()
@@ -152,7 +152,7 @@ def test_kill_at_any_write_leaves_the_old_model_or_the_new(harness, sync, after)
     assert ("cut short" in harness.receiver.faults.get("update", "")) == (after == BEANS)
     assert (harness.wait_for_outcome(update).status, harness.receiver.model, harness.receiver.faults) == (
         "installed",
-        COFFEE,
+        BEANS_2,
         {},
     )
 
@@ -165,5 +165,5 @@ def test_model_whose_smoke_test_keeps_ending_the_daemon_is_given_up(harness, mon
         harness.step()
         assert harness.find_outcome(update).status == "trying"
         harness.restart()
-    assert "each of 3 trials" in harness.wait_for_outcome(update).detail
+    assert "each of 3 smoke tests" in harness.wait_for_outcome(update).detail
     assert harness.receiver.model == SIMULATED

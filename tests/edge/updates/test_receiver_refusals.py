@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from edge.updates import smoke_test
 from edge.updates.keys import SigningKey, generate_private_key
 from edge.updates.protocol import Update, compute_update_id
-from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED, UNLOADABLE, ReceiverHarness
+from tests.edge.updates.harness import BEANS, BEANS_2, SIMULATED, UNLOADABLE, ReceiverHarness
 
 
 def assert_refused(harness, update, reason, model=SIMULATED):
@@ -69,10 +69,10 @@ def test_update_for_another_device_is_refused(harness, topic):
 
 def test_replay_is_refused_after_a_restart(harness):
     old = harness.install(BEANS)
-    harness.install(COFFEE)
+    harness.install(BEANS_2)
     harness.restart()
     harness.publish(old.topic, old.payload)
-    assert_refused(harness, old, "older", COFFEE)
+    assert_refused(harness, old, "older", BEANS_2)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_signed_text_is_checked_again_on_the_device(harness, slot, text, reason)
 
 def test_model_that_does_not_load_fails_its_smoke_test(tmp_path):
     harness = ReceiverHarness(tmp_path)
-    assert_refused(harness, harness.ship(UNLOADABLE), "failed its trial: LiteRT cannot load")
+    assert_refused(harness, harness.ship(UNLOADABLE), "failed its smoke test: LiteRT cannot load")
 
 
 @pytest.mark.parametrize(("name", "reason"), [("SIGSEGV", "crashed"), ("SIGALRM", "did not end")])

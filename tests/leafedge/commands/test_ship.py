@@ -6,49 +6,15 @@ import pytest
 
 from edge.mqtt.fields import to_message_time
 from edge.mqtt.health import Health, UpdateOutcome, UpdateReport
-from edge.updates.keys import SigningKey, generate_private_key, write_key_pair
+from edge.updates.keys import SigningKey, generate_private_key
 from edge.updates.protocol import Update
 from edge.vision.card import ONLY_ALARMS
 from tests.broker import Mosquitto, Subscriber, free_port, wait_until
 from tests.cli import leafedge
-from tests.device import LeafedgeProcess, leaf_jpeg, running_daemon
+from tests.device import leaf_jpeg, running_daemon
 from tests.edge.daemon.offline import write_model
 from tests.edge.updates.harness import BEANS, COFFEE, SIMULATED
-
-
-class Workstation:
-    """An operator's key and config, from which devices that trust the key can be started."""
-
-    def __init__(self, folder, broker, mqtt=""):
-        self.folder = folder
-        self.port = broker.port
-        self.public = write_key_pair(folder / "key")
-        self.config = self.write("operator.yaml", f"mqtt: {{port: {self.port}{mqtt}}}\nsigning_key: key\n")
-
-    def write(self, name, text):
-        (self.folder / name).write_text(text)
-        return self.folder / name
-
-    def ship(self, *arguments, to="bed-1", status=0):
-        return leafedge("ship", *arguments, "--to", to, "--config", self.config, status=status).output
-
-    def start_device(self, name):
-        (self.folder / name / "photos").mkdir(parents=True, exist_ok=True)
-        text = (
-            f"device: {name}\nmodel: simulated\ncamera: {{type: folder, path: photos}}\ninterval: 0\n"
-            f"mqtt: {{port: {self.port}}}\nupdate_key: {self.public}\n"
-        )
-        return LeafedgeProcess("run", "--config", self.write(f"{name}/config.yaml", text))
-
-    def read_retained(self):
-        with Subscriber(self.port, "leafedge/+/update/#") as subscriber:
-            subscriber.publish("leafedge/test/update/end", b"end")
-            subscriber.wait_for("end")
-        return {message.topic: message.payload for message in subscriber.messages if message.retained}
-
-    def publish_retained(self, topic, payload):
-        with Subscriber(self.port, "none") as subscriber:
-            subscriber.publish(f"leafedge/{topic}", payload, retain=True)
+from tests.edge.updates.workstation import Workstation
 
 
 @pytest.fixture(autouse=True)
@@ -80,8 +46,10 @@ def test_one_ship_updates_two_devices_and_a_rollback_undoes_one(workstation):
         for subscriber in (first, second):
             wait_for_health(subscriber)
         lines = workstation.ship("beans", "--settings", settings, to="all").splitlines()
-        assert lines == [f"{name}: {slot} installed" for name in names for slot in ("model", "settings")]
-        assert workstation.ship("--rollback") == "bed-1: rollback done\n"
+        assert lines == [
+            f"{name}: {part} installed" for name in names for part in (f"model {BEANS.card.name}", "settings")
+        ]
+        assert workstation.ship("--rollback") == f"bed-1: rollback of {BEANS.card.name} done\n"
         for name, subscriber, model in zip(names, (first, second), (SIMULATED, BEANS), strict=True):
             (workstation.folder / name / "photos" / "leaf.jpg").write_bytes(leaf_jpeg())
             expected = (0.25, model.card.name)
@@ -93,7 +61,7 @@ def test_one_ship_updates_two_devices_and_a_rollback_undoes_one(workstation):
 
 
 def test_offline_device_that_is_killed_while_catching_up_ends_up_updated(workstation):
-    assert "knows no device of this name yet" in workstation.ship("coffee")
+    assert "knows no device of this name yet" in workstation.ship("coffee", "--change-crop")
     # One chunk is withheld, so that the download cannot finish before the kill.
     retained = workstation.read_retained()
     withheld = f"{Update.decode(retained['leafedge/bed-1/update/model']).content_topic}/1"
@@ -108,7 +76,7 @@ def test_offline_device_that_is_killed_while_catching_up_ends_up_updated(worksta
         device.wait(signal.SIGTERM)
         assert "cut short" in device.output
         subscriber.latest("availability", lambda message: message.payload == b"offline")
-    assert "offline, and will pick it up later" in workstation.ship("beans")
+    assert "offline, and will pick it up later" in workstation.ship("coffee")
 
 
 def test_device_without_a_key_is_named_and_diagnoses_after_its_model_is_damaged(workstation):
@@ -118,7 +86,7 @@ def test_device_without_a_key_is_named_and_diagnoses_after_its_model_is_damaged(
     with Subscriber(workstation.port, "leafedge/bed-1/+") as subscriber:
         with running_daemon(workstation.folder, workstation.port, model=str(model)):
             wait_for_health(subscriber)
-            assert "no usable update_key" in workstation.ship("coffee", status=1)
+            assert "no usable update_key" in workstation.ship("beans", status=1)
         model.write_bytes(BEANS.to_bytes()[:9000])
         (workstation.folder / "photos" / "leaf.jpg").write_bytes(leaf_jpeg())
         with running_daemon(workstation.folder, workstation.port, model=str(model)):
@@ -129,12 +97,18 @@ def test_device_without_a_key_is_named_and_diagnoses_after_its_model_is_damaged(
 def test_superseded_chunks_are_cleared_and_other_slots_stay(workstation):
     workstation.publish_retained("bed-1/update/model/cutshort", b"2")
     workstation.publish_retained("bed-1/update/model/cutshort/0", b"left by a ship that was interrupted")
-    workstation.ship("coffee", "--settings", workstation.write("settings.yaml", "hot: 60"))
-    workstation.ship("coffee", to="all")
+    workstation.announce("bed-1", BEANS)
+    workstation.ship("beans", "--settings", workstation.write("settings.yaml", "hot: 60"))
+    workstation.ship("coffee", to="all", status=1)
+    workstation.ship(write_model(workstation.folder, task={"labels": ("mosaic", "bean_rust", "healthy")}), to="all")
     workstation.ship("beans", to="all")
-    retained = workstation.read_retained()
-    updates = [Update.decode(retained[f"leafedge/{name}"]) for name in ("@all/update/model", "bed-1/update/settings")]
-    assert len(retained) == sum(2 + update.manifest.chunk_count for update in updates)
+    updates = workstation.read_updates()
+    assert sorted(update.manifest.model.name for update in updates if update.manifest.model) == [
+        BEANS.card.name,
+        COFFEE.card.name,
+    ]
+    assert len(updates) == 3
+    assert len(workstation.read_retained()) == sum(2 + update.manifest.chunk_count for update in updates)
 
 
 def test_version_rises_when_the_clock_is_behind(workstation, monkeypatch):
@@ -181,6 +155,11 @@ def test_mistakes_take_one_line(workstation):
     (workstation.folder / "other").write_bytes(SigningKey(generate_private_key()).public)
     for arguments, to, expected in [
         (["beans"], "bed/#", "not a device's name"),
+        (["beans"], "bed-*", "no device matches 'bed-*'"),
+        (["--promote"], "all", "holds no trial"),
+        (["--reset"], "all", "knows no device"),
+        (["--settings", workstation.write("cut.yaml", "name: Bed #3")], "all", "line 1: this text is not in quotes"),
+        (["--advice", workstation.write("slip.yaml", "bean: {rsut: {what: x}}")], "all", "did you mean 'bean rust'"),
         (["gone.tflite"], "all", "no such model"),
         (["--rollback"], "all", "no shipped model"),
         (["--settings", workstation.write("typo.yaml", "intervall: 5")], "all", "did you mean 'interval'"),
