@@ -1,6 +1,7 @@
 """The parts of diagnosing many photos: listing them, naming their overlays, and spreading them over threads."""
 
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -49,12 +50,16 @@ def _list_path(given: str | os.PathLike[str]) -> Iterator[BatchItem]:
         yield BatchItem(given, describe_source(given), Path(path.name or "photo"))
         return
     is_empty = True
-    for photo in find_photos(path):
-        if not photo.name.endswith(_OVERLAY_SUFFIX):
+    errors: list[OSError] = []
+    for photo in find_photos(path, on_error=errors.append):
+        if not is_overlay_name(photo.name):
             is_empty = False
             yield BatchItem(photo, describe_source(photo), photo.relative_to(path))
-    if is_empty:
-        yield BatchItem(PhotoError(f"{path}: no photos in this folder"), None, Path(path.name or "folder"))
+    problems = [f"{error.filename}: {error.strerror}, so any photos in it are left out" for error in errors]
+    if is_empty and not problems:
+        problems.append(f"{path}: no photos in this folder")
+    for problem in problems:
+        yield BatchItem(PhotoError(problem), None, Path("folder"))
 
 
 def _detach(photo: bytes | Image.Image | np.ndarray) -> PhotoInput | PhotoError:
@@ -67,14 +72,30 @@ def _detach(photo: bytes | Image.Image | np.ndarray) -> PhotoInput | PhotoError:
         return error
 
 
+def is_overlay_name(name: str) -> bool:
+    """Say whether a file is one of the marked photos that `--heatmaps` saves."""
+    return name.endswith(_OVERLAY_SUFFIX)
+
+
 def name_overlays(items: Iterable[BatchItem]) -> Iterator[BatchItem]:
     """Give each item its overlay's name, numbered where two photos, such as `a.jpg` and `a.png`, would share one."""
     uses: Counter[str] = Counter()
     for item in items:
-        key = str(item.name.with_suffix("")).casefold()
-        uses[key] += 1
-        number = f".{uses[key]}" if uses[key] > 1 else ""
-        yield item._replace(name=item.name.with_name(item.name.stem + number + _OVERLAY_SUFFIX))
+        if isinstance(item.photo, PhotoError):
+            yield item
+            continue
+        plain = stem = str(item.name.with_suffix(""))
+        # A numbered name counts as used too, since a photo may be called `a.2.jpg`.
+        while uses[_fold_name(stem)]:
+            uses[_fold_name(plain)] += 1
+            stem = f"{plain}.{uses[_fold_name(plain)]}"
+        uses[_fold_name(stem)] = 1
+        yield item._replace(name=Path(stem + _OVERLAY_SUFFIX))
+
+
+def _fold_name(name: str) -> str:
+    """Give one spelling to the names that a Mac's disk or a memory card takes for the same file."""
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def map_batch(job: Callable[[BatchItem], _Result], items: Iterator[BatchItem], workers: int) -> Iterator[_Result]:

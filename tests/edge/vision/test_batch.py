@@ -1,15 +1,20 @@
 import itertools
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from PIL import Image
 
 from edge.cameras.drawing import DISEASES, draw_leaf
+from edge.vision.batch import BatchItem, name_overlays
 from edge.vision.model_file import load_model
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.runtime import Runtime
 from leafedge import Diagnoser, LeafedgeError, PhotoError
+from tests.edge.vision.photo_files import deny_listing
 
 DIAGNOSER = Diagnoser("simulated")
 
@@ -78,7 +83,7 @@ def test_workers_run_the_network_at_the_same_time(leaves, monkeypatch):
 
 def test_a_given_runtime_runs_every_photo(leaves, monkeypatch):
     file = load_model("simulated")
-    given = Runtime(file.network)
+    loaded = Runtime(file.network)
     used = []
     run = Runtime.run
 
@@ -87,8 +92,8 @@ def test_a_given_runtime_runs_every_photo(leaves, monkeypatch):
         return run(runtime)
 
     monkeypatch.setattr(Runtime, "run", record_and_run)
-    list(Diagnoser(file, runtime=given).diagnose_many(leaves, workers=3))
-    assert used == [given] * len(leaves)
+    list(Diagnoser(file, runtime=loaded).diagnose_many(leaves, workers=3))
+    assert used == [loaded] * len(leaves)
 
 
 def test_pictures_in_memory_are_scanned_and_their_overlays_numbered(leaves, tmp_path):
@@ -104,3 +109,19 @@ def test_pictures_in_memory_are_scanned_and_their_overlays_numbered(leaves, tmp_
 def test_a_bad_option_is_refused_before_any_work(options):
     with pytest.raises(LeafedgeError, match="must be"):
         DIAGNOSER.diagnose_many([], **options)
+
+
+@given(st.lists(st.sampled_from(["a.jpg", "A.png", "a.2.jpg", "a.3.jpg", "a.2.2.png", "row/a.jpg"]), max_size=12))
+@example(["a.2.jpg", "a.jpg", "a.png"])
+def test_no_two_photos_share_an_overlay(names):
+    items = name_overlays(BatchItem(name, name, Path(name)) for name in names)
+    assert len({str(item.name).lower() for item in items}) == len(names)
+
+
+def test_an_unreadable_subfolder_gives_an_error_and_the_rest_go_on(leaves, tmp_path):
+    (tmp_path / "locked").mkdir()
+    (tmp_path / "leaf.jpg").write_bytes(encode_jpeg(leaves[0]))
+    with deny_listing(tmp_path / "locked"):
+        diagnosis, error = DIAGNOSER.diagnose_many(tmp_path)
+    assert (diagnosis.status, type(error)) == ("healthy", PhotoError)
+    assert "locked: Permission denied" in str(error)

@@ -1,6 +1,4 @@
 import os
-import struct
-import zlib
 from unittest import mock
 
 import numpy as np
@@ -12,7 +10,7 @@ from PIL import Image
 from edge.cameras.drawing import draw_leaf
 from edge.errors import PhotoError
 from edge.vision.photo import encode_jpeg, find_photos, read_photo
-from tests.edge.vision.photo_files import encode, mean_difference
+from tests.edge.vision.photo_files import encode, make_png_header, mean_difference
 
 LEAF = draw_leaf(np.random.default_rng(1), ["bean_rust"], size=(160, 96), at=(0.2, 0.25)).pixels
 STORED_AS = {
@@ -76,11 +74,8 @@ def test_read_refuses_a_file_cut_short(share, kind):
 
 
 def test_read_refuses_too_many_pixels_before_decoding():
-    content = bytearray(encode(Image.new("RGB", (1, 1)), "PNG"))
-    content[16:24] = struct.pack(">II", 20_000, 20_000)
-    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
-    with pytest.raises(PhotoError, match="megapixels"):
-        read_photo(bytes(content))
+    with pytest.raises(PhotoError, match="over 220 megapixels"):
+        read_photo(make_png_header(20_000, 20_000))
 
 
 def test_read_names_what_is_not_a_photo(tmp_path):
@@ -109,3 +104,10 @@ def test_both_jpeg_decoders_give_the_same_pixels(width, height, subsampling, pro
     with mock.patch("edge.vision.photo.simplejpeg", None):
         by_pillow = read_photo(file, at_least=at_least)
     assert np.array_equal(read_photo(file, at_least=at_least), by_pillow)
+
+
+def test_find_names_a_linked_folder_that_it_cannot_follow(tmp_path, caplog):
+    (tmp_path / "row").symlink_to("row")
+    (tmp_path / "z.jpg").touch()
+    assert list(find_photos(tmp_path)) == [tmp_path / "z.jpg"]
+    assert "row: Too many levels of symbolic links, so any photos in it are left out" in caplog.text
