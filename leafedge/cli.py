@@ -1,15 +1,18 @@
 """The `leafedge` command. A subcommand's module is imported only when it is called."""
 
+import errno
 import gc
 import os
+import sys
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from edge import __version__
 from edge.errors import LeafedgeError
-from leafedge.extras import explain_missing_dependency
+from leafedge.extras import explain_missing_dependency, load_opencv
 
 COMMANDS = {
     "demo": "Run a broker, a device and the phone page in one go.",
@@ -32,6 +35,9 @@ COMMANDS = {
 """Each subcommand's line in `--help`, kept here so that listing the commands imports none of them."""
 MULTITHREADED_BLAS_COMMANDS = {"inspect", "train", "convert", "evaluate", "explain"}
 """The other commands do so little linear algebra that starting OpenBLAS's threads would cost more than it saves."""
+COMMANDS_WITHOUT_OPENCV = {"recipes", "pair", "export", "provision", "ship"}
+"""These start even if OpenCV is broken. The others say so at once, and not at their first picture."""
+_WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class LazyCommandGroup(click.Group):
@@ -48,10 +54,13 @@ class LazyCommandGroup(click.Group):
         # Imported modules live until the process ends. Hiding them from the garbage collector speeds up start and exit.
         gc.disable()
         try:
+            opencv_fault = load_opencv()
             command: click.Command = getattr(import_module(f"leafedge.commands.{cmd_name}"), cmd_name)
         finally:
             gc.freeze()
             gc.enable()
+        if opencv_fault and cmd_name not in COMMANDS_WITHOUT_OPENCV:
+            command.callback = partial(_exit_for_broken_opencv, cmd_name, opencv_fault)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -68,6 +77,28 @@ class LazyCommandGroup(click.Group):
             if error.filename is None:
                 raise
             raise click.ClickException(f"{error.filename}: {error.strerror}") from None
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """Run the command line, and report a full disk. That is done here because `--help` prints before `invoke`."""
+        try:
+            try:
+                return super().main(*args, **kwargs)
+            finally:
+                if sys.stdout:
+                    sys.stdout.flush()
+        except OSError as error:
+            if error.errno not in _WRITE_FAILURES:
+                raise
+            sys.stdout = None  # Python would flush it again as it exits, and print that failure too.
+            click.ClickException(f"the output cannot be written ({error.strerror}); free some space").show()
+            sys.exit(1)
+
+
+def _exit_for_broken_opencv(command_name: str, fault: str, /, **_options: object) -> NoReturn:
+    if command_name == "doctor":  # It reports each fault as a failed check.
+        click.echo(f"{click.style('FAIL', 'red')}  {'libraries':9}  {fault}")
+        sys.exit(1)
+    raise click.ClickException(fault)
 
 
 @click.group(cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
