@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from edge.delegates.fixes import CONVERT_FIX, LIBRARY_FIX
 from edge.system.child import IpcChannel, join_parent
 
 try:  # The CPU prefers LiteRT, but libedgetpu is only known to pair with tflite-runtime.
@@ -35,9 +36,7 @@ def find_output(wanted: TensorDetail, outputs: list[TensorDetail]) -> TensorDeta
         if matching := [output for output in found if output[key] == value]:
             found = matching
     if len(found) != 1:
-        raise CoralError(
-            f"the compiled network has no output like {wanted['tensor']}", "convert it again with --edgetpu"
-        )
+        raise CoralError(f"the compiled network has no output like {wanted['tensor']}", CONVERT_FIX)
     return found[0]
 
 
@@ -45,7 +44,7 @@ def _load_interpreter(network: bytes) -> Any:
     try:
         delegate = litert.load_delegate("libedgetpu.so.1")
     except OSError:
-        raise CoralError("libedgetpu.so.1 is missing", "install libedgetpu1-std") from None
+        raise CoralError("libedgetpu.so.1 is missing", LIBRARY_FIX) from None
     except ValueError:
         raise CoralError(
             "no Coral can be opened",

@@ -6,6 +6,7 @@ import pytest
 
 from edge.cameras.drawing import draw_leaf
 from edge.delegates import coral, open_engine
+from edge.delegates.coral_check import draw_test_pictures, find_disagreement
 from edge.delegates.coral_process import CoralError, find_output
 from edge.errors import ModelError
 from edge.vision import runtime
@@ -74,7 +75,7 @@ def test_auto_takes_a_coral_and_close_releases_it(hardware, open_on_fakes, tmp_p
     plug_in(tmp_path, "18d1:9302")
     engine = open_on_fakes(COMPILED, "auto")
     assert_answers(engine)
-    assert (engine.kernels, engine.fault, len(hardware.events("invoke"))) == ("edgetpu", None, 2)
+    assert (engine.kernels, engine.fault, len(hardware.events("invoke"))) == ("edgetpu", None, 5)
     engine.close()
     assert_answers(engine)
     assert engine.kernels == "xnnpack"
@@ -85,7 +86,8 @@ def test_auto_takes_a_coral_and_close_releases_it(hardware, open_on_fakes, tmp_p
     ("script", "words"),
     [
         ({"open": "segfault"}, "crashed while loading the model (Segmentation fault), so the CPU runs the model; inst"),
-        ({"open": "no library"}, "libedgetpu.so.1 is missing"),
+        ({"open": "no library"}, "is missing, so the CPU runs the model; install libedgetpu1-std from github.com/"),
+        ({"outputs": "all shifted"}, "output differs from the CPU's, so the CPU runs the model"),
         ({"open": "absent"}, "no Coral can be opened"),
         ({"invoke": "error"}, "Unsupported data type"),
         ({"open": "hang"}, "did not load the model"),
@@ -96,8 +98,8 @@ def test_coral_that_does_not_load_means_the_cpu(hardware, open_on_fakes, monkeyp
         monkeypatch.setattr(coral, "LOAD_TIMEOUT_SECONDS", 0.3)
     hardware.set(**script)
     engine = open_on_fakes(COMPILED, "edgetpu")
-    assert_answers(engine)
     assert engine.kernels == "xnnpack"
+    assert_answers(engine)
     assert words in engine.fault
     assert "\n" not in engine.fault
 
@@ -120,6 +122,22 @@ def test_cpu_answers_the_picture_that_the_coral_drops_until_it_is_back(
     hardware.set()
     wait_until(lambda: assert_answers(engine) or engine.kernels == "edgetpu")
     assert (engine.fault, len(hardware.running())) == (None, 1)
+
+
+def test_coral_that_goes_wrong_after_loading_is_caught_on_a_real_picture(hardware, open_on_fakes):
+    engine = open_on_fakes(COMPILED, "edgetpu")
+    hardware.set(outputs="scores shifted")
+    assert_answers(engine)
+    assert engine.kernels == "xnnpack"
+    assert "`logits` output differs" in engine.fault
+
+
+def test_rounding_of_other_kernels_is_no_disagreement():
+    first, second = (runtime.Runtime(PLAIN.network, xnnpack=xnnpack) for xnnpack in (True, False))
+    steps = {name: detail["quantization"][0] for name, detail in first.output_details.items()}
+    for picture in draw_test_pictures(first.input_size):
+        first.input()[:] = second.input()[:] = picture
+        assert find_disagreement(second.run(), first.run(), steps) is None
 
 
 def test_asking_for_a_coral_with_a_plain_model_says_so(open_on_fakes):

@@ -1,5 +1,6 @@
 """The real LiteRT behind a Coral's ways of failing. Its "compiled" networks have no signature, nor a fixed order."""
 
+import numpy as np
 import scenario
 from ai_edge_litert import interpreter as litert
 
@@ -27,3 +28,11 @@ class Interpreter(litert.Interpreter):
         if scenario.run_step("invoke") == "error":
             raise RuntimeError("Internal: Unsupported data type in custom op handler: 0\nNode number 0 failed")
         super().invoke()
+
+    def get_tensor(self, index):
+        """The script's `outputs` makes them wrong: all of them, or only scores, as when a last layer is miscompiled."""
+        values = super().get_tensor(index)
+        fault = scenario.read_script("outputs")
+        if fault == "all shifted" or (fault == "scores shifted" and values.shape == (1, 3)):
+            return np.roll(values, 1, axis=-1)
+        return values
