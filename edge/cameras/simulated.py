@@ -16,6 +16,8 @@ class SimulatedCamera:
 
     live = True
     exhausted = False
+    backlog = 0
+    has_work = False
 
     def __init__(self, seed: int = 0) -> None:
         self._rng = np.random.default_rng(seed)
@@ -23,6 +25,9 @@ class SimulatedCamera:
 
     def capture(self) -> Frame:
         return Frame(draw_leaf(self._rng, next(self._season)).pixels, source="simulated")
+
+    def reject(self, reason: str) -> None:
+        pass
 
     def health(self) -> CameraHealth:
         return CameraHealth("simulated")

@@ -22,6 +22,8 @@ class VideoCamera:
     """
 
     live = False
+    backlog = 0
+    has_work = False
 
     def __init__(
         self, config: VideoConfig, is_done: Callable[[int], bool], *, settle_seconds: float = FILE_SETTLE_SECONDS
@@ -33,6 +35,7 @@ class VideoCamera:
         self._worker: CameraWorker | None = None
         self._file_version = b""
         self._file_error: str | None = None
+        self._rejected: set[int] = set()
         self._index = 0
         self._count = math.inf  # The number of pictures is known only once a read has passed the end.
         self._settled_at = -math.inf
@@ -58,6 +61,9 @@ class VideoCamera:
         frame = Frame(raw.pixels, source, receipt=self._make_receipt())
         self._index += 1
         return frame
+
+    def reject(self, reason: str) -> None:
+        self._rejected.add(self._index - 1)
 
     def health(self) -> CameraHealth:
         if self._worker:
@@ -87,12 +93,13 @@ class VideoCamera:
             self._worker = CameraWorker(make_driver_settings(self._config), _FIX, _TIMINGS)
             self._file_version = version
             self._file_error = None
+            self._rejected = set()
             self._index = 0
             self._count = math.inf
             self._settled_at = time.monotonic() + self._settle_seconds
 
     def _skip_done(self) -> None:
-        while self._index < self._count and self._is_done(self._make_receipt()):
+        while self._index < self._count and (self._index in self._rejected or self._is_done(self._make_receipt())):
             self._index += 1
 
     def _make_receipt(self) -> int:

@@ -23,6 +23,8 @@ class FolderConfig(msgspec.Struct, frozen=True, kw_only=True, tag="folder"):
     """A folder that photos are put into."""
 
     path: Folder
+    replay: bool = False
+    """Show the photos as a live camera would: one in each interval, and each speaking for the crop whatever its age."""
 
 
 class SimulatedConfig(msgspec.Struct, frozen=True, kw_only=True, tag="simulated"):
@@ -50,7 +52,7 @@ class UsbConfig(msgspec.Struct, frozen=True, kw_only=True, tag="usb"):
 
 
 class RtspConfig(msgspec.Struct, frozen=True, kw_only=True, tag="rtsp"):
-    """A network camera."""
+    """A network camera that streams over RTSP."""
 
     url: Annotated[
         str,
@@ -62,6 +64,21 @@ class RtspConfig(msgspec.Struct, frozen=True, kw_only=True, tag="rtsp"):
 
     def __repr__(self) -> str:
         return "RtspConfig(...)"  # The URL may hold a password.
+
+
+class HttpConfig(msgspec.Struct, frozen=True, kw_only=True, tag="http"):
+    """A network camera that gives a snapshot or an MJPEG stream over HTTP."""
+
+    url: Annotated[
+        str,
+        Meta(pattern=r"\Ahttps?://\S+\Z", description="an address like http://admin@192.168.1.20/snapshot.jpg"),
+    ]
+    password_file: File | None = None
+    certificate: File | None = None
+    rotation: _Rotation = 0
+
+    def __repr__(self) -> str:
+        return "HttpConfig(...)"  # The URL may hold a password.
 
 
 class JetsonConfig(msgspec.Struct, frozen=True, kw_only=True, tag="jetson"):
@@ -81,5 +98,6 @@ class VideoConfig(msgspec.Struct, frozen=True, kw_only=True, tag="video"):
     rotation: _Rotation = 0
 
 
-LiveConfig = Picamera2Config | UsbConfig | RtspConfig | JetsonConfig
+NetworkCameraConfig = RtspConfig | HttpConfig
+LiveConfig = Picamera2Config | UsbConfig | NetworkCameraConfig | JetsonConfig
 CameraConfig = FolderConfig | SimulatedConfig | LiveConfig | VideoConfig

@@ -1,1 +1,1 @@
-"""The code of a camera's own process. To keep that small, nothing here imports Pillow, LiteRT or the config."""
+"""The code of a camera's own process. To keep that small, only `http` imports Pillow, and none LiteRT or the config."""

@@ -15,6 +15,7 @@ _DRIVERS = {
     "usb": ("opencv", "UsbDriver"),
     "jetson": ("opencv", "JetsonDriver"),
     "rtsp": ("rtsp", "RtspDriver"),
+    "http": ("http", "HttpDriver"),
     "video": ("video_file", "VideoFileDriver"),
 }
 

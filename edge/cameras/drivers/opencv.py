@@ -99,6 +99,6 @@ class JetsonDriver(_LocalCameraDriver):
         )
         super().__init__(
             cv2.VideoCapture(" ! ".join(pipeline), cv2.CAP_GSTREAMER),
-            f"CSI camera {settings['number']} sends no frames; check its ribbon cable, that it offers camera.size "
-            "at camera.fps, and `systemctl restart nvargus-daemon`",
+            f"CSI camera {settings['number']} sends no frames; check its ribbon cable, that jetson-io.py has "
+            "enabled it, that it offers camera.size at camera.fps, and `systemctl restart nvargus-daemon`",
         )

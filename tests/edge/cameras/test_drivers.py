@@ -5,6 +5,7 @@ import pytest
 from edge.config.camera import JetsonConfig, Picamera2Config, RtspConfig, UsbConfig
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.photo import encode_jpeg, read_photo
+from tests.broker import wait_until
 from tests.edge.cameras.polling import read_exposure_time, wait_for_error, wait_for_frame
 
 SIZE = (320, 240)
@@ -36,16 +37,42 @@ def test_red_stays_red_and_a_frame_after_a_pause_is_newer_than_its_trigger(hardw
 
 def test_pi_camera_keeps_the_whole_view_and_waits_for_focus_and_exposure(hardware, open_live):
     assert wait_for_frame(open_live(Picamera2Config())).pixels.shape == (1296, 2304, 3)
-    assert hardware.events("configure")[0]["controls"] == {"AfMode": 2, "AfRange": 2}
+    assert hardware.events("configure")[0]["controls"] == {"AfMode": 1, "AfRange": 2}
     assert [(event["AfState"], event["AeState"]) for event in hardware.events("array")] == [(2, 2)]
+
+
+def test_pi_camera_at_a_small_size_keeps_the_whole_view_and_focuses_for_each_picture(hardware, open_live):
+    camera = open_live(Picamera2Config(size=SIZE))
+    for dioptres in (12, 3):
+        hardware.set(subject=dioptres)
+        wait_for_frame(camera)
+        assert hardware.events("array")[-1]["LensPosition"] == pytest.approx(dioptres, abs=0.05)
+    mode = hardware.events("configure")[0]["mode"]
+    assert (mode["size"], mode["crop_limits"]) == ([2304, 1296], [0, 0, 4608, 2592])
+
+
+def test_pi_camera_whose_lens_never_settles_still_gives_a_picture(hardware, open_live):
+    hardware.set(hunting=True, autofocus_seconds=0.05)
+    assert wait_for_frame(open_live(Picamera2Config(size=SIZE))).source == "picamera2"
+
+
+def test_jetson_camera_is_given_time_to_close(hardware, open_live, clock):
+    hardware.set(opencv=True, gstreamer="YES", close="slow")
+    camera = open_live(JetsonConfig(size=SIZE), idle_after_one=0)
+    wait_for_frame(camera)
+    wait_until(lambda: camera.health().error or hardware.events("close"))
+    clock.seconds += 10
+    assert (camera.health().error, len(hardware.running())) == (None, 1)
+    hardware.set(opencv=True)
 
 
 def test_pi_camera_takes_a_distance_a_tuning_and_a_clockwise_rotation(hardware, open_live):
     pixels = wait_for_frame(
-        open_live(Picamera2Config(size=SIZE, focus=0.25, tuning="imx708_noir.json", rotation=90))
+        open_live(Picamera2Config(size=SIZE, focus=0.08, tuning="imx708_noir.json", rotation=90))
     ).pixels
     assert (pixels.shape, pixels[100, -1].tolist(), pixels[100, 0].tolist()) == ((320, 240, 3), RED, [0, 0, 0])
-    assert hardware.events("configure")[0]["controls"] == {"AfMode": 0, "LensPosition": 4}
+    assert hardware.events("configure")[0]["controls"] == {"AfMode": 0, "LensPosition": 12.5}
+    assert hardware.events("array")[0]["LensPosition"] == 12.5
     assert hardware.events("open")[0]["tuning"] == {"file": "imx708_noir.json"}
 
 

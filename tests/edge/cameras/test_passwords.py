@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.cameras.live import build_rtsp_address
+from edge.cameras.live import build_camera_address
 from edge.config.camera import RtspConfig
 from edge.config.device import load_device_config
 from edge.errors import ConfigError
@@ -58,18 +58,24 @@ def test_password_in_the_url_is_in_no_source_argument_or_variable(hardware, open
 
 @given(st.text("a1:/@#?=&é", min_size=1), st.booleans())
 def test_any_password_survives_whether_or_not_it_is_escaped(password, escaped):
-    url, name = build_rtsp_address(f"rtsp://me:{quote(password, safe='') if escaped else password}@cam:554/a?b=c", None)
+    url, name = build_camera_address(
+        f"rtsp://me:{quote(password, safe='') if escaped else password}@cam:554/a?b=c", None
+    )
     parts = urlsplit(url)
     assert (unquote(parts.password), parts.hostname, name) == (password, "cam", "rtsp://cam:554")
 
 
 @pytest.mark.parametrize(
     ("url", "password", "words"),
-    [("rtsp://cam/a", "hunter2", "no user name"), ("rtsp://cam:554/pwd=x@hunter2", None, "write it as %40")],
+    [
+        ("rtsp://cam/a", "hunter2", "no user name"),
+        ("rtsp://cam:554/pwd=x@hunter2", None, "write @ as %40"),
+        ("http://cam:81/still@2x.jpg", None, "write @ as %40"),
+    ],
 )
 def test_url_that_cannot_work_is_refused(url, password, words):
     with pytest.raises(ConfigError, match=words):
-        build_rtsp_address(url, password)
+        build_camera_address(url, password)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +86,7 @@ def test_url_that_cannot_work_is_refused(url, password, words):
         "{type: rtsp, url: cam/user=me&password=hunter2}",
         "{type: rtsp, url:rtsp://me:hunter2@cam/a}",
         "{type: rtsp, url: rtsp://me:a,hunter2@cam/a}",
+        "{type: http, url: rtsp://me:hunter2@cam/a}",
         "{type: rtsp://me:hunter2@cam/a}",
     ],
 )

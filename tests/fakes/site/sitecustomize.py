@@ -42,6 +42,10 @@ class VideoCapture:
         return True, cv2.cvtColor(scenario.draw_scene(self._size, self._made), cv2.COLOR_RGB2BGR)
 
     def release(self):
+        if self._opened:
+            scenario.run_step("close")
+            while scenario.read_script("close") == "slow":
+                time.sleep(_FRAME_SECONDS)
         self._opened = False
 
 

@@ -46,7 +46,7 @@ def test_killed_daemon_leaves_its_will_and_loses_no_photo(tmp_path):
     (tmp_path / "photos").mkdir()
     names = [f"{number}.jpg" for number in range(20)]
     for name in names:
-        (tmp_path / "photos" / name).write_bytes(leaf_jpeg())
+        (tmp_path / "photos" / name).write_bytes(leaf_jpeg(comment=name.encode()))
     with Mosquitto(tmp_path) as broker, Subscriber(broker.port) as subscriber:
         config = write_config(tmp_path, broker.port)
         with LeafedgeProcess("run", "--config", config) as killed:
