@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint programs
+.PHONY: demo test lint programs ntfy
 
 demo: .venv/device
 	$(BIN)/leafedge demo $(ARGS)
@@ -18,12 +18,20 @@ lint: .venv/workstation
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Installs the system programs that the tests need. systemd-analyze comes in the package systemd.
-programs:
-	@missing=; for program in mosquitto chromium systemd-analyze; do \
-	    PATH="$$PATH:/usr/sbin:/snap/bin" command -v $$program >/dev/null || missing="$$missing $${program%-analyze}"; done; \
+# Installs the system programs that the tests need. systemd-analyze comes in the package systemd, and ip in iproute2.
+programs: ntfy
+	@missing=; for program in mosquitto chromium systemd-analyze:systemd ip:iproute2; do \
+	    PATH="$$PATH:/usr/sbin:/snap/bin" command -v $${program%:*} >/dev/null || missing="$$missing $${program#*:}"; done; \
 	if [ -n "$$missing" ]; then $(SUDO) apt-get update -q && \
 	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
+
+# Debian has the ntfy server only from release 13, so conda-forge's comes first. Without either, its tests are skipped.
+ntfy:
+	@if command -v ntfy >/dev/null || [ -x .venv/ntfy/bin/ntfy ]; then :; \
+	elif command -v micromamba >/dev/null; then micromamba create -qy -p "$(CURDIR)/.venv/ntfy" -c conda-forge ntfy; \
+	elif apt-cache show ntfy 2>/dev/null | grep -q '^Version: 2'; then \
+	    mkdir -p .venv/ntfy && cd .venv/ntfy && apt-get download ntfy && dpkg -x ntfy_*.deb . && ln -s usr/bin bin; \
+	else echo "ntfy cannot be installed here, so its tests are skipped. Install micromamba, or see https://ntfy.sh"; fi
 
 # Debian and Ubuntu ship Python without the part of venv that installs pip. pip's wheel can be downloaded without root.
 $(BIN)/pip:

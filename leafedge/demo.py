@@ -1,18 +1,20 @@
-"""Running a broker, a device and the hub in one process, in a temporary folder."""
+"""Running a broker, a small farm of devices and the hub in one process, in a temporary folder."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from amqtt.broker import Broker
+from msgspec.structs import replace
 
 from edge.config.camera import FolderConfig, SimulatedConfig
 from edge.config.device import DeviceConfig, HubConfig
 from edge.config.hub import HubServerConfig
-from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL
+from edge.config.models import DEFAULT_MODEL, SIMULATED_MODEL, bundled_names
 from edge.config.mqtt import MqttConfig
 from edge.daemon.loop import Daemon
 from edge.errors import PhotoError
@@ -26,6 +28,8 @@ from edge.vision.photo import find_photos
 _LOOPBACK = "127.0.0.1"
 _DISK_MB = 50
 """The hub and the device each get this much. It is small because the temporary folder may be in memory."""
+_SLOWER_BEDS = {"middle": 4, "south": 11}
+"""The other simulated beds, each with the multiple of the interval that keeps its season out of step with the rest."""
 
 
 async def run_demo(
@@ -42,9 +46,9 @@ async def run_demo(
 ) -> int:
     """Run until `stopped` is set or `count` pictures are done, and return how many were.
 
-    With no `photos` the camera is simulated. If `port` is taken, the page gets a free one. `on_ready` is given
-    the page's address, the broker's, and an invitation to pair if `host` lets phones in. The broker listens on
-    loopback only, whatever `host` is.
+    With no `photos` the cameras are simulated. `count` and `on_diagnosis` concern only the device called `demo`. If
+    `port` is taken, the page gets a free one. `on_ready` is given the page's address, the broker's, and an invitation
+    to pair if `host` lets phones in. The broker listens on loopback only, whatever `host` is.
     """
     if photos and not any(find_photos(photos)):
         raise PhotoError(f"{photos}: holds no photos; name a folder that does, or none for drawn leaves")
@@ -53,17 +57,18 @@ async def run_demo(
     async with AsyncExitStack() as stack:
         state_dir = Path(stack.enter_context(TemporaryDirectory(prefix="leafedge-demo-")))
         mqtt = await stack.enter_async_context(_serve_broker())
-        daemon = Daemon(
-            DeviceConfig(
-                device="demo",
-                camera=FolderConfig(path=photos) if photos else SimulatedConfig(),
-                model=model or (DEFAULT_MODEL if photos else SIMULATED_MODEL),
-                interval=interval,
-                state_dir=state_dir,
-                mqtt=mqtt,
-                outbox_mb=_DISK_MB,
-            )
+        first_bed = DeviceConfig(
+            device="demo",
+            name=None if photos else "North bed",
+            camera=FolderConfig(path=photos) if photos else SimulatedConfig(),
+            model=model or (DEFAULT_MODEL if photos else SIMULATED_MODEL),
+            interval=interval,
+            state_dir=state_dir,
+            mqtt=mqtt,
+            outbox_mb=_DISK_MB,
         )
+        other_beds = [] if photos else _make_slower_beds(first_bed)
+        checkers = _make_leaf_checkers(first_bed)
 
         def make_hub_config(port: int) -> HubConfig:
             return HubConfig(
@@ -74,12 +79,67 @@ async def run_demo(
             hub = await stack.enter_async_context(serving(make_hub_config(port)))
         except PortError:
             hub = await stack.enter_async_context(serving(make_hub_config(0)))
+        hub.check_only_devices = frozenset(checker.device for checker in checkers)
         invitation = create_invitation_text(hub.config, hub.stores.pairing) if hub.config.hub.lan else None
         on_ready(hub.address, mqtt, invitation)
-        stopping = asyncio.create_task(stopped.wait())
-        stopping.add_done_callback(lambda _: daemon.stop())
-        stack.callback(stopping.cancel)
-        return await asyncio.to_thread(daemon.run, count=count, on_diagnosis=on_diagnosis)
+        return await _run_devices(first_bed, [*other_beds, *checkers], stopped, count, on_diagnosis)
+
+
+def _make_slower_beds(first_bed: DeviceConfig) -> list[DeviceConfig]:
+    return [
+        replace(
+            first_bed,
+            device=f"demo-{name}",
+            name=f"{name.capitalize()} bed",
+            camera=SimulatedConfig(seed=slowdown),
+            interval=first_bed.interval * slowdown,
+            state_dir=first_bed.state_dir / name,
+        )
+        for name, slowdown in _SLOWER_BEDS.items()
+    ]
+
+
+def _make_leaf_checkers(first_bed: DeviceConfig) -> list[DeviceConfig]:
+    """Return a device with an empty folder for each bundled model of real leaves, so that the page can check those."""
+    empty_folder = first_bed.state_dir / "no-photos"
+    empty_folder.mkdir()
+    return [
+        replace(
+            first_bed,
+            device=f"check-{model}",
+            name=None,
+            camera=FolderConfig(path=empty_folder),
+            model=model,
+            state_dir=first_bed.state_dir / model,
+        )
+        for model in bundled_names()
+        if model not in (SIMULATED_MODEL, first_bed.model)
+    ]
+
+
+async def _run_devices(
+    first_bed: DeviceConfig,
+    others: list[DeviceConfig],
+    stopped: asyncio.Event,
+    count: int | None,
+    on_diagnosis: Callable[[Diagnosis], None] | None,
+) -> int:
+    """Run each device in a thread until one ends or `stopped` is set, and return the first bed's number of pictures."""
+    loop = asyncio.get_running_loop()
+    first, *rest = daemons = [Daemon(config) for config in (first_bed, *others)]
+    with ThreadPoolExecutor(len(daemons)) as pool:
+        runs = [loop.run_in_executor(pool, partial(first.run, count=count, on_diagnosis=on_diagnosis))]
+        runs += [loop.run_in_executor(pool, daemon.run) for daemon in rest]
+        stopping = asyncio.ensure_future(stopped.wait())
+        try:
+            await asyncio.wait([*runs, stopping], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            stopping.cancel()
+            for daemon in daemons:
+                daemon.stop()
+            await asyncio.wait(runs)  # They need this event loop, which runs the broker, in order to disconnect.
+    taken, *_ = await asyncio.gather(*runs)
+    return taken
 
 
 @asynccontextmanager

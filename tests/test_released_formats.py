@@ -163,7 +163,8 @@ def test_hub_databases_1_export_their_history_labels_and_phones(tmp_path):
     config.write_text("state_dir: state\n")
 
     leafedge("export", "history", tmp_path / "history.csv", "--config", config)
-    assert (tmp_path / "history.csv").read_bytes() == (RELEASE_2 / "history.csv").read_bytes()
+    exported, released = ((folder / "history.csv").read_bytes().splitlines() for folder in (tmp_path, RELEASE_2))
+    assert all(line.startswith(old + b",") for line, old in zip(exported, released, strict=True))
     leafedge("export", "photos", tmp_path / "labelled", "--config", config)
     (photo,) = (tmp_path / "labelled").rglob("*.jpg")
     assert photo.parent == tmp_path / "labelled/drawn_bean/angular_leaf_spot"

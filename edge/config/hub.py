@@ -2,6 +2,7 @@
 
 from ipaddress import IPv4Address
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta
@@ -38,6 +39,26 @@ class NtfyConfig(msgspec.Struct, frozen=True, kw_only=True):
     silent_minutes: Annotated[float, Meta(gt=0, le=10080)] = 10.0
     """How long a device may be out of touch before the hub pushes a notice of it."""
 
+    def __post_init__(self) -> None:
+        try:
+            address = urlsplit(self.server)
+            is_valid = address.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid:
+            raise ValueError(f"hub.ntfy.server is {self.server!r}; it must be an address like https://ntfy.example.org")
+        path, _, last_level = address.path.rstrip("/").rpartition("/")
+        if last_level == self.topic:
+            server = address._replace(path=path).geturl()
+            raise ValueError(f"hub.ntfy.server ends with the topic; write `server: {server}`")
+
+
+class HubTlsConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """The PEM files with which the page is served over HTTPS."""
+
+    certificate: File
+    key: File
+
 
 class HubServerConfig(msgspec.Struct, frozen=True, kw_only=True):
     """The `hub` section: where the phone page is served, and what the hub stores and pushes."""
@@ -49,6 +70,7 @@ class HubServerConfig(msgspec.Struct, frozen=True, kw_only=True):
     aliases: Annotated[tuple[_HostName, ...], Meta(description="a list of host names, like [pi.lan]")] = ()
     disk_mb: Annotated[int, Meta(ge=20, description="a whole number of megabytes, 20 or more")] = 2000
     ntfy: Annotated[NtfyConfig | None, Meta(description="a section like {server: https://..., topic: farm}")] = None
+    tls: Annotated[HubTlsConfig | None, Meta(description="a section like {certificate: hub.pem, key: hub.key}")] = None
 
     def __post_init__(self) -> None:
         if self.lan:
@@ -61,3 +83,7 @@ class HubServerConfig(msgspec.Struct, frozen=True, kw_only=True):
     def lan(self) -> bool:
         """Whether other computers and phones can reach the page."""
         return self.host not in LOOPBACK_HOSTS
+
+    @property
+    def scheme(self) -> str:
+        return "https" if self.tls else "http"

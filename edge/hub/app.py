@@ -12,10 +12,12 @@ from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, TrackedDevice
 from edge.hub.ingest import Ingest
 from edge.hub.languages import PageLanguages
+from edge.hub.ntfy import NtfyClient
 from edge.hub.pictures import PictureFetcher
-from edge.hub.push import NtfyClient, PushNotifier
+from edge.hub.push import PushNotifier
 from edge.hub.storage.stores import Stores
 from edge.hub.subscriber import Subscriber
+from edge.hub.tls import read_certified_hosts
 from edge.hub.uploads import PhotoCache
 from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT
 from edge.system.board import Clock
@@ -37,12 +39,15 @@ class Hub:
         self.config = config
         self.stores = stores
         self.languages = PageLanguages(config)
+        self.certified_hosts = read_certified_hosts(config.hub.tls)
         self.fleet = Fleet()
+        self.check_only_devices: frozenset[str] = frozenset()
+        """Devices that watch no crop. The page offers them for checking leaves, and gives them no card."""
         self.photo_cache = PhotoCache()
         self.push: PushNotifier | None = None
         if config.hub.ntfy:
             queue_path = config.state_dir / "hub" / "push.json"
-            self.push = PushNotifier(NtfyClient(config.hub.ntfy), self.fleet, self.languages.default, queue_path)
+            self.push = PushNotifier(NtfyClient(config.hub.ntfy), self.fleet, self.languages, queue_path)
         self.ingest = Ingest(self.fleet, stores.history, self._push_alert)
         self.pictures = PictureFetcher(self.fleet, stores.history, self.send_command)
         self.subscriber = Subscriber(config.mqtt, self.ingest.handle_message, self.fleet.set_connected)
@@ -61,7 +66,12 @@ class Hub:
             host = "127.0.0.1"
         elif host == "::1":
             host = "[::1]"
-        return f"http://{host}:{self.port}/"
+        return f"{self.config.hub.scheme}://{host}:{self.port}/"
+
+    @property
+    def faults(self) -> list[str]:
+        """What is wrong with the hub's own files. The page shows the phrase `fault_<fault>` for each."""
+        return [*self.stores.faults, "advice"] if self.languages.advice_is_faulty else [*self.stores.faults]
 
     async def send_command(self, device: TrackedDevice, command: Command[ReplyT]) -> ReplyT:
         """Send a command and return the reply. Raises `RequestError` if the device is offline, silent or refuses."""
@@ -94,17 +104,20 @@ class Hub:
             self.ingest.save_snapshots()
 
     async def run_maintenance(self) -> None:
-        """Look for silent devices and feed the watchdog every second, and look after the storage every few."""
+        """Look for silent devices and feed the watchdog every second, and look after the files every few."""
         watchdog = Watchdog()
-        shown_faults = self.stores.faults
+        shown_faults = self.faults
         while True:
+            if self.languages.reload_advice():
+                for device in self.fleet.devices.values():
+                    self.fleet.notify_change(device)
             for job in (self.stores.run_maintenance, self.ingest.save_snapshots, self.save_endpoint):
                 with suppress(StorageError):
                     job()
             for _ in range(STORAGE_MAINTENANCE_SECONDS):
                 self.fleet.update_connections()
-                if self.stores.faults != shown_faults:
-                    shown_faults = self.stores.faults
+                if self.faults != shown_faults:
+                    shown_faults = self.faults
                     self.fleet.notify_change()
                 watchdog.feed()
                 await asyncio.sleep(1)

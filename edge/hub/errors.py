@@ -14,7 +14,8 @@ class StorageError(LeafedgeError):
 class RequestError(Exception):
     """A request from the page, or a command to a device, was not carried out.
 
-    `status` is the HTTP status. The page shows the phrase `error_<reason>` from its language file, and then `detail`.
+    `status` is the HTTP status. The page shows the phrase `error_<reason>` from its language file.
+    `detail` is in English, for the log and for whoever inspects the response.
     """
 
     def __init__(self, reason: str, status: int, detail: str | None = None) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from edge.advice import AdviceOverrides
+from edge.hub.alerts import MarkedAlert, find_current_alerts
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, Command, DiagnosisMessage, ReplyT
 from edge.mqtt.topics import HEARTBEAT_SECONDS, split_id
@@ -24,9 +25,9 @@ MAX_FUTURE_SECONDS = 5
 
 ConnectionState = Literal["online", "offline", "silent", "no_connection"]
 """`silent` is a device that is said to be online but sends nothing. `no_connection` means the hub has no broker."""
-CardStatus = (
-    ConnectionState | Literal["diseased", "camera", "stopped", "only_alarms", "blind", "possible", "healthy", "unknown"]
-)
+Problem = Literal["camera", "stopped", "only_alarms", "blind"]
+"""Why a device that is online cannot watch its crop."""
+CardStatus = ConnectionState | Problem | Literal["diseased", "possible", "healthy", "unknown"]
 
 
 @dataclass(eq=False)
@@ -42,8 +43,8 @@ class TrackedDevice:
     health: Health | None = None
     advice: AdviceOverrides | None = None
     latest: DiagnosisMessage | None = None
-    alert: Alert | None = None
-    """The newest alert, until somebody marks it."""
+    alerts: list[MarkedAlert] = field(default_factory=list)
+    """Its recent alerts, newest first."""
     image_id: str = ""
     image: bytes = field(default=b"", repr=False)
     """The newest picture with its heat map, as a JPEG."""
@@ -64,6 +65,24 @@ class TrackedDevice:
         return self.name
 
     @property
+    def crop(self) -> str:
+        for message in (self.health, self.latest):
+            if message and message.crop:
+                return message.crop
+        return ""
+
+    @property
+    def suspected(self) -> tuple[str, ...]:
+        """The diseases that are not confirmed, but that recent pictures have shown."""
+        if self.health and self.health.suspected:
+            return self.health.suspected
+        return self.latest.labels if self.latest and self.latest.status == "diseased" else ()
+
+    @property
+    def current_alerts(self) -> list[MarkedAlert]:
+        return find_current_alerts(self.alerts, self.health, self.suspected)
+
+    @property
     def now(self) -> float:
         """The time by the device's own clock, which the ages of its messages are measured against."""
         return time.time() + self.clock_skew
@@ -77,24 +96,31 @@ class TrackedDevice:
         return "labels" in health.faults or bool(health.labels and not health.healthy_labels and not health.multi_label)
 
     @property
+    def problems(self) -> list[Problem]:
+        """What its health says is wrong, with the worst first."""
+        health = self.health
+        if not health:
+            return []
+        is_true: dict[Problem, bool] = {
+            "camera": bool(health.camera.error),
+            "stopped": health.outbox_full or not health.model,
+            "only_alarms": self.can_only_alarm,
+            "blind": health.blind,
+        }
+        return [problem for problem in is_true if is_true[problem]]
+
+    @property
     def card_status(self) -> CardStatus:
         """The top line of its card. It is `healthy` only if the device is online and can see the crop."""
-        health = self.health
         if self.state == "diseased":
             return "diseased"
         if self.connection != "online":
             return self.connection
-        if health and health.camera.error:
-            return "camera"
-        if health and (health.outbox_full or not health.model):
-            return "stopped"
-        if self.can_only_alarm:
-            return "only_alarms"
-        if health and health.blind:
-            return "blind"
-        if (health and health.suspected) or (self.latest and self.latest.status == "diseased"):
+        if problems := self.problems:
+            return problems[0]
+        if self.suspected:
             return "possible"
-        return "healthy" if health and self.state == "healthy" else "unknown"
+        return "healthy" if self.health and self.state == "healthy" else "unknown"
 
     def update_health(self, health: Health, *, retained: bool) -> None:
         """Keep a health message. A live one measures the clock skew, and a retained one dates the last contact."""
@@ -135,9 +161,13 @@ class Fleet:
 
     def __init__(self) -> None:
         self.devices: dict[str, TrackedDevice] = {}
+        self.removed: dict[str, TrackedDevice] = {}
+        """The devices that the farmer has taken off the page. Their retained messages must not bring them back."""
         self.connected = False
         """Whether the hub is connected to the broker."""
         self._run_id = secrets.token_hex(4)
+        self.hub_revision = 0
+        """The revision at which the hub itself last changed, as opposed to one of the devices."""
         self._revision = 0
         self._last_removal_revision = 0
         self._changed = asyncio.Event()
@@ -150,14 +180,26 @@ class Fleet:
         return self.devices[name]
 
     def remove(self, name: str) -> None:
-        if self.devices.pop(name, None):
+        """Take a device off the page. It is still tracked in `removed`, so that it is up to date if it comes back."""
+        if name in self.devices:
+            self.removed[name] = self.devices.pop(name)
             self.notify_change()
             self._last_removal_revision = self._revision
+
+    def restore(self, name: str) -> None:
+        """Put a removed device back on the page."""
+        self.devices[name] = self.removed.pop(name)
+        self.notify_change(self.devices[name])
+
+    @property
+    def tracked(self) -> dict[str, TrackedDevice]:
+        """The devices on the page and the removed ones."""
+        return self.devices | self.removed
 
     def set_connected(self, connected: bool) -> None:
         self.connected = connected
         if not connected:
-            for device in self.devices.values():
+            for device in self.tracked.values():
                 # A broker that restarts sends no last wills, so each device has to say again that it is online.
                 device.available = False
         self.update_connections()
@@ -165,7 +207,7 @@ class Fleet:
 
     def set_image(self, device: TrackedDevice, image_id: str, jpeg: bytes) -> None:
         """Replace a device's newest image. If the new one is past the memory limits, the device is left with none."""
-        bytes_of_others = sum(len(other.image) for other in self.devices.values() if other is not device)
+        bytes_of_others = sum(len(other.image) for other in self.tracked.values() if other is not device)
         fits = len(jpeg) <= min(MAX_IMAGE_BYTES, MAX_TOTAL_IMAGE_BYTES - bytes_of_others)
         device.image_id = image_id if fits else ""
         device.image = jpeg if fits else b""
@@ -176,6 +218,8 @@ class Fleet:
         if device:
             device.connection = self._compute_connection(device)
             device.revision = self._revision
+        else:
+            self.hub_revision = self._revision
         self._changed.set()
         self._changed = asyncio.Event()
 

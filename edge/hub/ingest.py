@@ -13,7 +13,8 @@ from msgspec.structs import asdict
 
 from edge.advice import AdviceOverrides
 from edge.config.device import DEVICE_NAME
-from edge.hub.errors import StorageError
+from edge.hub.alerts import MAX_RECENT_ALERTS, AlertMark, MarkedAlert
+from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, TrackedDevice, comes_after
 from edge.hub.pictures import read_picture_id
 from edge.hub.storage import gaps
@@ -67,8 +68,13 @@ class Ingest:
         content = _parse_payload(kind, payload)
         device = self._get_or_add_device(name)
         shown_before = _shown_state(device)
-        if not retained and content != "offline":  # "offline" may be a last will, which comes from the broker.
+        is_live = not retained and content != "offline"  # "offline" may be a last will, which comes from the broker.
+        if is_live:
             device.last_heard_at = time.monotonic()
+        if name in self._fleet.removed and (is_live or _is_newer_health(device, content)):
+            self._fleet.restore(name)
+        if name in self._fleet.removed and isinstance(content, Health):
+            return  # An older health, from a broker that restarted, would make the next one seem new.
         with suppress(StorageError):  # What was not stored stays a gap, and is asked for again.
             self._apply(device, kind, content, payload, retained)
         routine_heartbeat = kind == "health" and device.connection == "online" and _shown_state(device) == shown_before
@@ -80,27 +86,41 @@ class Ingest:
         try:
             is_new = self._history.add_alert(device.name, alert)
         except StorageError:
-            if comes_after(alert.id, device.alert):
-                device.alert = alert
+            if comes_after(alert.id, device.alerts[0].alert if device.alerts else None):
+                device.alerts = [MarkedAlert(alert), *device.alerts][:MAX_RECENT_ALERTS]
                 self._on_alert(device, alert)
             raise
         if is_new:
             self._on_alert(device, alert)
-            self._load_unmarked_alert(device)
+            self._load_alerts(device)
+
+    def mark_alert(self, device: TrackedDevice, alert_id: str, mark: AlertMark | None) -> None:
+        """Mark one alert, or undo its mark with None. Raises `RequestError`, or `StorageError` after showing it."""
+        index = next((index for index, marked in enumerate(device.alerts) if marked.alert.id == alert_id), None)
+        if index is None:
+            raise RequestError("gone", 404)
+        alert, old_mark, _ = device.alerts[index]
+        if mark and old_mark == "treated":  # Another phone was quicker, and a treatment is the more important record.
+            return
+        now = time.time()
+        device.alerts[index] = MarkedAlert(alert, mark, now)
+        self._fleet.notify_change(device)
+        self._history.mark_alert(device.name, alert_id, mark, now)
 
     def remove_device(self, name: str) -> None:
-        """Take a device off the page. Its history stays."""
+        """Take a device off the page until it reports again. Its history stays."""
         self._fleet.remove(name)
-        self._saved_snapshot_keys.pop(name, None)
         with suppress(StorageError):
-            self._history.delete_snapshot(name)
+            self.save_snapshots()
 
     def save_snapshots(self) -> None:
         """Store a snapshot of each device that has changed enough since its last one. Raises `StorageError`."""
-        for name, device in self._fleet.devices.items():
-            key = _snapshot_key(device)
+        for name, device in self._fleet.tracked.items():
+            removed = name in self._fleet.removed
+            key = (_snapshot_key(device), removed)
             if self._saved_snapshot_keys.get(name) != key:
-                self._history.save_snapshot(name, DeviceSnapshot(device.state, device.health, device.clock_skew))
+                snapshot = DeviceSnapshot(device.state, device.health, device.clock_skew, removed)
+                self._history.save_snapshot(name, snapshot)
                 self._saved_snapshot_keys[name] = key
 
     def _restore_snapshots(self) -> None:
@@ -109,28 +129,33 @@ class Ingest:
             device.state = snapshot.state
             device.health = snapshot.health
             device.clock_skew = snapshot.clock_skew
-            self._saved_snapshot_keys[name] = _snapshot_key(device)
+            self._saved_snapshot_keys[name] = (_snapshot_key(device), snapshot.removed)
+            if snapshot.removed:
+                self._fleet.remove(name)
 
     def _handle_deletion(self, name: str, kind: str) -> None:
         """Handle an empty payload, which is how a retained message is deleted."""
         if kind == "availability":
-            self.remove_device(name)
-        elif kind == "advice" and name in self._fleet.devices:
-            self._fleet.devices[name].advice = None
+            self._fleet.remove(name)
+            self._fleet.removed.pop(name, None)
+            self._saved_snapshot_keys.pop(name, None)
+            with suppress(StorageError):
+                self._history.delete_snapshot(name)
+        elif kind == "advice" and (device := self._fleet.tracked.get(name)):
+            device.advice = None
+            self._fleet.notify_change(device)
 
     def _get_or_add_device(self, name: str) -> TrackedDevice:
-        if name in self._fleet.devices:
-            return self._fleet.devices[name]
+        if device := self._fleet.devices.get(name) or self._fleet.removed.get(name):
+            return device
         device = self._fleet.add(name)
         with suppress(StorageError):
             device.latest = next(iter(self._history.list_diagnoses(name, 1)), None)
-            self._load_unmarked_alert(device)
+            self._load_alerts(device)
         return device
 
-    def _load_unmarked_alert(self, device: TrackedDevice) -> None:
-        """Put the newest stored alert on the device's card, unless somebody has marked it."""
-        newest = self._history.list_alerts(device.name, 1)
-        device.alert = next((alert for alert, mark in newest if not mark), None)
+    def _load_alerts(self, device: TrackedDevice) -> None:
+        device.alerts = self._history.list_alerts(device.name, MAX_RECENT_ALERTS)
 
     def _apply(self, device: TrackedDevice, kind: str, content: object, payload: bytes, retained: bool) -> None:
         match content:
@@ -178,6 +203,11 @@ def current_streams(device: TrackedDevice) -> dict[Stream, int]:
             epoch, sequence = split_id(newest_id)
             streams[Stream(device.name, kind, epoch)] = sequence
     return streams
+
+
+def _is_newer_health(device: TrackedDevice, content: object) -> bool:
+    """Return whether a retained message shows that the device reported while the hub was away."""
+    return isinstance(content, Health) and (not device.health or content.time > device.health.time)
 
 
 def _parse_payload(kind: str, payload: bytes) -> object:

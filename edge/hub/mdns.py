@@ -15,7 +15,6 @@ from edge.system.retry import ThrottledLog
 log = logging.getLogger(__name__)
 
 ADDRESS_POLL_SECONDS = 15.0
-_SERVICE_TYPE = "_http._tcp.local."
 _VIRTUAL_INTERFACE_PREFIXES = ("docker", "br-", "veth", "virbr", "l4tbr", "tun", "tailscale", "wg")
 
 
@@ -42,22 +41,23 @@ def find_lan_addresses(host: str) -> list[str]:
     return physical or virtual
 
 
-async def announce(name: str, host: str, port: int) -> None:
+async def announce(name: str, host: str, port: int, scheme: str) -> None:
     """Answer mDNS queries for `name`.local until cancelled, and follow the computer's addresses as they change."""
     failure_log = ThrottledLog(log)
     while True:
         try:
             if addresses := find_lan_addresses(host):
-                await _announce_until_addresses_change(name, host, port, addresses)
+                await _announce_until_addresses_change(name, host, port, scheme, addresses)
                 continue
         except (OSError, RuntimeError, ZeroconfError) as error:
             failure_log.warning("cannot announce %s.local (%r); if another hub has it, change hub.name", name, error)
         await asyncio.sleep(ADDRESS_POLL_SECONDS)
 
 
-async def _announce_until_addresses_change(name: str, host: str, port: int, addresses: list[str]) -> None:
+async def _announce_until_addresses_change(name: str, host: str, port: int, scheme: str, addresses: list[str]) -> None:
+    service_type = f"_{scheme}._tcp.local."
     service = ServiceInfo(
-        _SERVICE_TYPE, f"{name}.{_SERVICE_TYPE}", port, parsed_addresses=addresses, server=f"{name}.local."
+        service_type, f"{name}.{service_type}", port, parsed_addresses=addresses, server=f"{name}.local."
     )
     async with AsyncZeroconf(interfaces=addresses) as responder:
         await responder.async_register_service(service)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from sqlite3 import Connection
 
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.storage.database import DatabaseSpec, HubDatabase
@@ -28,7 +29,7 @@ CODE_ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 MAX_CODES = 20
 MAX_PHONES = 100
 MAX_PHONE_NAME_CHARACTERS = 40
-LAST_SEEN_UPDATE_SECONDS = 3600
+LAST_SEEN_UPDATE_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class PairingStore:
     def redeem_code(self, code: str, default_name: str) -> str:
         """Use up a code, and return the token that the phone sends from now on.
 
-        The phone is listed as `default_name` if the code was made without a name.
+        The phone is listed as `default_name` if the code was made without a name. If another phone has that name,
+        its number is added.
         """
         code_hash = _hash_secret(re.sub(r"[\s-]", "", code).upper())
         token = secrets.token_urlsafe(32)
@@ -88,7 +90,8 @@ class PairingStore:
                 raise RequestError("too_many_phones", 409)
             connection.execute("DELETE FROM codes WHERE code = ?", (code_hash,))
             name = row["name"] or _clean_name(default_name)
-            connection.execute("INSERT INTO phones VALUES (NULL, ?, ?, ?, ?)", (_hash_secret(token), name, now, now))
+            added = connection.execute("INSERT INTO phones VALUES (NULL, ?, '', ?, ?)", (_hash_secret(token), now, now))
+            _set_name(connection, added.lastrowid, name)
         return token
 
     def authenticate(self, token: str) -> PairedPhone | None:
@@ -105,6 +108,13 @@ class PairingStore:
     def list_phones(self) -> list[PairedPhone]:
         rows = self.database.query("SELECT id, name, paired, seen FROM phones ORDER BY id")
         return [PairedPhone(*row) for row in rows]
+
+    def rename(self, phone_id: int, name: str) -> None:
+        """Raises `RequestError` if the name is empty."""
+        if not _clean_name(name):
+            raise RequestError("no_name", 400)
+        with self.database.transaction() as connection:
+            _set_name(connection, phone_id, _clean_name(name))
 
     def revoke(self, phone_id: int | None) -> int:
         """Revoke one phone, or all of them with None, and return how many were revoked.
@@ -123,6 +133,13 @@ def open_pairing_store(state_dir: Path) -> Iterator[PairingStore]:
     """Open a hub's pairings from another process, such as `leafedge pair`. The hub may be running."""
     with closing(HubDatabase(state_dir, PHONES_DB, guest=True)) as database:
         yield PairingStore(database)
+
+
+def _set_name(connection: Connection, phone_id: int | None, name: str) -> None:
+    """Name a phone, and add its number if another phone has that name."""
+    if connection.execute("SELECT 1 FROM phones WHERE name = ? AND id != ?", (name, phone_id)).fetchone():
+        name = f"{name} {phone_id}"
+    connection.execute("UPDATE phones SET name = ? WHERE id = ?", (name, phone_id))
 
 
 def _hash_secret(secret: str) -> bytes:

@@ -44,6 +44,15 @@ def check_jpeg(jpeg: bytes) -> JpegImagePlugin.JpegImageFile:
     return header
 
 
+def validate_reply_jpeg(jpeg: bytes) -> bytes:
+    """Return a picture from a device's reply if it is safe to pass on. Raises `RequestError` if not."""
+    try:
+        check_jpeg(jpeg)
+    except ValueError as error:
+        raise RequestError("device", 502, f"its picture is {error}") from None
+    return jpeg
+
+
 def read_picture_id(jpeg: bytes) -> str:
     """Check a device's JPEG, and return the diagnosis's id from its comment. Raises ValueError."""
     comment: str = check_jpeg(jpeg).info.get("comment", b"").decode(errors="replace")

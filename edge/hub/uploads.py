@@ -1,6 +1,6 @@
 """Prepares the photos that a phone uploads, and caches them in memory in case the farmer labels them."""
 
-import secrets
+import hashlib
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
@@ -50,9 +50,13 @@ class PhotoCache:
         self._photos: OrderedDict[str, CachedPhoto] = OrderedDict()
 
     def add(self, photo: CachedPhoto) -> str:
-        """Cache a photo and return its key. The oldest photos are dropped to stay within MAX_CACHE_BYTES."""
-        key = secrets.token_hex(12)
+        """Cache a photo and return its key. The oldest photos are dropped to stay within MAX_CACHE_BYTES.
+
+        A photo always gets the same key, so a page can send one that was dropped again and then label it.
+        """
+        key = hashlib.sha256(f"{photo.device}/{photo.subject}".encode()).hexdigest()[:24]
         self._photos[key] = photo
+        self._photos.move_to_end(key)
         while sum(len(cached.jpeg) for cached in self._photos.values()) > MAX_CACHE_BYTES:
             self._photos.popitem(last=False)
         return key

@@ -1,3 +1,5 @@
+"""`leafedge demo`: run a small farm and its phone page, with no set-up."""
+
 import asyncio
 import logging
 from pathlib import Path
@@ -25,14 +27,14 @@ from leafedge.service import log_to_terminal, make_stop_event
 )
 @click.option("--lan", is_flag=True, help="Let a phone on this network in, with a QR code to scan.")
 def demo(photos: Path | None, model: str | None, count: int | None, interval: float, port: int, lan: bool) -> None:
-    """Run a broker, a device and the phone page in one go, on the folder PHOTOS or on drawn leaves."""
+    """Run a broker, a small farm and the phone page in one go, on the folder PHOTOS or on drawn leaves."""
     log_to_terminal(logging.WARNING)
 
     def announce(address: str, mqtt: MqttConfig, invitation: str | None) -> None:
         click.echo(f"The page is at {address}  (Ctrl-C stops the demo)")
-        click.echo(f"MQTT {mqtt.protocol} is at {mqtt.address}, under leafedge/demo/")
+        click.echo(f"MQTT {mqtt.protocol} is at {mqtt.address}, under leafedge/")
         if photos is None:
-            click.echo("The camera is simulated: its leaves are drawn, and a real network diagnoses them.")
+            click.echo("The beds' cameras are simulated, and their leaves are drawn. 'Check a leaf' takes real ones.")
         if invitation:
             click.echo(invitation)
 

@@ -1,6 +1,7 @@
 """`leafedge export`: save the hub's labelled photos or its history."""
 
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -30,8 +31,13 @@ def photos(out: Path, path: Path) -> None:
 @export.command()
 @click.argument("out", metavar="FILE", type=click.Path(path_type=Path))
 @click.option("--device", metavar="NAME", help="Only this device's.")
+@click.option("--timezone", metavar="ZONE", help="For `local_time`, like Africa/Kampala.  [default: this computer's]")
 @installed_config_option
-def history(out: Path, device: str | None, path: Path) -> None:
+def history(out: Path, device: str | None, timezone: str | None, path: Path) -> None:
     """Write every diagnosis that the hub holds into the new CSV file FILE."""
-    export_history(read_config(load_hub_config, path).state_dir, out, device)
+    try:
+        zone = ZoneInfo(timezone) if timezone else None
+    except (KeyError, ValueError, OSError):
+        raise click.ClickException(f"there is no time zone {timezone!r}; give a name like Africa/Kampala") from None
+    export_history(read_config(load_hub_config, path).state_dir, out, device, zone)
     click.echo(f"Wrote {out}")

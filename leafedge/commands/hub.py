@@ -8,6 +8,7 @@ import click
 
 from edge.config.device import HubConfig, load_hub_config
 from edge.daemon.startup import check_hub_config
+from edge.hub.invitation import list_page_urls
 from edge.hub.server import serving
 from leafedge.service import config_option, exit_on_config_error, log_to_terminal, make_stop_event
 
@@ -38,5 +39,6 @@ async def _serve(config: HubConfig) -> None:
     async with serving(config) as running:
         click.echo(f"The page is at {running.address}")
         if config.hub.lan:
-            click.echo(f"Paired phones find it at http://{running.name}.local:{running.port}/; see `leafedge pair`")
+            url, *_ = list_page_urls(config.hub, (), running.name, running.port)
+            click.echo(f"Paired phones find it at {url}; see `leafedge pair`")
         await running.run_until(stopped)

@@ -31,7 +31,12 @@ def pair(path: Path, name: str, listing: bool, revoke: int | None, revoke_all: b
             count = pairing.revoke(revoke)
             if revoke and not count:
                 raise click.ClickException(f"there is no phone {revoke}; `leafedge pair --list` gives the numbers")
-            click.echo(f"Phones revoked: {count}.")
+            click.echo(f"Phones revoked: {count}. Any unused codes are cancelled.")
+            if config.hub.ntfy:
+                click.echo(
+                    "A revoked phone's ntfy app still gets the alerts. To stop that, change hub.ntfy.topic "
+                    f"in {path}, restart the hub, and subscribe the other phones again from Settings."
+                )
         else:
             click.echo(create_invitation_text(config, pairing, name))
 
@@ -39,4 +44,4 @@ def pair(path: Path, name: str, listing: bool, revoke: int | None, revoke_all: b
 def _format_phone(phone: PairedPhone) -> str:
     paired = datetime.fromtimestamp(phone.paired)
     seen = datetime.fromtimestamp(phone.seen)
-    return f"{phone.id}  {phone.name}  paired {paired:%Y-%m-%d}, last seen {seen:%Y-%m-%d}"
+    return f"{phone.id}  {phone.name}  paired {paired:%Y-%m-%d}, last seen {seen:%Y-%m-%d %H:%M}"

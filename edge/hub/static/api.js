@@ -4,10 +4,16 @@ import { language, translate } from "./i18n.js";
 
 // The hub sends these fields as ages in seconds. They are turned into timestamps on the phone's clock as they arrive,
 // so it does not matter whether that clock agrees with the device's.
-export const AGE_FIELDS = ["age", "heard"];
+export const AGE_FIELDS = ["age", "heard", "marked"];
 
 export const deviceUrl = (device) => `api/devices/${encodeURIComponent(device)}`;
 export const deviceRoute = (device, ...rest) => ["#/device", encodeURIComponent(device), ...rest].join("/");
+
+// The address of a download whose times are to be in the phone's time zone, as the page's are.
+export function downloadUrl(file, query = {}) {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return `api/${file}?${new URLSearchParams({ ...query, zone, offset: -new Date().getTimezoneOffset() })}`;
+}
 
 export const get = (path, query, signal) => request(path, query, { signal });
 
@@ -25,8 +31,7 @@ async function request(path, query, options) {
     content = { error: response?.status === 413 ? "too_large" : "no_hub" };
   }
   if (response?.ok && !content.error) return content;
-  const message = [translate(`error_${content.error}`), content.detail].filter(Boolean).join(" ");
-  throw Object.assign(new Error(message), { reason: content.error });
+  throw Object.assign(new Error(translate(`error_${content.error}`)), { reason: content.error });
 }
 
 function ageToTimestamp(name, value) {

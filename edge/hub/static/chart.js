@@ -11,8 +11,8 @@ const SECONDS_PER_HOUR = 3600;
 const sum = (numbers) => numbers.reduce((a, b) => a + b);
 
 // Each row of `hourlyCounts` is an hour since 1970, and then a count for each series. `now` is in seconds since 1970.
-// Returns null if there is nothing to show.
-export function trendChart(hourlyCounts, now) {
+// `note` goes under the chart. Returns null if there is nothing to show.
+export function trendChart(hourlyCounts, now, note) {
   const firstHour = Math.floor(now / SECONDS_PER_HOUR) - (HOURLY_BARS - 1);
   const byHour = hourlyCounts.every(([hour]) => hour >= firstHour);
   const bars = sumIntoBars(hourlyCounts, byHour ? hourStarts(firstHour) : dayStarts(now), now);
@@ -32,6 +32,7 @@ export function trendChart(hourlyCounts, now) {
     h(".chart", { role: "img", "aria-label": title }, columns),
     h(".axis", ticks),
     h(".legend", legend),
+    note,
   );
 }
 

@@ -2,25 +2,35 @@
 
 import { deviceRoute, deviceUrl, post } from "./api.js";
 import { jpegDataUrl, picture } from "./diagnosis.js";
-import { button, emptyState, h, icon, setChildren, spinner } from "./dom.js";
+import { button, emptyState, h, icon, setChildren, slot } from "./dom.js";
+import { fleet } from "./fleet.js";
 import { translate } from "./i18n.js";
 import { answerList, labelText, saveLabel } from "./labelling.js";
+import { liveData } from "./live.js";
 
 export function collectedScreen({ device }) {
-  const element = h(".stack", h(".empty", spinner()));
+  const content = slot();
   const previousCursors = []; // The `after` that fetched each earlier frame, so that the farmer can go back to it.
+  let cursor = null; // The frame to show is the one whose name follows this. Null carries on from the last label.
+  const frameData = liveData(
+    () => post(`${deviceUrl(device)}/collected`, { after: cursor }),
+    (frame) => {
+      cursor = frame.after ?? cursor;
+      content.inert = false;
+      setChildren(content, frame.name ? frameContent(frame) : finishedContent());
+    },
+  );
 
-  // Show the frame whose name follows `after`. With null, carry on from the last frame that was labelled.
-  async function showFrame(after) {
-    const frame = await post(`${deviceUrl(device)}/collected`, { after });
-    if (frame.name) setChildren(element, frameContent(frame));
-    else setChildren(element, finishedContent());
+  function showFrame(after) {
+    cursor = after;
+    content.inert = true; // An answer must not go to a frame that has been answered already.
+    frameData.reload();
   }
 
   function frameContent(frame) {
     const showNext = () => {
       previousCursors.push(frame.after);
-      return showFrame(frame.name);
+      showFrame(frame.name);
     };
     const choose = (answer, diseases) => saveLabel(device, { held: frame.held }, answer, diseases).then(showNext);
     const remaining = h("span.badge", translate("collected_left", { count: frame.remaining }));
@@ -42,13 +52,10 @@ export function collectedScreen({ device }) {
 
   function previousButton() {
     if (!previousCursors.length) return null;
-    const cursor = previousCursors[previousCursors.length - 1];
-    return button("", [icon("back"), translate("previous")], () => {
-      previousCursors.pop();
-      return showFrame(cursor);
-    });
+    return button("", [icon("back"), translate("previous")], () => showFrame(previousCursors.pop()));
   }
 
-  showFrame(null).catch((error) => setChildren(element, emptyState("tag", error.message)));
-  return { title: translate("collected"), back: deviceRoute(device), element };
+  const update = () => frameData.update(fleet.cards.get(device).link);
+  const element = h(".stack", frameData.status, content);
+  return { title: translate("collected"), back: deviceRoute(device), element, update };
 }

@@ -1,15 +1,16 @@
 // One device: the state of its crop, the advice, its tools, and what it has seen.
 
-import { alertRow } from "./alerts.js";
+import { alertRow, cardAlerts } from "./alerts.js";
 import { deviceRoute, deviceUrl, get, post } from "./api.js";
 import { trendChart } from "./chart.js";
 import { advicePanel, cardCaption, framedPicture, marksShown, pictureUrl } from "./diagnosis.js";
-import { button, h, icon, renderIfChanged, section, showToast, slot } from "./dom.js";
+import { button, confirmSheet, h, icon, renderIfChanged, section, showToast, slot } from "./dom.js";
 import { fleet } from "./fleet.js";
-import { historyRow } from "./history-screen.js";
+import { historyRow, missingNote } from "./history-screen.js";
 import { capitalise, translate } from "./i18n.js";
 import { labelControls } from "./labelling.js";
-import { cardBanner, cardWarning, displayedCard } from "./status.js";
+import { liveData } from "./live.js";
+import { cardBanner, cardWarnings, displayedCard } from "./status.js";
 
 export function deviceScreen({ device, title }, { scrollToAdvice }) {
   const slots = {
@@ -26,8 +27,13 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   };
   const cardElement = h("article.card", slots.header, slots.picture, slots.caption, slots.labelling);
   let page = null; // Everything that the hub says about the device besides its card.
-  let fetchedForCard = null;
-  let fetching = false;
+  const pageData = liveData(
+    () => get(deviceUrl(device)),
+    (loaded) => {
+      page = loaded;
+      update();
+    },
+  );
 
   // The card comes with the overview, so it is drawn at once. The rest of the page is fetched after each change to it.
   function update() {
@@ -38,23 +44,7 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
       renderLabelling(card);
       renderSections(card);
     }
-    fetchPage();
-  }
-
-  async function fetchPage() {
-    const card = fleet.cards.get(device);
-    if (fetching || card === fetchedForCard || fleet.error) return;
-    fetching = true;
-    fetchedForCard = card;
-    try {
-      page = await get(deviceUrl(device));
-    } catch {
-      fetchedForCard = null; // The next update tries again.
-      return;
-    } finally {
-      fetching = false;
-    }
-    update();
+    pageData.update(fleet.cards.get(device));
   }
 
   function renderCard(card) {
@@ -62,10 +52,10 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
     cardElement.classList.toggle("stale", card.tone === "offline");
     renderIfChanged(slots.header, { ...card, latest: null }, () => [
       cardBanner(card, capitalise(card.crop)),
-      cardWarning(card),
-      card.alert && alertRow(device, card.alert),
+      cardWarnings(card),
+      cardAlerts(card),
     ]);
-    const pictureInputs = [latest?.id, card.pictured, card.online, marksShown()];
+    const pictureInputs = [latest?.id, card.pictured, card.online, card.spots, marksShown()];
     renderIfChanged(slots.picture, pictureInputs, () => latest && framedPicture(device, latest, card));
     renderIfChanged(slots.caption, card, () => cardCaption(card));
   }
@@ -84,12 +74,15 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
 
   function renderSections(card) {
     const advice = card.online || card.diseases.length ? page.advice : [];
-    const earlierAlerts = page.alerts.filter((alert) => alert.id !== card.alert?.id);
+    const earlierAlerts = page.alerts.filter((alert) => !card.alerts.some(({ id }) => id === alert.id));
     const toolInputs = [card.online, page.details.collect, Boolean(page.card.latest)];
     renderIfChanged(slots.tools, toolInputs, () => card.online && toolButtons(device, page));
     renderIfChanged(slots.advice, advice, () => advice.map(advicePanel));
-    const hours = card.only_alarms ? [] : page.hours; // Such a model would fill the chart with disease.
-    renderIfChanged(slots.chart, [hours, Math.floor(page.now / 3600)], () => trendChart(hours, page.now));
+    const hours = card.problems.includes("only_alarms") ? [] : page.hours; // Such a model would fill the chart with disease.
+    renderIfChanged(slots.chart, [hours, page.missing, Math.floor(page.now / 3600)], () => {
+      const note = missingNote(page.missing);
+      return trendChart(hours, page.now, note) ?? note;
+    });
     renderIfChanged(slots.alerts, earlierAlerts, () => alertsSection(device, earlierAlerts));
     renderIfChanged(slots.history, page.history, () => historySection(device, page.history));
     renderIfChanged(slots.about, [page.details, card.link], () => aboutSection(card, page.details));
@@ -100,6 +93,7 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   const element = h(
     ".stack",
     cardElement,
+    pageData.status,
     slots.tools,
     slots.advice,
     slots.chart,
@@ -154,11 +148,11 @@ function aboutSection(card, details) {
     about_version: details.version,
   };
   const rows = Object.entries(facts).map(([key, value]) => value && [h("dt", translate(key)), h("dd", value)]);
-  const removeDevice = async () => {
-    if (!confirm(translate("forget_sure", { name: card.title }))) return;
-    await post(`${deviceUrl(card.device)}/forget`);
-    location.hash = "#/";
-  };
+  const removeDevice = () =>
+    confirmSheet(translate("forget"), h("p", translate("forget_sure", { name: card.title })), async () => {
+      await post(`${deviceUrl(card.device)}/forget`);
+      location.hash = "#/";
+    });
   return section(
     translate("about"),
     details.faults.map((fault) => h("p.warning", { lang: "en" }, capitalise(fault))),

@@ -1,7 +1,8 @@
 // Showing one diagnosis: its picture, its verdict, and the advice that goes with it.
 
 import { deviceUrl } from "./api.js";
-import { h, icon, section, timeAgo, toggleButton } from "./dom.js";
+import { h, icon, section, svgElement, timeAgo, toggleButton } from "./dom.js";
+import { fleet } from "./fleet.js";
 import { capitalise, formatList, language, translate } from "./i18n.js";
 import { getPreference, setPreference } from "./preferences.js";
 import { banner } from "./status.js";
@@ -54,30 +55,51 @@ export function cardCaption(card) {
     h("p.timestamp", translate(card.online ? "latest_picture" : "last_picture"), " · ", timeAgo(card.latest.age)),
     h("p.verdict", verdictText(card.latest, card.online && card.standing !== "camera")),
     h("p.detail", detailText(card.latest)),
+    card.spots.length > 0 && h("p.muted", translate("spots_count", { count: card.spots.length })),
   );
 }
 
 // This always makes a new element. A reused one would show its old picture beside new text until the next had loaded.
 export function picture(url, loading = "eager") {
   const image = h("img", { alt: translate("picture"), loading, src: url });
-  image.onerror = () => image.replaceWith(h("span.missing", icon("photos"), h("span", translate("no_picture"))));
+  const { connection } = fleet;
+  image.onerror = () =>
+    image.replaceWith(h("span.missing", { image, connection }, icon("photos"), h("span", translate("no_picture"))));
   return image;
+}
+
+// Ask again for the pictures that failed before the page last regained the hub.
+export function reloadMissingPictures() {
+  for (const placeholder of document.querySelectorAll(".missing")) {
+    const { image, connection } = placeholder;
+    if (image && connection !== fleet.connection) placeholder.replaceWith(picture(image.src, image.loading));
+  }
+}
+
+// Draw the ignored spots over a frame's picture. The drawing takes the picture's size, and so is scaled just as that is.
+function drawSpots(frame, spots) {
+  const drawing = svgElement("svg", { class: "spots", "aria-hidden": true });
+  const draw = ({ target: { naturalWidth: width, naturalHeight: height } }) => {
+    const circle = ({ x, y, radius }) =>
+      svgElement("circle", { cx: x * width, cy: y * height, r: radius * Math.min(width, height) });
+    drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    drawing.replaceChildren(...spots.map(circle));
+  };
+  frame.addEventListener("load", draw, { capture: true });
+  frame.firstChild.after(drawing);
 }
 
 export const thumbnail = (device, id) => h(".thumbnail", picture(pictureUrl(device, id, "small"), "lazy"));
 
 // A diagnosis's picture at full width. If a disease is outlined on it, it has a switch for those marks.
-export function framedPicture(device, diagnosis, { simulated, loading } = {}) {
+export function framedPicture(device, diagnosis, { simulated, loading, spots = [] } = {}) {
   const variant = diagnosis.has_marks && !marksShown() ? "clean" : "marked";
   const image = picture(pictureUrl(device, diagnosis.id, variant), loading);
-  return [
-    simulated && h("p.simulated", translate("simulated")),
-    h(
-      ".frame",
-      image,
-      diagnosis.has_marks && toggleButton(".overlay-button.switch", translate("heat_map"), marksShown(), toggleMarks),
-    ),
-  ];
+  const marksSwitch =
+    diagnosis.has_marks && toggleButton(".overlay-button.switch", translate("heat_map"), marksShown(), toggleMarks);
+  const frame = h(".frame", image, marksSwitch);
+  if (spots.length) drawSpots(frame, spots);
+  return [simulated && h("p.simulated", translate("simulated")), frame];
 }
 
 function toggleMarks() {
@@ -96,7 +118,7 @@ export function advicePanel(advice) {
     !hasText && h("p", translate("advice_none")),
     advice.what && paragraph(advice.what),
     advice.confirm && [h("h3", translate("advice_confirm")), paragraph(advice.confirm)],
-    steps.length > 0 && [h("h3", translate("advice_now")), h("ol", { lang: advice.language }, steps)],
+    steps.length > 0 && [h("h3", translate("advice_now")), h("ol.steps", { lang: advice.language }, steps)],
     advice.adviser && [h("h3", translate("advice_adviser")), paragraph(advice.adviser)],
     hasText && h("p.small", translate("advice_caution")),
   );

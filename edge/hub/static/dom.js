@@ -25,6 +25,8 @@ const ICONS = {
   clock: "M12 3a9 9 0 1 0 .01 0M12 7v5l3 2",
 };
 
+const toasts = document.getElementById("toasts");
+
 // Create an element, as hyperscript does. `selector` is a tag with any classes, like "p.muted", and the default tag is
 // div. If the first child is a plain object, it holds the element's properties.
 export function h(selector, ...children) {
@@ -58,15 +60,30 @@ export function renderIfChanged(element, inputs, buildChildren) {
   return element;
 }
 
-export function icon(name) {
-  const svg = document.createElementNS(SVG_NAMESPACE, "svg");
-  const path = document.createElementNS(SVG_NAMESPACE, "path");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", ICONS[name]);
-  svg.append(path);
-  return svg;
+// Return a function that fills `parent` with an element for each item. An item keeps its element for as long as it is
+// listed, and elements that stay in order are not moved, so the list does not jump or reload its pictures.
+export function keyedList(parent, selector) {
+  let elements = new Map();
+  return (items, keyOf, renderItem) => {
+    elements = new Map(items.map((item) => [keyOf(item), elements.get(keyOf(item)) ?? h(selector)]));
+    const kept = new Set(elements.values());
+    for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+    items.forEach((item, index) => {
+      const element = elements.get(keyOf(item));
+      renderItem(element, item, index);
+      if (parent.children[index] !== element) parent.insertBefore(element, parent.children[index] ?? null);
+    });
+  };
 }
+
+export function svgElement(tag, attributes, ...children) {
+  const element = document.createElementNS(SVG_NAMESPACE, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return setChildren(element, children);
+}
+
+export const icon = (name) =>
+  svgElement("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svgElement("path", { d: ICONS[name] }));
 
 export const statusIcon = (tone) => h("span.status-icon", icon(tone));
 export const spinner = () => h("span.spinner");
@@ -104,8 +121,13 @@ export function toggleButton(classes, content, pressed, action) {
 
 export function showToast(content, seconds = 6) {
   const toast = h(".toast", { onclick: () => toast.remove() }, content);
-  setChildren(document.getElementById("toasts"), toast);
+  setChildren(toasts, toast);
   setTimeout(() => toast.remove(), seconds * 1000);
+}
+
+// Nothing can be drawn over a modal dialog, so the toasts live inside it while one is open.
+function keepToastsOnTop() {
+  ([...document.querySelectorAll("dialog[open]")].pop() ?? document.body).append(toasts);
 }
 
 // Open a modal bottom sheet, and return its dialog element. A tap outside closes it.
@@ -116,10 +138,21 @@ export function openSheet(title, ...content) {
   dialog.onclick = (event) => {
     if (event.target === dialog) dialog.close();
   };
-  dialog.onclose = () => dialog.remove();
+  dialog.onclose = () => {
+    dialog.remove();
+    keepToastsOnTop();
+  };
   document.body.append(dialog);
   dialog.showModal();
+  keepToastsOnTop();
   return dialog;
+}
+
+// Ask before removing something. The browser's own `confirm` has buttons in the phone's language, and stops the page.
+export function confirmSheet(question, explanation, remove) {
+  const cancelButton = button("", translate("cancel"), () => dialog.close());
+  const removeButton = button(".primary", translate("remove"), () => remove().then(() => dialog.close()));
+  const dialog = openSheet(question, explanation, h(".actions", cancelButton, removeButton));
 }
 
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

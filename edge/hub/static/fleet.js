@@ -9,6 +9,9 @@ const RETRY_MS = 1500;
 
 export const fleet = {
   cards: null, // A map from a device's name to its card, or null until the first response.
+  checkOnly: [], // The names of the devices that watch no crop, and only check leaves.
+  connection: 0, // This counts the times that the page has gained or regained the hub.
+  hubRevision: 0, // This changes with the hub's own state, such as its list of phones.
   connected: false, // Whether the hub is connected to the broker.
   faults: [], // What is wrong with the hub's storage.
   push: null, // The state of push notifications, or null if the hub has no ntfy server.
@@ -47,6 +50,8 @@ export async function pollFleet(onChange) {
 
 function applyOverview(overview) {
   bookmark = overview.bookmark;
+  if (fleet.error || !fleet.cards) fleet.connection += 1;
+  Object.assign(fleet, { checkOnly: overview.check_only, hubRevision: overview.hub_revision });
   if (overview.whole) fleet.cards = new Map();
   for (const card of overview.cards) fleet.cards.set(card.device, card);
   Object.assign(fleet, { connected: overview.connected, faults: overview.faults, push: overview.push, error: null });

@@ -1,6 +1,6 @@
 // A device's past pictures: a screen for the list, and a screen for one entry of it.
 
-import { deviceRoute, deviceUrl, get } from "./api.js";
+import { deviceRoute, deviceUrl, downloadUrl, get } from "./api.js";
 import {
   advicePanel,
   diagnosisTone,
@@ -17,22 +17,24 @@ import {
   emptyState,
   h,
   icon,
+  keyedList,
   renderIfChanged,
-  setChildren,
-  showToast,
+  slot,
   statusIcon,
   toggleButton,
 } from "./dom.js";
-import { capitalise, formatDate, formatLongDate, formatTime, translate } from "./i18n.js";
-import { labelControls, labelText } from "./labelling.js";
-
-// The list that was open last. Coming back from an entry restores its scroll position and the pages it had loaded.
-let lastList = null;
+import { fleet } from "./fleet.js";
+import { capitalise, formatDateAndTime, formatLongDate, formatTime, translate } from "./i18n.js";
+import { labelControls, labelText, lastSaved } from "./labelling.js";
+import { liveData } from "./live.js";
 
 function entryTime(entry, withDate) {
-  const time = withDate ? `${formatDate(entry.time)}, ${formatTime(entry.time)}` : formatTime(entry.time);
+  const time = withDate ? formatDateAndTime(entry.time) : formatTime(entry.time);
   return entry.clock_wrong ? `${time} · ${translate("clock_wrong")}` : time;
 }
+
+// Say that the hub has not received all the pictures that a device has taken, if it has not.
+export const missingNote = (count) => count > 0 && h("p.warning", translate("pictures_missing", { count }));
 
 export function historyRow(device, entry, { withDate = false } = {}) {
   const tone = diagnosisTone(entry);
@@ -51,83 +53,106 @@ export function historyRow(device, entry, { withDate = false } = {}) {
   );
 }
 
-// The rows of `entries`, with a heading before the first of each day.
-function rowsByDay(device, entries) {
-  return entries.map((entry, index) => {
-    const day = formatLongDate(entry.time);
-    const startsDay = index === 0 || day !== formatLongDate(entries[index - 1].time);
-    return [startsDay && h("h3", capitalise(day)), historyRow(device, entry)];
-  });
-}
+export function historyScreen({ device }) {
+  const slots = { filter: h(".segments"), missing: slot(), footer: slot() };
+  const rows = h(".panel.rows", { hidden: true });
+  const renderRows = keyedList(rows, ".rows");
+  let diseasedOnly = false;
+  let list = null; // What has been loaded: {diseasedOnly, entries, more, missing}.
 
-export function historyScreen({ device }, { backFromEntry }) {
-  if (!backFromEntry || lastList?.device !== device) {
-    lastList = { device, loaded: false, diseasedOnly: false, entries: [], hasMore: false, scroll: 0 };
+  async function fetchEntries(query) {
+    const filter = { diseasedOnly };
+    const page = await get(`${deviceUrl(device)}/history`, { ...query, ...(diseasedOnly && { diseased: true }) });
+    return { ...page, ...filter };
   }
-  const list = lastList;
-  const element = h(".stack");
 
-  // Load the newest page, or add the page that comes before the entry with the id `before`.
-  async function loadPage(diseasedOnly, before) {
-    const query = {};
-    if (diseasedOnly) query.diseased = true;
-    if (before) query.before = before;
-    const page = await get(`${deviceUrl(device)}/history`, query);
-    const entries = before ? [...list.entries, ...page.entries] : page.entries;
-    Object.assign(list, { loaded: true, diseasedOnly, entries, hasMore: page.more });
+  // The newest entries are fetched again after each change. Older ones that were loaded stay, if the two meet.
+  const newest = liveData(
+    () => fetchEntries({ count: list?.entries.length ?? 0 }),
+    (page) => {
+      const loaded = list?.diseasedOnly === page.diseasedOnly ? list.entries : [];
+      const overlap = loaded.findIndex(({ id }) => id === page.entries[page.entries.length - 1]?.id);
+      const older = overlap < 0 ? [] : loaded.slice(overlap + 1);
+      list = { ...page, entries: [...page.entries, ...older], more: older.length ? list.more : page.more };
+      render();
+    },
+  );
+
+  async function showMore() {
+    const lastId = () => list.entries[list.entries.length - 1]?.id;
+    const before = lastId();
+    const page = await fetchEntries({ before });
+    if (before !== lastId() || page.diseasedOnly !== list.diseasedOnly) return;
+    list = { ...page, entries: [...list.entries, ...page.entries] };
     render();
   }
 
+  function filterButton(phrase, value) {
+    return toggleButton("", translate(phrase), list.diseasedOnly === value, () => {
+      diseasedOnly = value;
+      newest.reload();
+    });
+  }
+
+  function renderRow(element, entry, index) {
+    const day = formatLongDate(entry.time);
+    const startsDay = index === 0 || day !== formatLongDate(list.entries[index - 1].time);
+    renderIfChanged(element, [entry, startsDay], () => [
+      startsDay && h("h3", capitalise(day)),
+      historyRow(device, entry),
+    ]);
+  }
+
   function render() {
-    const { entries, diseasedOnly, hasMore } = list;
-    const filterButton = (text, value) => toggleButton("", text, diseasedOnly === value, () => loadPage(value));
-    setChildren(
-      element,
-      h(".segments", filterButton(translate("all_pictures"), false), filterButton(translate("diseased_only"), true)),
-      entries.length ? h(".panel.rows", rowsByDay(device, entries)) : emptyState("photos", translate("no_history")),
-      hasMore && button("", translate("show_more"), () => loadPage(diseasedOnly, entries[entries.length - 1].id)),
-      downloadLink(`api/history.csv?${new URLSearchParams({ device })}`, translate("download_history")),
-    );
+    const { entries, more, missing } = list;
+    renderIfChanged(slots.filter, list.diseasedOnly, () => [
+      filterButton("all_pictures", false),
+      filterButton("diseased_only", true),
+    ]);
+    renderIfChanged(slots.missing, missing, () => missingNote(missing));
+    rows.hidden = !entries.length;
+    renderRows(entries, (entry) => entry.id, renderRow);
+    renderIfChanged(slots.footer, [entries.length > 0, more], () => [
+      !entries.length && emptyState("photos", translate("no_history")),
+      more && button("", translate("show_more"), showMore),
+      downloadLink(downloadUrl("history.csv", { device }), translate("download_history")),
+    ]);
   }
 
-  function close() {
-    list.scroll = window.scrollY;
+  function update() {
+    // An entry that was labelled may be too far down the list to be fetched again.
+    const labelled = lastSaved?.device === device && list?.entries.find(({ id }) => id === lastSaved.subject.id);
+    if (labelled) labelled.label = lastSaved.label;
+    newest.update(fleet.cards.get(device));
   }
 
-  if (list.loaded) render();
-  else loadPage(false).catch((error) => showToast(error.message));
-  return { title: translate("history"), back: deviceRoute(device), element, scroll: list.scroll, close };
+  const element = h(".stack", slots.filter, newest.status, slots.missing, rows, slots.footer);
+  return { title: translate("history"), back: deviceRoute(device), element, update };
 }
 
 export function historyEntryScreen({ device, simulated }, id) {
-  const element = h(".stack");
-  const frame = h("div");
-  let diagnosis = null;
+  const slots = { header: slot(), frame: slot(), labelling: slot(), advice: slot() };
+  let page = null;
+  const pageData = liveData(
+    () => get(`${deviceUrl(device)}/history/${encodeURIComponent(id)}`),
+    (loaded) => {
+      page = loaded;
+      update();
+    },
+  );
 
   function update() {
-    if (diagnosis) renderIfChanged(frame, marksShown(), () => framedPicture(device, diagnosis, { simulated }));
+    pageData.update(fleet.cards?.get(device));
+    if (!page) return;
+    const { entry, advice, choices } = page;
+    const labelling = { device, subject: { id }, diagnosis: entry, choices, imageUrl: pictureUrl(device, id, "clean") };
+    renderIfChanged(slots.header, entry, () => verdictBanner(entry, entryTime(entry, true), false));
+    renderIfChanged(slots.frame, marksShown(), () => framedPicture(device, entry, { simulated }));
+    renderIfChanged(slots.labelling, [entry, choices], () => entry.can_label && labelControls(labelling));
+    renderIfChanged(slots.advice, advice, () => advice.map(advicePanel));
   }
 
-  function copyLabelToList(label) {
-    const listed = lastList?.entries.find((entry) => entry.id === id);
-    if (listed) listed.label = label;
-  }
-
-  function render({ entry, advice, choices }) {
-    diagnosis = entry;
-    update();
-    const imageUrl = pictureUrl(device, id, "clean");
-    const card = h(
-      "article.card",
-      verdictBanner(entry, entryTime(entry, true), false),
-      frame,
-      entry.can_label &&
-        labelControls({ device, subject: { id }, diagnosis, choices, imageUrl, onSaved: copyLabelToList }),
-    );
-    setChildren(element, card, advice.map(advicePanel));
-  }
-
-  const showError = (error) => setChildren(element, emptyState("photos", error.message));
-  get(`${deviceUrl(device)}/history/${encodeURIComponent(id)}`).then(render, showError);
+  const card = h("article.card", slots.header, slots.frame, slots.labelling);
+  const element = h(".stack", pageData.status, card, slots.advice);
   return { title: translate("history"), back: deviceRoute(device, "history"), element, update };
 }

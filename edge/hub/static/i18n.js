@@ -52,3 +52,4 @@ const dateFormatter = (options) => (seconds) => new Date(seconds * 1000).toLocal
 export const formatDate = dateFormatter({ day: "numeric", month: "short" });
 export const formatLongDate = dateFormatter({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
 export const formatTime = dateFormatter({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+export const formatDateAndTime = (seconds) => `${formatDate(seconds)}, ${formatTime(seconds)}`;

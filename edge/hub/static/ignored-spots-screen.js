@@ -1,9 +1,10 @@
 // Choosing the circles of the picture that a fixed camera ignores.
 // A spot's `x` and `y` are fractions of the picture's width and height, and its `radius` of the shorter side.
 
-import { deviceRoute, deviceUrl, get, post } from "./api.js";
+import { deviceRoute, deviceUrl, post } from "./api.js";
 import { pictureUrl } from "./diagnosis.js";
 import { button, h, icon, setChildren, showToast } from "./dom.js";
+import { fleet } from "./fleet.js";
 import { translate } from "./i18n.js";
 
 const MAX_SPOTS = 8;
@@ -11,7 +12,7 @@ const MAX_SPOTS = 8;
 // Turn a position in pixels into a fraction from 0 to 1, with three decimals.
 const toFraction = (pixels, size) => Math.min(1, Math.max(0, Math.round((1000 * pixels) / size) / 1000));
 
-export function ignoredSpotsScreen({ device, latest }) {
+export function ignoredSpotsScreen({ device, latest, spots: savedSpots }) {
   const image = h("img", {
     alt: translate("picture"),
     onload: render,
@@ -25,15 +26,17 @@ export function ignoredSpotsScreen({ device, latest }) {
     max: 0.2,
     step: 0.01,
     value: 0.08,
-    oninput: resizeLastSpot,
+    oninput: resizeNewSpot,
   });
-  const saveButton = button(".primary", translate("save"), save);
-  let spots = [];
+  let spots = [...savedSpots];
+  let newSpot = null; // The slider changes only the circle that was added last, and never one that was saved.
+  let pictureConnection = null;
 
   function addSpot({ offsetX, offsetY }) {
     if (spots.length >= MAX_SPOTS) return showToast(translate("spots_most", { count: MAX_SPOTS }));
     const radius = Number(radiusSlider.value);
-    spots.push({ x: toFraction(offsetX, image.width), y: toFraction(offsetY, image.height), radius });
+    newSpot = { x: toFraction(offsetX, image.width), y: toFraction(offsetY, image.height), radius };
+    spots.push(newSpot);
     render();
   }
 
@@ -42,15 +45,15 @@ export function ignoredSpotsScreen({ device, latest }) {
     render();
   }
 
-  function resizeLastSpot() {
-    if (spots.length) spots[spots.length - 1].radius = Number(radiusSlider.value);
+  function resizeNewSpot() {
+    if (newSpot) newSpot.radius = Number(radiusSlider.value);
     render();
   }
 
   function spotButton(spot) {
     const { naturalWidth: width, naturalHeight: height } = image;
     const diameter = 2 * spot.radius * Math.min(width, height);
-    const element = button(".spot", icon("cross"), () => removeSpot(spot));
+    const element = button(spot === newSpot ? ".spot.new" : ".spot", icon("cross"), () => removeSpot(spot));
     element.setAttribute("aria-label", translate("remove"));
     const fractions = { left: spot.x, top: spot.y, width: diameter / width, height: diameter / height };
     for (const [property, fraction] of Object.entries(fractions)) element.style[property] = `${100 * fraction}%`;
@@ -61,11 +64,11 @@ export function ignoredSpotsScreen({ device, latest }) {
     setChildren(editor, image, spots.map(spotButton));
   }
 
-  async function load() {
-    const { details } = await get(deviceUrl(device));
-    spots = details.spots;
-    saveButton.hidden = false;
-    if (latest) image.src = pictureUrl(device, latest.id, "marked");
+  // Load the picture, or try again if it failed before the page regained the hub.
+  function update() {
+    if (!latest || image.naturalWidth || fleet.error || pictureConnection === fleet.connection) return;
+    pictureConnection = fleet.connection;
+    image.src = pictureUrl(device, latest.id, "marked");
   }
 
   async function save() {
@@ -74,14 +77,12 @@ export function ignoredSpotsScreen({ device, latest }) {
     location.hash = deviceRoute(device);
   }
 
-  saveButton.hidden = true; // Saving replaces the device's spots, so it must wait until they have loaded.
-  load().catch((error) => showToast(error.message));
   const controls = h(
     ".caption.controls",
     h("p", translate("spots_hint")),
     h("label", translate("spots_size"), radiusSlider),
-    saveButton,
+    button(".primary", translate("save"), save),
   );
   const element = h(".stack", h("article.card", editor, controls), h("p.muted", translate("spots_caution")));
-  return { title: translate("spots"), back: deviceRoute(device), element };
+  return { title: translate("spots"), back: deviceRoute(device), element, update };
 }

@@ -11,16 +11,31 @@ export function labelText({ answer, names }) {
   return translate("you_said", { answer: text });
 }
 
+// The label that was saved last, as {device, subject, label}, for the lists that show it.
+export let lastSaved = null;
+
 // Save a label, or remove it if `answer` is null, and return what is now saved. `subject` is {id} for a picture in the
 // history, or {held} with the key of one in the hub's photo cache.
 export async function saveLabel(device, subject, answer, diseases = []) {
   const response = await post(`${deviceUrl(device)}/label`, { ...subject, answer, diseases });
+  lastSaved = { device, subject, label: response.label };
   return response.label;
 }
 
-// A button for each possible answer. A tap calls `onChoose(answer, diseases)`.
-export function answerList({ diseases, several }, onChoose) {
+// Keep all of an element's buttons from being tapped until `action` ends, so that a slow hub gets only one answer.
+async function whileInert(element, action) {
+  element.inert = true;
+  try {
+    return await action();
+  } finally {
+    element.inert = false;
+  }
+}
+
+// A button for each possible answer. A tap calls `saveAnswer(answer, diseases)`.
+export function answerList({ diseases, several }, saveAnswer) {
   const list = h(".answers");
+  const onChoose = (...answer) => whileInert(list, () => saveAnswer(...answer));
   const ticked = new Set();
   const answerButton = (tone, text, action) => button(`.answer.${tone}`, [statusIcon(tone), text], action);
 
@@ -49,12 +64,15 @@ export function answerList({ diseases, several }, onChoose) {
   );
 }
 
-// The "Is this right?" question under a picture, or the saved label with Change and Undo.
-export function labelControls({ device, subject, diagnosis, choices, imageUrl, onSaved }) {
+// The "Is this right?" question under a picture, or the saved label with Change and Undo. `resend` is for a photo
+// that the hub may have dropped from its cache.
+export function labelControls({ device, subject, diagnosis, choices, imageUrl, onSaved, resend }) {
   const element = h(".labelling");
 
   async function choose(answer, diseases) {
-    const label = await saveLabel(device, subject, answer, diseases);
+    const save = () => saveLabel(device, subject, answer, diseases);
+    const resendAndSave = (error) => (error.reason === "gone" && resend ? resend().then(save) : Promise.reject(error));
+    const label = await whileInert(element, () => save().catch(resendAndSave));
     onSaved?.(label);
     render(label);
   }

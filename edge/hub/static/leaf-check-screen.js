@@ -1,129 +1,262 @@
 // "Check a leaf": a device diagnoses photos from the phone. All of a plant's photos are sent again with each new one.
 
-import { deviceUrl, post } from "./api.js";
-import { advicePanel, detailText, jpegDataUrl, picture, verdictBanner, verdictText } from "./diagnosis.js";
-import { button, h, icon, renderIfChanged, setChildren, slot, spinner } from "./dom.js";
-import { capitalise, translate } from "./i18n.js";
+import {
+  advicePanel,
+  detailText,
+  diagnosisTone,
+  isAnswered,
+  jpegDataUrl,
+  picture,
+  verdictBanner,
+  verdictText,
+} from "./diagnosis.js";
+import { button, h, icon, renderIfChanged, setChildren, slot, spinner, statusIcon, timeAgo } from "./dom.js";
+import { fleet } from "./fleet.js";
+import { capitalise, formatList, language, translate } from "./i18n.js";
 import { labelControls } from "./labelling.js";
+import {
+  MAX_LEAVES,
+  check,
+  describeLeftOut,
+  diagnosePhotos,
+  restoreCheck,
+  saveCheck,
+  setPhotos,
+  shrinkPhoto,
+} from "./leaf-check.js";
 import { getPreference, setPreference } from "./preferences.js";
-import { cardsWorstFirst } from "./status.js";
-
-const MAX_LEAVES = 6;
-const MAX_SIDE_PIXELS = 1600;
-const JPEG_QUALITY = 0.92;
+import { banner, displayedCard } from "./status.js";
 
 export function leafCheckScreen() {
-  const slots = { deviceChooser: slot(), result: slot(), buttons: slot(), details: slot() };
-  let photos = [];
-  let busy = false;
+  const slots = { chooser: slot(), notices: slot(), result: slot(), buttons: slot(), advice: slot(), leaves: slot() };
+  let busy = true;
+  let notices = [];
+  let failedWhileOffline = false;
+  let shownResult;
 
-  // Diagnose the `kept` photos together with some new files.
-  async function diagnose({ kept = photos, files = [] } = {}) {
-    const device = chosenDevice();
-    if (busy || !device) return;
+  // Run one step of the check. It returns the notices to show, or throws.
+  async function run(step) {
     busy = true;
-    setChildren(slots.result, h(".empty", spinner(), h("p", translate("checking"))));
-    setChildren(slots.details);
+    notices = [];
     update();
-    const room = MAX_LEAVES - kept.length;
-    photos = [...kept];
-    for (const file of files.slice(0, room)) photos.push(await shrinkPhoto(file));
     try {
-      if (photos.length) showResult(device, await uploadPhotos(device, photos));
-      else setChildren(slots.result);
-      if (files.length > room) slots.result.prepend(h("p.notice", translate("error_too_many_photos")));
+      await step();
+      const card = chosenCard();
+      if (check.photos.length && card?.online) notices.push(...(await diagnosePhotos(card.device)));
+      failedWhileOffline = check.photos.length > 0 && !card?.online;
     } catch (error) {
-      if (["not_a_photo", "too_large"].includes(error.reason)) photos = kept;
-      const retry = photos.length > 0 && button("", translate("try_again"), () => diagnose());
-      setChildren(slots.result, h("p.notice", { role: "alert" }, error.message), retry);
+      notices.push(error.message);
+      failedWhileOffline = !chosenCard()?.online;
     }
     busy = false;
     update();
   }
 
-  function showResult(device, { verdict, leaves, advice, choices }) {
-    const leafPicture = (leaf) => picture(jpegDataUrl(leaf.image));
-    const leafLabelling = (leaf) =>
-      labelControls({
-        device,
-        subject: { held: leaf.held },
-        diagnosis: leaf,
-        choices,
-        imageUrl: jpegDataUrl(leaf.image),
-      });
-    const leafCard = (leaf, index) => {
-      const removeButton = button(".overlay-button", [icon("cross"), translate("remove")], () => removePhoto(index));
-      const caption = h(".caption", h("p.verdict", verdictText(leaf)), h("p.detail", detailText(leaf)));
-      return h("article.card.leaf", h(".frame", leafPicture(leaf), removeButton), caption, leafLabelling(leaf));
-    };
-
-    if (leaves.length === 1) {
-      const [leaf] = leaves;
-      const header = verdictBanner(verdict, translate("this_leaf"));
-      setChildren(slots.result, h("article.card.result", header, h(".frame", leafPicture(leaf)), leafLabelling(leaf)));
-      setChildren(slots.details, advice.map(advicePanel));
-    } else {
-      const header = verdictBanner(verdict, translate("leaves_together", { count: leaves.length }));
-      const thumbnails = leaves.map((leaf) => h(".thumbnail", leafPicture(leaf)));
-      setChildren(slots.result, h("article.card.result", header, h(".thumbnails", thumbnails)));
-      setChildren(slots.details, advice.map(advicePanel), leaves.map(leafCard));
-    }
+  // Put new files at the end of the photos, or one file in place of the photo at `index`.
+  function addFiles(files, index) {
+    return run(async () => {
+      const photos = [...check.photos];
+      for (const file of files) {
+        if (index === undefined && photos.length === MAX_LEAVES)
+          notices.push(describeLeftOut(file.name, "too_many_photos"));
+        else photos[index ?? photos.length] = await shrinkPhoto(file);
+      }
+      await setPhotos(photos);
+    });
   }
 
-  function removePhoto(index) {
-    return diagnose({ kept: photos.filter((_, other) => other !== index) });
+  function chooseDevice(device) {
+    setPreference("checker", device);
+    return run(() => setPhotos(check.photos));
   }
 
   function update() {
-    const options = availableCards().map((card) => ({
-      value: card.device,
-      text: `${capitalise(card.crop)} · ${card.title}`,
-    }));
-    const hasDevice = options.length > 0;
-    renderIfChanged(slots.deviceChooser, [options, chosenDevice(), busy], () => deviceChooser(options));
-    renderIfChanged(slots.buttons, [photos.length, busy, hasDevice], () => !busy && hasDevice && photoButtons());
+    const cards = checkerCards();
+    const chosen = chosenCard();
+    // The choice is stored even when it is the default, so that it cannot change when that device drops out.
+    if (chosen && chosen.device !== getPreference("checker")) {
+      if (getPreference("checker")) notices.push(translate("checker_changed", { crop: optionText(chosen) }));
+      setPreference("checker", chosen.device);
+    }
+    if (!chosen?.online && check.photos.length && !check.result) failedWhileOffline = true;
+    if (failedWhileOffline && chosen?.online && !busy) return run(() => {});
+    const canCheck = Boolean(chosen?.online);
+    const options = cards.map((card) => [card.device, optionText(card), card.online]);
+    renderIfChanged(slots.chooser, [options, chosen?.device, busy, fleet.error], () => deviceChooser(cards, chosen));
+    renderIfChanged(slots.notices, notices, () => notices.map((text) => h("p.notice", { role: "alert" }, text)));
+    const buttonInputs = [check.photos.length, busy, canCheck, Boolean(check.result)];
+    renderIfChanged(slots.buttons, buttonInputs, () => !busy && photoButtons(canCheck));
+    const result = busy ? "busy" : check.result;
+    if (result !== shownResult) renderResult();
+    shownResult = result;
   }
 
-  function deviceChooser(options) {
-    if (!options.length) return h("p.notice", translate("no_checker"));
-    const chosen = chosenDevice();
-    const elements = options.map(({ value, text }) => h("option", { value, selected: value === chosen }, text));
-    const onchange = (event) => {
-      setPreference("checker", event.target.value);
-      diagnose();
-    };
-    return h("label", translate("crop"), h("select", { onchange, disabled: busy }, elements));
-  }
-
-  function photoButtons() {
-    const onFiles = (files) => diagnose({ files });
-    const cameraText = translate(photos.length ? "add_leaf" : "take_photo");
-    const pickers = [
-      filePicker(".primary", [icon("camera"), cameraText], { capture: "environment" }, onFiles),
-      filePicker("", [icon("photos"), translate("choose_photos")], { multiple: "" }, onFiles),
+  function deviceChooser(cards, chosen) {
+    if (!chosen) return h("p.notice", translate("no_checker"));
+    const option = (card) =>
+      h("option", { value: card.device, selected: card.device === chosen.device }, optionText(card));
+    const onchange = (event) => chooseDevice(event.target.value);
+    const standIn = cards.find(
+      (card) => card.online && card.crop === chosen.crop && card.simulated === chosen.simulated,
+    );
+    return [
+      h("label", translate("crop"), h("select", { onchange, disabled: busy }, cards.map(option))),
+      !chosen.online &&
+        !fleet.error &&
+        h("p.notice", { role: "alert" }, translate("checker_offline", { name: chosen.title })),
+      !chosen.online && standIn && switchButton(standIn),
     ];
-    if (!photos.length) {
+  }
+
+  function switchButton(card) {
+    return button(".primary", translate("check_as", { crop: optionText(card) }), () => chooseDevice(card.device));
+  }
+
+  function renderResult() {
+    const result = busy ? null : check.result;
+    setChildren(
+      slots.result,
+      busy ? h(".empty", spinner(), h("p", translate("checking"))) : result && resultCard(result),
+    );
+    setChildren(slots.leaves, result?.leaves.length > 1 && result.leaves.map(leafCard));
+    renderAdvice();
+  }
+
+  function renderAdvice() {
+    setChildren(slots.advice, !busy && check.result && adviceOnPlant(check.result.leaves).map(advicePanel));
+  }
+
+  function resultCard({ verdict, leaves, better_devices }) {
+    const betterCards = better_devices.map((device) => fleet.cards.get(device)).filter(Boolean);
+    const otherCrops = betterCards.length > 0 && h(".caption.controls", betterCards.map(switchButton));
+    const checked = (text) => [text, " · ", timeAgo(check.time)];
+    let header = verdictBanner(verdict, checked(translate("this_leaf")));
+    if (otherCrops) header = banner("uncertain", checked(translate("this_leaf")), translate("other_crop"));
+    else if (leaves.length > 1) header = plantBanner(verdict, leaves, checked);
+    const pictures =
+      leaves.length > 1
+        ? h(".leaf-grid", leaves.map(leafThumbnail))
+        : [leafFrame(leaves[0]), !otherCrops && labelling(leaves[0])];
+    return h("article.card.result", header, otherCrops, pictures);
+  }
+
+  function leafThumbnail(leaf, index) {
+    const tone = diagnosisTone(leaf);
+    const text = leaf.status === "healthy" ? translate("answer_healthy") : verdictText(leaf);
+    const content = [
+      h(".frame", picture(jpegDataUrl(leaf.image)), h("span.badge", String(index + 1))),
+      h(`span.status-line.${tone}`, statusIcon(tone), h("span", text)),
+    ];
+    return h(
+      "div",
+      button(".leaf-link", content, () => slots.leaves.children[index].scrollIntoView()),
+      !isAnswered(leaf) && retakePicker(index),
+    );
+  }
+
+  function retakePicker(index) {
+    return filePicker(".retake", translate("take_again"), { capture: "environment" }, (files) =>
+      addFiles(files, index),
+    );
+  }
+
+  function leafCard(leaf, index) {
+    const remove = () => run(() => setPhotos(check.photos.filter((_, other) => other !== index)));
+    const removeButton = button(".overlay-button", [icon("cross"), translate("remove")], remove);
+    const caption = h(".caption", h("p.verdict", verdictText(leaf)), h("p.detail", detailText(leaf)));
+    return h(
+      "article.card.leaf",
+      leafFrame(leaf, h("span.badge", String(index + 1)), removeButton),
+      caption,
+      labelling(leaf),
+    );
+  }
+
+  function labelling(leaf) {
+    const { device, choices } = check.result;
+    const onSaved = (label) => {
+      leaf.label = label;
+      saveCheck();
+      renderAdvice();
+    };
+    // The hub holds photos only in memory, and gives one that is sent again the same key.
+    const resend = async () => {
+      const { result } = check;
+      await diagnosePhotos(device);
+      check.result = result;
+    };
+    const imageUrl = jpegDataUrl(leaf.image);
+    return labelControls({ device, subject: { held: leaf.held }, diagnosis: leaf, choices, imageUrl, onSaved, resend });
+  }
+
+  function photoButtons(canCheck) {
+    const count = check.photos.length;
+    const cameraText = translate(count ? "add_leaf" : "take_photo");
+    const pickers = canCheck && [
+      filePicker(".primary", [icon("camera"), cameraText], { capture: "environment" }, addFiles),
+      filePicker("", [icon("photos"), translate("choose_photos")], { multiple: "" }, addFiles),
+    ];
+    if (!count) {
       const hints = [h("p", translate("check_hint")), h("p.muted", translate("check_several"))];
       return [h(".panel.instructions", icon("leaf"), hints), pickers, h("p.small", translate("check_private"))];
     }
-    const startAgain = button("", [icon("leaf"), translate("new_plant")], () => diagnose({ kept: [] }));
-    return [photos.length < MAX_LEAVES && pickers, startAgain];
+    return [
+      !check.result && h("p.muted", translate("photos_waiting", { count })),
+      !check.result && canCheck && button("", translate("try_again"), () => run(() => {})),
+      count < MAX_LEAVES && pickers,
+      button("", [icon("leaf"), translate("new_plant")], () => run(() => setPhotos([]))),
+    ];
   }
 
-  const element = h(".stack", slots.deviceChooser, slots.result, slots.buttons, slots.details);
-  return { tab: "check", title: translate("tab_check"), element, update };
+  restoreCheck().then(() => {
+    busy = false;
+    // A result holds names and advice in the language that it was asked for.
+    if (check.photos.length && check.result?.language !== language.code) run(() => {});
+    else update();
+  });
+  return { tab: "check", title: translate("tab_check"), element: h(".stack", Object.values(slots)), update };
 }
 
-// The cards of the devices that can diagnose a photo now.
-function availableCards() {
-  const cards = cardsWorstFirst().filter((card) => card.online && card.crop);
-  return cards.sort((a, b) => a.device.localeCompare(b.device));
+const leafFrame = (leaf, ...overlays) => h(".frame", picture(jpegDataUrl(leaf.image)), overlays);
+
+// The verdict on several leaves. It is never healthy while any leaf has no answer, since that may be the diseased one.
+function plantBanner(verdict, leaves, withTime) {
+  const declined = leaves.flatMap((leaf, index) => (isAnswered(leaf) ? [] : [String(index + 1)]));
+  const judged = leaves.length - declined.length;
+  const overline = withTime(translate("leaves_judged", { judged, count: leaves.length }));
+  const request = declined.length > 0 && h("p.warning", translate("retake_these", { numbers: formatList(declined) }));
+  if (!judged || verdict.status === "diseased") return [verdictBanner(verdict, overline), judged > 0 && request];
+  if (request) return [banner("uncertain", overline, translate("not_finished")), request];
+  return banner("healthy", overline, translate("leaves_healthy"), detailText(verdict));
 }
 
-// The name of the device that was chosen last, if it is available, or else of the first that is.
-function chosenDevice() {
-  const names = availableCards().map((card) => card.device);
-  return names.find((name) => name === getPreference("checker")) ?? names[0];
+// The advice on the worst that the leaves show. The farmer's label for a leaf takes the place of the model's verdict.
+function adviceOnPlant(leaves) {
+  const findings = leaves.map(({ label, status, advice }) => ({
+    status: label?.answer ?? status,
+    advice: label?.advice ?? advice,
+  }));
+  const diseased = findings.filter(({ status }) => status === "diseased");
+  const doubtful = findings.filter(({ status }) => status !== "healthy");
+  const worst = [diseased, doubtful, findings].find((group) => group.length);
+  return [...new Map(worst.flatMap(({ advice }) => advice).map((advice) => [advice.name, advice])).values()];
+}
+
+// The cards of the devices that can diagnose a photo now, and of the chosen one even if it cannot. Real ones come first.
+function checkerCards() {
+  const cards = [...fleet.cards.values()].map(displayedCard);
+  const usable = cards.filter((card) => card.crop && (card.online || card.device === getPreference("checker")));
+  return usable.sort((a, b) => a.simulated - b.simulated || a.device.localeCompare(b.device));
+}
+
+function chosenCard() {
+  const cards = checkerCards();
+  return cards.find((card) => card.device === getPreference("checker")) ?? cards[0];
+}
+
+function optionText({ device, crop, title, simulated }) {
+  const parts = [capitalise(crop), !fleet.checkOnly.includes(device) && title, simulated && translate("simulated")];
+  return parts.filter(Boolean).join(" · ");
 }
 
 function filePicker(classes, content, attributes, onFiles) {
@@ -135,32 +268,4 @@ function filePicker(classes, content, attributes, onFiles) {
     if (files.length) onFiles(files);
   };
   return h(`label.button${classes}`, input, content);
-}
-
-function uploadPhotos(device, photos) {
-  const form = new FormData();
-  for (const photo of photos) form.append("photo", photo, "leaf");
-  return post(`${deviceUrl(device)}/check`, form);
-}
-
-// Encode a photo again at a smaller size, which spares the Wi-Fi and leaves its location on the phone.
-// If the browser cannot decode the file, it is returned as it is, and the hub converts it.
-async function shrinkPhoto(file) {
-  const image = h("img", { src: URL.createObjectURL(file) });
-  try {
-    await image.decode();
-    const scale = Math.min(1, MAX_SIDE_PIXELS / Math.max(image.naturalWidth, image.naturalHeight));
-    const canvas = h("canvas", { width: image.naturalWidth * scale, height: image.naturalHeight * scale });
-    const context = canvas.getContext("2d");
-    context.imageSmoothingQuality = "high";
-    context.fillStyle = "#fff"; // JPEG has no transparency.
-    context.fillRect(0, 0, canvas.width, canvas.height);
-    context.drawImage(image, 0, 0, canvas.width, canvas.height);
-    const jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", JPEG_QUALITY));
-    return jpeg ?? file;
-  } catch {
-    return file;
-  } finally {
-    URL.revokeObjectURL(image.src);
-  }
 }

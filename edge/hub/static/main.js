@@ -6,14 +6,16 @@
 //   tab         the tab to highlight
 //   hideTabs    whether to leave out the tab bar
 //   back        the address of the back button
-//   scroll      the position to scroll to when it opens
-//   update()    is called whenever the fleet changes
+//   update()    is called when it opens, and whenever the fleet changes
 //   close()     is called when another screen opens
+//
+// The overview, the leaf check and the screens that Back leads to are kept while another is open, with their state.
 
 import { aimScreen } from "./aim-screen.js";
 import { announceNewAlerts } from "./alerts.js";
 import { collectedScreen } from "./collected-screen.js";
 import { deviceScreen } from "./device-screen.js";
+import { reloadMissingPictures } from "./diagnosis.js";
 import { h, icon, refreshTimesAgo, renderIfChanged, setChildren, sleep, spinner } from "./dom.js";
 import { fleet, pollFleet } from "./fleet.js";
 import { historyEntryScreen, historyScreen } from "./history-screen.js";
@@ -22,19 +24,22 @@ import { ignoredSpotsScreen } from "./ignored-spots-screen.js";
 import { leafCheckScreen } from "./leaf-check-screen.js";
 import { overviewScreen } from "./overview-screen.js";
 import { pairingScreen } from "./pairing-screen.js";
-import { applyTheme, systemDarkMode } from "./preferences.js";
+import { adoptPreferencesFromQuery, applyTheme, systemDarkMode } from "./preferences.js";
 import { settingsScreen } from "./settings-screen.js";
+import { ignoreDoubleTaps } from "./taps.js";
 
 const TABS = [
   { name: "crops", href: "#/", iconName: "leaf" },
   { name: "check", href: "#/check", iconName: "camera" },
   { name: "settings", href: "#/settings", iconName: "settings" },
 ];
+const ALWAYS_KEPT = ["overview", "check"];
 const LANGUAGE_RETRY_MS = 2000;
 const REFRESH_TIMES_MS = 10_000;
 
 let screen;
 let screenKey; // This identifies the open screen, which is kept for as long as its key stays the same.
+const keptScreens = new Map(); // From a key to {screen, scroll}.
 
 const byId = (id) => document.getElementById(id);
 const loadingScreen = () => ({ element: h(".empty", spinner()), hideTabs: true });
@@ -71,24 +76,32 @@ function createDeviceScreen(card, subpage, id) {
     case "collected":
       return collectedScreen(card);
     case "history":
-      if (id) return historyEntryScreen(card, id);
-      return historyScreen(card, { backFromEntry: screenKey?.startsWith(`${location.hash}/`) });
+      return id ? historyEntryScreen(card, id) : historyScreen(card);
     default:
       return deviceScreen(card, { scrollToAdvice: subpage === "advice" });
   }
 }
 
+function openScreen(key, create) {
+  screen?.close?.();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  if (screen) keptScreens.set(screenKey, { screen, scroll: window.scrollY });
+  const kept = keptScreens.get(key);
+  for (const other of keptScreens.keys()) {
+    if (!ALWAYS_KEPT.includes(other) && !key.startsWith(`${other}/`)) keptScreens.delete(other);
+  }
+  screen = kept?.screen ?? create();
+  screenKey = key;
+  setChildren(byId("screen"), screen.element);
+  screen.update?.();
+  window.scrollTo(0, kept?.scroll ?? 0);
+}
+
 function render() {
   const { key, create } = resolveRoute();
-  if (key !== screenKey) {
-    screen?.close?.();
-    document.querySelector("dialog")?.close();
-    screen = create();
-    screenKey = key;
-    setChildren(byId("screen"), screen.element);
-    window.scrollTo(0, screen.scroll ?? 0);
-  }
-  screen.update?.();
+  if (key !== screenKey) openScreen(key, create);
+  else screen.update?.();
+  reloadMissingPictures();
   renderTopBar();
   renderNotices();
   renderTabs();
@@ -139,6 +152,9 @@ async function loadLanguageWithRetries() {
 }
 
 async function start() {
+  history.scrollRestoration = "manual";
+  ignoreDoubleTaps();
+  adoptPreferencesFromQuery();
   applyTheme();
   systemDarkMode.onchange = applyTheme;
   await loadLanguageWithRetries();

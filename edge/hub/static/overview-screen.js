@@ -1,11 +1,12 @@
 // The first screen: a card for every device, with the worst first.
 
-import { alertRow, pushStatusText } from "./alerts.js";
+import { cardAlerts } from "./alerts.js";
 import { deviceRoute } from "./api.js";
 import { cardCaption, framedPicture, marksShown, thumbnail } from "./diagnosis.js";
-import { button, emptyState, h, icon, renderIfChanged, setChildren, statusIcon } from "./dom.js";
+import { button, emptyState, h, icon, keyedList, renderIfChanged, statusIcon } from "./dom.js";
 import { translate } from "./i18n.js";
-import { TONES, cardBanner, cardWarning, cardsWorstFirst } from "./status.js";
+import { pushStatusText } from "./push.js";
+import { TONES, cardBanner, cardWarnings, cardsWorstFirst } from "./status.js";
 
 const CARDS_PER_PAGE = 20;
 const MIN_DEVICES_FOR_COMPACT_LAYOUT = 3; // It has counts at the top, and small cards for devices with no disease.
@@ -27,7 +28,7 @@ export function overviewScreen() {
   });
   const list = h(".cards");
   const footer = h(".stack");
-  let cardElements = new Map();
+  const renderList = keyedList(list, "article");
   let maxShown = CARDS_PER_PAGE;
 
   function update() {
@@ -35,33 +36,22 @@ export function overviewScreen() {
     const query = search.value.trim().toLowerCase();
     const matching = cards.filter((card) => `${card.title} ${card.device}`.toLowerCase().includes(query));
     const compact = cards.length >= MIN_DEVICES_FOR_COMPACT_LAYOUT;
-    const tones = cards.map((card) => card.tone);
+    const totals = TONES.map((tone) => cards.filter((card) => isCountedAs(card, tone)).length);
     counts.hidden = !compact;
     search.hidden = cards.length < MIN_DEVICES_FOR_SEARCH && !query;
-    renderIfChanged(counts, tones, () => statusCounts(tones));
-    renderList(matching.slice(0, maxShown), compact);
+    renderIfChanged(counts, totals, () => statusCounts(totals));
+    renderList(
+      matching.slice(0, maxShown),
+      (card) => card.device,
+      (element, card) => renderCard(element, card, compact),
+    );
     const hasMore = matching.length > maxShown;
-    renderIfChanged(footer, [hasMore, cards.length > 0, pushStatusText()], () => [
+    renderIfChanged(footer, [hasMore, cards.length > 0, matching.length > 0, pushStatusText()], () => [
       hasMore && button("", translate("show_more"), showMore),
       !cards.length && emptyState("leaf", translate("no_devices")),
+      cards.length > 0 && !matching.length && emptyState("leaf", translate("no_match")),
       h("a.push-note", { href: "#/settings" }, icon("bell"), h("span", pushStatusText())),
     ]);
-  }
-
-  // Each device keeps its element, and the list is rebuilt only when the order changes.
-  function renderList(cards, compact) {
-    cardElements = new Map(cards.map((card) => [card.device, renderCard(card, compact)]));
-    const ordered = [...cardElements.values()];
-    const sameOrder =
-      ordered.length === list.children.length && ordered.every((element, index) => element === list.children[index]);
-    if (!sameOrder) setChildren(list, ordered);
-  }
-
-  function renderCard(card, compact) {
-    const small = compact && !card.diseases.length && card.tone !== "diseased";
-    const element = cardElements.get(card.device) ?? h("article");
-    element.className = card.tone === "offline" ? "card stale" : "card";
-    return renderIfChanged(element, [card, small, marksShown()], () => cardContent(card, small));
   }
 
   function showMore() {
@@ -72,9 +62,18 @@ export function overviewScreen() {
   return { tab: "crops", element: h(".stack.wide", counts, search, list, footer), update };
 }
 
-function statusCounts(tones) {
-  return TONES.map((tone) => {
-    const count = tones.filter((other) => other === tone).length;
+function renderCard(element, card, compact) {
+  const small = compact && !card.diseases.length && card.tone !== "diseased";
+  element.className = card.tone === "offline" ? "card stale" : "card";
+  renderIfChanged(element, [card, small, marksShown()], () => cardContent(card, small));
+}
+
+// A device that is out of contact counts as such even if it is diseased, so it may count twice.
+const isCountedAs = (card, tone) => (tone === "offline" ? !card.online : card.tone === tone);
+
+function statusCounts(totals) {
+  return TONES.map((tone, index) => {
+    const count = totals[index];
     return h(
       count ? `.count.${tone}` : ".count.none",
       h("strong", statusIcon(tone), String(count)),
@@ -84,13 +83,9 @@ function statusCounts(tones) {
 }
 
 function cardContent(card, small) {
-  const { device, latest, simulated } = card;
+  const { device, latest, simulated, spots } = card;
   const href = deviceRoute(device);
-  const header = [
-    h("a", { href }, cardBanner(card, card.title, icon("next"))),
-    cardWarning(card),
-    card.alert && alertRow(device, card.alert),
-  ];
+  const header = [h("a", { href }, cardBanner(card, card.title, icon("next"))), cardWarnings(card), cardAlerts(card)];
   if (small) {
     return [
       header,
@@ -100,7 +95,7 @@ function cardContent(card, small) {
   }
   return [
     header,
-    latest && framedPicture(device, latest, { simulated, loading: "lazy" }),
+    latest && framedPicture(device, latest, { simulated, spots, loading: "lazy" }),
     h("a.card-summary", { href }, cardCaption(card)),
     card.diseases.length > 0 &&
       h("a.button.card-action", { href: `${href}/advice` }, translate("what_to_do"), icon("next")),

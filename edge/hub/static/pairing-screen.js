@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { h, icon, setChildren, spinner } from "./dom.js";
 import { translate } from "./i18n.js";
+import { preferencesAsQuery } from "./preferences.js";
 import { languageChooser } from "./settings-screen.js";
 
 const NAME_LOOKUP_TIMEOUT_MS = 3000;
@@ -22,7 +23,7 @@ export function pairingScreen(scannedCode, hubName) {
   // A phone that can resolve the hub's name pairs under it, because its cookie then outlives a change of address.
   async function pairWithScannedCode() {
     const origin = await findMdnsOrigin(hubName);
-    if (origin) location.replace(`${origin}/#/pair/${scannedCode}`);
+    if (origin) location.replace(`${origin}/?${preferencesAsQuery()}#/pair/${scannedCode}`);
     else await redeemCode(scannedCode);
   }
 

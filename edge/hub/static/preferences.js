@@ -18,6 +18,19 @@ export function setPreference(name, value) {
   }
 }
 
+// Each address of the hub has a storage of its own, so a move from one to another takes these along in the query.
+const PORTABLE = ["language", "theme"];
+
+export function preferencesAsQuery() {
+  return new URLSearchParams(PORTABLE.filter(getPreference).map((name) => [name, getPreference(name)]));
+}
+
+export function adoptPreferencesFromQuery() {
+  const query = new URLSearchParams(location.search);
+  for (const name of PORTABLE) if (query.has(name)) setPreference(name, query.get(name));
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+
 export const systemDarkMode = matchMedia("(prefers-color-scheme: dark)");
 export const chosenTheme = () => getPreference("theme") ?? "auto";
 

@@ -1,84 +1,37 @@
-// Settings: the language, the theme, test alerts, paired phones and downloads.
+// Settings: the language, the theme, alerts, paired phones and downloads.
 
-import { pushStatusText, soundAlert } from "./alerts.js";
-import { get, post } from "./api.js";
-import {
-  button,
-  downloadLink,
-  h,
-  icon,
-  openSheet,
-  renderIfChanged,
-  section,
-  setChildren,
-  showToast,
-  slot,
-  toggleButton,
-} from "./dom.js";
-import { formatDate, language, translate } from "./i18n.js";
+import { downloadUrl, get } from "./api.js";
+import { downloadLink, h, renderIfChanged, section, setChildren, slot, toggleButton } from "./dom.js";
+import { fleet } from "./fleet.js";
+import { language, translate } from "./i18n.js";
+import { liveData } from "./live.js";
+import { phonesSection } from "./phones.js";
 import { applyTheme, chosenTheme, setPreference } from "./preferences.js";
+import { alertSettings } from "./push.js";
 
 const THEMES = ["auto", "light", "dark"];
 
 export function settingsScreen() {
-  const slots = { pushStatus: slot(), ntfy: slot(), testResult: slot(), phones: slot(), downloads: slot() };
+  const slots = { phones: slot(), downloads: slot() };
+  const alerts = alertSettings();
+  const settings = liveData(() => get("api/settings"), render);
 
-  async function load() {
-    const settings = await get("api/settings");
-    const phoneRows = settings.phones.map((phone) => phoneRow(phone, phone.id === settings.this_phone));
-    const invitation = settings.lan ? invitationForm() : h("p", translate("error_no_lan"));
-    setChildren(slots.ntfy, settings.ntfy && ntfyDetails(settings.ntfy));
-    setChildren(slots.phones, section(translate("phones"), phoneRows, invitation));
-    setChildren(slots.downloads, downloadsSection(settings.labelled));
-  }
-
-  async function sendTestAlert() {
-    soundAlert(translate("test_message"));
-    const { push } = await post("api/test-alert");
-    setChildren(slots.testResult, h("p.warning", { role: "status" }, testResultText(push)));
-  }
-
-  function phoneRow({ id, name, seen }, isThisPhone) {
-    const revoke = async () => {
-      if (!confirm(translate("revoke_sure", { name }))) return;
-      await post(`api/phones/${id}/revoke`);
-      if (!isThisPhone) await load();
-    };
-    const note = isThisPhone ? translate("this_phone") : translate("phone_seen", { day: formatDate(seen) });
-    const text = h("div", h("p.emphasis", name), h("p.muted", note));
-    return h(".phone", icon("phone"), text, button("", translate("remove"), revoke));
-  }
-
-  function invitationForm() {
-    const nameInput = h("input", { maxLength: 40 });
-    const invite = async () => {
-      const { qr, code, page, minutes } = await post("api/phones", { name: nameInput.value });
-      const instructions = h("p", translate("invite_how", { page, minutes }));
-      const dialog = openSheet(
-        translate("invite"),
-        h("img.qr", { src: qr, alt: "QR" }),
-        instructions,
-        h("p.code", code),
-      );
-      dialog.addEventListener("close", load);
-    };
-    return [
-      h("label", translate("invite_name"), nameInput),
-      button(".primary", [icon("phone"), translate("invite")], invite),
-    ];
+  function render({ labelled, ...pairing }) {
+    renderIfChanged(slots.phones, pairing, () => phonesSection(pairing, settings.reload));
+    renderIfChanged(slots.downloads, labelled, () => downloadsSection(labelled));
   }
 
   function update() {
-    renderIfChanged(slots.pushStatus, pushStatusText(), () => h("p", pushStatusText()));
+    alerts.update();
+    settings.update(fleet.hubRevision);
   }
 
-  load().catch((error) => showToast(error.message));
-  const testButton = button("", [icon("bell"), translate("test_alert")], sendTestAlert);
   const element = h(
     ".stack",
     section(translate("language"), languageChooser()),
     section(translate("theme"), themeChooser()),
-    section(translate("alerts"), slots.pushStatus, slots.ntfy, testButton, slots.testResult),
+    alerts.element,
+    settings.status,
     slots.phones,
     slots.downloads,
   );
@@ -109,20 +62,11 @@ function themeChooser() {
   return render();
 }
 
-function ntfyDetails({ server, topic }) {
-  return h("dl", h("dt", translate("ntfy_server")), h("dd", server), h("dt", translate("ntfy_topic")), h("dd", topic));
-}
-
-function testResultText(push) {
-  if (!push) return translate("test_page_only");
-  if (push.error) return translate("reach_failing", { error: push.error });
-  return translate("test_sent");
-}
-
 function downloadsSection(labelledCount) {
   return section(
     translate("downloads"),
-    downloadLink("api/history.csv", translate("download_history")),
-    labelledCount > 0 && downloadLink("api/photos.zip", translate("download_photos", { count: labelledCount })),
+    downloadLink(downloadUrl("history.csv"), translate("download_history")),
+    labelledCount > 0 &&
+      downloadLink(downloadUrl("photos.zip"), translate("download_photos", { count: labelledCount })),
   );
 }

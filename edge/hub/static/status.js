@@ -29,7 +29,7 @@ export function displayedCard(card) {
 export function cardsWorstFirst() {
   const byTone = (a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone);
   const possibleDiseaseFirst = (a, b) => Number(b.standing === "possible") - Number(a.standing === "possible");
-  const cards = [...fleet.cards.values()].map(displayedCard);
+  const cards = [...fleet.cards.values()].filter((card) => !fleet.checkOnly.includes(card.device)).map(displayedCard);
   return cards.sort((a, b) => byTone(a, b) || possibleDiseaseFirst(a, b) || TITLE_ORDER.compare(a.title, b.title));
 }
 
@@ -44,14 +44,13 @@ export function cardBanner(card, overline, ...trailing) {
   return banner(card.tone, overline, translate(`standing_${card.standing}`), diseases, ...trailing);
 }
 
-// Say why the card may not reflect the crop, and what to do about it. Returns null if nothing is wrong.
-export function cardWarning(card) {
+// Say why the card may not reflect the crop, and what to do about it. Each warning stays for as long as it is true.
+export function cardWarnings(card) {
   if (!card.online) return offlineWarning(card);
-  if (card.camera_failed) return h("p.warning", translate("hint_camera"));
-  if (card.only_alarms && card.standing !== "stopped") return h("p.warning", translate("hint_only_alarms"));
-  if (["stopped", "blind"].includes(card.standing)) return h("p.warning", translate(`hint_${card.standing}`));
-  if (card.paused) return h("p.warning", translate("hint_paused"));
-  return null;
+  // A camera that has failed is also blind after a day, but its own hint says what to do.
+  const problems = card.problems.filter((problem) => problem !== "blind" || !card.problems.includes("camera"));
+  const hints = problems.length || !card.paused ? problems : ["paused"];
+  return hints.map((hint) => h("p.warning", translate(`hint_${hint}`)));
 }
 
 function offlineWarning(card) {

@@ -27,6 +27,8 @@ class DatabaseSpec:
     name: str
     version: int
     schema: str
+    migrations: tuple[str, ...] = ()
+    """The SQL that takes a file from format 1 to 2, from 2 to 3, and so on."""
     write_ahead_log: bool = False
     """This suits a file that is written all the time. Without it, a file can still be opened on a full disk."""
 
@@ -44,8 +46,8 @@ class HubDatabase:
     A damaged file is set aside and replaced. While the file cannot be opened, the database is held in memory.
 
     A `guest` is another process, such as a command run with sudo beside the hub. It never creates, moves or replaces
-    the file, and raises `StorageError` instead. SQLite gives any journal that root makes to the file's owner, so a
-    guest leaves nothing behind that the hub cannot open.
+    the file, and raises `StorageError` instead. It leaves an older format as it is, since an older hub may be running.
+    SQLite gives any journal that root makes to the file's owner, so a guest leaves nothing that the hub cannot open.
     """
 
     def __init__(self, state_dir: Path, spec: DatabaseSpec, *, guest: bool = False) -> None:
@@ -153,12 +155,16 @@ class HubDatabase:
         return connection
 
     def _set_up(self, connection: SqliteConnection) -> None:
-        """Check the format, and create the tables if the database is new."""
+        """Check the format, and create the tables if the database is new or migrate them if it is older."""
         spec = self._spec
-        if connection.read_format(newest=spec.version) == 0:
+        version = connection.read_format(newest=spec.version)
+        if version == 0:
             connection.executescript(
                 f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {spec.schema}; PRAGMA user_version = {spec.version}; COMMIT"
             )
+        elif version < spec.version and not self._guest:
+            changes = "; ".join(spec.migrations[version - 1 :])
+            connection.executescript(f"BEGIN; {changes}; PRAGMA user_version = {spec.version}; COMMIT")
         if spec.write_ahead_log:
             # A power cut may lose the end of the log. That becomes a gap, and the devices are asked for it again.
             connection.executescript(

@@ -8,7 +8,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from datetime import tzinfo
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from edge.errors import DataError
 from edge.hub.storage.database import HubDatabase
@@ -34,12 +36,25 @@ HISTORY_COLUMNS = (
     "source",
     "simulated",
     "farmer_says",
+    "name",
+    "local_time",
+    "model_says",
+    "farmer_agrees",
 )
 MAX_FILE_NAME_PART_BYTES = 100
 _BYTE_ORDER_MARK = "\ufeff".encode()
 """This tells Excel that a CSV file is UTF-8."""
 _FORMULA_START = re.compile(r"""(\A|[;,\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 """This also matches after a separator, because a spreadsheet that is set to another separator splits the cell there."""
+
+_AGREEMENT_WORDS = {True: "yes", False: "no", None: ""}
+
+
+class DatasetFile(NamedTuple):
+    path: PurePosixPath
+    content: bytes
+    time: int
+    """When it was last labelled, in seconds since 1970."""
 
 
 def export_photos(state_dir: Path, out: Path) -> dict[Path, int]:
@@ -48,10 +63,11 @@ def export_photos(state_dir: Path, out: Path) -> dict[Path, int]:
         raise DataError(f"{out}: already holds files, whose labels may be out of date; name a new folder")
     counts: Counter[Path] = Counter()
     with closing(HubDatabase(state_dir, LABELS_DB, guest=True)) as database:
-        for relative_path, content in iter_dataset_files(LabelStore(database)):
+        for relative_path, content, labelled_at in iter_dataset_files(LabelStore(database)):
             path = out / relative_path
             _make_folder(path.parent)
             path.write_bytes(content)
+            os.utime(path, (labelled_at, labelled_at))
             _give_to_sudo_user(path)
             if path.suffix == ".jpg":
                 counts[out / relative_path.parts[0]] += 1
@@ -60,8 +76,8 @@ def export_photos(state_dir: Path, out: Path) -> dict[Path, int]:
     return counts
 
 
-def export_history(state_dir: Path, out: Path, device: str | None = None) -> None:
-    """Write the diagnoses of one device, or of all, into a new CSV file."""
+def export_history(state_dir: Path, out: Path, device: str | None = None, zone: tzinfo | None = None) -> None:
+    """Write the diagnoses of one device, or of all, into a new CSV file. `zone` is as in `iter_history_csv`."""
     if out.exists():
         raise DataError(f"{out}: already exists; name a new file")
     with (
@@ -73,22 +89,29 @@ def export_history(state_dir: Path, out: Path, device: str | None = None) -> Non
             raise DataError(f"the hub has no history of {device!r}; give the name that its config has as `device`")
         _make_folder(out.parent)
         with atomic_write(out) as draft, draft.open("wb") as file:
-            file.writelines(iter_history_csv(history, LabelStore(labels_database), device))
+            file.writelines(iter_history_csv(history, LabelStore(labels_database), device, zone))
             _give_to_sudo_user(draft)
 
 
-def iter_history_csv(history: HistoryStore, labels: LabelStore, device: str | None = None) -> Iterator[bytes]:
-    """Yield the CSV file of one device's history, or of all, in chunks."""
-    farmer_says = {(name, subject): _describe_label(label) for name, subject, label in labels}
+def iter_history_csv(
+    history: HistoryStore, labels: LabelStore, device: str | None = None, zone: tzinfo | None = None
+) -> Iterator[bytes]:
+    """Yield the CSV file of one device's history, or of all, in chunks.
+
+    The column `local_time` is in `zone`, or in this computer's time zone if that is None.
+    """
+    label_by_id = {(name, subject): label for name, subject, label in labels}
+    titles = {name: snapshot.health.name for name, snapshot in history.load_snapshots().items() if snapshot.health}
     yield _BYTE_ORDER_MARK + _encode_csv([HISTORY_COLUMNS])
     for batch in history.iter_diagnosis_batches(device):
         yield _encode_csv(
-            _make_history_row(name, diagnosis, farmer_says.get((name, diagnosis.id))) for name, diagnosis in batch
+            _make_history_row(name, titles.get(name) or name, diagnosis, label_by_id.get((name, diagnosis.id)), zone)
+            for name, diagnosis in batch
         )
 
 
-def iter_dataset_files(labels: LabelStore) -> Iterator[tuple[PurePosixPath, bytes]]:
-    """Yield the path and content of each file in the exported data sets, of which there is one for each crop."""
+def iter_dataset_files(labels: LabelStore) -> Iterator[DatasetFile]:
+    """Yield each file in the exported data sets, of which there is one for each crop."""
     photos_by_crop: dict[str, list[LabelledPhoto]] = defaultdict(list)
     for photo in labels:
         photos_by_crop[_make_safe_name(photo.label.crop).lower()].append(photo)
@@ -101,9 +124,7 @@ def escape_formulas(cell: str | None) -> str:
     return _FORMULA_START.sub(r"\1'", cell.replace("\0", "")) if cell else ""
 
 
-def _iter_crop_files(
-    store: LabelStore, crop: str, photos: list[LabelledPhoto]
-) -> Iterator[tuple[PurePosixPath, bytes]]:
+def _iter_crop_files(store: LabelStore, crop: str, photos: list[LabelledPhoto]) -> Iterator[DatasetFile]:
     """Yield one crop's data set: a folder for each class, or images and a table if any of its models is multi-label."""
     labels = [photo.label for photo in photos]
     multi_label = any(label.multi_label for label in labels)
@@ -118,17 +139,20 @@ def _iter_crop_files(
         file_name = _make_photo_name(device, subject)
         classes = [_make_safe_name(name) for name in label.labels or healthy_labels]
         if label.answer == "other":
-            yield PurePosixPath(crop + UNSORTED_SUFFIX, file_name), jpeg
+            yield DatasetFile(PurePosixPath(crop + UNSORTED_SUFFIX, file_name), jpeg, label.time)
         elif multi_label:
             table_rows.append([file_name, *(int(column in classes) for column in columns)])
-            yield PurePosixPath(crop, "images", file_name), jpeg
+            yield DatasetFile(PurePosixPath(crop, "images", file_name), jpeg, label.time)
         else:
-            yield PurePosixPath(crop, classes[0] if classes else "healthy", file_name), jpeg
+            yield DatasetFile(PurePosixPath(crop, classes[0] if classes else "healthy", file_name), jpeg, label.time)
     if table_rows:
-        yield PurePosixPath(crop, "labels.csv"), _encode_csv([["image", *columns], *table_rows])
+        table = _encode_csv([["image", *columns], *table_rows])
+        yield DatasetFile(PurePosixPath(crop, "labels.csv"), table, max(label.time for label in labels))
 
 
-def _make_history_row(device: str, diagnosis: DiagnosisMessage, farmer_says: str | None) -> tuple[object, ...]:
+def _make_history_row(
+    device: str, title: str, diagnosis: DiagnosisMessage, label: FarmerLabel | None, zone: tzinfo | None
+) -> tuple[object, ...]:
     """Return the cells of one diagnosis, in the order of HISTORY_COLUMNS."""
     return (
         escape_formulas(device),
@@ -144,7 +168,11 @@ def _make_history_row(device: str, diagnosis: DiagnosisMessage, farmer_says: str
         escape_formulas(diagnosis.model),
         escape_formulas(diagnosis.source),
         int(diagnosis.simulated),
-        escape_formulas(farmer_says),
+        escape_formulas(_describe_label(label) if label else None),
+        escape_formulas(title),
+        diagnosis.time.astimezone(zone).replace(tzinfo=None).isoformat(" ", "seconds"),
+        escape_formulas(";".join(diagnosis.labels) or diagnosis.status),
+        _AGREEMENT_WORDS[label.agrees_with(diagnosis) if label else None],
     )
 
 

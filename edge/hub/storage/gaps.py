@@ -72,6 +72,12 @@ def find_oldest_gap(connection: Connection, stream: Stream) -> tuple[int, int] |
     return (row[0], row[1]) if row else None
 
 
+def count_missing(connection: Connection, device: str, kind: StreamKind) -> int:
+    """Count the messages that a device is known to have made, and that have not arrived."""
+    sql = "SELECT total(last - first + 1) FROM gaps WHERE device = ? AND kind = ? AND last < ?"
+    return int(connection.execute(sql, (device, kind, _MAX_SEQUENCE)).fetchone()[0])
+
+
 def list_incomplete_streams(connection: Connection) -> list[Stream]:
     return [Stream(*row) for row in connection.execute("SELECT DISTINCT device, kind, epoch FROM gaps")]
 

@@ -8,10 +8,11 @@ time.
 import time
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import msgspec
 
+from edge.hub.alerts import AlertMark, MarkedAlert
 from edge.hub.storage import gaps
 from edge.hub.storage.database import DatabaseSpec, HubDatabase
 from edge.hub.storage.gaps import Stream
@@ -20,7 +21,6 @@ from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES, split_id
 
-AlertMark = Literal["seen", "treated"]
 _Stored = TypeVar("_Stored")
 
 _ID_COLUMNS = "device TEXT, epoch TEXT, sequence INTEGER"
@@ -30,14 +30,16 @@ _TABLE_BY_KIND = {"diagnosis": "diagnoses", "alert": "alerts"}
 
 HISTORY_DB = DatabaseSpec(
     "history",
-    version=1,
+    version=2,
+    migrations=("ALTER TABLE alerts ADD COLUMN marked_at REAL",),
     write_ahead_log=True,
     schema=f"""
     CREATE TABLE diagnoses ({_ID_COLUMNS}, place INTEGER, diseased INTEGER, message BLOB,
                             UNIQUE (device, epoch, sequence));
     CREATE INDEX diagnoses_in_order ON diagnoses (device, place, epoch, sequence);
     CREATE INDEX diseased_in_order ON diagnoses (device, place, epoch, sequence) WHERE diseased;
-    CREATE TABLE alerts ({_ID_COLUMNS}, place INTEGER, mark TEXT, message BLOB, UNIQUE (device, epoch, sequence));
+    CREATE TABLE alerts ({_ID_COLUMNS}, place INTEGER, mark TEXT, message BLOB, marked_at REAL,
+                         UNIQUE (device, epoch, sequence));
     CREATE INDEX alerts_in_order ON alerts (device, place, epoch, sequence);
     CREATE TABLE photos ({_ID_COLUMNS}, size INTEGER, jpeg BLOB, UNIQUE (device, epoch, sequence));
     CREATE INDEX photo_sizes ON photos (size);
@@ -55,6 +57,8 @@ class DeviceSnapshot(msgspec.Struct, frozen=True):
     state: str | None
     health: Health | None
     clock_skew: float = msgspec.field(name="skew")
+    removed: bool = False
+    """Whether the farmer has taken the device off the page."""
 
 
 class HistoryStore:
@@ -108,7 +112,8 @@ class HistoryStore:
         if diseased_only:
             condition += " AND diseased"
         if before:
-            condition += f" AND {_comes_before_id('diagnoses')}"
+            order = "place, epoch, sequence"
+            condition += f" AND ({order}) < (SELECT {order} FROM diagnoses WHERE {_MATCH_ID})"
             values += [device, *split_id(before)]
         sql = f"SELECT message FROM diagnoses WHERE {condition} {_NEWEST_FIRST} LIMIT ?"
         rows = self.database.query(sql, *values, count)
@@ -135,21 +140,19 @@ class HistoryStore:
         sql = "SELECT hour, diseased, healthy, declined FROM hours WHERE device = ? AND hour >= ? LIMIT 1000"
         return [tuple(row) for row in self.database.query(sql, device, int(since) // 3600)]
 
-    def list_alerts(self, device: str, count: int) -> list[tuple[Alert, AlertMark | None]]:
-        """Return up to `count` alerts with their marks, newest first."""
-        sql = f"SELECT message, mark FROM alerts WHERE device = ? {_NEWEST_FIRST} LIMIT ?"
-        rows = self.database.query(sql, device, count)
-        return [(alert, mark) for message, mark in rows if (alert := _decode_stored(message, Alert))]
-
-    def mark_alert(self, device: str, alert_id: str, mark: AlertMark) -> None:
-        """Mark an alert, and mark any earlier ones that have no mark as seen."""
-        key = (device, *split_id(alert_id))
+    def count_missing_diagnoses(self, device: str) -> int:
         with self.database.transaction() as connection:
-            connection.execute(f"UPDATE alerts SET mark = ? WHERE {_MATCH_ID}", (mark, *key))
-            connection.execute(
-                f"UPDATE alerts SET mark = 'seen' WHERE device = ? AND mark IS NULL AND {_comes_before_id('alerts')}",
-                (device, *key),
-            )
+            return gaps.count_missing(connection, device, "diagnosis")
+
+    def list_alerts(self, device: str, count: int) -> list[MarkedAlert]:
+        """Return up to `count` alerts with their marks, newest first."""
+        sql = f"SELECT message, mark, marked_at FROM alerts WHERE device = ? {_NEWEST_FIRST} LIMIT ?"
+        rows = self.database.query(sql, device, count)
+        return [MarkedAlert(alert, *mark) for message, *mark in rows if (alert := _decode_stored(message, Alert))]
+
+    def mark_alert(self, device: str, alert_id: str, mark: AlertMark | None, marked_at: float) -> None:
+        sql = f"UPDATE alerts SET mark = ?, marked_at = ? WHERE {_MATCH_ID}"
+        self.database.query(sql, mark, marked_at, device, *split_id(alert_id))
 
     def load_snapshots(self) -> dict[str, DeviceSnapshot]:
         snapshots = {}
@@ -166,11 +169,6 @@ class HistoryStore:
     def delete_snapshot(self, device: str) -> None:
         """Delete a device's snapshot. Its history stays, for export and in case the device comes back."""
         self.database.query("DELETE FROM devices WHERE name = ?", device)
-
-
-def _comes_before_id(table: str) -> str:
-    """Return a SQL condition for the rows before one message. Its parameters are that message's id columns."""
-    return f"(place, epoch, sequence) < (SELECT place, epoch, sequence FROM {table} WHERE {_MATCH_ID})"
 
 
 def _decode_stored(stored: bytes, kind: type[_Stored]) -> _Stored | None:
@@ -194,12 +192,13 @@ def _insert_message(connection: Connection, device: str, message: DiagnosisMessa
     epoch, sequence = split_id(message.id)
     stream = Stream(device, "alert" if isinstance(message, Alert) else "diagnosis", epoch)
     place = _compute_place(connection, stream, sequence, message.time.timestamp())
-    # The fifth column is `mark` for an alert, which starts empty, and `diseased` for a diagnosis.
-    mark_or_diseased = None if isinstance(message, Alert) else message.status == "diseased"
-    row = (device, epoch, sequence, place, mark_or_diseased, msgspec.json.encode(message))
+    row: dict[str, object] = {"device": device, "epoch": epoch, "sequence": sequence, "place": place}
+    row["message"] = msgspec.json.encode(message)
+    if isinstance(message, DiagnosisMessage):
+        row["diseased"] = message.status == "diseased"
     gaps.record_arrival(connection, stream, sequence)
-    sql = f"INSERT OR IGNORE INTO {_TABLE_BY_KIND[stream.kind]} VALUES (?, ?, ?, ?, ?, ?)"
-    return connection.execute(sql, row).rowcount > 0
+    sql = f"INSERT OR IGNORE INTO {_TABLE_BY_KIND[stream.kind]} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+    return connection.execute(sql, tuple(row.values())).rowcount > 0
 
 
 def _compute_place(connection: Connection, stream: Stream, sequence: int, timestamp: float) -> int:

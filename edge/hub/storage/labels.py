@@ -9,6 +9,7 @@ import msgspec
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.storage.database import DatabaseSpec, HubDatabase
 from edge.mqtt.health import Health
+from edge.mqtt.messages import DiagnosisMessage
 
 LABELS_DB = DatabaseSpec(
     "labels",
@@ -38,6 +39,14 @@ class FarmerLabel(msgspec.Struct, frozen=True, kw_only=True):
     model_labels: tuple[str, ...] = msgspec.field(name="known")
     multi_label: bool
     time: int
+
+    def agrees_with(self, diagnosis: DiagnosisMessage) -> bool | None:
+        """Return whether the farmer and the model said the same, or None if the model gave no answer."""
+        if diagnosis.status not in ("healthy", "diseased"):
+            return None
+        if self.answer != diagnosis.status:
+            return False
+        return self.answer == "healthy" or set(self.labels) == set(diagnosis.labels)
 
 
 class LabelledPhoto(NamedTuple):

@@ -16,7 +16,7 @@ from edge.hub.errors import RequestError, StorageError
 from edge.hub.pairing import PairedPhone
 from edge.hub.web.http import get_hub, json_response
 
-MAX_PER_MINUTE = {"pair": 10, "check": 12, "capture": 20, "test": 4, "export": 6, "change": 300}
+MAX_PER_MINUTE = {"pair": 10, "check": 20, "capture": 20, "test": 4, "subscribe": 20, "export": 6, "change": 300}
 """For each client address. Every request that may change something counts as a `change`."""
 MAX_RATE_COUNTERS = 2000
 CSRF_HEADER = "X-Leafedge"
@@ -91,7 +91,9 @@ async def add_security_headers(request: web.Request, response: web.StreamRespons
     """Add the headers that every response has, unless its route has set them."""
     hub = get_hub(request)
     connect_sources = "'self'"
-    if hub.config.hub.lan:  # The pairing screen tests whether the phone can reach the hub by name.
+    if (
+        hub.config.hub.lan and not hub.config.hub.tls
+    ):  # The pairing screen tests whether the phone can reach the hub by name.
         connect_sources += f" http://{hub.name}.local:{hub.port}"
     headers = {
         "Cache-Control": "no-store",
@@ -128,8 +130,11 @@ def read_tokens(request: web.Request) -> list[str]:
     return tokens[-MAX_COOKIES:]
 
 
-def set_token_cookie(response: web.StreamResponse, token: str) -> None:
-    response.set_cookie(_cookie_name(token), token, max_age=COOKIE_LIFETIME_SECONDS, httponly=True, samesite="Strict")
+def set_token_cookie(request: web.Request, response: web.StreamResponse, token: str) -> None:
+    name = _cookie_name(token)
+    response.set_cookie(
+        name, token, max_age=COOKIE_LIFETIME_SECONDS, httponly=True, samesite="Strict", secure=request.secure
+    )
 
 
 def _cookie_name(token: str) -> str:
@@ -157,7 +162,7 @@ def _read_host(request: web.Request) -> str:
 def _is_allowed_host(request: web.Request) -> bool:
     hub = get_hub(request)
     host = _read_host(request)
-    if host in LOOPBACK_HOSTS or host in map(str.lower, hub.config.hub.aliases):
+    if host in (*LOOPBACK_HOSTS, *hub.certified_hosts, *map(str.lower, hub.config.hub.aliases)):
         return True
     if not hub.config.hub.lan:
         return False

@@ -11,7 +11,8 @@ from edge.advice import Language
 from edge.hub.app import Hub
 from edge.hub.errors import RequestError
 from edge.hub.fleet import TrackedDevice
-from edge.hub.web.views import DeviceView
+from edge.hub.uploads import CachedPhoto
+from edge.hub.web.views import DeviceView, Json
 from edge.mqtt.topics import ID_PATTERN
 
 HUB = web.AppKey("hub", Hub)
@@ -39,6 +40,17 @@ def get_device(request: web.Request) -> TrackedDevice:
 def make_device_view(request: web.Request, device: TrackedDevice) -> DeviceView:
     """Return a view of the device in the request's language."""
     return DeviceView(device, get_hub(request).languages.get_adviser(get_language(request), device))
+
+
+def cache_for_labelling(request: web.Request, subject: str, jpeg: bytes) -> Json:
+    """Cache a photo in case it gets a label. Return its key as `held`, and any `label` that it has already."""
+    hub = get_hub(request)
+    device = get_device(request)
+    label = hub.stores.labels.get_label(device.name, subject)
+    return {
+        "held": hub.photo_cache.add(CachedPhoto(device.name, subject, jpeg)),
+        "label": make_device_view(request, device).describe_label_with_advice(label),
+    }
 
 
 def validate_id(text: str) -> str:

@@ -11,10 +11,10 @@ from typing import Any
 
 from edge.advice import Advice, Adviser
 from edge.advice.spelling import STATUS_BY_REASON, choose_retake_label
+from edge.hub.alerts import DISEASE_EVENTS, MarkedAlert
 from edge.hub.fleet import TrackedDevice
-from edge.hub.storage.history import AlertMark
 from edge.hub.storage.labels import FarmerLabel
-from edge.mqtt.messages import Alert, DiagnosisMessage, LeafVerdict
+from edge.mqtt.messages import DiagnosisMessage, LeafVerdict
 
 MAX_CARD_DISEASES = 10
 _FORCED_ALARM = ("unsure", "only_alarms")
@@ -29,13 +29,14 @@ class DeviceView:
     def __init__(self, device: TrackedDevice, adviser: Adviser) -> None:
         self._device = device
         self._adviser = adviser
-        self._crop = _find_crop(device)
+        self._crop = device.crop
 
     def describe_card(self) -> Json:
         """Describe the device's card on the overview.
 
         `standing` is its `CardStatus`, and `link` its `ConnectionState`. `heard` is the age of its last message.
-        `pictured` says whether the image of its latest diagnosis has arrived.
+        `pictured` says whether the image of its latest diagnosis has arrived. `alerts` are those that are still true,
+        and are either new or treated.
         """
         device = self._device
         health = device.health
@@ -49,12 +50,12 @@ class DeviceView:
             "diseases": self._translate_labels(self._list_card_diseases()),
             "simulated": any(message.simulated for message in (latest, health) if message),
             "paused": bool(health and health.paused),
-            "camera_failed": bool(health and health.camera.error),
-            "only_alarms": device.can_only_alarm,
+            "problems": device.problems,
+            "spots": health.ignored if health else (),
             "heard": self._seconds_since_contact(),
             "latest": self.describe_entry(latest) if latest else None,
             "pictured": bool(latest and latest.id == device.image_id),
-            "alert": self.describe_alert(device.alert, None) if device.alert else None,
+            "alerts": [self.describe_alert(alert) for alert in device.current_alerts],
         }
 
     def describe_entry(self, diagnosis: DiagnosisMessage, label: FarmerLabel | None = None) -> Json:
@@ -93,14 +94,22 @@ class DeviceView:
             return None
         return {"answer": label.answer, "names": self._translate_labels(label.labels, label.crop)}
 
-    def describe_alert(self, alert: Alert, mark: AlertMark | None) -> Json:
+    def describe_label_with_advice(self, label: FarmerLabel | None) -> Json | None:
+        described = self.describe_label(label)
+        return described | {"advice": self.advise_on_label(label)} if label and described else None
+
+    def describe_alert(self, marked: MarkedAlert) -> Json:
+        """Describe an alert. `marked` is the age of its mark."""
+        alert, mark, marked_at = marked
         return {
             "id": alert.id,
             "event": alert.event_type,
             "names": self._translate_labels(alert.labels),
             "age": round(self._device.now - alert.time.timestamp()),
             "diagnosis": alert.diagnosis,
+            "treatable": alert.event_type in DISEASE_EVENTS,
             "mark": mark,
+            "marked": round(time.time() - marked_at) if mark and marked_at else None,
         }
 
     def describe_label_choices(self) -> Json:
@@ -116,7 +125,7 @@ class DeviceView:
         """Describe the device itself: its model, camera, board and faults."""
         health = self._device.health
         if not health:
-            return {"faults": [], "spots": []}
+            return {"faults": []}
         faults = [fault for fault in (health.camera.error, *health.faults.values()) if fault]
         return {
             "model": health.model,
@@ -127,7 +136,6 @@ class DeviceView:
             "disk_free_mb": health.disk_free_mb,
             "unreadable": health.camera.unreadable,
             "faults": list(dict.fromkeys(faults)),
-            "spots": health.ignored,
             "collect": health.collect,
         }
 
@@ -140,9 +148,25 @@ class DeviceView:
             return [self._find_advice("healthy", crop)]
         return [self._adviser.retake(verdict.status, verdict.reason)]
 
-    def advise_on_crop(self) -> list[Advice]:
-        """Return the advice on the card's diseases, or else on the latest picture."""
+    def advise_on_label(self, label: FarmerLabel) -> list[Advice]:
+        """Return the advice on what the farmer says that a picture shows."""
+        if label.answer == "other":
+            language = self._adviser.language
+            return [Advice(name=language.page["answer_other"].lower(), language=language.code)]
+        labels = label.labels if label.answer == "diseased" else ("healthy",)
+        return [self._find_advice(name, label.crop) for name in labels]
+
+    def advise_on_crop(self, label: FarmerLabel | None) -> list[Advice]:
+        """Return the advice on the card's diseases, or else on the latest picture, whose label `label` is.
+
+        A correction comes first, and replaces the advice on a disease that the picture only made possible.
+        """
         device = self._device
+        if label and device.latest and not label.agrees_with(device.latest):
+            rejected = () if device.card_status == "diseased" else device.latest.labels
+            others = [name for name in self._list_card_diseases() if name not in (*rejected, *label.labels)]
+            correction = [] if others and label.answer == "healthy" else self.advise_on_label(label)
+            return correction + [self._find_advice(name) for name in others]
         if diseases := self._list_card_diseases():
             return [self._find_advice(label) for label in diseases]
         if device.card_status == "only_alarms":
@@ -163,14 +187,11 @@ class DeviceView:
     def _list_card_diseases(self) -> tuple[str, ...]:
         """Return the confirmed or suspected diseases that the card's top line is about."""
         device = self._device
-        status = device.card_status
-        if status not in ("diseased", "possible"):
-            return ()
         diseases: tuple[str, ...] = ()
-        if device.health:
-            diseases = device.health.diseases if status == "diseased" else device.health.suspected
-        if not diseases and device.latest and device.latest.status == "diseased":
-            diseases = device.latest.labels
+        if device.card_status == "possible":
+            diseases = device.suspected
+        elif device.card_status == "diseased":
+            diseases = (device.health and device.health.diseases) or (device.latest and device.latest.labels) or ()
         return diseases[:MAX_CARD_DISEASES]
 
     def _translate_labels(self, labels: Sequence[str], crop: str | None = None) -> list[str]:
@@ -188,10 +209,3 @@ class DeviceView:
         if math.isfinite(device.last_heard_at):
             return round(time.monotonic() - device.last_heard_at)
         return round(device.now - device.health.time.timestamp()) if device.health else None
-
-
-def _find_crop(device: TrackedDevice) -> str:
-    for message in (device.health, device.latest):
-        if message and message.crop:
-            return message.crop
-    return ""

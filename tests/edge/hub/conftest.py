@@ -2,8 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from edge.hub import app, push
+from edge.hub import app, ntfy
 from edge.hub.storage.stores import Stores
+from edge.hub.web.routes import leaf_check
 from tests.broker import TIMEOUT_SECONDS, Subscriber
 
 
@@ -12,7 +13,9 @@ def generous_timeouts(monkeypatch):
     """Keep the hub from giving up on a device or an ntfy server that is only slow because the machine is busy."""
     monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
     monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS_BY_COMMAND", {})
-    monkeypatch.setattr(push, "HTTP_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
+    monkeypatch.setattr(leaf_check, "OTHER_MODELS_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
+    for name in ("CONNECT_TIMEOUT_SECONDS", "HEALTH_TIMEOUT_SECONDS"):
+        monkeypatch.setattr(ntfy, name, TIMEOUT_SECONDS)
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def test_missed_alert_and_photo_are_fetched(tmp_path, broker):
         watcher.wait_for("alert")
         first = read_jpeg_comment(watcher.wait_for("photo", 3)[0].payload)
         with hub_in_thread(tmp_path, broker.port) as hub:
-            assert hub.card(lambda card: card["alert"])["alert"]["names"] == ["bean rust"]
+            assert hub.card(lambda card: card["alerts"])["alerts"][0]["names"] == ["bean rust"]
             wait_until(lambda: hub.count_rows() == 3)
             variants = ("clean", "marked", "small")
             pictures = [hub.get(f"/api/devices/bed-1/pictures/{first}/{variant}.jpg") for variant in variants]

@@ -171,10 +171,47 @@ def test_dead_device_outlives_a_restart_until_it_is_retired(farm, stores):
     restarted = Farm(stores)
     card = restarted.card()
     assert (card["title"], card["standing"], card["latest"]["id"]) == ("Top bed", "offline", "a-9")
-    assert card["alert"]["id"] == "a-1"
+    assert card["alerts"][0]["id"] == "a-1"
     for kind in VALID_PAYLOADS:
         restarted.send(kind, b"")
     assert restarted.fleet.devices == Farm(stores).fleet.devices == {}
+
+
+@pytest.mark.parametrize(("ahead", "retained"), [(0, False), (2, True)], ids=["live", "while the hub was away"])
+def test_removed_device_stays_away_until_it_reports(farm, stores, ahead, retained):
+    farm.ingest.remove_device("bed")
+    restarted = Farm(stores)
+    restarted.send("health", health_message(NOW - 60), retained=True)
+    restarted.send("availability", "offline")
+    for kind, payload in VALID_PAYLOADS.items():
+        restarted.send(kind, payload, retained=True)
+    assert restarted.fleet.devices == {}
+    restarted.send("health", health_message(NOW + ahead), retained=retained)
+    assert restarted.card()["standing"] == "healthy"
+    restarted.ingest.save_snapshots()
+    assert list(Farm(stores).fleet.devices) == ["bed"]
+
+
+def test_mark_concerns_one_alert_and_seen_does_not_replace_treated(farm, stores):
+    def marks_after(alert_id, mark):
+        farm.ingest.mark_alert(farm.fleet.devices["bed"], alert_id, mark)
+        shown, stored = (
+            [(alert["id"], alert["mark"]) for alert in hub.card()["alerts"]] for hub in (farm, Farm(stores))
+        )
+        assert shown == stored
+        return shown
+
+    farm.ingest.save_snapshots()
+    farm.send("alert", alert_message("a-2", labels=["angular_leaf_spot"]))
+    assert marks_after("a-2", "treated") == marks_after("a-2", "seen") == [("a-2", "treated"), ("a-1", None)]
+    assert marks_after("a-1", "seen") == [("a-2", "treated")]
+    assert marks_after("a-2", None) == [("a-2", None)]
+
+
+def test_pictures_that_a_device_still_owes_are_counted(farm, stores):
+    farm.send("health", health_message(NOW, newest={"diagnosis": "a-12"}))
+    farm.send("health", health_message(NOW, newest={"diagnosis": "b-1"}))
+    assert stores.history.count_missing_diagnoses("bed") == 8 + 3 + 1
 
 
 def test_page_is_sent_only_what_changed(farm):

@@ -1,29 +1,34 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import ifaddr
 import pytest
-from zeroconf import AddressResolverIPv4, Zeroconf
 
 from edge.config.hub import ALL_INTERFACES
 from edge.hub import mdns
-from tests.broker import wait_until
-from tests.edge.hub.helpers import LAN, hub_in_thread
+from tests.broker import TIMEOUT_SECONDS
 
 
-def resolve(name):
-    with Zeroconf(interfaces=["127.0.0.1"]) as zeroconf:
-        resolver = AddressResolverIPv4(f"{name}.local.")
-        resolver.request(zeroconf, 500)
-        return resolver.parsed_addresses()
+def run_in_new_network(*command):
+    environment = os.environ | {"PATH": os.environ["PATH"] + os.pathsep + "/usr/sbin"}
+    return subprocess.run(
+        ["env", "unshare", "--map-root-user", "--net", *command],
+        cwd=Path(__file__).parents[3],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=3 * TIMEOUT_SECONDS,
+    )
 
 
-def test_local_name_follows_a_change_of_address(tmp_path, broker, monkeypatch):
-    name = f"farm-{broker.port}"  # Another run of the tests on this machine must not answer for it.
-    addresses = [LAN]
-    monkeypatch.setattr(mdns, "find_lan_addresses", lambda _: list(addresses))
-    monkeypatch.setattr(mdns, "ADDRESS_POLL_SECONDS", 0.05)
-    with hub_in_thread(tmp_path, broker.port, host=LAN, name=name):
-        wait_until(lambda: resolve(name) == [LAN], "the name")
-        addresses[0] = "127.0.0.3"
-        wait_until(lambda: resolve(name) == ["127.0.0.3"], "the new address")
+def test_another_host_finds_the_hub_by_name_and_follows_a_change_of_address(tmp_path):
+    probe = run_in_new_network("ip", "link", "add", "name", "first0", "type", "veth", "peer", "name", "second0")
+    if probe.returncode:
+        pytest.skip(f"network namespaces cannot be made here: {probe.stderr.strip()}")
+    result = run_in_new_network(sys.executable, "-m", "tests.edge.hub.mdns_network", tmp_path)
+    assert result.stdout.splitlines() == ["192.0.2.1 204", "192.0.2.2 204"], result.stderr
 
 
 @pytest.mark.parametrize(

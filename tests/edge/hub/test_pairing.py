@@ -12,3 +12,11 @@ def test_code_expires(stores, monkeypatch, seconds):
     clock.advance(seconds)
     with pytest.raises(RequestError, match="wrong_code"):
         stores.pairing.redeem_code(code, "phone")
+
+
+def test_no_two_phones_have_one_name(stores):
+    for _ in range(3):
+        stores.pairing.redeem_code(stores.pairing.create_code(), "Android")
+    stores.pairing.rename(1, " Amina\n")
+    stores.pairing.rename(3, "Amina")
+    assert [phone.name for phone in stores.pairing.list_phones()] == ["Amina", "Android 2", "Amina 3"]

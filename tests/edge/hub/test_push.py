@@ -1,75 +1,33 @@
-"""Push notifications, sent to a mock ntfy server."""
+"""What the hub pushes and when, sent to a mock ntfy server."""
 
 import json
-import threading
 import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from edge.config.hub import NtfyConfig
-from edge.errors import ConfigError
+from edge.hub import ntfy as ntfy_module
 from edge.hub import push
-from edge.hub.push import NtfyClient
-from tests.broker import wait_until
+from tests.broker import TIMEOUT_SECONDS, wait_until
 from tests.edge.hub.helpers import FakeClock, alert_message, hub_in_thread, publish_device
+from tests.edge.hub.ntfy_servers import running_mock_ntfy
 
 
-class MockNtfy(HTTPServer):
-    status = 200
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), MockNtfyHandler)
-        self.requests = []
-        self.delivered = []
-
-    def config(self, **more):
-        return NtfyConfig(server=f"http://127.0.0.1:{self.server_port}", topic="farm", **more)
-
-    def wait_for_messages(self, count):
-        wait_until(lambda: len(self.delivered) >= count, f"{count} notifications")
-        return [notification["message"] for notification in self.delivered]
-
-
-class MockNtfyHandler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        notification = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = self.server.status
-        self.server.requests.append((self.path, self.headers["Authorization"]))
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        if status == 200:
-            self.server.delivered.append(notification)
-
-    def log_message(self, *_):
-        """Keep the tests' output quiet."""
-
-
-@contextmanager
-def running_ntfy():
-    with MockNtfy() as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+def push_status(hub):
+    return hub.get("/api/overview").json()["push"]
 
 
 @pytest.fixture
 def ntfy(monkeypatch):
     monkeypatch.setattr(push, "SEND_INTERVAL_SECONDS", 0.02)
-    with running_ntfy() as server:
+    with running_mock_ntfy() as server:
         yield server
 
 
-def test_alert_is_pushed_onceescape_formulas_and_an_old_one_is_not(tmp_path, broker, publisher, ntfy):
+def test_alert_is_pushed_once_with_its_text_only_in_the_body(tmp_path, broker, publisher, ntfy):
     (tmp_path / "token").write_text("tk_abc\n")
     name = "Bed\r\nClick: http://other.example ñ"
     with hub_in_thread(tmp_path, broker.port, ntfy=ntfy.config(token_file=tmp_path / "token")):
         publish_device(publisher, name=name)
-        publisher.publish("leafedge/bed/alert", alert_message("a-1", at=time.time() - push.MAX_ALERT_AGE_SECONDS - 60))
         for _ in range(2):
             publisher.publish("leafedge/bed/alert", alert_message("a-2", message="New."))
         publisher.publish("leafedge/bed/alert", alert_message("a-3", "cleared", message="Gone."))
@@ -86,9 +44,9 @@ def test_failed_push_is_shown_and_retried_even_after_a_restart(tmp_path, broker,
     with hub_in_thread(tmp_path, broker.port, ntfy=ntfy.config()) as hub:
         publisher.publish("leafedge/bed/alert", alert_message("a-1"))
         wait_until(lambda: len(ntfy.requests) >= 2)
-        assert "hub.ntfy.token_file" in hub.get("/api/overview").json()["push"]["error"]
+        assert push_status(hub)["error"] == "login"
     # This is a second server, because the first may still be reading a request from before the restart.
-    with running_ntfy() as working, hub_in_thread(tmp_path, broker.port, ntfy=working.config()):
+    with running_mock_ntfy() as working, hub_in_thread(tmp_path, broker.port, ntfy=working.config()):
         assert working.wait_for_messages(1) == ["Rust."]
 
 
@@ -111,15 +69,46 @@ def test_silence_is_pushed_once_and_so_is_its_end(tmp_path, broker, publisher, n
     assert gone.startswith("Sin contacto con Top bed.") and back == "De nuevo en contacto: Top bed."
 
 
-def test_test_alert_says_how_it_went_and_follows_no_redirect(tmp_path, broker, ntfy):
+def test_old_alert_is_pushed_only_if_it_is_still_true(tmp_path, broker, publisher, ntfy, monkeypatch):
+    monkeypatch.setattr(push, "time", clock := FakeClock())
+    three_days_ago = time.time() - 3 * 86400
+    backlog = [("blind", []), ("confirmed", ["bean_rust"]), ("cleared", ["bean_rust"]), ("confirmed", ["bean_rust"])]
     with hub_in_thread(tmp_path, broker.port, ntfy=ntfy.config()) as hub:
-        assert hub.post("/api/test-alert").json() == {"push": {"error": None}}
-        ntfy.status = 307
-        assert "status 307" in hub.post("/api/test-alert").json()["push"]["error"]
-    assert ntfy.requests == [("/", None)] * 2
+        publish_device(publisher, state="diseased", diseases=["bean_rust"], newest={"alert": "a-4"})
+        for number, (event, labels) in enumerate(backlog, 1):
+            alert = alert_message(f"a-{number}", event, three_days_ago, labels=labels, message=f"Alert {number}.")
+            publisher.publish("leafedge/bed/alert", alert)
+        wait_until(lambda: hub.count_rows("alerts") == 4)
+        clock.advance(push.BACKLOG_SETTLE_SECONDS)
+        wait_until(lambda: ntfy.delivered and push_status(hub)["waiting"] == 0)
+    assert ntfy.wait_for_messages(1) == ["Alert 4."]
 
 
-def test_token_file_with_more_than_a_token_is_a_config_mistake(tmp_path, ntfy):
-    (tmp_path / "token").write_text("tk_abc\nX-Other: 1\n")
-    with pytest.raises(ConfigError, match="token_file"):
-        NtfyClient(ntfy.config(token_file=tmp_path / "token"))
+def test_test_alert_releases_what_waits_and_all_is_in_the_hubs_language(tmp_path, broker, publisher, ntfy, monkeypatch):
+    monkeypatch.setattr(push, "time", FakeClock())
+    ntfy.status = 503
+    with hub_in_thread(tmp_path, broker.port, ntfy=ntfy.config(), language="sw") as hub:
+        hub.call_in_loop(lambda hub: setattr(hub.push, "_backoff", push.Backoff(3600, 3600)))
+        publish_device(publisher, language="en")
+        publisher.publish("leafedge/bed/alert", alert_message("a-1"))
+        wait_until(lambda: hub.hub.push.status.error == "busy")
+        ntfy.status = 200
+        test_id = hub.post("/api/test-alert").json()["id"]
+        wait_until(lambda: push_status(hub) == {"error": None, "waiting": 0, "delivered_test": test_id})
+        ntfy.status = 503
+        publisher.publish("leafedge/bed/alert", alert_message("a-2"))
+        wait_until(lambda: push_status(hub) == {"error": "busy", "waiting": 1, "delivered_test": None})
+    test, alert = ntfy.wait_for_messages(2)
+    assert test == "Hii ni tahadhari ya majaribio." and "kutu" in alert and "Rust" not in alert
+
+
+def test_repeat_after_a_lost_answer_has_the_same_sequence_id(tmp_path, broker, publisher, ntfy, monkeypatch):
+    monkeypatch.setattr(ntfy_module, "REPLY_TIMEOUT_SECONDS", 0.2)
+    ntfy.may_answer.clear()
+    with hub_in_thread(tmp_path, broker.port, ntfy=ntfy.config()) as hub:
+        publisher.publish("leafedge/bed/alert", alert_message("a-1"))
+        ntfy.wait_for_messages(2)
+        monkeypatch.setattr(ntfy_module, "REPLY_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
+        ntfy.may_answer.set()
+        wait_until(lambda: push_status(hub)["waiting"] == 0)
+    assert len({sent["sequence_id"] for sent in ntfy.delivered}) == 1

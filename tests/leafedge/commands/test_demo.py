@@ -22,11 +22,13 @@ def test_simulated_demo_serves_its_page_beside_a_taken_port_and_stops_on_ctrl_c(
         LeafedgeProcess("demo", "--port", taken.getsockname()[1], "--interval", 1000) as demo,
     ):
         page = HubClient(demo.word_after("The page is at"))
-        card = page.card(lambda card: card["pictured"])
+        card = page.card(lambda card: card["device"] == "demo" and card["pictured"])
         assert card["simulated"] and card["latest"]["labels"] == ["bean_rust"]
         identifier = card["latest"]["id"]
         assert read_jpeg_comment(page.get(f"/api/devices/demo/pictures/{identifier}/marked.jpg").body) == identifier
         assert page.upload("/api/devices/demo/check", leaf_jpeg()).json()["verdict"]["status"] == "healthy"
+        page.card(lambda card: (card["device"], card["link"], card["crop"]) == ("check-coffee", "online", "coffee"))
+        assert page.get("/api/overview").json()["check_only"].count("check-beans") == 1
         assert demo.wait(signal.SIGINT) == 0
     *_, diagnosis, last = lines = demo.output.splitlines()
     assert diagnosis.startswith("simulated  diseased: bean_rust")

@@ -70,6 +70,16 @@ def test_pair_list_and_revoke_beside_a_running_hub(tmp_path):
     assert "Traceback" not in hub.output
 
 
+def test_mistake_in_the_advice_does_not_block_revoking_and_the_owner_hears_of_ntfy(tmp_path):
+    (tmp_path / "advice.yaml").write_text("bean: [\n")
+    config = tmp_path / "hub.yaml"
+    config.write_text("advice: advice.yaml\nhub: {ntfy: {server: 'https://ntfy.example', topic: farm}}\n")
+    with closing(Stores(tmp_path / "state", disk_mb=20)) as stores:
+        stores.pairing.redeem_code(stores.pairing.create_code(), "Android")
+        assert "change hub.ntfy.topic" in leafedge("pair", "--config", config, "--revoke", 1).output
+        assert stores.pairing.list_phones() == []
+
+
 def test_pair_makes_no_file_and_says_what_is_missing(tmp_path):
     (config := tmp_path / "hub.yaml").write_text("hub: {port: 0}\n")
     assert "start `leafedge hub`" in leafedge("pair", "--config", config, status=1).output

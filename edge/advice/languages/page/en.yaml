@@ -7,12 +7,14 @@ page:
   not_live: Not connected
   back: Back
   close: Close
+  cancel: Cancel
   save: Save
   saved: Saved.
   remove: Remove
   show_more: Show more
   try_again: Try again
   search: Find a device
+  no_match: No device has that name.
   just_now: just now
   time_unknown: time unknown
   clock_wrong: clock not set
@@ -45,6 +47,7 @@ page:
   fault_unwritable: The hub cannot save to its disk, which may be full. The cards are still live.
   fault_damaged: One of the hub's files was damaged and has been set aside. Some records may be missing.
   fault_newer: The hub's files come from a newer leafedge. Nothing is saved until it is upgraded.
+  fault_advice: The advice file has a mistake, so its earlier text is shown. The hub's log gives the line.
 
   latest_picture: Latest picture
   last_picture: Last picture
@@ -89,12 +92,33 @@ page:
   treated: Treated
   reach_page_only: No alerts reach this phone while this page is closed or the screen is off.
   reach_ntfy: With this page closed, alerts reach this phone only if its ntfy app follows the farm's topic.
-  reach_failing: No alerts reach this phone while this page is closed, because ntfy is failing ({error}).
+  reach_none: No alerts reach this phone while this page is closed.
+  ntfy_no_answer: The ntfy server does not answer. Check the farm's internet.
+  ntfy_tls: The connection to the ntfy server is not secure. The owner should check its address and the hub's clock.
+  ntfy_login: The ntfy server refuses the hub. The owner should check its token and topic.
+  ntfy_busy: The ntfy server is overloaded or out of order.
+  ntfy_not_ntfy: Something other than ntfy answers. The farm's internet may need a sign-in, or the server's address is wrong.
+  ntfy_rejected: The ntfy server rejected the last notice.
+  push_waiting: "Notices waiting to be sent: {count}."
+  subscribe: Get alerts on this phone
+  subscribe_install: Install the free app ntfy from Google Play, F-Droid or the App Store, and allow its notifications.
+  subscribe_android: On Android, tap this button.
+  subscribe_open: Open in ntfy
+  subscribe_by_hand: On an iPhone, tap + in the app and enter these.
+  subscribe_login: If the app asks for a user name and password, get them from the farm's owner.
+  subscribe_no_login: No login is set up, so keep the topic secret. Anyone who knows it can read the alerts.
+  subscribe_test: Come back to this page and send a test alert.
+  subscribe_on_hub: This server is on the hub, so alerts arrive only on the farm's Wi-Fi.
+  subscribe_iphone: With this server, an iPhone may get alerts hours late, unless the server has internet and its owner has set upstream-base-url.
+  subscribe_qr: Another Android phone that has the app can scan this.
   ntfy_server: ntfy server
   ntfy_topic: Topic
   test_alert: Send a test alert
   test_message: This is a test alert.
-  test_page_only: The test sounded on this page only. For alerts with the page closed, the owner can set up ntfy.
+  test_sounded: The test sounded on this page only.
+  test_silent: This browser played no sound.
+  test_needs_ntfy: For alerts with the page closed, the owner can set up ntfy.
+  test_sending: Sending…
   test_sent: Sent. If the ntfy app showed nothing, alerts do not reach this phone.
   push_silent: No contact with {devices}. Check the power and the network.
   push_back: "Back in contact: {devices}."
@@ -120,9 +144,11 @@ page:
   aim_near: The leaves are large enough
   aim_far: "The leaves look small: move closer"
   aim_paused: The live view is paused.
+  aim_frozen: No new picture
   spots: Ignore a spot
   spots_hint: Tap whatever keeps fooling the camera, such as a clip or a label. Tap a circle to remove it.
-  spots_size: Size of the circle
+  spots_size: Size of the new circle
+  spots_count: "Ignored spots: {count}"
   spots_most: There can be {count} circles at most.
   spots_caution: A real disease inside a circle will not be seen. Remove the circles if the camera moves.
   collected: Label pictures
@@ -142,6 +168,7 @@ page:
   all_pictures: All
   diseased_only: With disease
   no_history: There are no such pictures yet.
+  pictures_missing: "Pictures that have not reached the hub, and are missing here: {count}."
   about: This device
   about_name: Name
   about_camera: Camera
@@ -157,14 +184,24 @@ page:
   crop: Crop
   check_hint: Fill the picture with one leaf, in daylight but out of direct sun.
   check_several: Up to six leaves of one plant give a surer answer.
-  check_private: A photo is kept only if you say whether the answer is right, and never with its location.
+  check_private: The hub keeps a photo only if you say whether the answer is right, and never with its location.
   take_photo: Take a photo
   choose_photos: Choose photos
   add_leaf: Add another leaf
   new_plant: Another plant
   checking: Checking…
   this_leaf: This leaf
-  leaves_together: "{count} leaves together"
+  leaves_judged: "{judged} of {count} leaves judged"
+  leaves_healthy: These leaves look healthy
+  not_finished: No answer yet
+  retake_these: "Photos to take again: {numbers}. A leaf that was not judged may be diseased."
+  take_again: Take again
+  left_out: "{name} was left out."
+  other_crop: This may be another crop
+  check_as: "Check as: {crop}"
+  photos_waiting: "Photos waiting to be checked: {count}."
+  checker_offline: "{name} is out of contact, so it cannot check leaves now."
+  checker_changed: "The device that you chose can no longer check leaves. The crop is now: {crop}."
   no_checker: No device is in touch, so no leaf can be checked now.
 
   language: Language
@@ -178,9 +215,16 @@ page:
   phones: Paired phones
   this_phone: This phone
   phone_seen: Last used {day}
+  phone_paired: Paired {day}
+  phone_name: The phone's name
+  rename: Rename
   revoke_sure: Shut {name} out of this page?
+  revoke_self: This is the phone in your hand. To get back in, you will need a new code from another paired phone or from the hub.
+  revoke_codes: Any pairing codes that have not been used are cancelled too.
+  revoke_push: Its ntfy app will still get the alerts. To stop that, the owner must change hub.ntfy.topic and restart the hub, and the other phones must subscribe again.
   invite: Pair another phone
   invite_name: Whose phone is it? (optional)
+  show_code: Show the code
   invite_how: Scan this with the other phone, or open {page} on it and type the code. It works once, within {minutes} minutes.
   pair_title: Pair this phone
   pair_how: "Scan the QR code from Settings on a phone that is already paired, or from this command on the hub:"
@@ -192,12 +236,16 @@ page:
   error_not_paired: This phone is not paired.
   error_wrong_code: That code is wrong, used or too old. Ask for a new one.
   error_too_many_phones: Too many phones are paired. Remove one first.
+  error_no_name: Type a name.
   error_no_lan: The hub is not open to phones. Its owner can open it with hub.host in its config.
+  error_ntfy_on_loopback: Only the hub itself can reach its ntfy server. The owner must open that server to the farm's network.
   error_too_many_pages: Too many pages are open on the hub. Close one.
   error_too_often: That was too often. Wait a minute and try again.
+  error_busy: Too much is waiting to be done. Try again in a moment.
   error_other_site: That request did not come from this page.
   error_bad_request: The hub did not understand that. Load the page again.
   error_offline: The device is offline.
+  error_online: The device is in contact again, so it stays.
   error_no_answer: The device did not answer. Try again.
   error_device: The device could not do that.
   error_gone: The hub no longer has that.

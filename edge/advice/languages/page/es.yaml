@@ -7,12 +7,14 @@ page:
   not_live: Sin conexión
   back: Atrás
   close: Cerrar
+  cancel: Cancelar
   save: Guardar
   saved: Guardado.
   remove: Quitar
   show_more: Ver más
   try_again: Intentar de nuevo
   search: Buscar un equipo
+  no_match: Ningún equipo tiene ese nombre.
   just_now: hace un momento
   time_unknown: hora desconocida
   clock_wrong: reloj sin ajustar
@@ -45,6 +47,7 @@ page:
   fault_unwritable: La central no puede guardar en su disco, que puede estar lleno. Las tarjetas siguen al día.
   fault_damaged: Un archivo de la central se dañó y se apartó. Pueden faltar registros.
   fault_newer: Los archivos de la central son de un leafedge más nuevo. No se guarda nada hasta actualizarla.
+  fault_advice: El archivo de consejos tiene un error, así que se muestra su texto anterior. El registro de la central indica la línea.
 
   latest_picture: Última foto
   last_picture: Última foto
@@ -89,12 +92,33 @@ page:
   treated: Tratado
   reach_page_only: No llega ninguna alerta a este teléfono con esta página cerrada o la pantalla apagada.
   reach_ntfy: Con esta página cerrada, las alertas solo llegan a este teléfono si su app ntfy sigue el tema de la finca.
-  reach_failing: No llega ninguna alerta con esta página cerrada, porque ntfy está fallando ({error}).
+  reach_none: No llega ninguna alerta a este teléfono con esta página cerrada.
+  ntfy_no_answer: El servidor ntfy no responde. Revise el internet de la finca.
+  ntfy_tls: La conexión con el servidor ntfy no es segura. El dueño debe revisar su dirección y el reloj de la central.
+  ntfy_login: El servidor ntfy rechaza a la central. El dueño debe revisar su token y su tema.
+  ntfy_busy: El servidor ntfy está saturado o averiado.
+  ntfy_not_ntfy: Responde algo que no es ntfy. Quizá el internet de la finca pide iniciar sesión, o la dirección del servidor está mal.
+  ntfy_rejected: El servidor ntfy rechazó el último aviso.
+  push_waiting: "Avisos por enviar: {count}."
+  subscribe: Recibir alertas en este teléfono
+  subscribe_install: Instale la app gratuita ntfy desde Google Play, F-Droid o App Store, y permita sus notificaciones.
+  subscribe_android: En Android, toque este botón.
+  subscribe_open: Abrir en ntfy
+  subscribe_by_hand: En un iPhone, toque + en la app y escriba estos datos.
+  subscribe_login: Si la app pide usuario y contraseña, pídalos al dueño de la finca.
+  subscribe_no_login: No hay contraseña, así que guarde el tema en secreto. Quien lo conozca puede leer las alertas.
+  subscribe_test: Vuelva a esta página y envíe una alerta de prueba.
+  subscribe_on_hub: Este servidor está en la central, así que las alertas solo llegan en el wifi de la finca.
+  subscribe_iphone: Con este servidor, un iPhone puede recibir las alertas horas tarde, salvo que el servidor tenga internet y su dueño haya configurado upstream-base-url.
+  subscribe_qr: Otro teléfono Android que tenga la app puede escanear esto.
   ntfy_server: Servidor ntfy
   ntfy_topic: Tema
   test_alert: Enviar una alerta de prueba
   test_message: Esta es una alerta de prueba.
-  test_page_only: La prueba solo sonó en esta página. Para recibir alertas con la página cerrada, el dueño puede configurar ntfy.
+  test_sounded: La prueba solo sonó en esta página.
+  test_silent: Este navegador no emitió ningún sonido.
+  test_needs_ntfy: Para recibir alertas con la página cerrada, el dueño puede configurar ntfy.
+  test_sending: Enviando…
   test_sent: Enviada. Si la app ntfy no mostró nada, las alertas no llegan a este teléfono.
   push_silent: Sin contacto con {devices}. Revise la corriente y la red.
   push_back: "De nuevo en contacto: {devices}."
@@ -120,9 +144,11 @@ page:
   aim_near: Las hojas se ven bastante grandes
   aim_far: "Las hojas se ven pequeñas: acérquela"
   aim_paused: La vista en vivo está en pausa.
+  aim_frozen: Sin imagen nueva
   spots: Ignorar un punto
   spots_hint: Toque lo que confunde a la cámara, como una pinza o una etiqueta. Toque un círculo para quitarlo.
-  spots_size: Tamaño del círculo
+  spots_size: Tamaño del círculo nuevo
+  spots_count: "Puntos ignorados: {count}"
   spots_most: Puede haber {count} círculos como máximo.
   spots_caution: Una enfermedad real dentro de un círculo no se verá. Quite los círculos si la cámara se mueve.
   collected: Etiquetar fotos
@@ -142,6 +168,7 @@ page:
   all_pictures: Todas
   diseased_only: Con enfermedad
   no_history: Todavía no hay fotos de este tipo.
+  pictures_missing: "Fotos que no han llegado a la central y faltan aquí: {count}."
   about: Este equipo
   about_name: Nombre
   about_camera: Cámara
@@ -157,14 +184,24 @@ page:
   crop: Cultivo
   check_hint: Llene la foto con una sola hoja, con luz de día pero sin sol directo.
   check_several: Hasta seis hojas de una misma planta dan una respuesta más segura.
-  check_private: Una foto solo se guarda si usted dice si la respuesta es correcta, y nunca con su ubicación.
+  check_private: La central solo guarda una foto si usted dice si la respuesta es correcta, y nunca con su ubicación.
   take_photo: Tomar una foto
   choose_photos: Elegir fotos
   add_leaf: Añadir otra hoja
   new_plant: Otra planta
   checking: Revisando…
   this_leaf: Esta hoja
-  leaves_together: "{count} hojas en conjunto"
+  leaves_judged: "Evaluadas: {judged} de {count} hojas"
+  leaves_healthy: Estas hojas se ven sanas
+  not_finished: Aún sin respuesta
+  retake_these: "Fotos que debe repetir: {numbers}. Una hoja sin evaluar puede estar enferma."
+  take_again: Repetir
+  left_out: Se omitió {name}.
+  other_crop: Puede ser otro cultivo
+  check_as: "Revisar como: {crop}"
+  photos_waiting: "Fotos por revisar: {count}."
+  checker_offline: No hay contacto con {name}, así que ahora no puede revisar hojas.
+  checker_changed: "El equipo que eligió ya no puede revisar hojas. Ahora el cultivo es: {crop}."
   no_checker: No hay contacto con ningún equipo, así que ahora no se puede revisar una hoja.
 
   language: Idioma
@@ -178,9 +215,16 @@ page:
   phones: Teléfonos vinculados
   this_phone: Este teléfono
   phone_seen: "Último uso: {day}"
+  phone_paired: "Vinculado: {day}"
+  phone_name: Nombre del teléfono
+  rename: Renombrar
   revoke_sure: ¿Quitarle a {name} el acceso a esta página?
+  revoke_self: Este es el teléfono que tiene en la mano. Para volver a entrar necesitará un código nuevo de otro teléfono vinculado o de la central.
+  revoke_codes: También se anulan los códigos de vinculación sin usar.
+  revoke_push: Su app ntfy seguirá recibiendo las alertas. Para evitarlo, el dueño debe cambiar hub.ntfy.topic y reiniciar la central, y los demás teléfonos deben suscribirse de nuevo.
   invite: Vincular otro teléfono
   invite_name: ¿De quién es el teléfono? (opcional)
+  show_code: Mostrar el código
   invite_how: Escanee esto con el otro teléfono, o abra {page} en él y escriba el código. Sirve una vez, durante {minutes} minutos.
   pair_title: Vincule este teléfono
   pair_how: "Escanee el código QR de Ajustes en un teléfono ya vinculado, o el de esta orden en la central:"
@@ -192,12 +236,16 @@ page:
   error_not_paired: Este teléfono no está vinculado.
   error_wrong_code: Ese código es incorrecto, ya se usó o venció. Pida uno nuevo.
   error_too_many_phones: Hay demasiados teléfonos vinculados. Quite uno primero.
+  error_no_name: Escriba un nombre.
   error_no_lan: La central no está abierta a teléfonos. Su dueño puede abrirla con hub.host en la configuración.
+  error_ntfy_on_loopback: Solo la central alcanza su servidor ntfy. El dueño debe abrir ese servidor a la red de la finca.
   error_too_many_pages: Hay demasiadas páginas abiertas en la central. Cierre una.
   error_too_often: Demasiados intentos. Espere un minuto y vuelva a intentarlo.
+  error_busy: Hay demasiadas tareas pendientes. Intente de nuevo en un momento.
   error_other_site: Esa solicitud no vino de esta página.
   error_bad_request: La central no entendió la solicitud. Vuelva a cargar la página.
   error_offline: El equipo está desconectado.
+  error_online: El equipo volvió a conectarse, así que se queda.
   error_no_answer: El equipo no respondió. Intente de nuevo.
   error_device: El equipo no pudo hacerlo.
   error_gone: La central ya no lo tiene.

@@ -7,12 +7,14 @@ page:
   not_live: Hors ligne
   back: Retour
   close: Fermer
+  cancel: Annuler
   save: Enregistrer
   saved: Enregistré.
   remove: Retirer
   show_more: Voir plus
   try_again: Réessayer
   search: Chercher un appareil
+  no_match: Aucun appareil ne porte ce nom.
   just_now: à l'instant
   time_unknown: heure inconnue
   clock_wrong: horloge non réglée
@@ -45,6 +47,7 @@ page:
   fault_unwritable: La centrale ne peut pas écrire sur son disque, peut-être plein. Les fiches restent à jour.
   fault_damaged: Un fichier de la centrale était endommagé et a été mis de côté. Des données peuvent manquer.
   fault_newer: Les fichiers de la centrale viennent d'un leafedge plus récent. Rien n'est enregistré avant sa mise à jour.
+  fault_advice: Le fichier de conseils contient une erreur ; son ancien texte est affiché. Le journal de la centrale indique la ligne.
 
   latest_picture: Dernière photo
   last_picture: Dernière photo
@@ -89,12 +92,33 @@ page:
   treated: Traité
   reach_page_only: Aucune alerte n'arrive sur ce téléphone quand cette page est fermée ou l'écran éteint.
   reach_ntfy: Page fermée, les alertes n'arrivent sur ce téléphone que si son appli ntfy suit le sujet de la ferme.
-  reach_failing: Aucune alerte n'arrive quand cette page est fermée, car ntfy ne fonctionne pas ({error}).
+  reach_none: Aucune alerte n'arrive sur ce téléphone quand cette page est fermée.
+  ntfy_no_answer: Le serveur ntfy ne répond pas. Vérifiez la connexion Internet de la ferme.
+  ntfy_tls: La connexion au serveur ntfy n'est pas sûre. Le propriétaire doit vérifier son adresse et l'horloge de la centrale.
+  ntfy_login: Le serveur ntfy refuse la centrale. Le propriétaire doit vérifier son jeton et son sujet.
+  ntfy_busy: Le serveur ntfy est surchargé ou en panne.
+  ntfy_not_ntfy: Autre chose que ntfy répond. L'accès Internet demande peut-être une identification, ou l'adresse du serveur est fausse.
+  ntfy_rejected: Le serveur ntfy a rejeté le dernier avis.
+  push_waiting: "Avis en attente d'envoi : {count}."
+  subscribe: Recevoir les alertes sur ce téléphone
+  subscribe_install: Installez l'appli gratuite ntfy depuis Google Play, F-Droid ou l'App Store, et autorisez ses notifications.
+  subscribe_android: Sur Android, touchez ce bouton.
+  subscribe_open: Ouvrir dans ntfy
+  subscribe_by_hand: Sur un iPhone, touchez + dans l'appli et saisissez ceci.
+  subscribe_login: Si l'appli demande un identifiant et un mot de passe, demandez-les au propriétaire.
+  subscribe_no_login: "Il n'y a pas de mot de passe : gardez le sujet secret. Quiconque le connaît peut lire les alertes."
+  subscribe_test: Revenez sur cette page et envoyez une alerte d'essai.
+  subscribe_on_hub: Ce serveur est sur la centrale ; les alertes n'arrivent donc que sur le Wi-Fi de la ferme.
+  subscribe_iphone: Avec ce serveur, un iPhone peut recevoir les alertes avec des heures de retard, sauf si le serveur a Internet et que son propriétaire a réglé upstream-base-url.
+  subscribe_qr: Un autre téléphone Android muni de l'appli peut scanner ceci.
   ntfy_server: Serveur ntfy
   ntfy_topic: Sujet
   test_alert: Envoyer une alerte d'essai
   test_message: Ceci est une alerte d'essai.
-  test_page_only: L'essai n'a sonné que sur cette page. Pour des alertes page fermée, le propriétaire peut configurer ntfy.
+  test_sounded: L'essai n'a sonné que sur cette page.
+  test_silent: Ce navigateur n'a émis aucun son.
+  test_needs_ntfy: Pour des alertes page fermée, le propriétaire peut configurer ntfy.
+  test_sending: Envoi en cours…
   test_sent: Envoyée. Si l'appli ntfy n'a rien affiché, les alertes n'arrivent pas sur ce téléphone.
   push_silent: Plus de contact avec {devices}. Vérifiez l'alimentation et le réseau.
   push_back: "Contact rétabli : {devices}."
@@ -120,9 +144,11 @@ page:
   aim_near: Les feuilles sont assez grandes
   aim_far: "Les feuilles sont petites : rapprochez-la"
   aim_paused: La vue en direct est en pause.
+  aim_frozen: Pas de nouvelle image
   spots: Ignorer une zone
   spots_hint: Touchez ce qui trompe la caméra, comme une pince ou une étiquette. Touchez un cercle pour le retirer.
-  spots_size: Taille du cercle
+  spots_size: Taille du nouveau cercle
+  spots_count: "Zones ignorées : {count}"
   spots_most: Il peut y avoir {count} cercles au plus.
   spots_caution: Une vraie maladie dans un cercle ne sera pas vue. Retirez les cercles si la caméra bouge.
   collected: Classer les photos
@@ -142,6 +168,7 @@ page:
   all_pictures: Toutes
   diseased_only: Avec maladie
   no_history: Il n'y a pas encore de telles photos.
+  pictures_missing: "Photos qui ne sont pas arrivées à la centrale et manquent ici : {count}."
   about: Cet appareil
   about_name: Nom
   about_camera: Caméra
@@ -157,14 +184,24 @@ page:
   crop: Culture
   check_hint: Cadrez une seule feuille, à la lumière du jour mais sans soleil direct.
   check_several: Jusqu'à six feuilles d'une même plante donnent une réponse plus sûre.
-  check_private: Une photo n'est conservée que si vous dites si la réponse est exacte, et jamais avec sa position.
+  check_private: La centrale ne garde une photo que si vous dites si la réponse est exacte, et jamais avec sa position.
   take_photo: Prendre une photo
   choose_photos: Choisir des photos
   add_leaf: Ajouter une feuille
   new_plant: Une autre plante
   checking: Analyse en cours…
   this_leaf: Cette feuille
-  leaves_together: "{count} feuilles ensemble"
+  leaves_judged: "Jugées : {judged} sur {count} feuilles"
+  leaves_healthy: Ces feuilles semblent saines
+  not_finished: Pas encore de réponse
+  retake_these: "Photos à reprendre : {numbers}. Une feuille non jugée peut être malade."
+  take_again: Reprendre
+  left_out: "{name} a été écarté."
+  other_crop: C'est peut-être une autre culture
+  check_as: "Tester comme : {crop}"
+  photos_waiting: "Photos en attente d'analyse : {count}."
+  checker_offline: "{name} n'est pas joignable et ne peut pas tester de feuilles pour l'instant."
+  checker_changed: "L'appareil choisi ne peut plus tester de feuilles. La culture est maintenant : {crop}."
   no_checker: Aucun appareil n'est joignable ; impossible de tester une feuille pour l'instant.
 
   language: Langue
@@ -178,9 +215,16 @@ page:
   phones: Téléphones associés
   this_phone: Ce téléphone
   phone_seen: Utilisé le {day}
+  phone_paired: Associé le {day}
+  phone_name: Nom du téléphone
+  rename: Renommer
   revoke_sure: Retirer à {name} l'accès à cette page ?
+  revoke_self: C'est le téléphone que vous tenez. Pour revenir, il faudra un nouveau code d'un autre téléphone associé ou de la centrale.
+  revoke_codes: Les codes d'association non utilisés sont aussi annulés.
+  revoke_push: Son appli ntfy recevra encore les alertes. Pour l'empêcher, le propriétaire doit changer hub.ntfy.topic et redémarrer la centrale, puis les autres téléphones doivent se réabonner.
   invite: Associer un autre téléphone
   invite_name: À qui est le téléphone ? (facultatif)
+  show_code: Afficher le code
   invite_how: Scannez ceci avec l'autre téléphone, ou ouvrez-y {page} et tapez le code. Il sert une fois, pendant {minutes} minutes.
   pair_title: Associez ce téléphone
   pair_how: "Scannez le code QR des Réglages d'un téléphone déjà associé, ou celui de cette commande sur la centrale :"
@@ -192,12 +236,16 @@ page:
   error_not_paired: Ce téléphone n'est pas associé.
   error_wrong_code: Ce code est faux, déjà utilisé ou trop ancien. Demandez-en un nouveau.
   error_too_many_phones: Trop de téléphones sont associés. Retirez-en un d'abord.
+  error_no_name: Saisissez un nom.
   error_no_lan: La centrale n'est pas ouverte aux téléphones. Son propriétaire peut l'ouvrir avec hub.host dans sa configuration.
+  error_ntfy_on_loopback: Seule la centrale peut joindre son serveur ntfy. Le propriétaire doit ouvrir ce serveur au réseau de la ferme.
   error_too_many_pages: Trop de pages sont ouvertes sur la centrale. Fermez-en une.
   error_too_often: Trop de demandes. Attendez une minute et réessayez.
+  error_busy: Trop de demandes sont en attente. Réessayez dans un instant.
   error_other_site: Cette demande ne vient pas de cette page.
   error_bad_request: La centrale n'a pas compris. Rechargez la page.
   error_offline: L'appareil est déconnecté.
+  error_online: L'appareil est de nouveau joignable ; il reste donc.
   error_no_answer: L'appareil n'a pas répondu. Réessayez.
   error_device: L'appareil n'a pas pu le faire.
   error_gone: La centrale ne l'a plus.

@@ -7,12 +7,14 @@ page:
   not_live: Haijaunganishwa
   back: Rudi
   close: Funga
+  cancel: Ghairi
   save: Hifadhi
   saved: Imehifadhiwa.
   remove: Ondoa
   show_more: Onyesha zaidi
   try_again: Jaribu tena
   search: Tafuta kifaa
+  no_match: Hakuna kifaa chenye jina hilo.
   just_now: sasa hivi
   time_unknown: muda haujulikani
   clock_wrong: saa haijawekwa
@@ -45,6 +47,7 @@ page:
   fault_unwritable: Kituo hakiwezi kuhifadhi; huenda diski imejaa. Hali ya vifaa bado ni ya sasa.
   fault_damaged: Faili moja ya kituo iliharibika na imewekwa kando. Baadhi ya kumbukumbu zinaweza kukosekana.
   fault_newer: Faili za kituo ni za leafedge mpya zaidi. Hakuna kinachohifadhiwa hadi kisasishwe.
+  fault_advice: Faili ya ushauri ina kosa, kwa hiyo maandishi ya awali yanaonyeshwa. Kumbukumbu za kituo zinataja mstari wenye kosa.
 
   latest_picture: Picha ya karibuni
   last_picture: Picha ya mwisho
@@ -89,12 +92,33 @@ page:
   treated: Nimetibu
   reach_page_only: Hakuna tahadhari inayofika kwenye simu hii ukurasa huu ukifungwa au skrini ikizimwa.
   reach_ntfy: Ukurasa huu ukifungwa, tahadhari hufika kwenye simu hii tu ikiwa programu yake ya ntfy inafuata mada ya shamba.
-  reach_failing: Hakuna tahadhari inayofika ukurasa huu ukifungwa, kwa sababu ntfy ina hitilafu ({error}).
+  reach_none: Hakuna tahadhari inayofika kwenye simu hii ukurasa huu ukifungwa.
+  ntfy_no_answer: Seva ya ntfy haijibu. Kagua intaneti ya shamba.
+  ntfy_tls: Muunganisho na seva ya ntfy si salama. Mmiliki akague anwani yake na saa ya kituo.
+  ntfy_login: Seva ya ntfy inakikataa kituo. Mmiliki akague tokeni na mada yake.
+  ntfy_busy: Seva ya ntfy imelemewa au ina hitilafu.
+  ntfy_not_ntfy: Kinachojibu si ntfy. Huenda intaneti ya shamba inahitaji kuingia, au anwani ya seva si sahihi.
+  ntfy_rejected: Seva ya ntfy imekataa taarifa ya mwisho.
+  push_waiting: "Taarifa zinazosubiri kutumwa: {count}."
+  subscribe: Pata tahadhari kwenye simu hii
+  subscribe_install: Sakinisha programu ya bure ya ntfy kutoka Google Play, F-Droid au App Store, na uruhusu arifa zake.
+  subscribe_android: Kwenye Android, gusa kitufe hiki.
+  subscribe_open: Fungua katika ntfy
+  subscribe_by_hand: Kwenye iPhone, gusa + katika programu na uandike haya.
+  subscribe_login: Programu ikiomba jina la mtumiaji na nenosiri, yapate kwa mmiliki wa shamba.
+  subscribe_no_login: Hakuna nenosiri, kwa hiyo weka mada iwe siri. Yeyote anayeijua anaweza kusoma tahadhari.
+  subscribe_test: Rudi kwenye ukurasa huu na utume tahadhari ya majaribio.
+  subscribe_on_hub: Seva hii iko kwenye kituo, kwa hiyo tahadhari hufika tu kwenye Wi-Fi ya shamba.
+  subscribe_iphone: Kwa seva hii, iPhone inaweza kupata tahadhari kwa kuchelewa saa kadhaa, isipokuwa seva ina intaneti na mmiliki ameweka upstream-base-url.
+  subscribe_qr: Simu nyingine ya Android yenye programu hiyo inaweza kuchanganua hii.
   ntfy_server: Seva ya ntfy
   ntfy_topic: Mada
   test_alert: Tuma tahadhari ya majaribio
   test_message: Hii ni tahadhari ya majaribio.
-  test_page_only: Jaribio limelia kwenye ukurasa huu tu. Ili kupata tahadhari ukurasa ukifungwa, mmiliki anaweza kuweka ntfy.
+  test_sounded: Jaribio limelia kwenye ukurasa huu tu.
+  test_silent: Kivinjari hiki hakikutoa sauti.
+  test_needs_ntfy: Ili kupata tahadhari ukurasa ukifungwa, mmiliki anaweza kuweka ntfy.
+  test_sending: Inatuma…
   test_sent: Imetumwa. Ikiwa programu ya ntfy haikuonyesha kitu, tahadhari hazifiki kwenye simu hii.
   push_silent: Hakuna mawasiliano na {devices}. Kagua umeme na mtandao.
   push_back: "Mawasiliano yamerudi: {devices}."
@@ -120,9 +144,11 @@ page:
   aim_near: Majani ni makubwa vya kutosha
   aim_far: "Majani ni madogo: sogeza karibu"
   aim_paused: Picha za moja kwa moja zimesitishwa.
+  aim_frozen: Hakuna picha mpya
   spots: Puuza sehemu
   spots_hint: Gusa kinachoichanganya kamera, kama kibanio au lebo. Gusa duara ili kuliondoa.
-  spots_size: Ukubwa wa duara
+  spots_size: Ukubwa wa duara jipya
+  spots_count: "Sehemu zinazopuuzwa: {count}"
   spots_most: Maduara hayawezi kuzidi {count}.
   spots_caution: Ugonjwa halisi ndani ya duara hautaonekana. Ondoa maduara kamera ikisogezwa.
   collected: Taja picha
@@ -142,6 +168,7 @@ page:
   all_pictures: Zote
   diseased_only: Zenye ugonjwa
   no_history: Bado hakuna picha za aina hii.
+  pictures_missing: "Picha ambazo hazijafika kituoni, na hazimo hapa: {count}."
   about: Kifaa hiki
   about_name: Jina
   about_camera: Kamera
@@ -157,14 +184,24 @@ page:
   crop: Zao
   check_hint: Jaza picha kwa jani moja, mchana lakini si kwenye jua kali.
   check_several: Hadi majani sita ya mmea mmoja hutoa jibu la uhakika zaidi.
-  check_private: Picha huhifadhiwa tu ukisema kama jibu ni sahihi, na mahali ilipopigwa hapahifadhiwi kamwe.
+  check_private: Kituo huhifadhi picha tu ukisema kama jibu ni sahihi, na mahali ilipopigwa hapahifadhiwi kamwe.
   take_photo: Piga picha
   choose_photos: Chagua picha
   add_leaf: Ongeza jani jingine
   new_plant: Mmea mwingine
   checking: Inakagua…
   this_leaf: Jani hili
-  leaves_together: Majani {count} kwa pamoja
+  leaves_judged: "Yaliyopimwa: majani {judged} kati ya {count}"
+  leaves_healthy: Majani haya yanaonekana yana afya
+  not_finished: Bado hakuna jibu
+  retake_these: "Picha za kupiga tena: {numbers}. Jani ambalo halijapimwa linaweza kuwa na ugonjwa."
+  take_again: Piga tena
+  left_out: "{name} imeachwa."
+  other_crop: Huenda ni zao jingine
+  check_as: "Kagua kama: {crop}"
+  photos_waiting: "Picha zinazosubiri kukaguliwa: {count}."
+  checker_offline: "{name} hakipatikani, kwa hiyo hakiwezi kukagua majani sasa."
+  checker_changed: "Kifaa ulichochagua hakiwezi tena kukagua majani. Zao sasa ni: {crop}."
   no_checker: Hakuna kifaa kinachopatikana, kwa hiyo jani haliwezi kukaguliwa sasa.
 
   language: Lugha
@@ -178,9 +215,16 @@ page:
   phones: Simu zilizounganishwa
   this_phone: Simu hii
   phone_seen: Ilitumika {day}
+  phone_paired: Iliunganishwa {day}
+  phone_name: Jina la simu
+  rename: Badili jina
   revoke_sure: Umzuie {name} asitumie ukurasa huu?
+  revoke_self: Hii ndiyo simu uliyoshika. Ili kuingia tena utahitaji msimbo mpya kutoka simu nyingine iliyounganishwa au kutoka kituoni.
+  revoke_codes: Misimbo yote ya kuunganisha ambayo haijatumika itafutwa pia.
+  revoke_push: Programu yake ya ntfy itaendelea kupata tahadhari. Ili kuzuia hilo, mmiliki abadilishe hub.ntfy.topic na kuwasha kituo upya, kisha simu nyingine zijiunge tena.
   invite: Unganisha simu nyingine
   invite_name: Simu ni ya nani? (si lazima)
+  show_code: Onyesha msimbo
   invite_how: Changanua hii kwa simu nyingine, au fungua {page} na uandike msimbo. Unatumika mara moja, ndani ya dakika {minutes}.
   pair_title: Unganisha simu hii
   pair_how: "Changanua msimbo wa QR kutoka Mipangilio ya simu iliyounganishwa, au kutoka amri hii kwenye kituo:"
@@ -192,12 +236,16 @@ page:
   error_not_paired: Simu hii haijaunganishwa.
   error_wrong_code: Msimbo huo si sahihi, umetumika au muda wake umeisha. Omba mpya.
   error_too_many_phones: Simu nyingi mno zimeunganishwa. Ondoa moja kwanza.
+  error_no_name: Andika jina.
   error_no_lan: Kituo hakijafunguliwa kwa simu. Mmiliki anaweza kukifungua kwa hub.host kwenye mipangilio yake.
+  error_ntfy_on_loopback: Ni kituo pekee kinachoweza kuifikia seva yake ya ntfy. Mmiliki aifungue seva hiyo kwa mtandao wa shamba.
   error_too_many_pages: Kurasa nyingi mno zimefunguliwa. Funga moja.
   error_too_often: Umejaribu mara nyingi mno. Subiri dakika moja ujaribu tena.
+  error_busy: Kazi nyingi zinasubiri. Jaribu tena baada ya muda mfupi.
   error_other_site: Ombi hilo halikutoka kwenye ukurasa huu.
   error_bad_request: Kituo hakikuelewa ombi. Pakia ukurasa upya.
   error_offline: Kifaa hakipatikani.
+  error_online: Kifaa kinapatikana tena, kwa hiyo kinabaki.
   error_no_answer: Kifaa hakikujibu. Jaribu tena.
   error_device: Kifaa hakikuweza kufanya hivyo.
   error_gone: Kituo hakina hicho tena.

@@ -20,6 +20,8 @@ LONG_POLL_SECONDS = 10.0
 BATCH_SECONDS = 0.01
 """One picture makes several messages, and this pause lets one response cover them all."""
 HISTORY_PAGE_ENTRIES = 12
+MAX_HISTORY_ENTRIES = 120
+"""A page that refreshes its list may ask for this many at once."""
 RECENT_ENTRIES = 3
 RECENT_ALERTS = 10
 CHART_DAYS = 15
@@ -33,6 +35,8 @@ async def get_overview(request: web.Request) -> web.Response:
     """Return the cards. With a bookmark as `since`, wait for a change and return only the cards that changed."""
     hub = get_hub(request)
     bookmark = request.query.get("since", "")
+    if hub.push:
+        hub.push.request_check()
     if bookmark == hub.fleet.bookmark:
         await _wait_for_change(request)
     changed = hub.fleet.changed_since(bookmark)
@@ -40,10 +44,12 @@ async def get_overview(request: web.Request) -> web.Response:
     return json_response(
         {
             "bookmark": hub.fleet.bookmark,
+            "hub_revision": hub.fleet.hub_revision,
             "whole": changed is None,
             "connected": hub.fleet.connected,
-            "faults": hub.stores.faults,
-            "push": {"error": hub.push.error} if hub.push else None,
+            "faults": hub.faults,
+            "push": hub.push.status if hub.push else None,
+            "check_only": hub.check_only_devices,
             "cards": [make_device_view(request, device).describe_card() for device in devices],
         }
     )
@@ -56,29 +62,34 @@ async def get_device_page(request: web.Request) -> web.Response:
     view = make_device_view(request, device)
     page: Json = {
         "card": view.describe_card(),
-        "advice": view.advise_on_crop(),
         "choices": view.describe_label_choices(),
-        "label": None,
         "details": view.describe_details(),
         "now": int(device.now),
         "hours": [],
-        "alerts": [],
+        "missing": 0,
+        "alerts": [view.describe_alert(alert) for alert in device.alerts[:RECENT_ALERTS]],
         "history": [],
     }
+    label = None
     with suppress(StorageError):  # The overview reports the fault, and the rest of the page is still worth showing.
         if device.latest:
-            page["label"] = view.describe_label(stores.labels.get_label(device.name, device.latest.id))
+            label = stores.labels.get_label(device.name, device.latest.id)
         page["hours"] = stores.history.list_hourly_counts(device.name, device.now - CHART_DAYS * 86400)
-        alerts = stores.history.list_alerts(device.name, RECENT_ALERTS)
-        page["alerts"] = [view.describe_alert(alert, mark) for alert, mark in alerts]
+        page["missing"] = stores.history.count_missing_diagnoses(device.name)
         page["history"] = _list_entries(request, device, RECENT_ENTRIES)
-    return json_response(page)
+    return json_response(page | {"label": view.describe_label(label), "advice": view.advise_on_crop(label)})
 
 
 @routes.get("/api/devices/{device}/history")
 async def get_history_page(request: web.Request) -> web.Response:
-    entries = _list_entries(request, get_device(request), HISTORY_PAGE_ENTRIES + 1)
-    return json_response({"entries": entries[:HISTORY_PAGE_ENTRIES], "more": len(entries) > HISTORY_PAGE_ENTRIES})
+    """Return one page of the history, or as many entries as the query's `count` asks for."""
+    device = get_device(request)
+    count = HISTORY_PAGE_ENTRIES
+    with suppress(KeyError, ValueError):
+        count = min(max(int(request.query["count"]), count), MAX_HISTORY_ENTRIES)
+    entries = _list_entries(request, device, count + 1)
+    missing = get_hub(request).stores.history.count_missing_diagnoses(device.name)
+    return json_response({"entries": entries[:count], "more": len(entries) > count, "missing": missing})
 
 
 @routes.get("/api/devices/{device}/history/{id}")
@@ -87,10 +98,11 @@ async def get_history_entry(request: web.Request) -> web.Response:
     device = get_device(request)
     view = make_device_view(request, device)
     diagnosis = hub.pictures.find_diagnosis(device, validate_id(request.match_info["id"]))
+    label = hub.stores.labels.get_label(device.name, diagnosis.id)
     return json_response(
         {
-            "entry": view.describe_entry(diagnosis, hub.stores.labels.get_label(device.name, diagnosis.id)),
-            "advice": view.advise_on_verdict(diagnosis, diagnosis.crop),
+            "entry": view.describe_entry(diagnosis, label),
+            "advice": view.advise_on_label(label) if label else view.advise_on_verdict(diagnosis, diagnosis.crop),
             "choices": view.describe_label_choices(),
         }
     )

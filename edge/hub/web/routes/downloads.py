@@ -5,7 +5,9 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from aiohttp import web
 
@@ -15,20 +17,32 @@ from edge.hub.storage.labels import LabelStore
 from edge.hub.web.access import limit_rate
 from edge.hub.web.http import get_hub
 
+_ZIP_TIME_RANGE = (315_619_200, 4_354_646_400)
+"""A zip file can hold only dates from 1980 to 2107. These are a day inside that, in seconds since 1970."""
+
 routes = web.RouteTableDef()
 
 
 @routes.get("/api/history.csv", allow_head=False)
 async def download_history(request: web.Request) -> web.StreamResponse:
     stores = get_hub(request).stores
-    chunks = iter_history_csv(stores.history, stores.labels, request.query.get("device"))
+    chunks = iter_history_csv(stores.history, stores.labels, request.query.get("device"), _read_zone(request))
     return await _stream_file(request, "leafedge-history.csv", "text/csv; charset=utf-8", chunks)
 
 
 @routes.get("/api/photos.zip", allow_head=False)
 async def download_photos(request: web.Request) -> web.StreamResponse:
-    chunks = _iter_zip(get_hub(request).stores.labels)
+    chunks = _iter_zip(get_hub(request).stores.labels, _read_zone(request))
     return await _stream_file(request, "leafedge-photos.zip", "application/zip", chunks)
+
+
+def _read_zone(request: web.Request) -> tzinfo | None:
+    """Return the phone's time zone by its name, or by its offset in minutes if this computer does not know the name."""
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(request.query["zone"])
+    with suppress(KeyError, ValueError, OverflowError):
+        return timezone(timedelta(minutes=int(request.query["offset"])))
+    return None
 
 
 async def _stream_file(
@@ -66,10 +80,12 @@ class _UnseekableBuffer(io.RawIOBase):
         return content
 
 
-def _iter_zip(labels: LabelStore) -> Iterator[bytes]:
+def _iter_zip(labels: LabelStore, zone: tzinfo | None) -> Iterator[bytes]:
     buffer = _UnseekableBuffer()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for path, content in iter_dataset_files(labels):
-            archive.writestr(zipfile.ZipInfo(str(path)), content)
+        earliest, latest = _ZIP_TIME_RANGE
+        for path, content, labelled_at in iter_dataset_files(labels):
+            date = datetime.fromtimestamp(min(max(labelled_at, earliest), latest), zone)
+            archive.writestr(zipfile.ZipInfo(str(path), date.timetuple()[:6]), content)
             yield buffer.drain()
     yield buffer.drain()

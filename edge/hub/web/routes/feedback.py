@@ -6,8 +6,8 @@ import msgspec
 from aiohttp import web
 from msgspec import Meta
 
+from edge.hub.alerts import AlertMark
 from edge.hub.errors import RequestError
-from edge.hub.storage.history import AlertMark
 from edge.hub.storage.labels import FarmerAnswer, make_label
 from edge.hub.web.http import get_device, get_hub, json_response, make_device_view, read_json_body, validate_id
 from edge.mqtt.fields import MAX_LABELS, Id, Name
@@ -16,7 +16,8 @@ routes = web.RouteTableDef()
 
 
 class _MarkBody(msgspec.Struct):
-    mark: AlertMark
+    mark: AlertMark | None
+    """None undoes the mark."""
 
 
 class _LabelBody(msgspec.Struct):
@@ -34,11 +35,7 @@ async def mark_alert(request: web.Request) -> web.Response:
     device = get_device(request)
     alert_id = validate_id(request.match_info["id"])
     body = await read_json_body(request, _MarkBody)
-    # The card is updated first, so that a full disk does not leave the alert on it for good.
-    if device.alert and device.alert.id == alert_id:
-        device.alert = None
-    hub.fleet.notify_change(device)
-    hub.stores.history.mark_alert(device.name, alert_id, body.mark)
+    hub.ingest.mark_alert(device, alert_id, body.mark)
     return json_response({})
 
 
@@ -62,13 +59,13 @@ async def label_picture(request: web.Request) -> web.Response:
             jpeg = hub.photo_cache.get(device.name, body.cache_key).jpeg
         labels.add(device.name, subject, label, jpeg, budget_bytes=hub.stores.budget_bytes)
     hub.fleet.notify_change(device)
-    return json_response({"label": make_device_view(request, device).describe_label(label)})
+    return json_response({"label": make_device_view(request, device).describe_label_with_advice(label)})
 
 
 @routes.post("/api/devices/{device}/forget")
 async def remove_device(request: web.Request) -> web.Response:
     device = get_device(request)
     if device.connection == "online":
-        raise RequestError("bad_request", 409, "it is online")
+        raise RequestError("online", 409)
     get_hub(request).ingest.remove_device(device.name)
     return json_response({})

@@ -1,84 +1,39 @@
 """The page in Chromium at phone size, against real Mosquitto and a real daemon."""
 
-import base64
-import json
-import math
-import shutil
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from edge.config.camera import SimulatedConfig
-from edge.hub import fleet
 from edge.hub.invitation import Invitation
 from edge.vision.card import ONLY_ALARMS
-from tests.broker import TIMEOUT_SECONDS, wait_until
+from tests.broker import wait_until
 from tests.device import diagnosis_message, leaf_jpeg, running_daemon
 from tests.edge.hub.helpers import LAN, alert_message, hub_in_thread, publish_device
+from tests.edge.hub.ntfy_servers import running_mock_ntfy
+from tests.edge.hub.static.phone import (
+    MARKUP,
+    answer_check,
+    choose_photos,
+    double_tap,
+    find_broken_words,
+    open_phone,
+    publish_picture,
+    stored_labels,
+    tap,
+)
 
-MARKUP = "<img src=x onerror=alert(1)>"
 STRETCH_LONG_TIMEOUTS = """{
   const original = window.setTimeout;
   window.setTimeout = (callback, delay) => original(callback, delay >= 3000 ? delay * 100 : delay);
 }"""
-expect.set_options(timeout=TIMEOUT_SECONDS * 1000)
-
-
-@pytest.fixture(autouse=True)
-def devices_never_fall_silent(monkeypatch):
-    """The made-up devices send no heartbeats, and a test may take minutes on a busy machine."""
-    monkeypatch.setattr(fleet, "SILENT_AFTER_SECONDS", math.inf)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Chromium is not installed; `make test` installs it"
-    resolver_rules = f"--host-resolver-rules=MAP found.local {LAN}, MAP *.local ~NOTFOUND"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[resolver_rules, "--no-proxy-server"])
-
-
-@contextmanager
-def open_phone(browser, address, init_script=""):
-    """Open a fresh phone. Afterwards, check for script errors, requests to other servers, and sideways scrolling."""
-    errors = []
-    requests = []
-    with browser.new_page(viewport={"width": 360, "height": 740}) as page:
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.set_default_timeout(TIMEOUT_SECONDS * 1000)
-        page.add_init_script(init_script)
-        page.goto(address)
-        yield page
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert errors == []
-    port = address.split("/")[2].partition(":")[2]
-    assert all(f":{port}/" in url or url.startswith("data:") for url in requests)
-
-
-@pytest.fixture
-def hub(tmp_path, broker):
-    (tmp_path / "photos").mkdir()
-    with hub_in_thread(tmp_path, broker.port) as hub:
-        yield hub
-
-
-@pytest.fixture
-def page(browser, hub):
-    with open_phone(browser, hub.address) as page:
-        expect(page.get_by_text("No device has reported yet")).to_be_visible()
-        yield page
-
-
-def tap(page, text):
-    page.get_by_role("button", name=text, exact=True).or_(page.get_by_role("link", name=text, exact=True)).click()
-
-
-def stored_labels(hub):
-    return hub.call_in_loop(lambda hub: [(label.answer, *label.labels) for *_, label in hub.stores.labels])
+COUNT_BEEPS = """{
+  window.beeps = 0;
+  const start = OscillatorNode.prototype.start;
+  OscillatorNode.prototype.start = function (when) { beeps += 1; start.call(this, when); };
+}"""
 
 
 def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, browser):
@@ -86,16 +41,19 @@ def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, 
     with (
         hub_in_thread(tmp_path, broker.port, host=LAN, name="found") as hub,
         # The page allows three seconds for looking up the hub's name, which a busy machine may overrun.
-        open_phone(
-            browser, Invitation(hub.create_code(), LAN, hub.hub.port, "found").link, STRETCH_LONG_TIMEOUTS
-        ) as first,
-        open_phone(browser, Invitation("22222-22222", LAN, hub.hub.port, "unknown").link) as second,
+        open_phone(browser, hub.address, STRETCH_LONG_TIMEOUTS) as first,
+        open_phone(browser, Invitation("22222-22222", hub.address, "unknown").link) as second,
     ):
-        expect(first.locator(".headline")).to_have_text("Healthy")
+        tap(first, "Kiswahili")
+        expect(first.get_by_text("Unganisha simu hii")).to_be_visible()
+        first.goto(Invitation(hub.create_code(), hub.address, "found").link)
+        expect(first.locator(".headline")).to_have_text("Mimea ina afya")
         assert first.url == f"http://found.local:{hub.hub.port}/"
-        tap(first, "Settings")
-        first.get_by_label("Whose phone").fill(MARKUP)
+        tap(first, "Mipangilio")
+        tap(first, "English")
         tap(first, "Pair another phone")
+        first.get_by_label("Whose phone").fill("Guest")
+        tap(first, "Show the code")
         expect(first.locator(".qr")).not_to_have_js_property("naturalWidth", 0)
 
         # This phone cannot look the name up, so it stays with the IP address.
@@ -106,8 +64,14 @@ def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, 
         assert second.url == hub.address
 
         tap(first, "Close")
-        first.on("dialog", lambda question: question.accept())
-        first.locator(".phone", has_text=MARKUP).get_by_role("button").click()
+        tap(first, "Remove", within=".phone:has(.this-phone)")
+        expect(first.locator("dialog")).to_contain_text("This is the phone in your hand")
+        tap(first, "Cancel")
+        tap(first, "Rename", within=".phone:has-text('Guest')")
+        first.get_by_label("The phone's name").fill(MARKUP)
+        tap(first, "Save")
+        tap(first, "Remove", within=f".phone:has-text('{MARKUP}')")
+        tap(first, "Remove", within="dialog")
         expect(second.get_by_text("Pair this phone")).to_be_visible()
         expect(second.locator(".card")).to_have_count(0)
 
@@ -125,8 +89,9 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
         tap(page, "What to do")
         expect(page.locator("h1")).to_have_text(MARKUP)
         expect(page.get_by_text("Advice: bean rust")).to_be_visible()
-        tap(page, "Wrong")
+        double_tap(page, "Wrong")
         tap(page, "Angular leaf spot")
+        expect(page.locator(".advice h2")).to_have_text(["Advice: angular leaf spot"])
         expect(page.locator(".labelling")).to_contain_text("You said: Angular leaf spot")
         assert stored_labels(hub) == [("diseased", "angular_leaf_spot")]
 
@@ -149,20 +114,16 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
 
 
 def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
-    def choose(*photos):
-        files = [{"name": "leaf.jpg", "mimeType": "image/jpeg", "buffer": photo} for photo in photos]
-        page.locator("input[multiple]").set_input_files(files)
-
     with running_daemon(tmp_path, broker.port, camera=SimulatedConfig(), interval=1000, collect=True):
         tap(page, "Check a leaf")
-        choose(b"not a photo")
+        choose_photos(page, b"not a photo")
         expect(page.get_by_role("alert")).to_contain_text("not a photo")
-        choose(leaf_jpeg("angular_leaf_spot", size=(480, 640)))
+        choose_photos(page, leaf_jpeg("angular_leaf_spot", size=(480, 640)))
         expect(page.locator(".result .headline")).to_have_text("Angular leaf spot")
         tap(page, "Right")
         expect(page.locator(".labelling")).to_contain_text("You said")
-        choose(leaf_jpeg(seed=1), leaf_jpeg("angular_leaf_spot", seed=2))
-        expect(page.locator(".result .overline")).to_have_text("3 leaves together")
+        choose_photos(page, leaf_jpeg(seed=1), leaf_jpeg("angular_leaf_spot", seed=2))
+        expect(page.locator(".result .overline")).to_contain_text("3 of 3 leaves judged")
         expect(page.get_by_text("You said")).to_have_count(1)
 
         page.goto(f"{hub.address}#/device/bed-1")
@@ -171,7 +132,9 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         expect(page.locator(".headline")).to_have_text("Disease found")
         expect(page.locator(".entry")).to_have_count(3)
         tap(page, "Treated")
-        expect(page.locator(".panel .alert .mark")).to_have_text("Treated")
+        expect(page.locator(".card .alert .mark")).to_have_text("Treated")
+        tap(page, "Undo")
+        expect(page.locator(".card .alert.new")).to_be_visible()
 
         tap(page, "Aim the camera")
         expect(page.get_by_text("Leaves in view")).to_be_visible()
@@ -184,8 +147,13 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         expect(page.locator(".spot-editor img")).not_to_have_js_property("naturalWidth", 0)
         page.locator(".spot-editor img").click(position={"x": 84, "y": 60})
         tap(page, "Save")
-        (spot,) = wait_until(lambda: hub.get("/api/devices/bed-1").json()["details"]["spots"])
-    assert spot["x"] == pytest.approx(0.25, abs=0.01)
+        expect(page.locator(".spots circle")).to_have_count(1)
+        tap(page, "Ignore a spot")
+        page.get_by_role("slider").fill("0.2")
+        page.locator(".spot-editor img").click(position={"x": 250, "y": 180})
+        tap(page, "Save")
+        first, second = hub.card(lambda card: len(card["spots"]) == 2)["spots"]
+    assert (first["x"], first["radius"], second["radius"]) == (pytest.approx(0.25, abs=0.01), 0.08, 0.2)
     assert sorted(stored_labels(hub)) == [("diseased", "angular_leaf_spot"), ("other",)]
 
 
@@ -202,6 +170,7 @@ def test_history_pages_and_several_diseases_as_one_label(publisher, hub, page):
     page.locator(".entry", has_text=MARKUP).click()
     for text in ("Wrong", "Several diseases…", "Bean rust", MARKUP, "Save"):
         tap(page, text)
+    expect(page.locator(".advice h2")).to_have_text(["Advice: bean rust", f"Advice: {MARKUP}"])
     expect(page.get_by_text("There is no advice for this yet")).to_be_visible()
     expect(page.locator(".labelling")).to_contain_text("You said")
     tap(page, "Back")
@@ -211,20 +180,9 @@ def test_history_pages_and_several_diseases_as_one_label(publisher, hub, page):
     assert stored_labels(hub) == [("diseased", "bean_rust", MARKUP)]
 
 
-def publish_picture(publisher, identifier, *verdict, **more):
-    publisher.publish("leafedge/bed/diagnosis", diagnosis_message(identifier, time.time(), *verdict, **more))
-    for kind in ("photo", "image"):
-        publisher.publish(f"leafedge/bed/{kind}", leaf_jpeg(comment=identifier.encode()))
-
-
 def check_leaf(page, publisher, **verdict):
-    """Upload a leaf, and reply to the hub as a device that reached this verdict."""
-    photo = leaf_jpeg()
-    page.locator("input[multiple]").set_input_files({"name": "leaf.jpg", "mimeType": "image/jpeg", "buffer": photo})
-    request = publisher.latest("diagnose").json()["request"]
-    verdict["confidence"] = 0.97
-    reply = {"ok": True, "verdict": verdict, "leaves": [verdict | {"image": base64.b64encode(photo).decode()}]}
-    publisher.publish(f"leafedge/bed/reply/{request}", json.dumps(reply))
+    choose_photos(page, leaf_jpeg())
+    answer_check(publisher, verdict)
 
 
 def test_declined_pictures_get_their_own_title_and_remedy(publisher, hub, page):
@@ -295,3 +253,97 @@ def test_worst_comes_first_alerts_sound_and_a_lost_connection_is_shown(tmp_path,
             broker.stop()
             expect(page.get_by_role("alert")).to_contain_text("cannot reach the devices")
             expect(page.locator(".banner.healthy")).to_have_count(0)
+
+
+def test_other_crop_is_offered_and_a_check_is_kept_and_not_green_while_a_leaf_is_declined(publisher, hub, page):
+    healthy, dark, no_leaf = {"status": "healthy"}, {"status": "poor_image", "reason": "dark"}, {"status": "no_leaf"}
+    publish_device(publisher)
+    publish_device(publisher, "hill", crop="coffee", model="coffee")
+    expect(page.locator(".card")).to_have_count(2)
+    tap(page, "Check a leaf")
+    choose_photos(page, leaf_jpeg(), b"damaged", leaf_jpeg(seed=1))
+    answer_check(publisher, no_leaf, no_leaf)
+    answer_check(publisher, healthy, dark, device="hill")
+    expect(page.get_by_role("alert")).to_contain_text("leaf-2.jpg was left out")
+    tap(page, "Check as: Coffee · hill")
+    answer_check(publisher, healthy, dark, device="hill", number=2)
+    expect(page.locator(".leaf-grid .status-line")).to_have_text(["Healthy", "Picture too dark"])
+    page.reload()
+    expect(page.locator(".result .banner.uncertain")).to_contain_text("1 of 2 leaves judged")
+    expect(page.locator(".result .warning")).to_contain_text("Photos to take again: 2.")
+    page.locator(".retake input").set_input_files(
+        {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": leaf_jpeg(seed=2)}
+    )
+    answer_check(publisher, healthy, healthy, device="hill", number=3)
+    expect(page.locator(".result .headline")).to_have_text("These leaves look healthy")
+    publisher.publish("leafedge/hill/availability", "offline")
+    expect(page.get_by_role("alert")).to_contain_text("hill is out of contact")
+    expect(page.get_by_label("Crop")).to_have_value("hill")
+
+
+def test_screens_opened_while_the_hub_is_down_fill_by_themselves(tmp_path, broker, publisher, browser):
+    for number in range(9):
+        publish_device(publisher, f"plot-{number}", "diseased", diseases=["bean_rust"], blind=True)
+    publisher.publish("leafedge/plot-0/availability", "offline", retain=True)
+    publish_device(publisher, newest={"diagnosis": "a-8"})
+    publisher.publish("leafedge/bed/availability", "offline", retain=True)
+    with ExitStack() as stack:
+        with hub_in_thread(tmp_path, broker.port) as hub:
+            publish_picture(publisher, "a-8")
+            page = stack.enter_context(open_phone(browser, hub.address))
+            expect(page.locator(".count.offline")).to_have_text("2No contact")
+            expect(page.get_by_text("No usable picture for a day")).to_have_count(8)
+            page.get_by_role("searchbox").fill("nothing")
+            expect(page.get_by_text("No device has that name")).to_be_visible()
+            page.get_by_role("searchbox").fill("plot")
+            page.locator(".banner", has_text="plot-8").click()
+            tap(page, "Back")
+            expect(page.locator(".banner", has_text="plot-8")).to_be_in_viewport()
+            expect(page.get_by_role("searchbox")).to_have_value("plot")
+            wait_until(lambda: hub.count_rows("photos"))
+        expect(page.get_by_role("alert")).to_contain_text("cannot reach the hub")
+        page.goto(f"{hub.address}#/device/bed/history")
+        with hub_in_thread(tmp_path, broker.port, port=hub.hub.port):
+            expect(page.locator(".warning")).to_contain_text("missing here: 7")
+            publish_picture(publisher, "a-9", "diseased", "bean_rust")
+            expect(page.locator(".entry .status-line")).to_have_text(["Bean rust", "No disease seen"])
+
+
+def test_push_status_stays_true_and_an_alert_shows_over_a_sheet(tmp_path, broker, publisher, browser):
+    publish_device(publisher)
+    with (
+        running_mock_ntfy() as ntfy,
+        hub_in_thread(tmp_path, broker.port, ntfy=ntfy.config()) as hub,
+        open_phone(browser, f"{hub.address}#/settings", COUNT_BEEPS + STRETCH_LONG_TIMEOUTS) as page,
+    ):
+        tap(page, "Send a test alert")
+        expect(page.get_by_text("Sent.")).to_be_visible()
+        assert page.evaluate("beeps") == 3
+        tap(page, "Get alerts on this phone")
+        expect(page.locator(".toast")).to_contain_text("Only the hub itself can reach its ntfy server")
+        hub.call_in_loop(lambda hub: hub.stores.pairing.redeem_code(hub.stores.pairing.create_code(), "Android"))
+        page.reload()
+        tap(page, "Remove")
+        expect(page.locator("dialog")).to_contain_text("change hub.ntfy.topic")
+        ntfy.status = 403
+        publisher.publish("leafedge/bed/alert", alert_message("a-1"))
+        page.locator(".toast", has_text="Confirmed").click()  # This fails if anything lies over it.
+        tap(page, "Cancel")
+        expect(page.locator(".warning")).to_contain_text("refuses the hub")
+        ntfy.status = 200
+        expect(page.locator(".warning")).to_have_count(0)
+
+
+def test_no_word_is_broken_on_a_narrow_phone_with_large_text(publisher, browser, hub):
+    for name in ("bed", "b", "c"):
+        publish_device(publisher, name, suspected=["angular_leaf_spot"], collect=True)
+    publish_picture(publisher, "a-1", "diseased", "angular_leaf_spot")
+    publisher.publish("leafedge/bed/alert", alert_message("a-1"))
+    wait_until(lambda: hub.count_rows("alerts"))
+    with open_phone(browser, hub.address, locale="es") as page:
+        page.set_viewport_size({"width": 320, "height": 640})
+        page.evaluate("document.documentElement.style.fontSize = '125%'")
+        for route, last_part in {"": ".alert", "device/bed": ".entry", "settings": "a[download]"}.items():
+            page.goto(f"{hub.address}#/{route}")
+            page.locator(last_part).wait_for()
+            assert find_broken_words(page) == []

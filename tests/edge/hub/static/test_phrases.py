@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import yaml
@@ -10,6 +11,7 @@ import edge.hub
 from edge.advice import language_codes
 from edge.advice.language import PAGE_WORDS_DIR
 from edge.advice.spelling import STATUS_BY_REASON, STATUSES
+from edge.hub.ntfy import NtfyFault
 
 SOURCE = "".join(
     path.read_text() for path in Path(edge.hub.__file__).parent.rglob("*") if path.suffix in (".js", ".py")
@@ -31,6 +33,7 @@ def test_every_language_has_every_phrase_with_the_same_placeholders(code):
 
 def test_every_phrase_and_error_in_the_source_is_translated():
     errors = {f"error_{reason}" for reason in re.findall(r'RequestError\("(\w+)"', SOURCE)}
+    errors |= {f"ntfy_{fault}" for fault in get_args(NtfyFault)}
     assert set(re.findall(r'translate\("(\w+)"', SOURCE)) | errors <= {*load_phrases("en"), "list"}
 
 

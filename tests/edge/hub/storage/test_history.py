@@ -1,8 +1,6 @@
 import pytest
 
-from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import Alert
-from tests.edge.hub.helpers import alert_message, list_ids, make_diagnosis
+from tests.edge.hub.helpers import list_ids, make_diagnosis
 
 
 def test_history_is_in_order_of_id_whatever_the_clock_did_and_drops_repeats(stores):
@@ -12,13 +10,6 @@ def test_history_is_in_order_of_id_whatever_the_clock_did_and_drops_repeats(stor
     assert list_ids(stores) == ["a-5", "b-1", "a-4", "a-3", "a-2", "a-1"]
     assert list_ids(stores, before="a-4") == ["a-3", "a-2", "a-1"]
     assert sum(healthy for _, _, healthy, _ in stores.history.list_hourly_counts("bed", 0)) == 6
-
-
-def test_marking_an_alert_marks_the_earlier_ones_seen(stores):
-    for number in (1, 2, 3):
-        stores.history.add_alert("bed", decode_message(alert_message(f"a-{number}"), Alert))
-    stores.history.mark_alert("bed", "a-2", "treated")
-    assert [mark for _, mark in stores.history.list_alerts("bed", 9)] == [None, "treated", "seen"]
 
 
 def test_scores_are_not_stored_and_only_a_disease_keeps_its_heat_map(stores):

@@ -1,8 +1,12 @@
 """The routes that send commands, with a real daemon behind them."""
 
 import base64
+import csv
 import io
+import socket
 import zipfile
+from contextlib import ExitStack
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import numpy as np
@@ -60,7 +64,7 @@ def test_upload_goes_upright_and_small_with_no_location(hub, farm):
     stored = hub.count_rows()
     sent = len(farm.mqtt.received("diagnose"))
     result = hub.upload(f"{BED}/check", photo).json()
-    assert result["verdict"]["names"] == ["bean rust"] and result["advice"][0]["now"]
+    assert result["verdict"]["names"] == ["bean rust"] and result["leaves"][0]["advice"][0]["now"]
     farm.mqtt.wait_for("diagnose", sent + 1)
     (passed_on,) = last_sent_photos(farm.mqtt)
     assert b"my-secret-field" in photo and b"my-secret-field" not in passed_on
@@ -71,7 +75,7 @@ def test_upload_goes_upright_and_small_with_no_location(hub, farm):
 def test_six_of_the_least_compressible_photos_fit_one_packet(hub, farm, rng):
     noise = encode_jpeg(rng.integers(0, 256, (1024, 1024, 3), np.uint8), quality=95)
     result = hub.upload(f"{BED}/check", *[noise] * 6).json()
-    assert len(result["leaves"]) == 6 and result["advice"][0]["now"]
+    assert len(result["leaves"]) == 6
     command = farm.mqtt.latest("diagnose", lambda command: len(command.json()["photos"]) == 6)
     assert len(command.payload) <= MAX_PAYLOAD_BYTES
 
@@ -91,8 +95,32 @@ def test_bad_upload_is_refused(hub, make_files, error):
     assert hub.upload(f"{BED}/check", *make_files()).json()["error"] == error
 
 
+def test_unusable_files_and_stalled_uploads_do_not_stop_the_others(hub):
+    head = f"POST {BED}/check HTTP/1.1\r\nHost: localhost\r\nX-Leafedge: 1\r\nContent-Length: 9999\r\n"
+    with ExitStack() as stack:
+        for _ in range(4):
+            stalled = stack.enter_context(socket.create_connection(("127.0.0.1", hub.hub.port)))
+            stalled.sendall(f"{head}Content-Type: multipart/form-data; boundary=a\r\n\r\n--a\r\n\r\nxx".encode())
+        result = hub.upload(f"{BED}/check", b"junk", bytes(MAX_UPLOAD_BYTES + 10**6), leaf_jpeg()).json()
+    assert (result["skipped"], result["verdict"]["status"]) == ([[0, "not_a_photo"], [1, "too_large"]], "healthy")
+
+
+def test_downloads_are_in_the_phones_time_zone(hub):
+    latest = hub.card(lambda card: card["device"] == "bed-1")["latest"]
+    hub.post(f"{BED}/label", {"id": latest["id"], "answer": "healthy"})
+    for query in ("zone=Africa/Kampala", "zone=../nowhere&offset=180"):
+        rows = csv.DictReader(hub.get(f"/api/history.csv?{query}").body.decode("utf-8-sig").splitlines())
+        (row,) = [row for row in rows if row["id"] == latest["id"]]
+        utc = datetime.fromisoformat(row["time"]).replace(tzinfo=None)
+        assert datetime.fromisoformat(row["local_time"]) == utc + timedelta(hours=3)
+        assert (row["model_says"], row["farmer_says"], row["farmer_agrees"]) == ("bean_rust", "healthy", "no")
+    entries = zipfile.ZipFile(io.BytesIO(hub.get(f"/api/photos.zip?{query}").body)).infolist()
+    assert max(datetime(*entry.date_time) for entry in entries) >= utc + timedelta(hours=3, seconds=-2)
+    hub.post(f"{BED}/label", {"id": latest["id"], "answer": None})
+
+
 @pytest.mark.parametrize("route", ["check", "label", "spots", "collected", "alerts/a-1"])
-@pytest.mark.parametrize("body", [b"[", b'{"spots": 1, "after": 1, "answer": 1}', b"\xff"])
+@pytest.mark.parametrize("body", [b"[", b'{"spots": 1, "after": 1, "answer": 1, "mark": 1}', b"\xff"])
 def test_malformed_request_is_refused(hub, route, body):
     assert hub.post(f"{BED}/{route}", body).json()["error"] == "bad_request"
 
