@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.errors import ConfigError
+from edge.errors import ConfigError, DataError
 from edge.vision.card import ONLY_ALARMS
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text, parse_texts
 from trainer.data.cache import choose_input_size
@@ -25,7 +25,7 @@ from trainer.recipes.schema import Recipe
 from trainer.run import EpochRecord, Run, RunSettings, find_best_epoch
 from trainer.training.distribute import choose_worker_folder
 from trainer.training.pipeline import train_run
-from trainer.training.transfer import read_inherited_recipe
+from trainer.training.transfer import read_corrected_val, read_earlier_photos, read_inherited_recipe
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,7 @@ def train(
     labels: str | Sequence[str] | None = None,
     images: StrPath | None = None,
     group: str | None = None,
+    cut_boxes: bool = False,
     healthy: str | Sequence[str] | None = None,
     no_leaf: str | Sequence[str] | None = None,
     crop: str | None = None,
@@ -150,7 +151,8 @@ def train(
         labels=parse_labels(labels, "labels"),
         images=None if images is None else parse_existing_path(images, "images", folder=True),
         group=parse_text(group, "group") if group else None,
-        earlier=(earlier_run.read_photos("train"), earlier_run.read_photos("val")) if earlier_run else None,
+        earlier=read_earlier_photos(earlier_run) if earlier_run else None,
+        crop_folder=_choose_crop_folder(out_folder) if cut_boxes else None,
     )
     if not inherited and full_recipe.fit == "pad" and full_recipe.network in EDGE_NETWORKS:
         default_size = choose_input_size(train_photos, defaults.input_size[0])
@@ -183,6 +185,14 @@ def _is_revision(name: str | None, recipe: Recipe, begun: Recipe) -> bool:
     return is_bundled and has_same_network and recipe.crop == begun.crop
 
 
+def _choose_crop_folder(out: Path) -> Path:
+    """Return the folder for a run's crops. It lies beside the run's own, which must be empty when training starts."""
+    run = Run(choose_worker_folder(out).resolve())
+    if run.exists() and run.read_settings().history:
+        raise DataError(f"{out}: holds a finished run; choose another --out, or delete it")
+    return run.folder.with_name(f"{run.folder.name}-crops")
+
+
 def _open_run(folder: StrPath | None, argument: str) -> Run | None:
     return None if folder is None else Run(parse_existing_path(folder, argument, folder=True))
 
@@ -199,7 +209,7 @@ def _format_overrides(overrides: Mapping[str, object] | Sequence[str]) -> list[s
 
 
 def _compare_on_earlier_photos(earlier: Run, run: Run) -> tuple[Proportion, Proportion]:
-    photos = earlier.read_photos("val")
+    photos = read_corrected_val(earlier, run)
     before = evaluate_model(str(earlier.folder), photos)
     after = evaluate_model(str(run.folder), photos)
     return before.tally.accuracy_count, after.tally.accuracy_count

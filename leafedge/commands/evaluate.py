@@ -27,6 +27,7 @@ def evaluate(models: tuple[str, ...], data: Path, as_json: bool, **keywords: Any
 
     It leads with what a device would say: the shares of photos answered rightly, answered wrongly and declined.
     Photos with a label that the model lacks are scored as untaught.
+    If the photos have boxes, the heat maps are scored against them.
     Several models are set side by side, and each is tested against the first.
     Of a set that is divided into parts, the test photos are used, or else the validation photos.
     An unreadable photo is named and the rest go on; the exit status is then 1.

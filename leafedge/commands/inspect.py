@@ -26,7 +26,8 @@ from leafedge import options
 def inspect(data: Path, as_json: bool, **keywords: Any) -> None:
     """Check a set of photos before training on it.
 
-    DATA is a folder of class folders, a folder of train, val and test folders or CSVs, or one CSV.
+    DATA is a folder of class folders, a folder of train, val and test folders or tables, one table (a CSV,
+    a metadata.jsonl or a Label Studio export), or a set of YOLO, COCO or Pascal VOC boxes.
     It shows the counts, and finds unreadable photos, copies with conflicting labels, leaks between the
     parts, and classes too small to validate.
     """

@@ -39,6 +39,7 @@ from leafedge import options
 @options.labels(help="The labels to learn: columns of a CSV, or classes.")
 @options.images
 @options.group
+@click.option("--cut-boxes", is_flag=True, help="Train on a close-up of each box, instead of on the whole photos.")
 @options.healthy
 @options.no_leaf
 @options.crop
@@ -46,7 +47,7 @@ from leafedge import options
 def train(data: tuple[Path, ...], **keywords: Any) -> None:
     """Train a network on labelled photos.
 
-    Each DATA is a folder of class folders, a folder of train, val and test parts, or a CSV.
+    Each DATA is a folder of class folders, a folder of train, val and test parts, a table, or a set of boxes.
     Repeat the command to go on with an interrupted run.
     """
     from trainer.train import train as train_network  # Imported on use, so that --help does not start TensorFlow.

@@ -1,7 +1,7 @@
 """Small copies of a set's photos, so that large ones are decoded only once and a run folder stands alone."""
 
+import io
 import math
-import shutil
 import statistics
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +13,7 @@ from PIL import Image
 from edge.errors import DataError, PhotoError
 from edge.system.parallel import prefetch_map
 from edge.vision.framing import Framing
-from edge.vision.photo import Size, open_photo, read_photo
+from edge.vision.photo import Pixels, Size, open_photo, read_photo
 from edge.vision.resize import shrink
 from trainer.data.dataset import Dataset, print_note
 from trainer.progress import track_progress
@@ -55,26 +55,38 @@ def cache_photos(dataset: Dataset, folder: Path, framing: Framing, *, exact: boo
     larger, so that augmentation can zoom in. Unreadable photos are named on standard error.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    size = framing.size
 
     def copy_photo(row: int) -> Path:
         source = dataset.photos[row]
-        pixels = read_photo(source, at_least=max(size))
-        quick_to_decode = pixels.size <= 3 * (2 * max(size)) ** 2
-        small_on_disk = source.stat().st_size <= 3 * size[0] * size[1]
-        if quick_to_decode and small_on_disk:
-            copy = (folder / f"{row:06}").with_suffix(source.suffix)
-            shutil.copyfile(source, copy)
-        elif exact:
-            copy = folder / f"{row:06}.png"
-            Image.fromarray(framing.scale(pixels)).save(copy, compress_level=1)
-        else:
-            copy = folder / f"{row:06}.jpg"
-            longer_side = round(max(size) * _ZOOM_HEADROOM * max(pixels.shape[:2]) / min(pixels.shape[:2]))
-            Image.fromarray(shrink(pixels, longer_side)).save(copy, quality=95, subsampling=0)
+        suffix, content = _make_copy(source, read_photo(source, at_least=max(framing.size)), framing, exact=exact)
+        copy = (folder / f"{row:06}").with_suffix(suffix)
+        copy.write_bytes(content)
         return copy
 
     return _map_photos(dataset, copy_photo)
+
+
+def list_possible_copies(photo: Path, framing: Framing) -> set[bytes]:
+    """Return the content of each file that `cache_photos` may have made of a photo, or raise `PhotoError`."""
+    pixels = read_photo(photo, at_least=max(framing.size))
+    return {photo.read_bytes(), *(_make_copy(photo, pixels, framing, exact=exact)[1] for exact in (False, True))}
+
+
+def _make_copy(source: Path, pixels: Pixels, framing: Framing, *, exact: bool) -> tuple[str, bytes]:
+    """Return the suffix and the content of a photo's copy. `train --from` recognises a photo by these bytes."""
+    size = framing.size
+    longer_side = round(max(size) * _ZOOM_HEADROOM * max(pixels.shape[:2]) / min(pixels.shape[:2]))
+    quick_to_decode = pixels.size <= 3 * (2 * max(size)) ** 2
+    small_on_disk = source.stat().st_size <= 3 * size[0] * size[1]
+    is_earlier_copy = not exact and source.suffix == ".jpg" and abs(max(pixels.shape[:2]) - longer_side) <= 2
+    if (quick_to_decode and small_on_disk) or (is_earlier_copy and source.stat().st_size <= pixels.size):
+        return source.suffix, source.read_bytes()
+    content = io.BytesIO()
+    if exact:
+        Image.fromarray(framing.scale(pixels)).save(content, "PNG", compress_level=1)
+    else:
+        Image.fromarray(shrink(pixels, longer_side)).save(content, "JPEG", quality=95, subsampling=0)
+    return ".png" if exact else ".jpg", content.getvalue()
 
 
 def _map_photos(dataset: Dataset, job: Callable[[int], Path]) -> tuple[Dataset, Dataset]:

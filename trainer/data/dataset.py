@@ -15,12 +15,14 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.config.scan import Extent
 from edge.errors import DataError
 from edge.vision.card import Task
 
 MAX_LABELS = 1_000
 _MAX_NAME_CHARACTERS = 80
 _TYPO_SIMILARITY = 0.75
+_WORD_SEPARATOR = re.compile(r"[-_/]")
 _SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
 _PART_BY_WORD = {
     "train": "train",
@@ -35,6 +37,18 @@ _PART_BY_WORD = {
 _FILLER_WORDS = {"data", "images", "labels", "photos", "set", "split"}
 
 
+class LabelQuestionError(DataError):
+    """The labels are missing or in doubt, so the user has to settle them. `inspect` shows this as its question."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """A labelled part of a photo. The label is spelt as in its file, so `find_label` matches it with a set's."""
+
+    label: str
+    extent: Extent
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Photos and their labels. A photo's index is called its row."""
@@ -46,6 +60,13 @@ class Dataset:
     multi_label: bool = False
     groups: tuple[str, ...] = ()
     """Each photo's plant, plot or other group, which a split keeps together. Empty if the set has no groups."""
+    boxes: tuple[tuple[Box, ...] | None, ...] = ()
+    """Each photo's boxes, or None for a photo that is labelled as a whole. Empty if the set has no boxes."""
+
+    @classmethod
+    def without_labels(cls, photos: Iterable[Path]) -> "Dataset":
+        paths = tuple(photos)
+        return cls(paths, (), np.zeros((len(paths), 0), bool))
 
     def __len__(self) -> int:
         return len(self.photos)
@@ -69,6 +90,7 @@ class Dataset:
             photos=tuple(self.photos[row] for row in rows),
             targets=self.targets[list(rows)],
             groups=tuple(self.groups[row] for row in rows) if self.groups else (),
+            boxes=tuple(self.boxes[row] for row in rows) if self.boxes else (),
         )
 
     def labels_of(self, row: int) -> tuple[str, ...]:
@@ -111,6 +133,8 @@ class Splits:
     test: Dataset | None = None
     notes: tuple[str, ...] = ()
     """What was left out in reading the set, and why."""
+    unreadable_folders: tuple[str, ...] = ()
+    """A message for each folder that could not be listed."""
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Dataset], notes: Sequence[str]) -> "Splits":
@@ -126,8 +150,8 @@ class Splits:
 
 @lru_cache(maxsize=4 * MAX_LABELS)
 def label_key(label: str) -> str:
-    """Normalise a label, so that spellings such as `Bean rust` and `bean_rust` compare equal."""
-    return " ".join(normalize("NFKC", label).replace("_", " ").replace("-", " ").casefold().split())
+    """Normalise a label, so that spellings such as `Bean rust`, `bean/rust` and `bean_rust.` compare equal."""
+    return " ".join(_WORD_SEPARATOR.sub(" ", normalize("NFKC", label)).casefold().split()).rstrip(".,:;!。 ")
 
 
 @lru_cache(maxsize=4 * MAX_LABELS)
@@ -160,15 +184,18 @@ def concatenate_datasets(parts: Sequence[Dataset]) -> Dataset:
     """Join several sets into one that has the labels of them all, each in its first spelling."""
     labels: tuple[str, ...] = ()
     groups: list[str] = []
+    boxes: list[tuple[Box, ...] | None] = []
     for part in parts:
         labels += tuple(label for label in part.labels if find_label(label, labels) is None)
         groups += part.groups or [""] * len(part)
+        boxes += part.boxes or [None] * len(part)
     return Dataset(
         photos=tuple(photo for part in parts for photo in part.photos),
         labels=labels,
         targets=np.concatenate([part.relabel(labels).targets for part in parts]),
         multi_label=any(part.multi_label for part in parts),
         groups=tuple(groups) if any(groups) else (),
+        boxes=tuple(boxes) if any(part.boxes for part in parts) else (),
     )
 
 

@@ -2,6 +2,7 @@
 
 A copy may have been resized, flipped, turned by quarters or saved again. Each photo is reduced to a fingerprint.
 A k-d tree of their perceptual hashes proposes pairs, and the correlation of their fine detail decides.
+A fixed camera's frames look like copies too, and only their dates tell them apart.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,9 +24,8 @@ from edge.system.parallel import prefetch_map
 from edge.vision.photo import Size, open_photo, read_photo
 from edge.vision.resize import resize
 from trainer.data.dataset import Dataset
+from trainer.data.file_names import RowPair, pair_by_key, parse_day
 from trainer.progress import track_progress
-
-RowPair = tuple[int, int]
 
 _THUMBNAIL_PIXELS = 48
 _MAX_SHIFT_PIXELS = 8
@@ -43,6 +43,8 @@ _MIN_RESHOT_SCORE = 0.75
 _MIN_RESHOT_SCORE_IN_BURST = 0.5
 """A lower score is enough for photos whose EXIF times are within `_BURST_SECONDS`."""
 _BURST_SECONDS = 10
+_MIN_CAMERA_FRAMES = 3
+"""Two look-alikes with different dates are more likely a photo and its edited copy than a camera's frames."""
 _NEIGHBOURS = 4
 _SEARCH_TOLERANCE = 2
 """Lets the k-d tree return neighbours up to three times as far away as the true ones, which keeps the search
@@ -62,6 +64,8 @@ class Fingerprint:
     size: Size
     timestamp: float | None
     """The EXIF time in seconds, if there is one."""
+    day: str | None
+    """The date in the file's name, or else the EXIF date, as `20240501`."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class DuplicatePairs:
     copies: tuple[RowPair, ...]
     reshots: tuple[RowPair, ...]
     """The most similar pair comes first."""
+    same_day: tuple[RowPair, ...]
+    """Frames that a fixed camera took on one day, if it has frames of other days too."""
 
 
 def fingerprint_photos(photos: Sequence[Path]) -> tuple[dict[int, Fingerprint], list[PhotoError]]:
@@ -99,6 +105,8 @@ def find_duplicates(fingerprints: Mapping[int, Fingerprint]) -> DuplicatePairs:
                 copies.append(pair)
                 clusters.merge(*pair)
                 continue
+            if _differ_in_day(first, second) and pair not in close_in_time:
+                continue
             score = _compute_reshot_score(first, second)
             if score >= (_MIN_RESHOT_SCORE_IN_BURST if pair in close_in_time else _MIN_RESHOT_SCORE):
                 reshot_scores[pair] = score
@@ -108,7 +116,23 @@ def find_duplicates(fingerprints: Mapping[int, Fingerprint]) -> DuplicatePairs:
         with_copies = [row for row in representatives if clusters.subset_size(row) > 1]
         candidates = _pair_by_hash(fingerprints, with_copies, representatives) - compared
     reshots = sorted(reshot_scores, key=lambda pair: (-reshot_scores[pair], pair))
-    return DuplicatePairs(tuple(copies), tuple(reshots))
+
+    frames = set()
+    same_day = []
+    for cluster in sorted(map(sorted, clusters.subsets())):
+        if len(cluster) >= _MIN_CAMERA_FRAMES and len({fingerprints[row].day for row in cluster} - {None}) > 1:
+            frames.update(cluster)
+            same_day += pair_by_key((fingerprints[row].day, row) for row in cluster)
+    copies = [pair for pair in copies if pair[0] not in frames]
+    copies += pair_by_key((fingerprints[row].detail.tobytes(), row) for row in sorted(frames))
+    return DuplicatePairs(tuple(copies), tuple(reshots), tuple(same_day))
+
+
+def read_day(photo: Path) -> str | None:
+    """Return a photo's `Fingerprint.day`. Its name is enough, so the photo need not exist."""
+    with suppress(PhotoError):
+        return parse_day(photo) or _format_day(_read_size_and_time(photo)[1])
+    return None
 
 
 def drop_copies(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
@@ -131,7 +155,8 @@ def _flag_copies(dataset: Dataset, others: Sequence[Dataset]) -> list[bool]:
 
     def has_copy(fingerprint: Fingerprint) -> bool:
         _, nearest = tree.query(fingerprint.perceptual_hash, _NEIGHBOURS, eps=_SEARCH_TOLERANCE)
-        return any(_is_copy(fingerprint, references[index]) for index in nearest if index < len(references))
+        neighbours = [references[index] for index in nearest if index < len(references)]
+        return any(_is_copy(fingerprint, other) and not _differ_in_day(fingerprint, other) for other in neighbours)
 
     return [isinstance(result, Fingerprint) and has_copy(result) for result in _stream_fingerprints(dataset.photos)]
 
@@ -161,6 +186,12 @@ def _pair_by_time(fingerprints: Mapping[int, Fingerprint]) -> Iterator[RowPair]:
 
 def _sort_pair(first: int, second: int) -> RowPair:
     return min(first, second), max(first, second)
+
+
+def _differ_in_day(first: Fingerprint, second: Fingerprint) -> bool:
+    """Return whether two photos are of different days, and are not one picture under two names."""
+    has_other_day = bool(first.day and second.day and first.day != second.day)
+    return has_other_day and not np.array_equal(first.detail, second.detail)
 
 
 def _is_copy(first: Fingerprint, second: Fingerprint) -> bool:
@@ -212,7 +243,12 @@ def _compute_fingerprint(photo: Path) -> Fingerprint | PhotoError:
     mean, deviation = map(np.ravel, cv2.meanStdDev(small))
     colour_moments = np.array([mean, mean**2 + deviation**2], np.float32)
     size, timestamp = _read_size_and_time(photo)
-    return Fingerprint(_compute_hash(thumbnail), _extract_detail(thumbnail), colour_moments, size, timestamp)
+    day = parse_day(photo) or _format_day(timestamp)
+    return Fingerprint(_compute_hash(thumbnail), _extract_detail(thumbnail), colour_moments, size, timestamp, day)
+
+
+def _format_day(timestamp: float | None) -> str | None:
+    return None if timestamp is None else f"{datetime.fromtimestamp(timestamp, timezone.utc):%Y%m%d}"
 
 
 def _compute_hash(thumbnail: NDArray[np.float32]) -> NDArray[np.float32]:

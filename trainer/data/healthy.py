@@ -8,7 +8,8 @@ from typing import NamedTuple
 from edge.errors import DataError
 from edge.vision.card import Task
 from edge.vision.labels import means_no_leaf
-from trainer.data.dataset import Dataset, label_key
+from trainer.arguments import format_labels
+from trainer.data.dataset import Dataset, LabelQuestionError, label_key
 
 _HEALTHY_WORDS = re.compile(
     r"\b(healthy|normal|fresh ?leaf|no disease|disease free"
@@ -23,13 +24,9 @@ _VAGUE_WORDS = re.compile(
     r"\b(others?|none|nothing|unknown|undefined|unidentified|misc|miscellaneous|neg|negatives?|backgrounds?|bg"
     r"|empty|blank|invalid|junk|noise|random|unrelated|irrelevant|outliers?"
     r"|otr[oa]s?|ningun[oa]|desconocid[oa]|autres?|aucune?|inconnue?|outr[oa]s?|andere|sonstiges?|nyingine)\b"
-    r"|^(soil|ground|sky|grass|weeds?|objects?)$"
+    r"|^(soil|ground|sky|grass|weeds?|objects?|leaf|leaves|plants?)$"
 )
 _LEADING_NEGATION = re.compile(r"[\d ]*(no|non|not|without) ")
-
-
-class LabelQuestionError(DataError):
-    """A label's name does not say what it means, so the user has to."""
 
 
 class LabelMeanings(NamedTuple):
@@ -158,8 +155,8 @@ def _format_question(unclear: Sequence[str], given_healthy: Sequence[str]) -> st
     """Ask about the unclear labels, with the options that would answer for the first of them."""
     label = unclear[0]
     choices = [
-        f"--no-leaf {shlex.quote(label)} if its photos show no leaf of the crop",
-        f"--healthy {shlex.quote(','.join([*given_healthy, label]))} if they show healthy leaves",
+        f"--no-leaf {shlex.quote(format_labels([label]))} if its photos show no leaf of the crop",
+        f"--healthy {shlex.quote(format_labels([*given_healthy, label]))} if they show healthy leaves",
     ]
     if label_key(label) != "none":
         choices.append("--no-leaf none if they show a disease")

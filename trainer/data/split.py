@@ -1,12 +1,12 @@
 """Dividing photos between training and validation.
 
-Hold-outs and folds are stratified and seeded, and keep copies, bursts and named groups on one side.
+Hold-outs and folds are stratified and seeded, and keep copies, bursts, named groups and each day of a fixed
+camera on one side.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,44 +14,42 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from edge.errors import DataError
 from trainer.data.dataset import Dataset, Splits, concatenate_datasets, format_count, format_names, print_note
-from trainer.data.duplicates import RowPair, drop_copies, find_duplicates, fingerprint_photos
+from trainer.data.duplicates import DuplicatePairs, Fingerprint, drop_copies, find_duplicates, fingerprint_photos
+from trainer.data.file_names import RowPair, pair_by_camera_day, pair_by_key, pair_by_stem
 from trainer.data.healthy import means_healthy
 
 MAX_BURST_PHOTOS = 50
+_MAX_LEAKED_SHARE = 0.1
+"""Up to this share of a set's training photos is left out as augmented copies, in order to keep its own parts."""
 
 _StratumCounts = NDArray[np.integer]
 """Photos by group and stratum. The strata are the labels, then "no label", and last of all "any photo"."""
 
 
-def split_train_val(
-    sets: Sequence[Splits],
-    val: Dataset | None,
-    *,
-    share: float,
-    seed: int,
-    earlier: tuple[Dataset, Dataset] | None = None,
-) -> tuple[Dataset, Dataset]:
+def split_train_val(sets: Sequence[Splits], val: Dataset | None, *, share: float, seed: int) -> tuple[Dataset, Dataset]:
     """Join one or more sets into the photos that a run trains on and those that it validates on.
 
     Validation uses `val` if it is given, or else each set's own validation part, or else `share` of its photos.
-    `earlier` holds the training and validation photos of a run that this one continues.
     """
     train_parts = []
     val_parts = [val] if val else []
     for splits in sets:
         if val:
             train_parts.append(splits.train)
-        elif splits.val:
-            train_parts.append(splits.train)
-            val_parts.append(splits.val)
         else:
-            kept, held_out = hold_out(splits.train, share, seed=seed)
+            kept, held_out = _divide_set(splits, share, seed)
             train_parts.append(kept)
             if held_out:
                 val_parts.append(held_out)
-    if earlier:
-        train_parts, val_parts = _join_earlier_run(*earlier, train_parts, val_parts)
-    if not val_parts:
+    may_leak = bool(val or len(sets) > 1 or sets[0].val)  # A hold-out from a single set has no leaks.
+    return join_parts(train_parts, val_parts, drop_leaks=may_leak)
+
+
+def join_parts(
+    train_parts: Sequence[Dataset], val_parts: Sequence[Dataset], *, drop_leaks: bool = False
+) -> tuple[Dataset, Dataset]:
+    """Join the parts of each side. `drop_leaks` leaves out the training photos that have a copy in validation."""
+    if not any(val_parts):
         raise DataError(
             "no photos can be spared for validation, as each label has only one photo, burst or group; "
             "add more photos, or give others with --val"
@@ -64,7 +62,7 @@ def split_train_val(
     train = concatenate_datasets(train_parts)
     # The empty first part gives the validation photos the training labels, in the same order.
     validation = concatenate_datasets([train.take([]), *val_parts])
-    if val or len(sets) > 1 or sets[0].val:  # A hold-out from a single set has no leaks.
+    if drop_leaks:
         train = _drop_leaks(train, validation)
     if empty := [label for label, count in train.counts().items() if not count]:
         print_note(f"No training photo has the label {format_names(empty)}; add some, or choose labels with --labels")
@@ -121,13 +119,47 @@ def group_rows(rows: Iterable[int], pairs: Iterable[RowPair], reshots: Iterable[
 
 def pair_by_group_name(rows: Iterable[int], group_names: Sequence[str]) -> list[RowPair]:
     """Return pairs that connect the rows with the same name in a set's `--group` column."""
-    if not group_names:
-        return []
-    members = defaultdict(list)
-    for row in rows:
-        if group_names[row]:
-            members[group_names[row]].append(row)
-    return [pair for group in members.values() for pair in pairwise(group)]
+    return pair_by_key((group_names[row], row) for row in rows if group_names[row]) if group_names else []
+
+
+def find_groups(
+    dataset: Dataset, fingerprints: Mapping[int, Fingerprint], duplicates: DuplicatePairs | None = None
+) -> list[list[int]]:
+    """Gather the rows that have a fingerprint into the groups that a split keeps on one side."""
+    rows = list(fingerprints)
+    duplicates = duplicates or find_duplicates(fingerprints)
+    pairs = [
+        *duplicates.copies,
+        *duplicates.same_day,
+        *pair_by_stem(dataset, rows),
+        *pair_by_camera_day(dataset, rows),
+        *pair_by_group_name(rows, dataset.groups),
+    ]
+    return group_rows(rows, pairs, duplicates.reshots)
+
+
+def _divide_set(splits: Splits, share: float, seed: int) -> tuple[Dataset, Dataset]:
+    """Return a set's own two parts, or else a hold-out.
+
+    A set that was augmented before it was divided is divided afresh, as it would lose many of its training photos.
+    """
+    if not splits.val:
+        return hold_out(splits.train, share, seed=seed)
+    leak_count = len(_find_augmented_leaks(splits.train, splits.val))
+    if leak_count <= len(splits.train) * _MAX_LEAKED_SHARE:
+        return splits.train, splits.val
+    print_note(
+        f"By their names, {format_count(leak_count, 'training photo')} are augmented copies of validation photos, "
+        "so those two parts are joined and divided again"
+    )
+    return hold_out(concatenate_datasets([splits.train, splits.val]), share, seed=seed)
+
+
+def _find_augmented_leaks(train: Dataset, val: Dataset) -> set[int]:
+    """Return the rows of the training photos that share a name stem with a validation photo."""
+    both = concatenate_datasets([train, val])
+    groups = group_rows(range(len(both)), pair_by_stem(both, range(len(both))))
+    return {row for group in groups if group[-1] >= len(train) for row in group if row < len(train)}
 
 
 def _group_and_count(dataset: Dataset) -> tuple[list[list[int]], _StratumCounts]:
@@ -136,8 +168,7 @@ def _group_and_count(dataset: Dataset) -> tuple[list[list[int]], _StratumCounts]
     if not fingerprints:
         raise DataError(f"none of the photos can be read; the first is {errors[0]}")
     rows = list(fingerprints)
-    duplicates = find_duplicates(fingerprints)
-    groups = group_rows(rows, [*duplicates.copies, *pair_by_group_name(rows, dataset.groups)], duplicates.reshots)
+    groups = find_groups(dataset, fingerprints)
     strata = np.column_stack([dataset.targets, ~dataset.targets.any(axis=1), np.ones(len(dataset), bool)])
     strata = strata[:, strata[rows].any(axis=0)]
     return groups, np.array([strata[group].sum(axis=0) for group in groups])
@@ -190,23 +221,6 @@ def _split_by_group(
     return dataset.take(np.flatnonzero(~is_val_row)), dataset.take(np.flatnonzero(is_val_row))
 
 
-def _join_earlier_run(
-    old_train: Dataset, old_val: Dataset, train_parts: Sequence[Dataset], val_parts: Sequence[Dataset]
-) -> tuple[list[Dataset], list[Dataset]]:
-    """Put an earlier run's photos first, and keep each on the side where it has always been.
-
-    If an earlier training photo is given again, its new labels replace the old ones.
-    """
-    unseen_val = [drop_copies(part, [old_train, old_val]) for part in val_parts]
-    unseen_photos = {photo for part in unseen_val for photo in part.photos}
-    candidates = list(train_parts)
-    for part in val_parts:
-        candidates.append(part.take([row for row, photo in enumerate(part.photos) if photo not in unseen_photos]))
-    new_train = [drop_copies(part, [old_val]) for part in candidates if part]
-    new_train = [part for part in new_train if part]
-    return [drop_copies(old_train, new_train), *new_train], [old_val, *(part for part in unseen_val if part)]
-
-
 def _marks_healthy_by_zeros(dataset: Dataset) -> bool:
     return not dataset.targets.any(axis=1).all() and not any(map(means_healthy, dataset.labels))
 
@@ -219,7 +233,8 @@ def _drop_healthy_labels(dataset: Dataset) -> Dataset:
 
 def _drop_leaks(train: Dataset, val: Dataset) -> Dataset:
     """Leave out the training photos that have a copy in validation, and say so."""
-    kept = drop_copies(train, [val])
+    augmented = _find_augmented_leaks(train, val)
+    kept = drop_copies(train.take([row for row in range(len(train)) if row not in augmented]), [val])
     if not kept:
         raise DataError("every training photo is also a validation photo; validate on other photos")
     if dropped := sorted(set(train.photos) - set(kept.photos)):

@@ -3,16 +3,15 @@
 A device can evaluate a model file but has no TensorFlow, so what a run needs is imported on use.
 """
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.config.models import Strictness
-from edge.config.scan import Extent
 from edge.errors import DataError, PhotoError
 from edge.vision.card import ONLY_ALARMS, Task
 from edge.vision.diagnoser import Diagnoser
@@ -22,6 +21,7 @@ from edge.vision.model_file import ModelFile, load_model
 from edge.vision.photo import read_photo
 from edge.vision.verdict import Verdict, judge
 from trainer.data.dataset import Dataset
+from trainer.evaluation.localisation import HeatmapFunction, Localisation, PlacedHeatmap, score_heatmaps
 from trainer.evaluation.metrics import Tally, tally_answers
 from trainer.evaluation.outcomes import Outcomes, judge_answers
 from trainer.evaluation.truth import AlignedPhotos, align_labels
@@ -34,17 +34,6 @@ _RUN_CAUTION = (
     "A run has no checks, so these figures are from before any declining. "
     "For what a device would say, run `leafedge convert` and evaluate the file that it writes."
 )
-
-
-class PlacedHeatmap(NamedTuple):
-    """A heat map, with the part of the upright photo that its cells cover."""
-
-    grid: NDArray[np.float32]
-    extent: Extent
-
-
-HeatmapFunction = Callable[[Sequence[Path], Sequence[int]], Sequence[PlacedHeatmap | None]]
-"""Takes photos and a label's index for each, and returns those labels' heat maps, or None for a label with none."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +56,8 @@ class ModelEvaluation:
     """What a reader must know before trusting the metrics."""
     settings: RunSettings | None = field(default=None, repr=False)
     """How the model was trained, if it is a run."""
+    localisation: Localisation | None = None
+    """How the heat maps agree with the photos' boxes, if they have any."""
 
     @property
     def right(self) -> float:
@@ -152,7 +143,15 @@ def score_answers(
         tally = replace(tally, truth=tally.truth & (np.arange(len(task.labels)) == best))
     outcomes = judge_answers(answers, aligned.truths)
     alarm = (f"It can only alarm: {ONLY_ALARMS}.",) if task.can_only_alarm else ()
-    return ModelEvaluation(name, aligned.photos, tally, outcomes, compute_heatmaps, cautions=alarm + aligned.notes)
+    return ModelEvaluation(
+        name,
+        aligned.photos,
+        tally,
+        outcomes,
+        compute_heatmaps,
+        cautions=alarm + aligned.notes,
+        localisation=score_heatmaps(aligned.photos, task, compute_heatmaps),
+    )
 
 
 def _evaluate_run(run: Run, aligned: AlignedPhotos) -> ModelEvaluation:
@@ -192,7 +191,11 @@ def _evaluate_file(file: ModelFile, aligned: AlignedPhotos, strictness: Strictne
     def compute_heatmaps(paths: Sequence[Path], labels: Sequence[int]) -> list[PlacedHeatmap | None]:
         return list(map(compute_heatmap, paths, labels))
 
-    results = list(diagnoser.diagnose_many(aligned.photos.photos))
+    # A table's row may name a folder, for which `diagnose_many` would give an answer for each photo in it.
+    paths = aligned.photos.photos
+    folders = set(filter(os.path.isdir, paths))
+    answers = iter(diagnoser.diagnose_many([path for path in paths if path not in folders]))
+    results = [PhotoError(f"{path}: a folder, not a photo") if path in folders else next(answers) for path in paths]
     diagnoses = {row: result for row, result in enumerate(results) if not isinstance(result, PhotoError)}
     if not diagnoses:
         raise DataError(f"none of the photos can be read; the first is {results[0]}")

@@ -10,7 +10,12 @@ from trainer.evaluation.measure import ModelEvaluation
 from trainer.evaluation.metrics import PairedDifference, compare_tallies
 from trainer.evaluation.outcomes import ShareChange, UntaughtCounts, compare_outcomes
 from trainer.evaluation.report.outcome_tables import build_change_table, build_outcome_table, build_untaught_tables
-from trainer.evaluation.report.tables import build_comparison_tables, build_label_table, build_summary_table
+from trainer.evaluation.report.tables import (
+    build_comparison_tables,
+    build_label_table,
+    build_localisation_tables,
+    build_summary_table,
+)
 from trainer.html.table import ReportTable
 
 EvaluatedPart = Literal["test", "val", "all"]
@@ -116,6 +121,7 @@ class EvaluationResult:
             build_change_table(self.outcome_changes),
             *build_untaught_tables(outcomes),
             *build_comparison_tables(tallies, self.differences),
+            *build_localisation_tables([evaluation.localisation for evaluation in self.models.values()]),
         ]
 
     def to_dict(self, metrics: Sequence[Mapping[str, Any]] | None = None) -> dict[str, Any]:
@@ -129,6 +135,7 @@ class EvaluationResult:
                 "strictness": evaluation.strictness,
                 **evaluation.outcomes.to_dict(),
                 **model_metrics,
+                "heatmaps": evaluation.localisation.to_dict() if evaluation.localisation else None,
             }
             for (model, evaluation), model_metrics in zip(self.models.items(), metrics, strict=True)
         ]
@@ -151,6 +158,7 @@ class EvaluationResult:
                 *build_untaught_tables([self.first.outcomes]),
                 build_summary_table(self.first.tally),
                 build_label_table(self.first.tally),
+                *build_localisation_tables([self.first.localisation]),
             ]
         else:
             title = f"{len(self.models)} models"

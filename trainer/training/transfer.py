@@ -1,5 +1,6 @@
 """Learning from a finished run: its logits for distillation (`--teacher`), or its weights to start from (`--from`)."""
 
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ from edge.errors import ConfigError, DataError
 from edge.vision.card import Task
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset, label_key
+from trainer.data.earlier import EarlierPhotos
 from trainer.data.healthy import LabelMeanings
 from trainer.evaluation.predict import make_predictor
 from trainer.networks import EARLIER_LAYOUTS, has_earlier_layout
@@ -48,6 +50,27 @@ def map_copies_to_sources(earlier: Run) -> dict[Path, str]:
     """Map the path of each of a run's small copies to the path of its original."""
     records = [*earlier.read_photo_records("train"), *earlier.read_photo_records("val")]
     return {earlier.folder / record.file: record.source for record in records}
+
+
+def read_earlier_photos(earlier: Run) -> EarlierPhotos:
+    framing = earlier.read_finished_settings().recipe.framing
+    return EarlierPhotos(
+        earlier.read_photos("train"), earlier.read_photos("val"), framing, map_copies_to_sources(earlier)
+    )
+
+
+def read_corrected_val(earlier: Run, run: Run) -> Dataset:
+    """Return the earlier run's validation photos with the labels that they have in `run`, which may correct them.
+
+    If the earlier model is single-label, it cannot be measured on a photo that now has several, so that is left out.
+    """
+    new = run.read_photos("val")
+    old = earlier.read_photos("val").relabel(new.labels)
+    new_rows = {sha256(photo.read_bytes()).digest(): row for row, photo in enumerate(new.photos)}
+    for targets, photo in zip(old.targets, old.photos, strict=True):
+        if photo.is_file() and (row := new_rows.get(sha256(photo.read_bytes()).digest())) is not None:
+            targets[:] = new.targets[row]
+    return old if old.multi_label else old.take(np.flatnonzero(old.targets.sum(axis=1) == 1))
 
 
 def read_label_meanings(earlier: Run) -> LabelMeanings:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from edge.errors import DataError
 from tests.trainer.data.drawn_sets import get_leaf, labels_by_name, make_dataset, save_photo, write_leaves
 from trainer.data.cache import drop_unreadable
+from trainer.data.inspection.findings import inspect
 from trainer.data.readers.layout import read_training_data
 from trainer.data.split import group_rows, hold_out, make_folds
 
@@ -115,3 +116,24 @@ def test_a_set_too_small_to_split_says_so(tmp_path):
 
 def test_reshots_do_not_chain_a_whole_set():
     assert max(map(len, group_rows(range(40), [], [(row, row + 1) for row in range(39)]))) == 10
+
+
+@pytest.mark.parametrize("suffixes", [("_jpg.rf.0a1b", "_jpg.rf.9f8e"), ("", "_new30degFlipLR"), ("_90deg", "_flipTB")])
+def test_augmented_copies_stay_on_one_side_and_are_listed(tmp_path, suffixes):
+    names = [f"{label}/leaf {n}{suffix}.jpg" for label in ("healthy", "rust") for n in range(3) for suffix in suffixes]
+    write_leaves(tmp_path, *names)
+    findings = inspect(tmp_path)
+    assert (sorted(map(len, findings.copies)), findings.conflicts) == ([2] * 6, ())
+    assert "6 sets of copies, so only 6 of the 12 photos are distinct" in str(findings)
+    _, val = read_training_data(tmp_path, None, share=0.34, seed=0)
+    assert (len(val), len({(photo.parent, photo.name[:6]) for photo in val.photos})) == (4, 2)
+
+
+@pytest.mark.parametrize(("leaked", "expected"), [(1, (11, 1)), (6, (14, 4))])
+def test_augmented_copies_across_a_sets_own_parts(tmp_path, leaked, expected, capsys):
+    write_leaves(tmp_path / "train", *(f"rust/p{number}_jpg.rf.aa.jpg" for number in range(12)))
+    write_leaves(tmp_path / "valid", *(f"rust/p{number}_jpg.rf.bb.jpg" for number in range(leaked)), first=12)
+    train, val = read_training_data(tmp_path, None, share=0.22, seed=0)
+    assert (len(train), len(val)) == expected
+    assert not {photo.name[:3] for photo in train.photos} & {photo.name[:3] for photo in val.photos}
+    assert "validation" in capsys.readouterr().err

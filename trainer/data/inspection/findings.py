@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import ConfigError, DataError
-from edge.vision.photo import find_photos
-from trainer.data.dataset import Dataset, Splits, concatenate_datasets
-from trainer.data.duplicates import Fingerprint, RowPair, find_duplicates, fingerprint_photos
-from trainer.data.healthy import LabelQuestionError, find_label_meanings
+from trainer.arguments import parse_labels
+from trainer.data.dataset import Dataset, LabelQuestionError, Splits, concatenate_datasets
+from trainer.data.duplicates import Fingerprint, find_duplicates, fingerprint_photos
+from trainer.data.file_names import RowPair, pair_by_camera_day, pair_by_stem
+from trainer.data.healthy import find_label_meanings
 from trainer.data.inspection import MIN_VAL_PHOTOS, NO_LABEL
 from trainer.data.inspection.summary import format_overview, format_summary
-from trainer.data.readers.folders import UnlabelledError
-from trainer.data.readers.layout import read_data
-from trainer.data.split import group_rows, pair_by_group_name
+from trainer.data.readers.layout import read_data, read_unlabelled
+from trainer.data.split import find_groups, group_rows, pair_by_group_name
 from trainer.recipes.schema import Recipe
 
 COLOUR_CHANNELS = ("red", "green", "blue")
@@ -51,14 +51,14 @@ class Findings:
     """The name of each photo's part."""
     fingerprints: tuple[Fingerprint, ...]
     unreadable: tuple[str, ...]
-    """A message for each missing or unreadable photo."""
+    """A message for each missing or unreadable photo, and each unreadable folder."""
     notes: tuple[str, ...]
     healthy: tuple[str, ...] | None
     """The labels that mean healthy, or None if the user has to be asked."""
     no_leaf: tuple[str, ...] | None
     """The labels that mean that a picture shows no leaf, or None if the user has to be asked."""
     question: str | None
-    """What must be settled before training: how to sort the photos, or what a label means."""
+    """What must be settled before training: how to sort the photos, how to read them, or what a label means."""
     copies: _RowGroups
     bursts: _RowGroups
     conflicts: tuple[RowPair, ...]
@@ -97,6 +97,11 @@ class Findings:
         return round(max(sizes) / min(sizes), 2) if len(sizes) > 1 else None
 
     @property
+    def box_counts(self) -> dict[str, int]:
+        """The number of boxes of each label, as their files spell it."""
+        return dict(sorted(Counter(box.label for boxes in self.dataset.boxes for box in boxes or ()).items()))
+
+    @property
     def co_occurrence(self) -> NDArray[np.int64]:
         """For each two labels, the number of photos that have both."""
         targets = self.dataset.targets.astype(np.float32)
@@ -125,6 +130,7 @@ class Findings:
             "photos": len(dataset),
             "labels": dataset.counts(),
             "no_label": len(classes.get(NO_LABEL, ())),
+            "boxes": self.box_counts,
             "multi_label": dataset.multi_label,
             "healthy": None if self.healthy is None else list(self.healthy),
             "no_leaf": None if self.no_leaf is None else list(self.no_leaf),
@@ -173,7 +179,7 @@ def inspect(
 ) -> Findings:
     """Check a set of photos before training on it, as `leafedge inspect` does.
 
-    `data` is a folder of class folders, a folder of train, val and test folders or CSVs, or one CSV.
+    `data` is a folder of class folders, a folder of train, val and test folders or tables, one table, or boxes.
     `labels` chooses a CSV's label columns, or the classes to keep. `images` is the folder of a CSV's photos.
     `group` is a CSV column, such as the plant, whose photos belong together. `healthy` names the labels that mean
     no disease, and `no_leaf` those whose photos show no leaf; either may be `"none"`. `report` is a folder to write
@@ -226,7 +232,7 @@ def _parse_names(argument: str, value: object) -> list[str]:
     if value is None:
         return []
     if isinstance(value, str):
-        return [name.strip() for name in value.split(",") if name.strip()]
+        return parse_labels(value, argument) or []
     if not isinstance(value, Sequence) or not all(isinstance(name, str) for name in value):
         raise ConfigError(f"`{argument}` must be a list of names, such as ['healthy'], not {value!r}")
     return list(value)
@@ -240,14 +246,16 @@ def _examine_set(
     healthy: Sequence[str],
     no_leaf: Sequence[str],
 ) -> Findings:
-    """Open every photo of a set once. A folder without labels is checked too, and the result says how to label it."""
+    """Open every photo of a set once. If its labels are missing or in doubt, the photos are checked without them."""
     question = None
     try:
         splits = read_data(path, labels=labels, images=images, group=group)
-    except UnlabelledError as error:
-        photos = tuple(find_photos(path))
-        splits = Splits(Dataset(photos, labels=(), targets=np.zeros((len(photos), 0), bool)))
+    except LabelQuestionError as error:
         question = str(error)
+        try:
+            splits = Splits(read_unlabelled(path, images=images))
+        except DataError:
+            raise error from None
 
     all_photos = concatenate_datasets(list(splits.parts().values()))
     all_parts = [name for name, part in splits.parts().items() for _ in part.photos]
@@ -268,18 +276,20 @@ def _examine_set(
     rows = range(len(dataset))
     duplicates = find_duplicates(dict(enumerate(fingerprints)))
     named_pairs = pair_by_group_name(rows, dataset.groups)
-    copies = _drop_singletons(group_rows(rows, duplicates.copies))
-    look_alikes = _drop_singletons(group_rows(rows, duplicates.copies, duplicates.reshots))
+    copy_pairs = [*duplicates.copies, *pair_by_stem(dataset, rows)]
+    day_pairs = [*duplicates.same_day, *pair_by_camera_day(dataset, rows)]
+    copies = _drop_singletons(group_rows(rows, copy_pairs))
+    look_alikes = _drop_singletons(group_rows(rows, [*copy_pairs, *day_pairs], duplicates.reshots))
     copy_sets = set(copies)
     bursts = tuple(members for members in look_alikes if members not in copy_sets)
     named_groups = _drop_singletons(group_rows(rows, named_pairs))
-    split_groups = group_rows(rows, [*duplicates.copies, *named_pairs], duplicates.reshots)
+    split_groups = find_groups(dataset, dict(enumerate(fingerprints)), duplicates)
     return Findings(
         source=path,
         dataset=dataset,
         parts=parts,
         fingerprints=fingerprints,
-        unreadable=tuple(map(str, errors)),
+        unreadable=(*splits.unreadable_folders, *map(str, errors)),
         notes=splits.notes,
         healthy=meanings.healthy if meanings else None,
         no_leaf=meanings.background if meanings else None,

@@ -14,7 +14,7 @@ from edge.vision.resize import shrink
 from trainer.data.augment import augment_photo
 from trainer.data.cache import choose_input_size
 from trainer.data.dataset import format_names
-from trainer.data.duplicates import RowPair
+from trainer.data.file_names import RowPair
 from trainer.data.inspection.findings import COLOUR_CHANNELS, Findings
 from trainer.data.inspection.summary import (
     build_count_table,

@@ -103,12 +103,20 @@ def list_problems(findings: Findings) -> list[DataProblem]:
     if findings.can_only_alarm:
         problems.append(DataProblem(f"A model of this set can only alarm: {ONLY_ALARMS}."))
     if findings.unreadable:
-        message = f"{format_count(len(findings.unreadable))} missing or unreadable, which training leaves out."
+        message = f"{len(findings.unreadable):,} missing or unreadable, which training leaves out."
         problems.append(DataProblem(message, findings.unreadable))
     if findings.conflicts:
         pairs = format_count(len(findings.conflicts), "pair")
         message = f"{pairs} of copies with conflicting labels. Correct or remove one of each pair."
         problems.append(DataProblem(message, [_format_example(findings, pair) for pair in findings.conflicts]))
+    if findings.copies:
+        sets = "1 set" if len(findings.copies) == 1 else f"{len(findings.copies):,} sets"
+        distinct = len(findings.dataset) - sum(len(rows) - 1 for rows in findings.copies)
+        message = (
+            f"{sets} of copies, so only {distinct:,} of the {len(findings.dataset):,} photos are distinct. "
+            "Copies weigh extra in training and in the scores; keep one of each."
+        )
+        problems.append(DataProblem(message, [_format_example(findings, rows) for rows in findings.copies]))
     for kind, count in Counter(leak.kind for leak in findings.leaks).items():
         singular, plural = _LEAK_NOUNS[kind]
         noun = singular if count == 1 else plural
@@ -133,6 +141,9 @@ def _format_statistics(findings: Findings) -> Iterator[str]:
         yield f"No leaf: {format_names(findings.no_leaf)}"
     if imbalance := findings.imbalance:
         yield f"Imbalance: {imbalance:.1f} to 1"
+    if boxes := findings.box_counts:
+        counts = format_names(f"{label} {count:,}" for label, count in boxes.items())
+        yield f"Boxes: {counts} (train --cut-boxes trains on a close-up of each)"
     if label_pairs := _format_label_pairs(findings):
         yield f"Together: {format_names(label_pairs, 3)}"
     colours = findings.compute_colour_statistics(range(len(findings.dataset)))

@@ -4,15 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from edge.errors import DataError
 from edge.vision.labels import means_no_leaf
-from trainer.data.dataset import label_key
+from trainer.data.dataset import LabelQuestionError, label_key
 from trainer.data.healthy import means_healthy
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 _YES = re.compile(r"true|t|yes|y|x|✓|✔|wahr|vrai|verdadero|verdadeiro|vero|ja|oui|s[ií]|sim")
 _NO = re.compile(r"|-|false|f|no|n|falsch|faux|falso|nein|non|n[aã]o")
-_UNLABELLED = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "unlabelled", "unlabeled", "unsorted"})
+_UNLABELLED = frozenset({"", "?", "na", "n a", "#n a", "nan", "null", "unlabelled", "unlabeled", "unsorted"})
 _LABEL_SEPARATOR = re.compile(r"[;|+]|,(?!_)")
 """A comma before an underscore is part of a name, as in PlantVillage's `Pepper,_bell___healthy`."""
 _QUALIFIER = re.compile(
@@ -41,22 +40,30 @@ def means_unlabelled(name: str) -> bool:
     return label_key(name) in _UNLABELLED
 
 
+def says_unlabelled(name: str) -> bool:
+    """Return whether a cell or a heading says in so many words that a photo has not been labelled."""
+    return label_key(name) in ("unlabelled", "unlabeled")
+
+
 def parse_label_cells(source: Path, cells: Collection[str], known: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """Return the labels in each distinct cell of a column of names.
 
     Whether a space separates two labels is decided once for the whole column. The `known` labels, which are the
     user's or a model's, help to decide it.
     """
-    phrases_by_cell = {cell: _split_cell(cell) for cell in cells}
+    known_keys = set(map(label_key, known))
+    phrases_by_cell = {cell: _split_cell(cell, known_keys) for cell in cells}
     has_separators = any(len(phrases) > 1 for phrases in phrases_by_cell.values())
     all_phrases = {phrase for phrases in phrases_by_cell.values() for phrase in phrases if not means_no_leaf(phrase)}
-    if _spaces_separate_labels(source, all_phrases, set(map(label_key, known)), has_separators=has_separators):
+    if _spaces_separate_labels(source, all_phrases, known_keys, has_separators=has_separators):
         return {cell: _split_at_spaces(phrases) for cell, phrases in phrases_by_cell.items()}
     return phrases_by_cell
 
 
-def _split_cell(cell: str) -> tuple[str, ...]:
+def _split_cell(cell: str, known: Collection[str]) -> tuple[str, ...]:
     """Split a cell at its separators other than spaces, and strip the brackets and quotes of a printed list."""
+    if label_key(cell) in known:  # A label may hold a comma.
+        return (cell,)
     if whole_number := re.fullmatch(r"(\d+)[.,]0+", cell):  # A spreadsheet may write class 3 as `3.0` or `3,0`.
         return (whole_number[1],)
     phrases = (" ".join(piece.strip(" []'\"").split()) for piece in _LABEL_SEPARATOR.split(cell))
@@ -99,7 +106,7 @@ def _spaces_separate_labels(source: Path, phrases: Collection[str], known: set[s
         ambiguous = possible_lists[0]
     else:
         return False
-    raise DataError(
+    raise LabelQuestionError(
         f"{source}: is {ambiguous!r} one label or several? Name all the labels with --labels A,B, "
         "or put ; between a photo's labels"
     )

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edge.errors import DataError
-from trainer.data.dataset import format_names, label_key
+from trainer.arguments import format_labels
+from trainer.data.dataset import LabelQuestionError, format_names, label_key
 from trainer.data.healthy import means_disease, means_healthy
 from trainer.data.readers.cells import parse_flag, parse_number
 from trainer.data.readers.csv_file import CsvRow
 
 _LABEL_HEADING = re.compile(
-    r"(labels?|class(es)?|categor(y|ies)|diseases?|diagnosis|targets?|tags?|condition)( ?(names?|id|type))?"
+    r"(labels?|class(es)?|categor(y|ies)|diseases?|diagnosis|targets?|tags?|condition|choices?|objects)"
+    r"( ?(names?|id|type))?"
 )
 _METADATA_HEADING = re.compile(
     r"\b(id|index|unnamed|severity|grade|score|confidence|count|date|time|notes?|comments?|remarks?|width"
     r"|height|fold|split|train|val|valid|test|verified|checked|reviewed|augmented|flash|blurry|blurred"
-    r"|irrigated|sprayed|treated|location|site|plot|farm|variety|cultivar|camera|source|url)\b"
+    r"|irrigated|sprayed|treated|location|site|plot|farm|variety|cultivar|camera|source|url"
+    r"|annotator|agreement|created|updated)\b"
 )
 _FILE_EXTENSION = re.compile(r"\.[A-Za-z]{3,4}$")
 _MAX_INVALID_FLAG_SHARE = 0.34
@@ -90,6 +93,11 @@ def choose_label_columns(
     return replace(guess, classes=tuple(labels))
 
 
+def suggest_labels_option(labels: str) -> str:
+    """Write `--labels` with a list from `format_labels`, in the quotes that a shell needs."""
+    return f"--labels '{labels}'" if '"' in labels else f'--labels "{labels}"'
+
+
 def _check_columns_exist(source: Path, labels: Sequence[str], columns: Mapping[str, CsvColumn]) -> None:
     if unknown := [name for name in labels if label_key(name) not in columns]:
         names = format_names(column.name for column in columns.values())
@@ -148,11 +156,11 @@ def _guess_label_columns(
     if len(name_columns) == 1 and not flag_columns:
         return LabelColumns((name_columns[0],), are_flags=False)
 
-    choices = [column.name for column in name_columns]
+    choices = [format_labels([column.name]) for column in name_columns]
     if flag_columns:
-        choices.append(",".join(column.name for column in flag_columns))
-    suggestions = " or ".join(f'--labels "{choice}"' for choice in choices[:_MAX_SUGGESTIONS])
-    raise DataError(f"{source}: which columns hold the labels? Give {suggestions}")
+        choices.append(format_labels(column.name for column in flag_columns))
+    suggestions = " or ".join(suggest_labels_option(choice) for choice in choices[:_MAX_SUGGESTIONS])
+    raise LabelQuestionError(f"{source}: which columns hold the labels? Give {suggestions}")
 
 
 def _is_metadata(column: CsvColumn) -> bool:
@@ -185,9 +193,9 @@ def _is_meant_as_flag(column: CsvColumn, rows: Sequence[CsvRow]) -> bool:
 
 def _mentions_any(column: CsvColumn, labels: Sequence[str]) -> bool:
     """Return whether any of the labels occurs in one of the column's cells as whole words."""
-    cells = [re.sub(r"[,;|+]", " ", label_key(value)) for value in column.values]
+    cells = [re.sub(r'[,;|+"]', " ", label_key(value)) for value in column.values]
     text = "\n".join(f" {cell} " for cell in cells)
-    return any(f" {label_key(label)} " in text for label in labels)
+    return any(f" {label_key(label).replace(',', ' ')} " in text for label in labels)
 
 
 def _holds_diagnoses(column: CsvColumn) -> bool:

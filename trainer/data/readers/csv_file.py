@@ -12,8 +12,10 @@ from typing import NamedTuple
 from edge.errors import DataError
 from edge.vision.photo import is_photo_name
 from trainer.data.dataset import format_names, label_key
+from trainer.data.readers.box_geometry import RawBox
 from trainer.data.readers.cells import parse_number
-from trainer.data.readers.photo_finder import PhotoFinder
+from trainer.data.readers.files import read_text
+from trainer.data.readers.photo_finder import PhotoFinder, PhotoReference
 
 MAX_BYTES = 50_000_000
 MAX_COLUMNS = 1_000
@@ -29,11 +31,18 @@ _COMMENT_OR_TOTAL = re.compile(r"#.*|\W+|(grand |sub ?)?(totals?|sum|count|avera
 class CsvRow:
     """A line that names a photo, which may be missing."""
 
-    location: str
-    """The file and line, for messages."""
+    file: Path
+    place: str | None
+    """Where in the file it is, such as `line 3`."""
     photo: Path
     cells: dict[str, str]
     """The other cells, by the `label_key` of their heading."""
+    boxes: tuple[RawBox, ...] | None = None
+    """The photo's boxes, if the row stands for a YOLO, VOC or COCO annotation."""
+
+    @property
+    def location(self) -> str:
+        return f"{self.file} {self.place}" if self.place else str(self.file)
 
 
 @dataclass(frozen=True)
@@ -48,48 +57,55 @@ class CsvFile:
     """The numbers of the lines below the header that name no photo."""
 
 
-class _CsvLine(NamedTuple):
+class CsvLine(NamedTuple):
     number: int
     cells: list[str]
 
 
 def read_csv(path: Path, images: Path | None) -> CsvFile:
     """Read a CSV, and find its header, its photo column and each row's photo."""
-    lines = _read_lines(path)
-    finder = PhotoFinder(path, images)
+    return build_table(path, _read_lines(path, PhotoFinder(path, images)), images)
+
+
+def build_table(
+    path: Path, lines: list[CsvLine], images: Path | None, *, has_header: bool = False, unit: str = "line"
+) -> CsvFile:
+    """Find the photo column among lines of one width, and each row's photo. `unit` is what messages call a line."""
+    # If all the photos were in one folder, `--images` says where that folder is now.
+    references = (PhotoReference.parse(cell) for line in lines for cell in line.cells if is_photo_name(cell))
+    finder = PhotoFinder(path, images, moved=bool(images) and len({photo.folders for photo in references}) == 1)
     photo_column = _find_photo_column(path, lines, finder)
-    header, body = _split_header(lines, photo_column, finder)
+    header, body = (lines[0].cells, lines[1:]) if has_header else _split_header(lines, photo_column, finder)
     names = _name_columns(path, header, body)
     keys = [label_key(name) for name in names]
 
     rows = []
     skipped_lines = []
+    first_names: dict[Path, str] = {}
     for line in body:
-        location = f"{path} line {line.number}"
+        location = f"{path} {unit} {line.number}"
         name = line.cells[photo_column]
         photos = finder.find(name) if name else []
         if len(photos) > 1:
             raise DataError(f"{location}: {name!r} could be {format_names(photos, 3)}; write the photo's full path")
+        first_name = first_names.setdefault(photos[0], name) if photos else name
+        if first_name != name and PhotoReference.parse(name).contradicts(PhotoReference.parse(first_name)):
+            raise DataError(f"{location}: {name!r} and {first_name!r} would both be {photos[0]}; correct their paths")
         if not photos and _is_comment_or_total(name, line.cells):
             skipped_lines.append(line.number)
         elif line.cells != header:  # Files that were pasted together repeat their header.
             cells = dict(zip(keys, line.cells, strict=True))
             del cells[keys[photo_column]]
-            rows.append(CsvRow(location, photos[0] if photos else finder.get_expected_path(name), cells))
+            photo = photos[0] if photos else finder.get_expected_path(name)
+            rows.append(CsvRow(path, f"{unit} {line.number}", photo, cells))
     headings = dict(zip(keys, names, strict=True))
     del headings[keys[photo_column]]
     return CsvFile(path, headings, tuple(rows), tuple(skipped_lines))
 
 
-def _read_lines(path: Path) -> list[_CsvLine]:
+def _read_lines(path: Path, finder: PhotoFinder) -> list[CsvLine]:
     """Read the lines that are not blank, with their cells trimmed, and pad them all to one width."""
-    if path.stat().st_size > MAX_BYTES:
-        raise DataError(f"{path}: over {MAX_BYTES // 10**6} MB; keep only the photo and label columns")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8'") from None
-
+    text = read_text(path, MAX_BYTES)
     lines = []
     try:
         delimiter = max(_DELIMITERS, key=lambda candidate: _score_delimiter(text, candidate))
@@ -97,7 +113,7 @@ def _read_lines(path: Path) -> list[_CsvLine]:
         for raw_cells in reader:
             cells = [cell.replace("\0", "").strip() for cell in raw_cells]  # No path may hold a NUL.
             if any(cells):
-                lines.append(_CsvLine(reader.line_num, cells))
+                lines.append(CsvLine(reader.line_num, cells))
     except csv.Error as error:
         raise DataError(f"{path}: not a CSV ({error}); check its quotes, or save it as 'CSV UTF-8'") from None
 
@@ -110,7 +126,21 @@ def _read_lines(path: Path) -> list[_CsvLine]:
     if text.count('"') % 2 and any("\n" in cell for cell in lines[-1].cells):
         opened_at = lines[-2].number + 1 if len(lines) > 1 else 1
         raise DataError(f"{path} line {opened_at}: a quote is opened and never closed; remove it")
-    return [_CsvLine(number, cells + [""] * (width - len(cells))) for number, cells in lines]
+    _check_quotes(path, lines, delimiter, finder)
+    return [CsvLine(number, cells + [""] * (width - len(cells))) for number, cells in lines]
+
+
+def _check_quotes(path: Path, lines: Sequence[CsvLine], delimiter: str, finder: PhotoFinder) -> None:
+    """Refuse a cell of several lines that holds other photos' rows, which is what two stray quotes make of them."""
+    for line in lines:
+        inner_lines = [inner for cell in line.cells if "\n" in cell for inner in cell.split("\n") if delimiter in inner]
+        fields = [field.strip() for inner in inner_lines for field in inner.split(delimiter)]
+        if any(is_photo_name(field) or (field and finder.find(field)) for field in fields):
+            opened_at = line.number - sum(cell.count("\n") for cell in line.cells)
+            raise DataError(
+                f"{path} line {opened_at}: a quote is opened here and closed on line {line.number}, "
+                "which hides the rows between them; remove both"
+            )
 
 
 def _score_delimiter(text: str, delimiter: str) -> tuple[int, int]:
@@ -123,7 +153,7 @@ def _score_delimiter(text: str, delimiter: str) -> tuple[int, int]:
     return len(widths), max(map(widths.count, widths), default=0)
 
 
-def _find_photo_column(path: Path, lines: Sequence[_CsvLine], finder: PhotoFinder) -> int:
+def _find_photo_column(path: Path, lines: Sequence[CsvLine], finder: PhotoFinder) -> int:
     """Find the column that names the photos, from the first lines and a sample of the others."""
     sample = [*lines[: _SAMPLE_LINES // 2], *lines[_SAMPLE_LINES // 2 :: len(lines) // _SAMPLE_LINES + 1]]
     columns = list(zip(*(line.cells for line in sample), strict=True))
@@ -145,7 +175,7 @@ def _find_photo_column(path: Path, lines: Sequence[_CsvLine], finder: PhotoFinde
     return max(candidates, key=rank)
 
 
-def _split_header(lines: list[_CsvLine], photo_column: int, finder: PhotoFinder) -> tuple[list[str], list[_CsvLine]]:
+def _split_header(lines: list[CsvLine], photo_column: int, finder: PhotoFinder) -> tuple[list[str], list[CsvLine]]:
     """Return the header's cells, which are none if the file has no header, and the lines below it.
 
     Above the first photo that exists there may be titles, then the header, then rows of missing photos.
@@ -179,7 +209,7 @@ def _is_photo_heading(cell: str) -> bool:
     return label_key(cell) == "id" or bool(_PHOTO_HEADING.fullmatch(label_key(cell)))
 
 
-def _name_columns(path: Path, header: Sequence[str], body: Sequence[_CsvLine]) -> list[str]:
+def _name_columns(path: Path, header: Sequence[str], body: Sequence[CsvLine]) -> list[str]:
     """Name each column by its heading, or as `column 3` if it has none."""
     header_width = max((column + 1 for column, heading in enumerate(header) if heading), default=0)
     if header_width > 1:  # A single cell is more likely a title than a header.

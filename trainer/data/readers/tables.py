@@ -1,7 +1,7 @@
-"""Building a set from one parsed CSV, or from one for each part."""
+"""Building a set from one table, or from one for each part."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import DataError
+from trainer.arguments import format_labels
 from trainer.data.dataset import (
     MAX_LABELS,
     Dataset,
+    LabelQuestionError,
     Splits,
     format_count,
     format_names,
@@ -20,9 +22,11 @@ from trainer.data.dataset import (
     select_labels,
 )
 from trainer.data.healthy import means_healthy
-from trainer.data.readers.cells import parse_flag, parse_label_cells
-from trainer.data.readers.columns import LabelColumns, choose_label_columns
+from trainer.data.readers.box_geometry import place_boxes
+from trainer.data.readers.cells import parse_flag, says_unlabelled
+from trainer.data.readers.columns import LabelColumns, choose_label_columns, suggest_labels_option
 from trainer.data.readers.csv_file import CsvFile, CsvRow
+from trainer.data.readers.rows import LabelledRow, choose_spellings, find_corner_columns, label_rows
 
 _PART_HEADINGS = ("split", "set", "subset", "part", "partition", "dataset", "data set")
 _MAX_SUGGESTED_LABELS = 30
@@ -36,7 +40,7 @@ def build_splits(
     known: Sequence[str],
     group: str | None,
 ) -> Splits:
-    """Build a set from CSVs, each given with the name of its part.
+    """Build a set from tables, each given with the name of its part.
 
     The parts are read together, so that they agree on the label columns and on what a cell means.
     """
@@ -49,11 +53,19 @@ def build_splits(
     part_column = _find_part_column(all_rows) if len(tables) == 1 else None
     if part_column:
         headings.pop(part_column, None)
+    for key in [*find_corner_columns(headings), *filter(says_unlabelled, headings)]:
+        del headings[key]
     chosen = choose_label_columns(source, headings, all_rows, labels, known)
 
     notes = _describe_unused_columns(source, headings, all_rows, chosen)
     rows, parts = _collect_rows(tables, chosen, part_column, notes)
-    dataset = _read_flags(rows, chosen) if chosen.are_flags else _read_names(source, rows, chosen, known)
+    if chosen.are_flags:
+        dataset = _read_flags(rows, chosen)
+    else:
+        (column,) = chosen.columns
+        labelled = label_rows(source, rows, parts, column.key, chosen.classes or known, notes)
+        rows, parts = [row.row for row in labelled], [row.part for row in labelled]
+        dataset = _read_names(source, labelled, column.name)
     if group:
         dataset = replace(dataset, groups=tuple(label_key(row.cells.get(label_key(group), "")) for row in rows))
 
@@ -107,11 +119,25 @@ def _collect_rows(
         if not _has_labels(table, chosen):
             notes.append(f"{table.path}: left out, because it holds no labels")
             continue
+        unlabelled = []
         for row in table.rows:
+            if _is_marked_unlabelled(row, chosen):
+                unlabelled.append(row.photo.name)
+                continue
             row_part = parse_part_name(row.cells[part_column]) if part_column else None
             rows.append(row)
             parts.append(row_part or table_part)
+        if unlabelled:
+            count = format_count(len(unlabelled), "row")
+            notes.append(f"{table.path}: left out {count} marked as unlabelled ({format_names(unlabelled, 3)})")
     return rows, parts
+
+
+def _is_marked_unlabelled(row: CsvRow, chosen: LabelColumns) -> bool:
+    """Return whether a row's label is `Unlabeled`, or it has a 1 in the column of that name which Roboflow adds."""
+    if any(says_unlabelled(row.cells[column.key]) for column in chosen.columns):
+        return True
+    return any(parse_flag(cell) for key, cell in row.cells.items() if says_unlabelled(key))
 
 
 def _has_labels(table: CsvFile, chosen: LabelColumns) -> bool:
@@ -130,28 +156,19 @@ def _read_flags(rows: Sequence[CsvRow], chosen: LabelColumns) -> Dataset:
     return Dataset(tuple(row.photo for row in rows), tuple(column.name for column in chosen.columns), targets)
 
 
-def _read_names(source: Path, rows: Sequence[CsvRow], chosen: LabelColumns, known: Sequence[str]) -> Dataset:
-    (column,) = chosen.columns
-    labels_by_cell = parse_label_cells(source, column.values | {""}, chosen.classes or known)
-    labels_by_row = [labels_by_cell[row.cells[column.key]] for row in rows]
-    spellings = _choose_spellings(label for labels in labels_by_row for label in labels)
+def _read_names(source: Path, rows: Sequence[LabelledRow], heading: str) -> Dataset:
+    spellings = choose_spellings(label for row in rows for label in row.labels)
     if len(spellings) > MAX_LABELS:
-        raise DataError(
-            f"{source}: {column.name} holds over {MAX_LABELS:,} labels; choose another column with --labels"
-        )
+        raise DataError(f"{source}: {heading} holds over {MAX_LABELS:,} labels; choose another column with --labels")
     index_by_key = {key: index for index, key in enumerate(spellings)}
     targets = np.zeros((len(rows), len(spellings)), bool)
-    for target, labels in zip(targets, labels_by_row, strict=True):
-        target[[index_by_key[label_key(label)] for label in labels]] = True
-    return Dataset(tuple(row.photo for row in rows), tuple(spellings.values()), targets)
-
-
-def _choose_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Return the commonest spelling of each label by its key, sorted by key."""
-    spellings: dict[str, str] = {}
-    for label, _ in Counter(labels).most_common():
-        spellings.setdefault(label_key(label), label)
-    return dict(sorted(spellings.items()))
+    for target, row in zip(targets, rows, strict=True):
+        target[[index_by_key[label_key(label)] for label in row.labels]] = True
+    dataset = Dataset(tuple(row.row.photo for row in rows), tuple(spellings.values()), targets)
+    if all(row.boxes is None for row in rows):
+        return dataset
+    boxes = (None if row.boxes is None else place_boxes(row.row.photo, row.boxes, row.row.location) for row in rows)
+    return replace(dataset, boxes=tuple(boxes))
 
 
 def _mask_labelled_rows(
@@ -171,9 +188,10 @@ def _mask_labelled_rows(
     blank_count = format_count(int((~has_label).sum()), "row")
     first_blank = rows[int(has_label.argmin())].location
     if not has_healthy_label and not chosen.classes:
-        raise DataError(
+        option = suggest_labels_option(format_labels(dataset.labels[:_MAX_SUGGESTED_LABELS]))
+        raise LabelQuestionError(
             f"{first_blank}: no label ({blank_count} in all). Healthy, or not labelled yet? Write `healthy` there, "
-            f'or leave such rows out with --labels "{",".join(dataset.labels[:_MAX_SUGGESTED_LABELS])}"'
+            f"or leave such rows out with {option}"
         )
     notes.append(f"{source}: left out {blank_count} with no label, the first at {first_blank}")
     return has_label

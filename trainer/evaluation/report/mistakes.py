@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from edge.vision.overlay import draw_heatmaps
 from edge.vision.photo import Pixels, read_photo
 from edge.vision.resize import shrink
-from trainer.evaluation.measure import ModelEvaluation, PlacedHeatmap
+from trainer.evaluation.localisation import PlacedHeatmap
+from trainer.evaluation.measure import ModelEvaluation
 from trainer.html.page import PHOTO_SIDE_PIXELS
 
 MAX_MISTAKES_PER_KIND = 12

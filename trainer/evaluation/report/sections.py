@@ -18,6 +18,7 @@ from trainer.evaluation.report.outcome_tables import SHARE_TITLES, build_outcome
 from trainer.evaluation.report.tables import (
     UNDEFINED,
     build_label_table,
+    build_localisation_tables,
     describe_accuracy,
     format_decimal,
     format_headlines,
@@ -40,6 +41,8 @@ def build_model_sections(evaluation: ModelEvaluation, metrics: Metrics, mistakes
         Section("Scores", _build_score_blocks(metrics)),
         Section("Worst mistakes", _build_mistake_blocks(mistakes)),
     ]
+    if tables := build_localisation_tables([evaluation.localisation]):
+        sections.append(Section("Heat maps against boxes", [*tables]))
     if metrics["training"]:
         sections.append(Section("Training", _build_training_blocks(metrics["training"])))
     return sections

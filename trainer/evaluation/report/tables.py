@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from trainer.data.dataset import find_label
+from trainer.evaluation.localisation import Localisation
 from trainer.evaluation.metrics import HEADLINE_METRICS, Interval, PairedDifference, Tally
 from trainer.html.table import ReportTable
 
@@ -143,3 +144,16 @@ def format_cell(name: str, value: float | None, interval: Interval | None, *, si
 
 def _join_interval(value: str, interval: str) -> str:
     return f"{value} ({interval})" if interval else value
+
+
+def build_localisation_tables(localisations: Sequence[Localisation | None]) -> list[ReportTable]:
+    """Return a table of one or more models' heat maps against the photos' boxes, or no table if there are no boxes."""
+    rows = []
+    for number, localisation in enumerate(localisations, 1):
+        prefix = f"Model {number}: " if len(localisations) > 1 else ""
+        for label, score in [*localisation.by_label.items(), ("all", localisation.overall)] if localisation else []:
+            shares = [f"{score.heat_in_boxes:.1%}", f"{score.chance:.1%}"]
+            rows.append([prefix + label, str(score.hits), *shares, str(score.without_map)])
+    header = ["Heat map", "Peak in a box", "Heat in the boxes", "Chance", "No map"]
+    caption = "Chance is the share of the photo that the boxes cover. A photo with no map counts as a miss."
+    return [ReportTable(header, rows, caption)] if rows else []

@@ -72,3 +72,9 @@ def test_a_bad_value_is_a_leafedge_error(arguments, message, folder, monkeypatch
     monkeypatch.chdir(folder)
     with pytest.raises(LeafedgeError, match=message):
         inspect(**{"data": "survey.csv", "images": "card", "labels": ["anna"]} | arguments)
+
+
+def test_a_doubt_about_the_labels_is_the_question_and_the_photos_are_still_checked(folder):
+    findings = inspect(folder / "survey.csv", images=folder / "card")
+    assert '--labels "anna" or --labels "ben"' in findings.question
+    assert (len(findings.dataset), len(findings.copies)) == (4, 1)

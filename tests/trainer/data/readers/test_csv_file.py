@@ -88,3 +88,32 @@ def test_other_encodings_and_huge_files_are_refused(csv_folder, read_text, monke
     monkeypatch.setattr(csv_file, "MAX_BYTES", 10)
     with pytest.raises(DataError, match="MB"):
         read_text("id,label\n1,rust\n")
+
+
+@pytest.mark.parametrize("missing", ["plot2/1.jpg", "images/plot2/1.jpg", "{folder}/images/../other/1.jpg"])
+def test_a_missing_photo_is_not_taken_for_its_namesake(read_text, csv_folder, missing):
+    write_leaves(csv_folder / "other", "9.jpg")
+    dataset = read_text(f"image,label\n{missing.format(folder=csv_folder)},rust\n2.jpg,healthy\n").train
+    assert [photo.exists() for photo in dataset.photos] == [False, True]
+
+
+def test_the_images_option_replaces_the_one_folder_that_a_table_names(read_text, csv_folder):
+    dataset = read_text("image,label\nold/1.jpg,rust\nold/2.jpg,scab\n", images=csv_folder / "images").train
+    assert all(photo.exists() for photo in dataset.photos)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image,label\nD:/plot1/1.jpg,rust\nD:/plot2/1.jpg,healthy\n", "line 3: .* would both be"),
+        ('image,label\n1.jpg,"rust\n2.jpg,healthy\n3.jpg,rust"\n004.png,rust\n', "line 2: a quote .* on line 4"),
+        ('id,label,notes\n1,rust,"wet\n2,healthy,dry"\n3,rust,\n', "line 2: a quote .* on line 3"),
+    ],
+)
+def test_what_would_be_misread_is_refused(read_text, text, message):
+    with pytest.raises(DataError, match=message):
+        read_text(text)
+
+
+def test_a_note_may_have_several_lines(read_text):
+    assert len(read_text('image,label,notes\n1.jpg,rust,"wet, cold\nand dark"\n2.jpg,healthy,\n').train) == 2

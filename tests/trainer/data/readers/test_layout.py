@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
+from edge.errors import DataError
 from tests.trainer.data.drawn_sets import labels_by_name, write_leaves
-from trainer.data.readers.layout import guess_crop_name, read_data
+from trainer.data.readers.layout import guess_crop_name, read_data, read_unlabelled
 
 
 def test_split_folders_inside_an_unpacked_archive(tmp_path):
@@ -44,3 +45,21 @@ def test_reading_needs_no_training_library():
     program = "import sys, trainer.data.readers.layout; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert not {"rich", "scipy", "sklearn", "pandas", "tensorflow", "matplotlib"} & set(loaded.split())
+
+
+def test_an_archive_is_to_be_unzipped(tmp_path):
+    (tmp_path / "data.zip").write_bytes(b"PK")
+    for path in (tmp_path, tmp_path / "data.zip"):
+        with pytest.raises(DataError, match=r"data\.zip: an archive; unzip it"):
+            read_data(path)
+
+
+def test_unlabelled_photos_come_from_a_folder_or_a_table(tmp_path):
+    first, second, _ = write_leaves(tmp_path / "card", "a.jpg", "may/b.jpg", "a.heatmap.jpg")
+    assert read_unlabelled(tmp_path / "card").photos == (first, second)
+    (tmp_path / "pool.csv").write_text("image\ncard/may/b.jpg\ncard/a.jpg\ncard/a.jpg\ncard/gone.jpg\n")
+    pool = read_unlabelled(tmp_path / "pool.csv")
+    assert (pool.photos, pool.labels) == ((second, first, tmp_path / "card/gone.jpg"), ())
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(DataError, match="no photos"):
+        read_unlabelled(tmp_path / "empty")

@@ -2,6 +2,7 @@ import pytest
 
 from edge.errors import DataError
 from tests.trainer.data.drawn_sets import labels_by_name, write_leaves
+from trainer.data.dataset import LabelQuestionError
 from trainer.data.readers.layout import read_data, read_part
 
 
@@ -51,3 +52,56 @@ def test_parts_agree_on_labels_and_other_folders_do_not_disturb(tmp_path):
     splits = read_data(tmp_path)
     assert (splits.val.labels, splits.val.multi_label, splits.test) == (("rust", "scab"), True, None)
     assert read_part(tmp_path, "test").photos == (tmp_path / "images" / "3.jpg",)
+
+
+def test_a_full_stop_makes_no_class_and_a_question_mark_is_asked_about(read_text):
+    assert read_text("id,label\n1,healthy.\n2,healthy\n3,rust\n").train.counts() == {"healthy": 2, "rust": 1}
+    with pytest.raises(LabelQuestionError, match="line 3: does 'rust\\?' mean 'rust'"):
+        read_text("id,label\n1,rust\n2,rust?\n")
+
+
+def test_a_known_label_keeps_its_comma(read_text):
+    dataset = read_text('id,label\n1,"Pepper, bell spot"\n2,rust\n', known=["Pepper, bell spot", "rust"]).train
+    assert dataset.labels == ("Pepper, bell spot", "rust")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "filename, Unlabeled, blight, rust\n1.jpg, 0, 1, 1\n2.jpg, 0, 0, 0\n3.jpg, 1, 0, 0\n",
+        "id,label\n1,blight\n2,rust\n3,Unlabeled\n",
+    ],
+)
+def test_rows_marked_unlabelled_are_left_out(read_text, text):
+    splits = read_text(text)
+    assert (splits.train.labels, len(splits.train)) == (("blight", "rust"), 2)
+    assert "1 row marked as unlabelled (3.JPG)" in splits.notes[0]
+
+
+def test_a_row_for_each_label_is_joined_but_a_contradiction_is_not(read_text):
+    dataset = read_text("id,label\n1,rust\n1,scab\n2,rust\n3,healthy\n2,scab\n3,rust\n").train
+    rows = [(photo.stem, *dataset.labels_of(row)) for row, photo in enumerate(dataset.photos)]
+    assert rows == [("1", "rust", "scab"), ("2", "rust", "scab"), ("3", "healthy"), ("3", "rust")]
+    assert not read_text("id,label\n1,rust\n1,scab\n2,rust\n").train.multi_label
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("label_num_to_disease_map.json", '{"0": "Rust", "1": "Leaf blight", "2": "Healthy"}'),
+        ("class_indices.json", '{"Rust": 0, "Leaf blight": 1, "Healthy": 2}'),
+        ("config.json", '{"id2label": {"0": "Rust", "1": "Leaf blight", "2": "Healthy"}}'),
+        ("classes.txt", "Rust\r\nLeaf blight\r\nHealthy\r\n"),
+        ("labels.txt", "1 Leaf blight\n0 Rust\n2 Healthy\n"),
+    ],
+)
+def test_numbered_labels_take_their_names_from_a_file_beside_them(tmp_path, name, content):
+    write_leaves(tmp_path / "train_images", "a.jpg", "b.jpg")
+    (tmp_path / "train.csv").write_text("image_id,label\na.jpg,1\nb.jpg,2\n")
+    (tmp_path / "counts.json").write_text('{"train": 1, "test": 2}')
+    (tmp_path / name).write_text(content)
+    assert labels_by_name(read_data(tmp_path).train) == {"a.jpg": {"Leaf blight"}, "b.jpg": {"Healthy"}}
+    assert read_data(tmp_path, known=["1", "2"]).train.labels == ("1", "2")
+    (tmp_path / "train.csv").write_text("image_id,label\na.jpg,1\nb.jpg,3\n")
+    with pytest.raises(LabelQuestionError, match="no name for the label 3"):
+        read_data(tmp_path)

@@ -9,7 +9,8 @@ from edge.vision.card import Task
 from edge.vision.photo import encode_jpeg
 from edge.vision.verdict import Verdict, judge
 from trainer.data.dataset import Dataset
-from trainer.evaluation.measure import PlacedHeatmap, evaluate_model, score_answers
+from trainer.evaluation.localisation import PlacedHeatmap
+from trainer.evaluation.measure import evaluate_model, score_answers
 from trainer.evaluation.report.mistakes import MAX_MISTAKES_PER_KIND, find_worst_mistakes
 from trainer.evaluation.report.write import write_report, write_run_report
 from trainer.evaluation.result import EvaluationResult
