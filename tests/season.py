@@ -39,7 +39,7 @@ def open_recorder(config):
     clock = ManualClock()
     outbox = Outbox(config.state_dir, budget=config.outbox_mb * 10**6)
     with closing(outbox), closing(Deployment(config)) as deployment:
-        recorder = DiagnosisRecorder(deployment, outbox, PictureCollection(config.state_dir), clock)
+        recorder = DiagnosisRecorder(deployment, outbox, PictureCollection(config.state_dir), clock, live_camera=True)
 
         def record(pixels):
             clock.elapsed += config.interval

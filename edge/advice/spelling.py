@@ -14,6 +14,7 @@ STATUS_BY_REASON = {
     "overexposed": "poor_image",
     "blurred": "poor_image",
     "too_small": "poor_image",
+    "too_far": "poor_image",
     "strange_light": "poor_image",
     "unfamiliar": "unsure",
     "only_alarms": "unsure",

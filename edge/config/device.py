@@ -26,7 +26,7 @@ _Daylight = Annotated[
 
 
 class AlertsConfig(msgspec.Struct, frozen=True, kw_only=True):
-    """How many pictures it takes to confirm a disease, and to clear it again."""
+    """How many different pictures it takes to confirm a disease, and to clear it again."""
 
     confirm: Annotated[int, Meta(ge=1, le=100)] = 3
     clear: Annotated[int, Meta(ge=1, le=1000)] = 5

@@ -1,25 +1,31 @@
 """The capture loop, which takes a frame whenever the schedule or a command wants one."""
 
+import logging
 import math
 
 from edge.cameras.camera import Camera, Frame
-from edge.daemon.commands import PendingCommands
+from edge.daemon.commands import PendingCommands, describe_failure
 from edge.daemon.deployment import NO_MODEL, Deployment
 from edge.daemon.previews import check_aim
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
 from edge.daemon.spots import paint_out_spots
-from edge.mqtt.messages import CaptureReply
-from edge.outbox.outbox import Outbox
+from edge.mqtt.health import DeviceFault
+from edge.mqtt.messages import CaptureReply, ErrorReply, make_error
+from edge.outbox.outbox import Outbox, OutboxError
 from edge.system.board import Clock, read_temperature
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
+
+log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 """The longest wait between checks for a new photo or a change of health."""
 FRAME_POLL_SECONDS = 0.02
 """The wait while a live camera is preparing a frame."""
 TEMPERATURE_POLL_SECONDS = 10.0
+FAILURE_FAULT_SECONDS = 3600.0
+"""How long a picture that could not be processed stays among the faults."""
 
 
 class CaptureLoop:
@@ -47,6 +53,14 @@ class CaptureLoop:
         self._captures = captures
         self._aims = aims
         self._temperature_read_at = -math.inf
+        self._failure = ""
+        self._failed_at = -math.inf
+
+    @property
+    def fault(self) -> DeviceFault | None:
+        """The last picture that could not be processed, if that was lately."""
+        is_recent = self._clock.monotonic() - self._failed_at < FAILURE_FAULT_SECONDS
+        return DeviceFault("picture_failed", self._failure) if is_recent else None
 
     def step(self) -> Diagnosis | None:
         """Take a frame if one is wanted and ready. Return its diagnosis if it was stored."""
@@ -64,7 +78,7 @@ class CaptureLoop:
 
         diagnoser = self._deployment.diagnoser
         if diagnoser is None or self._outbox.full:
-            self._fail_pending("the outbox is full" if diagnoser else NO_MODEL)
+            self._fail_pending(make_error("outbox_full", "the outbox is full") if diagnoser else NO_MODEL)
             return None
         frame = self._camera.capture()
         if frame is None:
@@ -73,31 +87,45 @@ class CaptureLoop:
 
         self.sleep_seconds = 0
         diagnosis = None
-        if due or self._captures:
-            identifier, diagnosis = self._recorder.record(diagnoser, frame, self._captures.requests)
-            self._captures.complete(CaptureReply(ok=True, id=identifier))
         if due:
             self._schedule.mark_taken(now, config)
-        if self._aims:
-            self._complete_aims(diagnoser, frame)
+        try:
+            if due or self._captures:
+                identifier, diagnosis = self._recorder.record(diagnoser, frame, self._captures.requests)
+                self._captures.complete(CaptureReply(ok=True, id=identifier))
+            if self._aims:
+                self._complete_aims(diagnoser, frame)
+        except OutboxError:
+            raise
+        except Exception as error:  # No one picture may end the daemon, which would meet it again at every start.
+            self._pass_over(frame, error)
         return diagnosis
+
+    def _pass_over(self, frame: Frame, error: Exception) -> None:
+        """Report a picture that could not be processed. A folder's photo is tried again at the next start."""
+        log.debug("the picture failed here", exc_info=error)
+        self._failure = describe_failure(error, frame.source)
+        self._failed_at = self._clock.monotonic()
+        if frame.receipt is not None:
+            self._outbox.skip(frame.receipt)
+        self._fail_pending(make_error("picture_failed", self._failure))
 
     def _handle_missing_frame(self) -> None:
         """Fail the pending commands if no frame is coming, and otherwise let them wait until they time out."""
         error = self._camera.health().error
         if error:
-            self._fail_pending(error)
+            self._fail_pending(make_error("camera_failed", error))
         elif self._camera.exhausted:
-            self._fail_pending("there is no new picture")
+            self._fail_pending(make_error("no_new_picture", "there is no new picture"))
         else:
             self._captures.fail_if_timed_out()
             self._aims.fail_if_timed_out()
         if self._camera.live and not error:
             self.sleep_seconds = FRAME_POLL_SECONDS
 
-    def _fail_pending(self, reason: str) -> None:
-        self._captures.fail(reason)
-        self._aims.fail(reason)
+    def _fail_pending(self, reply: ErrorReply) -> None:
+        self._captures.complete(reply)
+        self._aims.complete(reply)
 
     def _complete_aims(self, diagnoser: Diagnoser, frame: Frame) -> None:
         spots = self._recorder.ignored_spots

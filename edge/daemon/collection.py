@@ -10,6 +10,7 @@ import numpy as np
 
 from edge.cameras.camera import MAX_PHOTO_SIDE
 from edge.errors import PhotoError
+from edge.mqtt.health import DeviceFault
 from edge.mqtt.messages import CollectedReply
 from edge.system.board import DISK_RESERVE_BYTES, free_bytes
 from edge.system.files import atomic_write
@@ -27,7 +28,7 @@ class PictureCollection:
     """The pictures under `state_dir/collected`. None is deleted: once it is full, it takes no more and sets `fault`."""
 
     def __init__(self, state_dir: Path) -> None:
-        self.fault: str | None = None
+        self.fault: DeviceFault | None = None
         self._state_dir = state_dir
         self._folder = state_dir / "collected"
         self._used_bytes: int | None = None
@@ -47,7 +48,8 @@ class PictureCollection:
         if self._used_bytes is None or self.fault:  # After a fault, the owner may have made room.
             self._used_bytes = sum(file.stat().st_size for file in self._list_files())
         if self._used_bytes >= budget_mb * 10**6 or free_bytes(self._state_dir) < 2 * DISK_RESERVE_BYTES:
-            self.fault = "no room for more collected pictures; copy them away and delete them, or raise collect_mb"
+            text = "no room for more collected pictures; copy them away and delete them, or raise collect_mb"
+            self.fault = DeviceFault("collection_full", text)
             return
         stem = f"{datetime.fromtimestamp(now, timezone.utc):%Y%m%d-%H%M%S}-{identifier}"
         verdict = f"{diagnosis.status}-{diagnosis.reason}" if diagnosis.reason else diagnosis.status
@@ -62,7 +64,7 @@ class PictureCollection:
                     self._used_bytes += draft.write_bytes(encode_jpeg(picture, quality=JPEG_QUALITY))
             self.fault = None
         except OSError as error:
-            self.fault = f"a collected picture could not be saved: {error.strerror}"
+            self.fault = DeviceFault("collection_failed", f"a collected picture could not be saved: {error.strerror}")
 
     def read_next(self, after: str) -> CollectedReply:
         """Return the first readable picture whose name sorts after `after`."""
@@ -84,7 +86,7 @@ class PictureCollection:
 
 def _cut_tiles(frame: Pixels, input_size: Size, leaf_size: float) -> list[Pixels]:
     """Cut a frame into tiles at full resolution. They barely overlap, where a scan's would be near copies."""
-    width, height = map(round, tile_shape(frame, input_size, leaf_size))
+    width, height = (max(round(side), 1) for side in tile_shape(frame, input_size, leaf_size))
     tops = _spread_evenly(frame.shape[0], height)
     lefts = _spread_evenly(frame.shape[1], width)
     tiles = [frame[top : top + height, left : left + width] for top in tops for left in lefts]

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import COMMANDS, Capture, Command, Ignore
+from edge.mqtt.messages import COMMANDS, Capture, Command, ErrorCode, Ignore, Restore, Withdraw, make_error
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 from edge.system.board import Clock
@@ -19,9 +19,10 @@ _BUTTON_PAYLOADS = (b"press", b"capture", b"now", b"on", b"1", b"true")
 class CommandRefusedError(Exception):
     """A command will not be run. `request` names the topic of its reply, if it has one that could be read."""
 
-    def __init__(self, request: str | None, reason: str) -> None:
+    def __init__(self, request: str | None, code: ErrorCode, reason: str) -> None:
         super().__init__(reason)
         self.request = request
+        self.reply = make_error(code, reason)
 
 
 class CommandFilter:
@@ -37,7 +38,7 @@ class CommandFilter:
         if message.retained or not message.payload:  # An empty message is how a retained one is deleted.
             return None
         if len(message.payload) > MAX_PAYLOAD_BYTES:
-            raise CommandRefusedError(None, f"a command may hold up to {MAX_PAYLOAD_BYTES:,} bytes")
+            raise CommandRefusedError(None, "invalid_command", f"a command may hold up to {MAX_PAYLOAD_BYTES:,} bytes")
         name = message.topic.rpartition("/")[2]
         payload = message.payload
         if name == "capture" and payload.strip().lower() in _BUTTON_PAYLOADS:
@@ -49,11 +50,11 @@ class CommandFilter:
         if request:
             self._seen_requests.append(request)
         if name not in COMMANDS:
-            raise CommandRefusedError(request, f"no such command; use one of {', '.join(COMMANDS)}")
+            raise CommandRefusedError(request, "unknown_command", f"no such command; use one of {', '.join(COMMANDS)}")
         command = _decode_command(payload, COMMANDS[name], request)
         if self._has_expired(command):
-            raise CommandRefusedError(request, "the command had expired")
-        if isinstance(command, Capture | Ignore):
+            raise CommandRefusedError(request, "expired", "the command had expired")
+        if isinstance(command, Capture | Ignore | Withdraw | Restore):
             self._count_write(request)
         return command
 
@@ -66,7 +67,9 @@ class CommandFilter:
     def _count_write(self, request: str | None) -> None:
         now = self._clock.monotonic()
         if len(self._write_times) == MAX_WRITES_PER_MINUTE and now - self._write_times[0] < 60:
-            raise CommandRefusedError(request, f"over {MAX_WRITES_PER_MINUTE} such commands a minute; wait a little")
+            raise CommandRefusedError(
+                request, "too_often", f"over {MAX_WRITES_PER_MINUTE} such commands a minute; wait a little"
+            )
         self._write_times.append(now)
 
 
@@ -74,4 +77,4 @@ def _decode_command(payload: bytes, kind: type[Command], request: str | None) ->
     try:
         return decode_message(payload, kind, max_bytes=MAX_PAYLOAD_BYTES)
     except ValueError as error:
-        raise CommandRefusedError(request, f"not a valid command: {error!s:.200}") from None
+        raise CommandRefusedError(request, "invalid_command", f"not a valid command: {error!s:.200}") from None

@@ -1,4 +1,4 @@
-"""Running the commands that a device is sent, and replying to them. Only `capture` changes the crop's state."""
+"""Running the commands that a device is sent, and replying to them."""
 
 import logging
 from collections.abc import Callable
@@ -25,6 +25,9 @@ from edge.mqtt.messages import (
     PhotoReply,
     Resend,
     ResendReply,
+    Restore,
+    Withdraw,
+    make_error,
 )
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES, split_id
 from edge.outbox.connection import IncomingMessage
@@ -66,7 +69,7 @@ class PendingCommands:
 
     def add(self, request: str | None) -> None:
         if len(self._commands) >= MAX_PENDING_COMMANDS:
-            _send_reply(self._publish, request, _error("too many commands are waiting for the camera"))
+            _send_reply(self._publish, request, make_error("busy", "too many commands are waiting for the camera"))
         else:
             self._commands.append(_PendingCommand(request, self._clock.monotonic() + FRAME_TIMEOUT_SECONDS))
 
@@ -76,13 +79,10 @@ class PendingCommands:
             _send_reply(self._publish, request, reply)
         self._commands.clear()
 
-    def fail(self, reason: str) -> None:
-        self.complete(_error(reason))
-
     def fail_if_timed_out(self) -> None:
         """Fail all the waiting commands once the oldest has waited FRAME_TIMEOUT_SECONDS."""
         if self._commands and self._clock.monotonic() > self._commands[0].deadline:
-            self.fail("the camera gave no picture in time")
+            self.complete(make_error("camera_timeout", "the camera gave no picture in time"))
 
 
 class CommandHandler:
@@ -115,11 +115,18 @@ class CommandHandler:
             command = self._filter.admit(message)
         except CommandRefusedError as refusal:
             self._refusal_log.warning("refused a command: %r", str(refusal))
-            _send_reply(self._publish, refusal.request, _error(str(refusal)))
+            _send_reply(self._publish, refusal.request, refusal.reply)
             return
         if command is None:
             return
-        if reply := self._run(command):
+        try:
+            reply = self._run(command)
+        except Exception as error:
+            if not isinstance(command, Diagnose | Collected):
+                raise
+            reply = make_error("picture_failed", describe_failure(error))  # No one picture may end the daemon.
+            self._refusal_log.warning("%s", reply.error)
+        if reply:
             _send_reply(self._publish, command.request, reply)
 
     def _run(self, command: Command) -> CommandReply | None:
@@ -127,7 +134,7 @@ class CommandHandler:
         match command:
             case Diagnose():
                 diagnoser = self._deployment.diagnoser
-                return diagnose_plant(diagnoser, command.photos) if diagnoser else _error(NO_MODEL)
+                return diagnose_plant(diagnoser, command.photos) if diagnoser else NO_MODEL
             case Resend():
                 return self._read_messages(command)
             case Photo():
@@ -135,10 +142,14 @@ class CommandHandler:
             case Ignore():
                 self._recorder.set_ignored_spots(command.spots, [command.request] if command.request else [])
                 return IgnoreReply(ok=True)
+            case Withdraw():
+                return self._recorder.withdraw(command)
+            case Restore():
+                return self._recorder.restore(command)
             case Collected():
                 return self._collection.read_next(command.after)
             case Aim() if not self._live_camera:
-                return _error("this camera has no live view")
+                return make_error("no_live_view", "this camera has no live view")
         pending = self.aims if isinstance(command, Aim) else self.captures
         pending.add(command.request)
         return None
@@ -147,7 +158,7 @@ class CommandHandler:
         epoch, sequence = split_id(identifier)
         for _, photo in self._outbox.read_range("photo", epoch, sequence, sequence, 1):
             return PhotoReply(ok=True, photo=photo)
-        return _error("that photo is gone")
+        return make_error("photo_gone", "that photo is gone")
 
     def _read_messages(self, command: Resend) -> ResendReply:
         stored = self._outbox.read_range(command.kind, command.epoch, command.first, command.last, MAX_RESEND)
@@ -166,8 +177,10 @@ class CommandHandler:
         return ResendReply(ok=True, messages=tuple(messages), through=through)
 
 
-def _error(reason: str) -> ErrorReply:
-    return ErrorReply(ok=False, error=reason)
+def describe_failure(error: Exception, source: str | None = None) -> str:
+    """Describe an error that the work on a picture was not expected to raise, in one line."""
+    detail = " ".join(f"{type(error).__name__}: {error}".split())
+    return f"{source or 'a picture'} could not be processed ({detail:.200})"
 
 
 def _send_reply(publish: PublishReply, request: str | None, reply: CommandReply) -> None:
@@ -176,5 +189,5 @@ def _send_reply(publish: PublishReply, request: str | None, reply: CommandReply)
         return
     payload = msgspec.json.encode(reply)
     if len(payload) > MAX_PAYLOAD_BYTES:
-        payload = msgspec.json.encode(_error("the answer is too large to send"))
+        payload = msgspec.json.encode(make_error("reply_too_large", "the answer is too large to send"))
     publish(request, payload)

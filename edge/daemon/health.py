@@ -6,12 +6,14 @@ import math
 from msgspec.structs import replace
 
 from edge import __version__
-from edge.cameras.camera import Camera
+from edge.cameras.camera import Camera, CameraHealth
+from edge.daemon.crop_report import report_diseases, report_view, report_withdrawals
 from edge.daemon.deployment import Deployment
 from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
-from edge.daemon.summary import DeviceFailure
+from edge.mqtt.crop_state import DeviceFailure
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.health import Health, NewestIds
+from edge.mqtt.health import DeviceFault, Health, NewestIds
+from edge.mqtt.messages import COMMANDS
 from edge.mqtt.topics import HEARTBEAT_SECONDS
 from edge.outbox.outbox import Outbox
 from edge.system.board import Clock, read_board
@@ -37,30 +39,18 @@ class HealthReporter:
         self._reported = Health(time=_UNDATED)
         self._reported_at = -math.inf
 
-    def build_retained(self, faults: dict[str, str | None], refused: dict[str, str]) -> dict[str, bytes]:
+    def build_retained(self, faults: dict[str, DeviceFault | None], refused: dict[str, str]) -> dict[str, bytes]:
         """Return the retained payloads by kind. `health` is among them only if it has changed or a heartbeat is due.
 
-        `faults` are the recorder's, and `refused` is the publisher's.
+        `faults` are the recorder's and the capture loop's, and `refused` is the publisher's.
         """
-        deployment = self._deployment
-        crop = self._outbox.state.crop
         now = self._clock.time()
-        health = self._build_health(faults, refused)
-        failure: DeviceFailure | None = None
-        if deployment.diagnoser is None:
-            failure = "model_failed"
-        elif health.camera.error:
-            failure = "camera_failed"
-        elif deployment.rules.only_alarms:
-            failure = "only_alarms"
-        payloads = {
-            "state": deployment.rules.judge(crop, now, failed=bool(failure)).encode(),
-            "summary": deployment.summaries.describe_crop(crop, now, deployment.rules, failure).encode(),
-        }
+        health = self._build_health(faults, refused, now)
+        payloads = {"state": str(health.state).encode(), "summary": str(health.summary).encode()}
         wait_seconds = HEARTBEAT_SECONDS if health == self._reported else MIN_HEALTH_SECONDS
         if self._clock.monotonic() - self._reported_at >= wait_seconds:
             payloads["health"] = self._report(health, now)
-        return payloads | deployment.retained
+        return payloads | self._deployment.retained
 
     def _report(self, health: Health, now: float) -> bytes:
         """Log the new faults, and encode `health` with the time and the board's readings."""
@@ -78,7 +68,7 @@ class HealthReporter:
             disk_free_mb=board.disk_free_mb,
         ).encode()
 
-    def _build_health(self, recorder_faults: dict[str, str | None], refused: dict[str, str]) -> Health:
+    def _build_health(self, other_faults: dict[str, DeviceFault | None], refused: dict[str, str], now: float) -> Health:
         """The time and the board's readings are left out, since they change too often to count as a change."""
         deployment = self._deployment
         config = deployment.config
@@ -87,10 +77,12 @@ class HealthReporter:
         labels = tuple(label for label in card.task.labels if label not in card.task.background) if card else ()
         state = self._outbox.state
         newest = self._outbox.newest
-        faults = deployment.faults | recorder_faults | {"outbox": self._outbox.fault}
-        if self._schedule.hot:
-            faults["heat"] = f"the board is over {config.hot:g} °C, so it takes pictures less often; shade it"
-        night = is_paused_for_night(config.daylight, self._clock.time(), blind=state.crop.blind)
+        crop = state.crop
+        rules = deployment.rules
+        camera = self._camera.health()
+        failure = self._find_failure(camera)
+        faults = self._list_faults(other_faults)
+        night = is_paused_for_night(config.daylight, now, blind=crop.blind)
         return Health(
             time=_UNDATED,
             version=__version__,
@@ -99,10 +91,17 @@ class HealthReporter:
             interval=self._schedule.interval(config),
             paused="night" if night else None,
             simulated=deployment.simulated,
-            diseases=tuple(state.crop.confirmed),
-            suspected=tuple(state.crop.suspected),
-            blind=state.crop.blind,
-            camera=self._camera.health(),
+            commands=self._list_commands(),
+            state=rules.judge(crop, now, failure),
+            summary=deployment.summaries.describe_crop(crop, now, rules, failure),
+            unknown_reason=rules.explain_unknown(crop, now, failure),
+            diseases=crop.confirmed,
+            suspected=crop.suspected,
+            evidence=report_diseases(crop, rules.confirm),
+            withdrawn=report_withdrawals(crop),
+            declined=round(crop.visibility.declined, 2) if crop.visibility.recent else None,
+            blind=crop.blind,
+            camera=camera,
             ignored=state.ignored,
             collect=config.collect,
             delegate=deployment.kernels,
@@ -120,6 +119,33 @@ class HealthReporter:
             dropped=state.dropped_photos,
             dropped_diagnoses=state.dropped_diagnoses,
             outbox_full=self._outbox.full,
-            faults={part: fault for part, fault in faults.items() if fault},
+            faults={part: fault.text for part, fault in faults.items()},
+            fault_codes={part: fault.code for part, fault in faults.items()},
             refused=refused,
         )
+
+    def _find_failure(self, camera: CameraHealth) -> DeviceFailure | None:
+        if self._deployment.diagnoser is None:
+            return "model_failed"
+        if camera.error:
+            return "camera_failed"
+        return "only_alarms" if self._deployment.rules.only_alarms else None
+
+    def _list_faults(self, other_faults: dict[str, DeviceFault | None]) -> dict[str, DeviceFault]:
+        faults = {
+            **self._deployment.faults,
+            **other_faults,
+            "outbox": self._outbox.fault,
+            "view": report_view(self._outbox.state.crop),
+        }
+        if self._schedule.hot:
+            text = f"the board is over {self._deployment.config.hot:g} °C, so it takes pictures less often; shade it"
+            faults["heat"] = DeviceFault("too_hot", text)
+        return {part: fault for part, fault in faults.items() if fault}
+
+    def _list_commands(self) -> tuple[str, ...]:
+        """Return the commands that the device can carry out now, so that a reader need offer no other."""
+        has_model = self._deployment.diagnoser is not None
+        can_take = has_model and not self._outbox.full and not self._camera.exhausted
+        possible = {"diagnose": has_model, "capture": can_take, "aim": can_take and self._camera.live}
+        return tuple(name for name in COMMANDS if possible.get(name, True))

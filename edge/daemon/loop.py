@@ -41,7 +41,7 @@ class DeviceController:
         outbox.may_drop_unsent = camera.live
         collection = PictureCollection(deployment.config.state_dir)
         schedule = CaptureSchedule()
-        recorder = DiagnosisRecorder(deployment, outbox, collection, clock)
+        recorder = DiagnosisRecorder(deployment, outbox, collection, clock, live_camera=camera.live)
         commands = CommandHandler(
             deployment, outbox, recorder, collection, clock, publish_reply, live_camera=camera.live
         )
@@ -78,7 +78,7 @@ class DeviceController:
 
     def build_retained(self, refused: dict[str, str]) -> dict[str, bytes]:
         """Return the retained payloads to publish, by kind. `refused` says what the broker refuses, and why."""
-        return self._reporter.build_retained(self._recorder.faults, refused)
+        return self._reporter.build_retained(self._recorder.faults | {"picture": self._capture.fault}, refused)
 
 
 class Daemon:

@@ -39,7 +39,8 @@ def diagnose_plant(diagnoser: Diagnoser, photos: Sequence[bytes]) -> DiagnoseRep
         try:
             pixels = read_photo(photo, at_least=MIN_PREVIEW_SIDE, max_pixels=MAX_UPLOAD_PIXELS)
         except PhotoError as error:
-            return ErrorReply(ok=False, error=str(error).replace("the photo", f"photo {number}", 1))
+            text = str(error).replace("the photo", f"photo {number}", 1)
+            return ErrorReply(ok=False, error=text, code="bad_photo", photo=number)
         leaves.append(_make_preview(diagnoser.diagnose(photo), pixels))
     return DiagnoseReply(ok=True, verdict=combine_leaves(leaves), leaves=tuple(leaves))
 

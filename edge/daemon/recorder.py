@@ -10,11 +10,15 @@ from edge.cameras.camera import Frame
 from edge.daemon.alerts import AlertEvent
 from edge.daemon.collection import PictureCollection
 from edge.daemon.deployment import Deployment
+from edge.daemon.objections import find_objections, find_withdrawn
 from edge.daemon.payloads import MessageStamp, encode_payloads
+from edge.daemon.repeats import make_fingerprint
 from edge.daemon.spots import paint_out_spots
+from edge.daemon.withdrawals import MAX_WITHDRAWALS
 from edge.mqtt.crop_state import CropState
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.messages import Alert, Spot
+from edge.mqtt.health import DeviceFault
+from edge.mqtt.messages import Alert, ErrorReply, Restore, RestoreReply, Spot, Withdraw, WithdrawReply, make_error
 from edge.outbox.entries import DeviceState, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
 from edge.system.board import Clock
@@ -28,21 +32,26 @@ BLIND_GRACE_SECONDS = 600.0
 """How long a camera gets after a start before it can be called blind."""
 JUMP_FAULT_SECONDS = 3600.0
 """How long a jump of the clock stays among the faults."""
+MIN_WAITING_PICTURE_SECONDS = 300.0
+"""The least time that a folder's or a video's picture stands for, since those may be read faster than they came."""
 
 
 class DiagnosisRecorder:
-    """Makes every change to the stored `DeviceState`: pictures, alerts, ignored spots and the passing of time."""
+    """Makes every change to the stored `DeviceState`: pictures, alerts, the farmer's word and passing time."""
 
-    def __init__(self, deployment: Deployment, outbox: Outbox, collection: PictureCollection, clock: Clock) -> None:
+    def __init__(
+        self, deployment: Deployment, outbox: Outbox, collection: PictureCollection, clock: Clock, *, live_camera: bool
+    ) -> None:
         self._deployment = deployment
         self._outbox = outbox
         self._collection = collection
         self._clock = clock
+        self._min_seconds = 0.0 if live_camera else MIN_WAITING_PICTURE_SECONDS
         self._jump_seconds = 0.0
         self._jumped_at = -math.inf
         self._crop_at_start = self.crop
         self._resume_wait_for_picture()
-        self._follow_task()
+        self._follow_model()
 
     @property
     def crop(self) -> CropState:
@@ -53,10 +62,11 @@ class DiagnosisRecorder:
         return self._outbox.state.ignored
 
     @property
-    def faults(self) -> dict[str, str | None]:
+    def faults(self) -> dict[str, DeviceFault | None]:
         jump = None
         if self._clock.monotonic() - self._jumped_at < JUMP_FAULT_SECONDS:
-            jump = f"the clock jumped by {self._jump_seconds:+,.0f} s, so the times of earlier pictures may be wrong"
+            text = f"the clock jumped by {self._jump_seconds:+,.0f} s, so the times of earlier pictures may be wrong"
+            jump = DeviceFault("clock_jumped", text)
         return {"clock": jump, "collect": self._collection.fault if self._deployment.config.collect else None}
 
     def record(self, diagnoser: Diagnoser, frame: Frame, requests: Sequence[str] = ()) -> tuple[str, Diagnosis]:
@@ -68,11 +78,19 @@ class DiagnosisRecorder:
         if self.ignored_spots:
             photo = paint_out_spots(frame.pixels, self.ignored_spots)
         diagnosis = diagnoser.diagnose(photo, source=frame.source, scan=deployment.scan)
+        fingerprint = make_fingerprint(frame.pixels)
 
         def build(state: DeviceState) -> OutboxEntry:
             identifier = state.next_diagnosis_id
             payloads = encode_payloads(diagnosis, frame.pixels, identifier, self._stamp(now))
-            crop, events = deployment.rules.apply_diagnosis(state.crop, diagnosis, now)
+            crop, events = deployment.rules.apply_diagnosis(
+                state.crop,
+                diagnosis,
+                now,
+                fingerprint=fingerprint,
+                identifier=identifier,
+                min_seconds=self._min_seconds,
+            )
             state = replace(_add_requests(state, requests), crop=crop)
             entry = self._build_alerts(state, events, diagnosis_id=identifier, affected=diagnosis.affected)
             return entry.with_picture(payloads, frame.receipt)
@@ -94,10 +112,35 @@ class DiagnosisRecorder:
     def set_ignored_spots(self, spots: tuple[Spot, ...], requests: Sequence[str]) -> None:
         self._outbox.write(lambda state: OutboxEntry(replace(_add_requests(state, requests), ignored=spots)))
 
+    def withdraw(self, command: Withdraw) -> WithdrawReply | ErrorReply:
+        """Take out the evidence that the farmer has called wrong. Doing so twice changes nothing."""
+        self._follow_clock_jump()
+        now = self._clock.time()
+        objections = find_objections(command, self._outbox, now)
+        crop, events = self._deployment.rules.withdraw(self.crop, objections, now)
+        if len(crop.withdrawn) > max(MAX_WITHDRAWALS, len(self.crop.withdrawn)):
+            text = (
+                f"up to {MAX_WITHDRAWALS} answers can be withdrawn in a week; ignore the spot, or train the model again"
+            )
+            return make_error("too_many_withdrawals", text)
+        self._store_crop(crop, events, command.request)
+        found = {(objection.source, objection.id) for objection in objections}
+        skipped = [identifier for identifier in command.diagnoses if ("diagnosis", identifier) not in found]
+        if command.alert and ("alert", command.alert) not in found:
+            skipped.append(command.alert)
+        labels = tuple(dict.fromkeys(objection.label for objection in objections))
+        return WithdrawReply(ok=True, labels=labels, skipped=tuple(skipped))
+
+    def restore(self, command: Restore) -> RestoreReply:
+        """Undo withdrawals. Doing so twice changes nothing."""
+        records = find_withdrawn(command, self.crop)
+        self._store_crop(*self._deployment.rules.restore(self.crop, records), command.request)
+        return RestoreReply(ok=True, labels=tuple(dict.fromkeys(record.label for record in records)))
+
     def tick(self) -> None:
         """Apply the rules that depend on the time and the model alone. Call it often."""
         self._follow_clock_jump()
-        self._follow_task()
+        self._follow_model()
         crop, events = self._deployment.rules.apply_time(self.crop, self._clock.time())
         self._store_crop(crop, events)
 
@@ -108,13 +151,12 @@ class DiagnosisRecorder:
         waiting_since = min(max(self.crop.waiting_since or now, earliest), now)
         self._store_crop(replace(self.crop, waiting_since=waiting_since))
 
-    def _follow_task(self) -> None:
-        """Drop the counts that mean nothing with the model in use, and name them in the log."""
-        before = self.crop
-        crop = self._deployment.rules.apply_task(before)
-        if dropped := {*before.suspected, *before.confirmed} - {*crop.suspected, *crop.confirmed}:
+    def _follow_model(self) -> None:
+        """End the diseases that the model in use cannot report, and name them in the log."""
+        crop, events = self._deployment.rules.apply_model(self.crop)
+        if dropped := set(self.crop.diseases) - set(crop.diseases):
             log.warning("no longer reporting %s, for which this model raises no alert", ", ".join(sorted(dropped)))
-            self._store_crop(crop)
+        self._store_crop(crop, events)
 
     def _follow_clock_jump(self) -> None:
         """If the clock has been set, move the times that this run read from it. Those of an earlier run stay."""
@@ -126,15 +168,23 @@ class DiagnosisRecorder:
         crop = self.crop
         if crop.waiting_since:
             crop = replace(crop, waiting_since=crop.waiting_since + jump)
-        if crop.last_healthy and crop.last_healthy != self._crop_at_start.last_healthy:
-            crop = replace(crop, last_healthy=crop.last_healthy + jump)
-        if crop.last_usable and crop.last_usable != self._crop_at_start.last_usable:
-            crop = replace(crop, last_usable=crop.last_usable + jump)
-        self._store_crop(crop)
+        for field in ("last_picture", "last_healthy", "last_usable"):
+            time = getattr(crop, field)
+            if time and time != getattr(self._crop_at_start, field):
+                crop = replace(crop, **{field: time + jump})
+        earlier = {record.until for record in self._crop_at_start.withdrawn}
+        withdrawn = tuple(
+            record if record.until in earlier else replace(record, until=record.until + jump)
+            for record in crop.withdrawn
+        )
+        self._store_crop(replace(crop, withdrawn=withdrawn))
 
-    def _store_crop(self, crop: CropState, events: Sequence[AlertEvent] = ()) -> None:
+    def _store_crop(self, crop: CropState, events: Sequence[AlertEvent] = (), request: str | None = None) -> None:
         if crop != self.crop:
-            self._outbox.write(lambda state: self._build_alerts(replace(state, crop=crop), events))
+            requests = [request] if request else []
+            self._outbox.write(
+                lambda state: self._build_alerts(replace(_add_requests(state, requests), crop=crop), events)
+            )
 
     def _build_alerts(
         self,
@@ -154,6 +204,7 @@ class DiagnosisRecorder:
                 time=to_message_time(stamp.time),
                 clock=stamp.clock,
                 event_type=event.event,
+                reason=event.reason,
                 labels=event.labels,
                 affected=affected,
                 diagnosis=diagnosis_id,

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal
 
 from edge.advice import AdviceOverrides, Adviser, Language
 from edge.daemon.alerts import AlertEvent, AlertRules
-from edge.mqtt.crop_state import CropState
+from edge.daemon.visibility import find_view_problem
+from edge.mqtt.crop_state import CropState, DeviceFailure
 from edge.mqtt.discovery import MAX_STATE_CHARACTERS
-
-DeviceFailure = Literal["camera_failed", "model_failed", "only_alarms"]
 
 
 class SummaryWriter:
@@ -31,24 +29,29 @@ class SummaryWriter:
         clauses = []
         if crop.confirmed:
             clauses.append(say("found", diseases=self._list_diseases(crop.confirmed)))
-        elif rules.judge(crop, now, failed=bool(failure)) == "healthy":
+        elif rules.judge(crop, now, failure) == "healthy":
             clauses.append(say("was_healthy" if crop.suspected else "healthy"))
         if crop.suspected:
             clauses.append(say("possible", diseases=self._list_diseases(crop.suspected)))
         if failure:
             clauses.append(say(failure))
+        elif problem := find_view_problem(crop.visibility):
+            clauses.append(say(f"view_{problem}"))
         elif crop.last_usable is None:
             clauses.append(say("no_picture_yet"))
-        elif not clauses or not rules.is_fresh(crop, crop.last_usable, now):
+        elif not rules.is_fresh(crop, crop.last_usable, now):
             clauses.append(say("no_picture_since"))
+        elif not clauses:
+            clauses.append(say("no_healthy_picture"))
         return self._join_with_date(clauses, crop.last_usable or now, with_time=crop.last_usable is not None)
 
     def describe_alert(self, alert: AlertEvent, now: float) -> str:
-        clause = self._language.say(alert.event, diseases=self._list_diseases(alert.labels))
+        key = f"{alert.event}_{alert.reason}" if alert.event in ("ended", "check") else alert.event
+        clause = self._language.say(key, diseases=self._list_diseases(alert.labels, alert.crop))
         return self._join_with_date([clause], now, with_time=True)
 
-    def _list_diseases(self, labels: Iterable[str]) -> str:
-        names = [self._adviser.name(self._crop_name, label) for label in labels]
+    def _list_diseases(self, labels: Iterable[str], crop_name: str | None = None) -> str:
+        names = [self._adviser.name(crop_name or self._crop_name, label) for label in labels]
         return self._language.join_names(names) if names else ""
 
     def _join_with_date(self, clauses: list[str], when: float, *, with_time: bool) -> str:

@@ -7,21 +7,27 @@ import msgspec
 from edge import __version__
 from edge.mqtt.crop_state import State
 from edge.mqtt.messages import AlertType
-from edge.mqtt.topics import discovery_id, topic
+from edge.mqtt.topics import HEARTBEAT_SECONDS, discovery_id, topic
 from edge.vision.diagnosis import Status
 
 MAX_STATE_CHARACTERS = 255
 """The most that Home Assistant holds as an entity's state."""
+HEALTH_EXPIRY_SECONDS = 5 * HEARTBEAT_SECONDS
+"""After this long with no `health`, the entities that read it become unavailable, even if the broker lost the will."""
 
 # Jinja expressions, which Home Assistant evaluates on each payload.
+_STATE = "'None' if value_json.state == 'unknown' else value_json.state"
 _DISEASES = f"(value_json.diseases | join(', ') | replace('_', ' '))[:{MAX_STATE_CHARACTERS}] or 'none'"
 _HAS_PROBLEM = "value_json.camera.error or value_json.faults or value_json.refused or value_json.blind"
 
 
-def encode_discovery(device: str, name: str | None) -> bytes:
-    """Return the payload of a device's discovery topic. `name` is what Home Assistant calls the device."""
+def encode_discovery(device: str, name: str | None, stale_after: float) -> bytes:
+    """Return the payload of a device's discovery topic.
+
+    `name` is what Home Assistant calls the device. The entities of the last picture expire after `stale_after` seconds.
+    """
     identifier = discovery_id(device)
-    entities = _describe_entities(device)
+    entities = _describe_entities(device, stale_after)
     return msgspec.json.encode(
         {
             "device": {
@@ -37,21 +43,35 @@ def encode_discovery(device: str, name: str | None) -> bytes:
     )
 
 
-def _describe_entities(device: str) -> dict[str, dict[str, Any]]:
-    """A whole JSON message is too long for a state, so each entity picks one field of it."""
+def _describe_entities(device: str, stale_after: float) -> dict[str, dict[str, Any]]:
+    """A whole JSON message is too long for a state, so each entity picks one field of it.
+
+    The crop's state is read from `health` too. Its own topic is published only when it changes, so it cannot expire.
+    """
+    expiry_seconds = {"health": HEALTH_EXPIRY_SECONDS, "diagnosis": stale_after}
 
     def sensor(name: str, kind: str, expression: str | None = None, **options: Any) -> dict[str, Any]:
         entity = {"platform": "sensor", "name": name, "state_topic": topic(device, kind)}
         if expression:
             entity["value_template"] = "{{ " + expression + " }}"
+        if kind in expiry_seconds:
+            entity["expire_after"] = round(expiry_seconds[kind])
         return entity | options
 
     def enum(literal: Any) -> dict[str, Any]:
         return {"device_class": "enum", "options": list(get_args(literal))}
 
     return {
-        "state": sensor("Crop", "state", "'None' if value == 'unknown' else value", icon="mdi:sprout", **enum(State)),
-        "summary": sensor("Summary", "summary", icon="mdi:text"),
+        "state": sensor(
+            "Crop",
+            "health",
+            _STATE,
+            icon="mdi:sprout",
+            json_attributes_topic=topic(device, "health"),
+            json_attributes_template="{{ dict(reason=value_json.unknown_reason) | tojson }}",
+            **enum(State),
+        ),
+        "summary": sensor("Summary", "health", "value_json.summary", icon="mdi:text"),
         "disease": sensor("Disease", "health", _DISEASES),
         "status": sensor(
             "Last picture",

@@ -1,7 +1,7 @@
 """The `health` message, in which a device describes itself, its camera, its outbox and its updates."""
 
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
@@ -12,6 +12,7 @@ from edge.mqtt.fields import (
     MAX_NAME_CHARACTERS,
     MAX_TEXT_CHARACTERS,
     Count,
+    Fraction,
     Id,
     Name,
     Time,
@@ -43,7 +44,8 @@ class UpdateOutcome(msgspec.Struct, frozen=True, kw_only=True):
     slot: Slot
     version: Version = 0
     """0 if its signature was not accepted."""
-    status: UpdateStatus
+    status: Name
+    """An `UpdateStatus`. Any name is accepted, because a newer device may know more of them."""
     detail: str = ""
 
 
@@ -68,6 +70,36 @@ class NewestIds(msgspec.Struct, frozen=True):
     alert: Id | None = None
 
 
+class DeviceFault(NamedTuple):
+    """What is wrong with one part of a device."""
+
+    code: str
+    """What a reader translates. docs/mqtt.md lists the codes."""
+    text: str
+    """The same in English, with any details."""
+
+
+class DiseaseReport(msgspec.Struct, frozen=True, kw_only=True):
+    """The evidence for one confirmed or suspected disease."""
+
+    label: str
+    confirmed: bool = False
+    progress: Fraction = 0.0
+    """How far it is on the way to being cleared if it is confirmed, and otherwise to being confirmed."""
+    pictures: tuple[Id, ...] = ()
+    """The diagnoses behind it, newest first. One picture stands for all its repeats."""
+
+
+class WithdrawalReport(msgspec.Struct, frozen=True, kw_only=True):
+    """A disease that the farmer has called wrong, and that does not count in `places` for now."""
+
+    label: str
+    until: Time
+    diagnoses: tuple[Id, ...] = ()
+    alerts: tuple[Id, ...] = ()
+    places: tuple[tuple[Fraction, Fraction], ...] = ()
+
+
 class Health(msgspec.Struct, frozen=True, kw_only=True):
     """The `health` message. docs/mqtt.md describes its fields.
 
@@ -81,8 +113,18 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     interval: Annotated[float, Meta(ge=0, le=MAX_INTERVAL_SECONDS)] | None = None
     paused: Name | None = None
     simulated: bool = False
+    commands: tuple[Name, ...] | None = None
+    """The commands that it can carry out now. Release 0.2.0 does not say."""
+    state: Name | None = None
+    summary: str | None = None
+    unknown_reason: Name | None = None
+    """An `UnknownReason`, or a newer one."""
     diseases: tuple[str, ...] = ()
     suspected: tuple[str, ...] = ()
+    evidence: tuple[DiseaseReport, ...] = ()
+    withdrawn: tuple[WithdrawalReport, ...] = ()
+    declined: Fraction | None = None
+    """The share of daylight pictures that were declined lately."""
     blind: bool = False
     camera: CameraHealth = CameraHealth("")
     ignored: Annotated[tuple[Spot, ...], Meta(max_length=MAX_SPOTS)] = ()
@@ -101,6 +143,8 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     dropped_diagnoses: Count = 0
     outbox_full: bool = False
     faults: dict[str, str] = {}
+    fault_codes: dict[str, str] = {}
+    """The code of each of `faults`. A reader shows the English text if that is missing or unknown."""
     refused: dict[str, str] = {}
     temperature: float | None = None
     disk_free_mb: Count | None = None
@@ -108,11 +152,11 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     time: Time
 
     def __post_init__(self) -> None:
-        for field in ("language", "model", "crop"):
+        for field in ("language", "model", "crop", "summary"):
             force_setattr(self, field, clip_name(getattr(self, field)))
         for field in ("diseases", "suspected", "labels", "healthy_labels"):
             force_setattr(self, field, clip_labels(getattr(self, field)))
-        for field in ("faults", "refused"):
+        for field in ("faults", "fault_codes", "refused"):
             force_setattr(self, field, _clip_faults(getattr(self, field)))
         force_setattr(self, "camera", _clip_camera(self.camera))
 

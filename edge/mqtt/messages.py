@@ -17,11 +17,34 @@ from edge.vision.diagnosis import SCHEMA, Status, Tiles
 MAX_LEAVES = 6
 MAX_SPOTS = 8
 MAX_RESEND = 200
+MAX_WITHDRAWN_IDS = 32
 MAX_FOUND_LABELS = 100
 MIN_HEATMAP_EDGE = -2
 MAX_HEATMAP_EDGE = 3
 
-AlertType = Literal["confirmed", "spreading", "cleared", "blind"]
+AlertType = Literal["confirmed", "spreading", "cleared", "ended", "check", "blind"]
+AlertReason = Literal["model_changed", "withdrawn", "restored", "changed", "possible_disease"]
+"""Why a disease has `ended`, why it is `confirmed` again, or why the farmer should `check` the crop."""
+ErrorCode = Literal[
+    "unknown_command",
+    "invalid_command",
+    "expired",
+    "too_often",
+    "busy",
+    "no_model",
+    "outbox_full",
+    "camera_failed",
+    "camera_timeout",
+    "no_new_picture",
+    "no_live_view",
+    "bad_photo",
+    "picture_failed",
+    "photo_gone",
+    "too_many_withdrawals",
+    "reply_too_large",
+]
+_Ids = Annotated[tuple[Id, ...], Meta(max_length=MAX_WITHDRAWN_IDS)]
+_Labels = Annotated[tuple[Name, ...], Meta(max_length=MAX_FOUND_LABELS)]
 _HeatmapRow = Annotated[tuple[Fraction, ...], Meta(min_length=1, max_length=64)]
 _Edge = Annotated[float, Meta(ge=MIN_HEATMAP_EDGE, le=MAX_HEATMAP_EDGE)]
 """An edge of a heat map, as a fraction of the photo. The outer cells may reach past the photo."""
@@ -80,7 +103,10 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     device: str
     time: Time
     clock: ClockState
-    event_type: AlertType
+    event_type: Name
+    """An `AlertType`. Any name is accepted, because a newer device may know more of them."""
+    reason: Name | None = None
+    """An `AlertReason`, or a newer one."""
     labels: tuple[str, ...] = ()
     affected: Fraction | None = None
     diagnosis: Id | None = None
@@ -124,6 +150,11 @@ class ErrorReply(CommandReply, frozen=True, kw_only=True):
     """The reply to any command that failed or was refused."""
 
     error: str = ""
+    """What went wrong, in English."""
+    code: Name | None = None
+    """An `ErrorCode`, or a newer one. Release 0.2.0 sends none."""
+    photo: int | None = None
+    """With `bad_photo`, which of the command's photos it is, counting from 1."""
 
 
 class CaptureReply(CommandReply, frozen=True, kw_only=True):
@@ -161,12 +192,28 @@ class IgnoreReply(CommandReply, frozen=True, kw_only=True):
     """Says only that the spots were stored."""
 
 
+class WithdrawReply(CommandReply, frozen=True, kw_only=True):
+    labels: tuple[str, ...] = ()
+    """The diseases that are withdrawn."""
+    skipped: tuple[str, ...] = ()
+    """The ids that had nothing to withdraw: they are unknown or too old, or show no disease."""
+
+
+class RestoreReply(CommandReply, frozen=True, kw_only=True):
+    labels: tuple[str, ...] = ()
+    """The diseases whose withdrawal was undone."""
+
+
 class CollectedReply(CommandReply, frozen=True, kw_only=True):
     """One collected picture. After the last one, `photo` and `name` are None."""
 
     photo: bytes | None = None
     name: str | None = None
     remaining: int = 0
+
+
+def make_error(code: ErrorCode, error: str) -> ErrorReply:
+    return ErrorReply(ok=False, error=error, code=code)
 
 
 ReplyT = TypeVar("ReplyT", bound=CommandReply)
@@ -234,6 +281,37 @@ class Ignore(Command[IgnoreReply], frozen=True, kw_only=True):
     spots: Annotated[tuple[Spot, ...], Meta(max_length=MAX_SPOTS)]
 
 
+class Withdraw(Command[WithdrawReply], frozen=True, kw_only=True):
+    """Take out the evidence of these diagnoses or this alert, which the farmer has called wrong."""
+
+    reply_type = WithdrawReply
+
+    diagnoses: _Ids = ()
+    alert: Id | None = None
+    labels: _Labels = ()
+    """If any are given, the other diseases of those messages stay."""
+    healthy: bool = True
+    """False if the farmer says that it is something else, so that the pictures do not count as healthy either."""
+
+    def __post_init__(self) -> None:
+        if not (self.diagnoses or self.alert):
+            raise ValueError("give diagnoses or an alert")
+
+
+class Restore(Command[RestoreReply], frozen=True, kw_only=True):
+    """Undo the withdrawal of these diagnoses or this alert. With `labels` alone, undo all of those diseases'."""
+
+    reply_type = RestoreReply
+
+    diagnoses: _Ids = ()
+    alert: Id | None = None
+    labels: _Labels = ()
+
+    def __post_init__(self) -> None:
+        if not (self.diagnoses or self.alert or self.labels):
+            raise ValueError("give diagnoses, an alert or labels")
+
+
 class Collected(Command[CollectedReply], frozen=True, kw_only=True):
     """Send the collected frame or tile whose name follows `after`."""
 
@@ -243,6 +321,7 @@ class Collected(Command[CollectedReply], frozen=True, kw_only=True):
 
 
 COMMANDS: dict[str, type[Command]] = {
-    kind.__name__.lower(): kind for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Collected)
+    kind.__name__.lower(): kind
+    for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Withdraw, Restore, Collected)
 }
 """Each command by the last level of its topic."""

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from edge.mqtt.topics import split_id
 from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage
-from edge.outbox.schema import FORMAT, migrate
+from edge.outbox.schema import FORMAT, migrate, read_state
 from edge.system.sqlite import SQLITE_ERRORS, connect
 
 _ROW_BYTES = 100
@@ -119,11 +119,7 @@ class OutboxDatabase:
         ).fetchall()
 
     def _load(self) -> None:
-        row = self._db.execute("SELECT CAST(json AS BLOB) FROM notes").fetchone()
-        try:
-            self.state = msgspec.json.decode(row[0] if row else b"", type=DeviceState)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise sqlite3.DatabaseError(str(error)) from None  # This class counts as damage.
+        self.state = read_state(self._db, DeviceState)
         if row := self._db.execute("SELECT * FROM newest").fetchone():
             self.newest = NewestDiagnosis(*row)
         sizes = self._db.execute("SELECT kind, count(*), sum(length(payload)) FROM messages GROUP BY kind").fetchall()

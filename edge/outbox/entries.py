@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from edge.mqtt.crop_state import CropState
-from edge.mqtt.messages import Spot
+from edge.mqtt.messages import MAX_SPOTS, Spot
 
 QueuedKind = Literal["alert", "diagnosis", "photo"]
 """The kinds of message that are stored before they are sent."""
@@ -27,7 +27,7 @@ class DeviceState(msgspec.Struct, frozen=True, kw_only=True):
     """The sequence number of the last diagnosis in this epoch."""
     alerts: int = 0
     """The sequence number of the last alert in this epoch."""
-    crop: CropState = msgspec.field(default=CropState(), name="standing")
+    crop: CropState = CropState()
     ignored: tuple[Spot, ...] = ()
     requests: tuple[str, ...] = ()
     """The request names of the latest commands that changed something, so that none runs again after a restart."""
@@ -44,6 +44,17 @@ class DeviceState(msgspec.Struct, frozen=True, kw_only=True):
     def in_new_epoch(self) -> "DeviceState":
         """Start both sequences afresh, for when the record of which ids have been used may be lost."""
         return replace(self, epoch=new_epoch(), diagnoses=0, alerts=0)
+
+    def with_history(self, earlier: "DeviceState") -> "DeviceState":
+        """Add what an earlier state remembers, which could not be read when this one began."""
+        return replace(
+            self,
+            crop=self.crop.with_history(earlier.crop),
+            ignored=tuple(dict.fromkeys((*self.ignored, *earlier.ignored)))[:MAX_SPOTS],
+            requests=(*earlier.requests, *self.requests),
+            dropped_photos=earlier.dropped_photos + self.dropped_photos,
+            dropped_diagnoses=earlier.dropped_diagnoses + self.dropped_diagnoses,
+        )
 
 
 class QueuedMessage(NamedTuple):

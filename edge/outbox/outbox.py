@@ -9,9 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from edge.errors import LeafedgeError
+from edge.mqtt.health import DeviceFault
 from edge.outbox.database import OutboxDatabase
 from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage, new_epoch
 from edge.system.board import DISK_RESERVE_BYTES, free_bytes
@@ -55,7 +54,8 @@ class Outbox:
         """Takes the place of `_disk` while the disk takes no writes."""
         self._disk_retry = Backoff(DISK_RETRY_SECONDS, DISK_RETRY_SECONDS)
         self._disk_error = ""
-        self._damage_fault: str | None = None
+        self._damage_fault: DeviceFault | None = None
+        self._skipped: set[int] = set()
         self._peak_bytes = _MIN_BUDGET_BYTES
         try:
             self._open_disk()
@@ -88,12 +88,14 @@ class Outbox:
         return not self.may_drop_unsent and self._run(lambda database: database.size > database.budget)
 
     @property
-    def fault(self) -> str | None:
-        """What is wrong with the outbox, as a sentence for `health`."""
+    def fault(self) -> DeviceFault | None:
         if self._memory:
-            return f"the disk takes no writes ({self._disk_error}), so results wait in memory; free some space"
+            text = f"the disk takes no writes ({self._disk_error}), so results wait in memory; free some space"
+            return DeviceFault("disk_unwritable", text)
         if self._database.budget < self._budget and free_bytes(self.path.parent) < DISK_RESERVE_BYTES:
-            return "the disk is nearly full, so the outbox cannot grow; free some space"
+            return DeviceFault(
+                "disk_nearly_full", "the disk is nearly full, so the outbox cannot grow; free some space"
+            )
         return self._damage_fault
 
     def write(self, build: Callable[[DeviceState], OutboxEntry]) -> OutboxEntry:
@@ -112,8 +114,12 @@ class Outbox:
         return self._run(attempt)
 
     def is_done(self, receipt: int) -> bool:
-        """Whether the picture with this receipt has been diagnosed and stored."""
-        return self._run(lambda database: database.is_done(receipt))
+        """Whether the picture with this receipt has been diagnosed and stored, or is being skipped."""
+        return receipt in self._skipped or self._run(lambda database: database.is_done(receipt))
+
+    def skip(self, receipt: int) -> None:
+        """Count a picture that could not be diagnosed as done, but only until the next start."""
+        self._skipped.add(receipt)
 
     def read_unsent(self, kind: QueuedKind, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         """Return unsent messages, oldest first, each with its place. Pass the last place as `after` to read on."""
@@ -211,8 +217,9 @@ class Outbox:
         """Set the damaged file aside, and open a new one that holds what could be read of it."""
         aside = self.path.with_name(f"outbox.damaged-{new_epoch()}.sqlite")
         set_aside(self.path, aside)
-        self._damage_fault = (
-            f"its database was damaged ({error}) and is kept as {aside.name}; a new one holds what was left"
+        self._damage_fault = DeviceFault(
+            "outbox_damaged",
+            f"its database was damaged ({error}) and is kept as {aside.name}; a new one holds what was left",
         )
         self.generation += 1
         self._disk = None
@@ -236,14 +243,12 @@ class Outbox:
         self.generation += 1
 
     def _copy_to_disk(self, memory: OutboxDatabase) -> None:
-        state = memory.state
         disk = self._disk
-        if disk is None:
+        if disk is None:  # The file could not be read before, so memory started without its history.
             disk = self._open_disk()
-            if disk.state.diagnoses:  # The file could not be read before, so memory started without its history.
-                state = replace(state, crop=disk.state.crop, ignored=disk.state.ignored)
+            memory.write(OutboxEntry(memory.state.with_history(disk.state)))
         self._fit_budget_to_disk(disk)
-        disk.copy_from(memory, state)
+        disk.copy_from(memory, memory.state)
 
 
 def _describe_error(error: Exception) -> str:

@@ -21,6 +21,16 @@ say:
   spreading: "{diseases} is spreading"
   cleared: "{diseases} no longer seen"
   blind: no usable picture for a day; check the camera
+  no_healthy_picture: no healthy picture yet
+  view_no_leaf: the camera sees no leaves; check the camera
+  view_too_far: the leaves are too small to judge; move the camera closer
+  view_poor_image: the pictures are too poor to judge; check the camera
+  view_changed: something has changed, and the crop can no longer be judged; go and look
+  view_unsuited: the model does not suit this view
+  check_changed: something has changed, and the crop can no longer be judged; go and look
+  check_possible_disease: possible {diseases}, but most pictures cannot be judged; go and look
+  ended_model_changed: "{diseases} no longer watched for, because the model has changed; check the crop yourself"
+  ended_withdrawn: the alert for {diseases} was withdrawn, because it was marked as wrong
 
 crops:
   apple: apple
@@ -101,6 +111,14 @@ advice:
         - Use the original photo, not a preview or a copy from a chat.
         - Move closer instead of zooming, and choose a larger picture size in the camera's settings.
       adviser: If the fixed camera's pictures are too small, ask the person who set up the device to check it.
+    too_far:
+      name: leaves too far away
+      what: The leaves are too small in the picture for spots on them to show.
+      confirm: Look at the picture. You should be able to see the veins of a single leaf.
+      now:
+        - Move the camera closer, or aim it at fewer leaves.
+        - On a fixed camera, check the aim again after you move it, and tighten the mount.
+      adviser: If the camera cannot go closer, ask the person who set up the device about a narrower lens.
     strange_light:
       name: unusual light
       what: The picture has almost no colour or the wrong colours, as under grow lamps or in a camera's night mode. Diseases cannot be told apart in such light.

@@ -21,6 +21,16 @@ say:
   spreading: aumenta la presencia de {diseases}
   cleared: ya no se ven señales de {diseases}
   blind: un día sin fotos útiles; revise la cámara
+  no_healthy_picture: aún no hay ninguna foto de hojas sanas
+  view_no_leaf: la cámara no ve hojas; revise la cámara
+  view_too_far: las hojas se ven demasiado pequeñas; acerque la cámara
+  view_poor_image: las fotos son demasiado malas para evaluarlas; revise la cámara
+  view_changed: algo ha cambiado y ya no se puede evaluar el cultivo; vaya a verlo
+  view_unsuited: el modelo no sirve para esta vista
+  check_changed: algo ha cambiado y ya no se puede evaluar el cultivo; vaya a verlo
+  check_possible_disease: posible presencia de {diseases}, pero la mayoría de las fotos no se pueden evaluar; vaya a ver el cultivo
+  ended_model_changed: ya no se vigila la presencia de {diseases} porque cambió el modelo; revise el cultivo usted mismo
+  ended_withdrawn: se retiró la alerta de {diseases} porque se marcó como incorrecta
 
 crops:
   apple: manzano
@@ -101,6 +111,14 @@ advice:
         - Use la foto original, no una miniatura ni una copia de un chat.
         - Acérquese en vez de usar el zoom y elija un tamaño de foto mayor en los ajustes de la cámara.
       adviser: Si las fotos de la cámara fija son muy pequeñas, pida a quien instaló el equipo que lo revise.
+    too_far:
+      name: hojas demasiado lejos
+      what: Las hojas se ven tan pequeñas en la foto que no se distinguen sus manchas.
+      confirm: Mire la foto. Deberían verse las nervaduras de una sola hoja.
+      now:
+        - Acerque la cámara o apúntela a menos hojas.
+        - Si la cámara es fija, compruebe de nuevo el encuadre después de moverla y apriete el soporte.
+      adviser: Si no puede acercar la cámara, pregunte por un lente más cerrado a quien instaló el equipo.
     strange_light:
       name: luz inusual
       what: La foto casi no tiene color o tiene colores falsos, como bajo lámparas de cultivo o en el modo nocturno de una cámara. Con esa luz no se distinguen las enfermedades.

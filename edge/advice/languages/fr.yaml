@@ -21,6 +21,16 @@ say:
   spreading: les symptômes s'étendent ({diseases})
   cleared: les symptômes ne sont plus visibles ({diseases})
   blind: aucune photo utilisable depuis un jour ; vérifiez la caméra
+  no_healthy_picture: pas encore de photo de feuilles saines
+  view_no_leaf: la caméra ne voit pas de feuilles ; vérifiez la caméra
+  view_too_far: les feuilles paraissent trop petites ; rapprochez la caméra
+  view_poor_image: les photos sont trop mauvaises pour juger ; vérifiez la caméra
+  view_changed: quelque chose a changé et la culture ne peut plus être jugée ; allez voir
+  view_unsuited: le modèle ne convient pas à cette vue
+  check_changed: quelque chose a changé et la culture ne peut plus être jugée ; allez voir
+  check_possible_disease: symptômes possibles ({diseases}), mais la plupart des photos sont inutilisables ; allez voir
+  ended_model_changed: surveillance arrêtée ({diseases}), car le modèle a changé ; vérifiez la culture vous-même
+  ended_withdrawn: alerte retirée ({diseases}), car elle a été signalée comme fausse
 
 crops:
   apple: pommier
@@ -101,6 +111,14 @@ advice:
         - Utilisez la photo d'origine, pas une miniature ni une copie reçue par messagerie.
         - Approchez-vous au lieu de zoomer, et choisissez une taille d'image plus grande dans les réglages.
       adviser: Si les photos de la caméra fixe sont trop petites, faites vérifier l'appareil par la personne qui l'a installé.
+    too_far:
+      name: feuilles trop éloignées
+      what: Les feuilles sont trop petites sur la photo pour que leurs taches se voient.
+      confirm: Regardez la photo. Vous devez pouvoir voir les nervures d'une feuille.
+      now:
+        - Rapprochez la caméra, ou visez moins de feuilles.
+        - Pour une caméra fixe, vérifiez le cadrage après l'avoir déplacée, et serrez le support.
+      adviser: Si la caméra ne peut pas être rapprochée, demandez un objectif plus serré à la personne qui a installé l'appareil.
     strange_light:
       name: lumière inhabituelle
       what: La photo est presque sans couleur ou ses couleurs sont fausses, comme sous des lampes horticoles ou en mode nuit. Une telle lumière ne permet pas de distinguer les maladies.

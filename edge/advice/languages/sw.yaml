@@ -21,6 +21,16 @@ say:
   spreading: dalili za {diseases} zinaenea
   cleared: dalili za {diseases} hazionekani tena
   blind: hakuna picha inayofaa kwa siku nzima; kagua kamera
+  no_healthy_picture: bado hakuna picha ya majani yenye afya
+  view_no_leaf: kamera haioni majani; kagua kamera
+  view_too_far: majani yanaonekana madogo mno; sogeza kamera karibu
+  view_poor_image: picha ni mbaya mno kuweza kutambuliwa; kagua kamera
+  view_changed: kuna kitu kimebadilika, na hali ya mimea haiwezi kutambuliwa tena; nenda ukaangalie
+  view_unsuited: programu ya utambuzi haifai kwa mwonekano huu
+  check_changed: kuna kitu kimebadilika, na hali ya mimea haiwezi kutambuliwa tena; nenda ukaangalie
+  check_possible_disease: huenda kuna dalili za {diseases}, lakini picha nyingi hazifai; nenda ukaangalie
+  ended_model_changed: dalili za {diseases} hazifuatiliwi tena kwa sababu programu ya utambuzi imebadilika; kagua mimea mwenyewe
+  ended_withdrawn: tahadhari ya {diseases} imeondolewa kwa sababu ilitajwa kuwa si sahihi
 
 crops:
   apple: tufaha
@@ -101,6 +111,14 @@ advice:
         - Tumia picha halisi, si nakala ndogo wala iliyotumwa kwa ujumbe.
         - Sogea karibu badala ya kukuza picha, na uchague ukubwa zaidi wa picha kwenye mipangilio ya kamera.
       adviser: Kama picha za kamera ya shambani ni ndogo mno, mwombe aliyefunga kifaa akikague.
+    too_far:
+      name: majani yako mbali mno
+      what: Majani ni madogo mno kwenye picha, kwa hiyo madoa yake hayaonekani.
+      confirm: Angalia picha. Unapaswa kuona mishipa ya jani moja.
+      now:
+        - Sogeza kamera karibu, au ielekeze kwenye majani machache.
+        - Kwa kamera ya shambani, kagua inakoelekea baada ya kuisogeza, kisha uikaze vizuri.
+      adviser: Kama kamera haiwezi kusogezwa karibu, muulize aliyefunga kifaa kuhusu lenzi inayovuta karibu.
     strange_light:
       name: mwanga usio wa kawaida
       what: Picha karibu haina rangi au rangi zake si halisi, kama chini ya taa za kukuzia mimea au kamera ikiwa katika hali ya usiku. Magonjwa hayawezi kutofautishwa katika mwanga huo.

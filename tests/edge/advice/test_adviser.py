@@ -86,7 +86,7 @@ def test_each_status_and_reason_has_its_own_advice(code):
     found = [adviser.retake(status) for status in STATUSES]
     found += [adviser.retake(status, reason) for reason, status in STATUS_BY_REASON.items()]
     assert set(get_args(Reason)) <= set(STATUS_BY_REASON)
-    assert len({advice.name for advice in found}) == len({advice.now for advice in found}) == 11
+    assert len({advice.name for advice in found}) == len({advice.now for advice in found}) == 12
     assert all(advice.language == code and all(list_texts(advice)) for advice in found)
 
 

@@ -1,6 +1,14 @@
 from datetime import datetime
 
+import numpy as np
+
+from edge.config.camera import FolderConfig
+from edge.config.scan import ScanConfig
 from edge.daemon.alerts import DAY_SECONDS
+from edge.vision.diagnoser import Diagnoser
+from tests.broker import wait_until
+from tests.device import leaf_jpeg
+from tests.edge.daemon.offline import add_photos, show_camera
 
 
 def test_pictures_are_taken_at_the_interval(start):
@@ -21,6 +29,36 @@ def test_night_takes_no_pictures_until_a_blind_day_puts_the_clock_in_doubt(start
         assert (device.health["blind"], device.health["paused"]) == (False, "night")
         assert [alert["event_type"] for alert in device.stored("alert")] == ["blind"]
         assert len(device.stored("diagnosis")) == 1
+
+
+def test_tiny_picture_is_collected_like_any_other(start, monkeypatch):
+    show_camera(monkeypatch, np.full((9, 9, 3), 120, np.uint8))
+    with start(collect=True, scan=ScanConfig(leaf_size=0.05)) as device:
+        assert (len(device.stored("diagnosis")), device.health["faults"]) == (1, {})
+        assert device.ask("collected").name
+
+
+def test_picture_that_raises_an_error_is_named_and_passed_over(start, tmp_path, monkeypatch):
+    bad = leaf_jpeg(seed=1)
+    diagnose = Diagnoser.diagnose
+
+    def fail_on_one(diagnoser, photo, **options):
+        if isinstance(photo, bytes) and photo == bad:
+            raise ZeroDivisionError("division by zero")
+        return diagnose(diagnoser, photo, **options)
+
+    monkeypatch.setattr(Diagnoser, "diagnose", fail_on_one)
+    add_photos(tmp_path, bad, leaf_jpeg())
+    with start(camera=FolderConfig(path=tmp_path / "photos"), interval=0) as device:
+
+        def has_taken_all():
+            device.step()
+            return "capture" not in device.health["commands"]
+
+        wait_until(has_taken_all)
+        assert [diagnosis["source"] for diagnosis in device.stored("diagnosis")] == ["1.jpg"]
+        assert device.health["faults"]["picture"].startswith("0.jpg could not be processed (ZeroDivisionError")
+        assert device.ask("diagnose", photos=[bad]).code == "picture_failed"
 
 
 def test_heat_slows_the_pace_until_the_board_has_cooled(start, thermal_zone):

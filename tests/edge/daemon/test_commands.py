@@ -24,7 +24,8 @@ def test_bad_commands_are_refused_and_harm_nothing(start):
         assert "expired" in device.ask("capture", expires=datetime(2020, 1, 1, tzinfo=timezone.utc)).error
         assert "no such command" in device.ask("reboot").error
         assert "photos" in device.ask("diagnose", photos=[b"a"] * 7).error
-        assert "photo 2: not a photo" in device.ask("diagnose", photos=[leaf_jpeg(), b"text"]).error
+        reply = device.ask("diagnose", photos=[leaf_jpeg(), b"text"])
+        assert "photo 2: not a photo" in reply.error and (reply.code, reply.photo) == ("bad_photo", 2)
         assert "over 16 megapixels" in device.ask("diagnose", photos=[huge.getvalue()]).error
         assert device.ask("capture").id.endswith("-2")
 
@@ -96,7 +97,8 @@ def test_folder_camera_says_what_it_cannot_do(start, tmp_path):
     add_photos(tmp_path)
     with start(camera=FolderConfig(path=tmp_path / "photos")) as device:
         assert "no live view" in device.ask("aim").error
-        assert "no new picture" in device.ask("capture").error
+        assert device.ask("capture").code == "no_new_picture"
+        assert {"aim", "capture", "diagnose"} & set(device.health["commands"]) == {"diagnose"}
 
 
 def test_commands_wait_for_a_slow_camera_until_they_time_out(start, monkeypatch):
@@ -110,11 +112,13 @@ def test_commands_wait_for_a_slow_camera_until_they_time_out(start, monkeypatch)
         assert not device.replies
         device.step()
     assert len(device.replies) == MAX_PENDING_COMMANDS + 1
-    assert set(device.replies.values()) == {b'{"ok":false,"error":"the camera gave no picture in time"}'}
+    assert set(device.replies.values()) == {
+        b'{"ok":false,"error":"the camera gave no picture in time","code":"camera_timeout"}'
+    }
 
 
 def test_device_without_a_model_says_so(start, tmp_path):
     with start(model=str(tmp_path / "missing.tflite")) as device:
-        assert device.ask("capture").error == device.ask("diagnose", photos=[leaf_jpeg()]).error == NO_MODEL
+        assert device.ask("capture") == device.ask("diagnose", photos=[leaf_jpeg()]) == NO_MODEL
         assert (device.retained["state"], device.health["model"]) == (b"unknown", None)
-        assert "model" in device.health["faults"]
+        assert device.health["fault_codes"] == {"model": "model_failed"} and "diagnose" not in device.health["commands"]

@@ -1,11 +1,11 @@
-"""What a device does with its model's strictness and labels."""
+"""What a device does with its model's strictness and labels, and with its advice."""
 
 import numpy as np
 import pytest
 
 from edge.cameras.drawing import draw_leaf
 from edge.daemon.alerts import DAY_SECONDS
-from edge.mqtt.crop_state import CropState
+from edge.mqtt.crop_state import CropState, Evidence
 from edge.vision.card import ONLY_ALARMS
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.photo import encode_jpeg
@@ -84,14 +84,44 @@ def test_background_label_raises_no_alert_and_is_not_offered_as_a_disease(start,
 def test_counts_that_have_lost_their_meaning_are_dropped_and_named(start, tmp_path, monkeypatch, caplog, task, kept):
     show_camera(monkeypatch, None)
     with start() as device:
-        crop = CropState(
-            confirmed={BACKGROUND: 3}, suspected={"angular_leaf_spot": 1}, last_healthy=device.clock.time()
-        )
+        diseases = {BACKGROUND: Evidence(confirmed=True), "angular_leaf_spot": Evidence(weight=1, count=1)}
+        crop = CropState(diseases=diseases, last_healthy=device.clock.time())
         store(device.outbox, crop=crop)
     with start(model=write_model(tmp_path, task=task)) as device:
-        assert (device.retained["state"], device.stored("alert")) == (b"unknown", [])
+        assert (device.retained["state"], [alert["labels"] for alert in device.stored("alert")]) == (
+            b"unknown",
+            [[BACKGROUND]],
+        )
         assert (device.health["diseases"], device.health["suspected"]) == ([], kept)
     assert f"no longer reporting {BACKGROUND}" in caplog.text
+
+
+def test_disease_that_a_new_model_does_not_know_ends_with_that_reason(start, monkeypatch):
+    with start() as device:
+        device.ask("capture")
+        device.ask("capture")
+    show_camera(monkeypatch, None)
+    with start(model="beans") as device:
+        assert device.health["diseases"] == ["bean_rust"]
+    with start(model="coffee") as device:
+        _, ended = device.stored("alert")
+        assert (ended["event_type"], ended["reason"], device.retained["state"]) == (
+            "ended",
+            "model_changed",
+            b"unknown",
+        )
+        assert "bean rust no longer watched for, because the model has changed" in ended["message"]
+
+
+def test_edited_advice_is_used_at_once_and_a_broken_edit_keeps_the_last(start, tmp_path):
+    path = tmp_path / "advice.yaml"
+    path.write_text("bean: {bean_rust: {name: first}}")
+    with start(advice=path) as device:
+        for text, codes in [("bean: {bean_rust: {name: second}}", {}), ("bean: [", {"advice": "advice_unreadable"})]:
+            path.write_text(text)
+            device.step()
+            assert b"second" in device.retained["advice"] and b"possible second" in device.retained["summary"]
+            assert device.health["fault_codes"] == codes
 
 
 def test_night_mode_is_no_fault_but_a_whole_day_of_it_is_blindness(start, tmp_path, monkeypatch):

@@ -1,6 +1,8 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
+
 from edge.config.camera import FolderConfig
 from edge.config.models import BUNDLED_MODELS_DIR
 from edge.mqtt.fields import decode_message
@@ -8,7 +10,7 @@ from edge.mqtt.health import Health
 from edge.mqtt.topics import HEARTBEAT_SECONDS
 from tests.broker import wait_until
 from tests.device import leaf_jpeg
-from tests.edge.daemon.offline import add_photos
+from tests.edge.daemon.offline import add_photos, show_camera
 
 
 def step_until_state(device, state):
@@ -44,6 +46,17 @@ def test_reader_accepts_the_longest_interval_on_a_hot_board(start, thermal_zone)
 def test_reader_accepts_a_fault_of_any_length(start):
     with start(model="/missing" + "/x" * 50_000) as device:
         assert decode_message(device.retained["health"], Health).faults["model"].startswith("The configured model")
+
+
+def test_knocked_camera_is_a_fault_that_says_what_to_do(start, monkeypatch, rng):
+    show_camera(monkeypatch, rng.integers(0, 256, (96, 96, 3), np.uint8))
+    with start(interval=300) as device:
+        for _ in range(23):
+            device.step(300)
+        health = decode_message(device.retained["health"], Health)
+    assert (health.state, health.unknown_reason, health.declined) == ("unknown", "no_leaf", 1)
+    assert health.fault_codes == {"view": "no_leaf"} and "check the camera" in health.faults["view"]
+    assert {"aim", "capture"} <= set(health.commands)
 
 
 def test_folder_that_vanishes_makes_the_state_unknown(start, tmp_path):

@@ -35,6 +35,7 @@ def test_every_entity_has_a_state_that_home_assistant_takes(tmp_path, broker, su
         assert entity["unique_id"] == f"leafedge_bed-1_{key}"
         if entity["platform"].endswith("sensor"):
             kind = entity["state_topic"].rpartition("/")[2]
+            assert entity["expire_after"] == {"health": 300, "diagnosis": 86400}[kind]
             payloads = [one.payload.decode() for one in subscriber.received(kind)]
             payloads += map(json.dumps, extremes.get(kind, []))
             states[key] = {render(entity.get("value_template", "{{ value }}"), payload) for payload in payloads}

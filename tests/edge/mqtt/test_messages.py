@@ -21,7 +21,7 @@ from edge.mqtt.messages import (
 )
 
 TIME = to_message_time(1_800_000_000)
-# These two are as release 0.2.0 publishes them.
+# These three are as release 0.2.0 publishes them.
 HEALTH = (
     b'{"schema":1,"version":"0.2.0","name":null,"language":"en","interval":300.0,"paused":null,"simulated":false,'
     b'"diseases":["bean_rust"],"suspected":[],"blind":false,'
@@ -32,6 +32,10 @@ HEALTH = (
     b'"newest":{"diagnosis":"9f-3","alert":null},"queue":0,"dropped":0,"dropped_diagnoses":0,"outbox_full":false,'
     b'"faults":{},"refused":{},"temperature":null,"disk_free_mb":900,"clock":"unverified",'
     b'"time":"2027-01-02T13:40:05+00:00"}'
+)
+ALERT = (
+    b'{"schema":1,"id":"9f-1","device":"bed-1","time":"2027-01-02T13:40:05Z","clock":"unverified",'
+    b'"event_type":"confirmed","labels":["bean_rust"],"affected":null,"diagnosis":"9f-3","message":"M","simulated":false}'
 )
 DIAGNOSIS = (
     b'{"schema":1,"source":null,"model":"bean-1","crop":"bean","status":"healthy","labels":[],"confidence":0.9,'
@@ -46,7 +50,17 @@ def changed(payload, **changes):
 
 def test_published_form_is_unchanged_but_for_new_fields():
     assert decode_message(DIAGNOSIS, DiagnosisMessage).encode() == DIAGNOSIS
-    assert decode_message(HEALTH, Health).encode() == HEALTH.replace(b'"crop"', b'"strictness":null,"crop"')
+    assert json.loads(decode_message(HEALTH, Health).encode()).items() >= json.loads(HEALTH).items()
+    assert json.loads(decode_message(ALERT, Alert).encode()) == json.loads(ALERT) | {"reason": None}
+    assert decode_message(HEALTH, Health).commands is None
+
+
+def test_reader_accepts_alerts_faults_and_update_statuses_that_it_does_not_know():
+    assert decode_message(changed(ALERT, event_type="flood", reason="rain"), Alert).event_type == "flood"
+    update = {"outcomes": [{"id": "a", "target": "bed-1", "slot": "model", "status": "paused"}]}
+    health = decode_message(changed(HEALTH, update=update, fault_codes={"pump": "dry"}, unknown_reason="fog"), Health)
+    assert (health.update.outcomes[0].status, health.fault_codes) == ("paused", {"pump": "dry"})
+    assert Capture().decode_reply(b'{"ok":false,"error":"no","code":"asleep"}').code == "asleep"
 
 
 def test_reader_accepts_a_reason_that_it_does_not_know():

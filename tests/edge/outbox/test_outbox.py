@@ -1,20 +1,23 @@
+import errno
 import json
 import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.mqtt.crop_state import CropState
+from edge.mqtt.crop_state import CropState, Evidence
+from edge.mqtt.messages import Spot
 from edge.mqtt.topics import split_id
 from edge.outbox import outbox as outbox_module
 from edge.outbox.outbox import FILE_NAME, Outbox, OutboxError
 from tests.device import store
 
-DISEASED = CropState(confirmed={"bean_rust": 3})
+DISEASED = CropState(diseases={"bean_rust": Evidence(confirmed=True)})
 
 
 def open_outbox(folder, budget=10**6):
@@ -62,10 +65,49 @@ def test_format_1_opens_whole(tmp_path):
         with open_outbox(tmp_path) as outbox:
             state = outbox.state
             assert (state.epoch, state.diagnoses, state.dropped_photos, outbox.fault) == (epoch, 3, 4, None)
-            assert (list(state.crop.confirmed), state.crop.suspected) == (["bean_rust"], {"angular_leaf_spot": 1})
+            assert (state.crop.confirmed, state.crop.suspected) == (("bean_rust",), ("angular_leaf_spot",))
             assert (unsent_sequences(outbox, "diagnosis"), unsent_sequences(outbox, "photo")) == ([2, 3], [3])
             assert json.loads(outbox.newest.diagnosis)["id"] == outbox.newest.id == f"{epoch}-3"
             assert all(map(outbox.is_done, (7, 8, 9)))
+
+
+def test_format_2_opens_whole(tmp_path):
+    times = {"last_healthy": 1.0, "last_usable": 2.0, "waiting_since": 3.0, "blind": True, "affected": 0.2}
+    counts = {"suspected": {"spot": 1.75}, "confirmed": {"rust": 40}, "healthy_run": 5, "wider": 2}
+    rest = {"epoch": "ab", "diagnoses": 7, "alerts": 2, "requests": ["a"], "dropped_photos": 3, "dropped_diagnoses": 4}
+    rest["ignored"] = [{"x": 0.5, "y": 0.5, "radius": 0.1}]
+    Outbox(tmp_path, budget=10**6).close()
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db, db:
+        db.execute("UPDATE notes SET json = ?", (json.dumps(rest | {"standing": times | counts}),))
+        db.execute("PRAGMA user_version = 2")
+    for _ in range(2):
+        with open_outbox(tmp_path) as outbox:
+            state = json.loads(msgspec.json.encode(outbox.state))
+            assert state.items() >= rest.items() and state["crop"].items() >= (times | {"spread": 2}).items()
+            assert outbox.state.crop.diseases == {
+                "spot": Evidence(weight=1.75, count=1.75, pictures=1),
+                "rust": Evidence(confirmed=True, weight=40, pictures=40, clearing=0.25),
+            }
+
+
+@pytest.mark.parametrize("on_disk", [CropState(last_healthy=1), CropState(diseases={"spot": Evidence(confirmed=True)})])
+def test_disk_that_fails_at_the_start_loses_neither_its_diseases_nor_the_new_ones(tmp_path, monkeypatch, on_disk):
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with open_outbox(tmp_path) as outbox:
+        store(outbox, crop=on_disk, ignored=(Spot(0.1, 0.1),), dropped_photos=2)
+    monkeypatch.setattr(Outbox, "_connect_to_file", fail)
+    with open_outbox(tmp_path) as outbox:
+        store(outbox, crop=DISEASED, ignored=(Spot(0.9, 0.9),))
+        monkeypatch.undo()
+        with monkeypatch.context() as patch:  # The file opens, but takes no writes yet.
+            patch.setattr(Outbox, "_fit_budget_to_disk", fail)
+            outbox.retry_disk(at_once=True)
+        assert outbox.fault.code == "disk_unwritable"
+    with open_outbox(tmp_path) as outbox:
+        assert outbox.state.crop.confirmed == ("bean_rust", *on_disk.confirmed)
+        assert (len(outbox.state.ignored), outbox.state.dropped_photos, len(unsent_ids(outbox))) == (2, 2, 2)
 
 
 def test_over_budget_gives_up_the_oldest_photos_first(tmp_path):
@@ -105,7 +147,7 @@ def test_file_stops_growing(tmp_path, monkeypatch, budget, free):
             identifier = store(outbox, photo=bytes(100_000), padding="x" * 30_000)
             outbox.mark_sent([("diagnosis", identifier), ("photo", identifier)])
         assert stored_sequences(outbox, "photo")[-5:] == [76, 77, 78, 79, 80] and outbox.state.dropped_photos == 0
-        assert ("nearly full" in (outbox.fault or "")) == (free < budget)
+        assert (outbox.fault and outbox.fault.code) == ("disk_nearly_full" if free < budget else None)
     assert (tmp_path / FILE_NAME).stat().st_size < 2_500_000
 
 
@@ -114,7 +156,7 @@ def test_full_disk_keeps_results_in_memory_until_it_has_room(tmp_path):
         ids = [store(outbox, receipt=1, crop=DISEASED)]
         limit_pages(outbox, 20)
         ids.append(store(outbox, photo=bytes(200_000), receipt=2))
-        assert "free some space" in outbox.fault and split_id(ids[0])[0] != split_id(ids[1])[0]
+        assert "free some space" in outbox.fault.text and split_id(ids[0])[0] != split_id(ids[1])[0]
         outbox.retry_disk(at_once=True)
         assert (unsent_ids(outbox), outbox.state.crop, outbox.is_done(1)) == (ids, DISEASED, True)
         outbox.mark_sent([("diagnosis", ids[0])])
@@ -153,7 +195,7 @@ def test_file_of_rubbish_is_set_aside(tmp_path):
     (tmp_path / FILE_NAME).write_bytes(b"rubbish" * 1000)
     with open_outbox(tmp_path) as outbox:
         (aside,) = tmp_path.glob("*damaged*.sqlite")
-        assert aside.name in outbox.fault and aside.read_bytes() == b"rubbish" * 1000
+        assert aside.name in outbox.fault.text and aside.read_bytes() == b"rubbish" * 1000
         identifier = store(outbox)
     with open_outbox(tmp_path) as outbox:
         assert (unsent_ids(outbox), outbox.fault) == ([identifier], None)
@@ -187,7 +229,7 @@ def test_most_of_a_damaged_file_is_carried_over(tmp_path, intact):
     with open_with_a_bad_page(tmp_path, content, 30, 255) as outbox:
         left = unsent_ids(outbox)
         assert set(left) < set(ids) and len(left) >= 37
-        assert outbox.state.crop == DISEASED and "damaged" in outbox.fault
+        assert outbox.state.crop == DISEASED and "damaged" in outbox.fault.text
 
 
 @given(st.integers(0, 60), st.sampled_from([0, 13, 255]))
