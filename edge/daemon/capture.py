@@ -106,8 +106,7 @@ class CaptureLoop:
         log.debug("the picture failed here", exc_info=error)
         self._failure = describe_failure(error, frame.source)
         self._failed_at = self._clock.monotonic()
-        if frame.receipt is not None:
-            self._outbox.skip(frame.receipt)
+        self._camera.reject(describe_failure(error))
         self._fail_pending(make_error("picture_failed", self._failure))
 
     def _handle_missing_frame(self) -> None:

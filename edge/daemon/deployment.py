@@ -24,7 +24,12 @@ log = logging.getLogger(__name__)
 
 NO_MODEL = make_error("no_model", "the device has no model that works")
 """The error that a command gets while `Deployment.diagnoser` is None."""
-_UPDATE_FAULT_CODES = {"settings": "settings_unusable", "update": "update_failed"}
+_UPDATE_FAULT_CODES = {
+    "settings": "settings_unusable",
+    "update": "update_failed",
+    "advice": "advice_misspelt",
+    "trial": "trial_failed",
+}
 
 
 class Deployment:

@@ -51,7 +51,7 @@ def _describe_entities(device: str, stale_after: float) -> dict[str, dict[str, A
     expiry_seconds = {"health": HEALTH_EXPIRY_SECONDS, "diagnosis": stale_after}
 
     def sensor(name: str, kind: str, expression: str | None = None, **options: Any) -> dict[str, Any]:
-        entity = {"platform": "sensor", "name": name, "state_topic": topic(device, kind)}
+        entity: dict[str, Any] = {"platform": "sensor", "name": name, "state_topic": topic(device, kind)}
         if expression:
             entity["value_template"] = "{{ " + expression + " }}"
         if kind in expiry_seconds:

@@ -55,7 +55,6 @@ class Outbox:
         self._disk_retry = Backoff(DISK_RETRY_SECONDS, DISK_RETRY_SECONDS)
         self._disk_error = ""
         self._damage_fault: DeviceFault | None = None
-        self._skipped: set[int] = set()
         self._peak_bytes = _MIN_BUDGET_BYTES
         try:
             self._open_disk()
@@ -114,12 +113,8 @@ class Outbox:
         return self._run(attempt)
 
     def is_done(self, receipt: int) -> bool:
-        """Whether the picture with this receipt has been diagnosed and stored, or is being skipped."""
-        return receipt in self._skipped or self._run(lambda database: database.is_done(receipt))
-
-    def skip(self, receipt: int) -> None:
-        """Count a picture that could not be diagnosed as done, but only until the next start."""
-        self._skipped.add(receipt)
+        """Whether the picture with this receipt has been diagnosed and stored."""
+        return self._run(lambda database: database.is_done(receipt))
 
     def read_unsent(self, kind: QueuedKind, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         """Return unsent messages, oldest first, each with its place. Pass the last place as `after` to read on."""
