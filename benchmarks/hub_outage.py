@@ -36,7 +36,7 @@ def main(count: int) -> None:
                 HubClient(first.word_after("The page is at")).card(lambda card: card["latest"])
                 first.wait(signal.SIGKILL)
             for number in range(count):
-                (folder / f"photos/{number:06}.jpg").write_bytes(photos[number % 20])
+                (folder / f"photos/{number:06}.jpg").write_bytes(photos[number % 20] + b"%d" % number)  # No repeats.
 
             def all_sent() -> bool:
                 health = watcher.received("health")[-1].json()

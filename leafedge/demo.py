@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from amqtt.broker import Broker
+from amqtt.session import Session
 from msgspec.structs import replace
 
 from edge.config.camera import FolderConfig, SimulatedConfig
@@ -19,6 +20,7 @@ from edge.config.mqtt import MqttConfig
 from edge.daemon.loop import Daemon
 from edge.errors import PhotoError
 from edge.hub.errors import PortError
+from edge.hub.fleet import Fleet
 from edge.hub.invitation import create_invitation_text
 from edge.hub.server import serving
 from edge.vision.diagnosis import Diagnosis
@@ -28,8 +30,23 @@ from edge.vision.photo import find_photos
 _LOOPBACK = "127.0.0.1"
 _DISK_MB = 50
 """The hub and the device each get this much. It is small because the temporary folder may be in memory."""
+_START_POLL_SECONDS = 0.2
 _SLOWER_BEDS = {"middle": 4, "south": 11}
 """The other simulated beds, each with the multiple of the interval that keeps its season out of step with the rest."""
+
+
+class _DemoBroker(Broker):
+    """Sends a client retained messages only for its own subscriptions.
+
+    amqtt 0.12 sends each new client those for everybody's, and drops it if another client subscribes meanwhile.
+    """
+
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        topic_filter, _ = subscription
+        if any(other.client_id == session.client_id for other, _ in self.subscriptions.get(topic_filter, ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
 
 
 async def run_demo(
@@ -60,7 +77,7 @@ async def run_demo(
         first_bed = DeviceConfig(
             device="demo",
             name=None if photos else "North bed",
-            camera=FolderConfig(path=photos) if photos else SimulatedConfig(),
+            camera=FolderConfig(path=photos, replay=True) if photos else SimulatedConfig(),
             model=model or (DEFAULT_MODEL if photos else SIMULATED_MODEL),
             interval=interval,
             state_dir=state_dir,
@@ -82,7 +99,7 @@ async def run_demo(
         hub.check_only_devices = frozenset(checker.device for checker in checkers)
         invitation = create_invitation_text(hub.config, hub.stores.pairing) if hub.config.hub.lan else None
         on_ready(hub.address, mqtt, invitation)
-        return await _run_devices(first_bed, [*other_beds, *checkers], stopped, count, on_diagnosis)
+        return await _run_devices(first_bed, [*checkers, *other_beds], hub.fleet, stopped, count, on_diagnosis)
 
 
 def _make_slower_beds(first_bed: DeviceConfig) -> list[DeviceConfig]:
@@ -120,32 +137,38 @@ def _make_leaf_checkers(first_bed: DeviceConfig) -> list[DeviceConfig]:
 async def _run_devices(
     first_bed: DeviceConfig,
     others: list[DeviceConfig],
+    fleet: Fleet,
     stopped: asyncio.Event,
     count: int | None,
     on_diagnosis: Callable[[Diagnosis], None] | None,
 ) -> int:
     """Run each device in a thread until one ends or `stopped` is set, and return the first bed's number of pictures."""
     loop = asyncio.get_running_loop()
-    first, *rest = daemons = [Daemon(config) for config in (first_bed, *others)]
+    runs: list[asyncio.Future[int]] = []
+    *rest, first = daemons = [Daemon(config) for config in (*others, first_bed)]
     with ThreadPoolExecutor(len(daemons)) as pool:
-        runs = [loop.run_in_executor(pool, partial(first.run, count=count, on_diagnosis=on_diagnosis))]
-        runs += [loop.run_in_executor(pool, daemon.run) for daemon in rest]
         stopping = asyncio.ensure_future(stopped.wait())
         try:
+            # They start one at a time, because loading a model mutes the whole process's standard error.
+            for daemon, config in zip(rest, others, strict=True):
+                runs.append(loop.run_in_executor(pool, daemon.run))
+                while config.device not in fleet.devices and not (runs[-1].done() or stopped.is_set()):
+                    await fleet.wait_for_change(_START_POLL_SECONDS)
+            runs.append(loop.run_in_executor(pool, partial(first.run, count=count, on_diagnosis=on_diagnosis)))
             await asyncio.wait([*runs, stopping], return_when=asyncio.FIRST_COMPLETED)
         finally:
             stopping.cancel()
             for daemon in daemons:
                 daemon.stop()
             await asyncio.wait(runs)  # They need this event loop, which runs the broker, in order to disconnect.
-    taken, *_ = await asyncio.gather(*runs)
+    *_, taken = await asyncio.gather(*runs)
     return taken
 
 
 @asynccontextmanager
 async def _serve_broker() -> AsyncIterator[MqttConfig]:
     """Run an embedded broker on a free loopback port, and yield the config by which to reach it."""
-    broker = Broker(
+    broker = _DemoBroker(
         {
             "listeners": {"default": {"type": "external"}},
             "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},

@@ -22,6 +22,7 @@ from edge.hub.uploads import PhotoCache
 from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT
 from edge.system.board import Clock
 from edge.system.watchdog import Watchdog
+from edge.updates.keeper import RollbackKeeper
 
 REPLY_TIMEOUT_SECONDS = 20.0
 REPLY_TIMEOUT_SECONDS_BY_COMMAND: dict[type[Command], float] = {
@@ -134,6 +135,7 @@ async def running_hub(config: HubConfig) -> AsyncIterator[Hub]:
         stores = stack.enter_context(closing(Stores(config.state_dir, disk_mb=config.hub.disk_mb)))
         hub = Hub(config, stores)
         await stack.enter_async_context(hub.subscriber)
+        stack.enter_context(RollbackKeeper(config.mqtt, config.state_dir / "hub" / "rollbacks.json"))
         stack.push_async_callback(hub.stop)
         hub.start_task(Backfill(hub.fleet, stores.history, hub.ingest, hub.send_command).run())
         if hub.push:

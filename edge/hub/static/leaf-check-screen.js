@@ -123,7 +123,8 @@ export function leafCheckScreen() {
   }
 
   function renderAdvice() {
-    setChildren(slots.advice, !busy && check.result && adviceOnPlant(check.result.leaves).map(advicePanel));
+    const isOwnCrop = !busy && check.result?.better_devices.length === 0;
+    setChildren(slots.advice, isOwnCrop && adviceOnPlant(check.result.leaves).map(advicePanel));
   }
 
   function resultCard({ verdict, leaves, better_devices }) {
