@@ -155,7 +155,12 @@ def check_sandbox(container: BootedContainer) -> Iterator[Target]:
 
 def check_commands(container: BootedContainer) -> Iterator[Target]:
     """Run the owner's commands, and try another camera, a bad config, undoing and provisioning again."""
-    for command in (["doctor"], ["pair"], ["ship", "coffee", "--to", "all"], ["provision", "--invite", "bed-2"]):
+    for command in (
+        ["doctor"],
+        ["pair"],
+        ["ship", "coffee", "--change-crop", "--to", "all"],
+        ["provision", "--invite", "bed-2"],
+    ):
         result = container.run("leafedge", *command)
         yield f"`leafedge {' '.join(command)}`", result.stderr.strip() or "exits 0", result.returncode == 0
     root_files = container.run("find", "/var/lib/leafedge", "/var/lib/leafedge-hub", "-user", "root").stdout.split()

@@ -26,8 +26,7 @@ from edge.mqtt.health import Health
 from edge.mqtt.messages import Aim, AimReply, ErrorReply
 from edge.mqtt.topics import topic
 from edge.system.board import DISK_RESERVE_BYTES, BoardReadings, read_board
-from edge.updates.active_config import ActiveConfig
-from edge.updates.store import UpdateStore
+from edge.updates.receiver import UpdateReceiver
 from edge.vision.card import ONLY_ALARMS
 from edge.vision.scan import Scan
 from firmware_cfg.provision.broker import DEVICE_ACCOUNT, DOCTOR_ACCOUNT, explain_plain_mqtt, is_plain_mqtt_open
@@ -91,7 +90,7 @@ def run_checks(path: Path | None = None) -> Iterator[DoctorCheck]:
         else:
             fix = f"see journalctl -u {unit}, then sudo systemctl restart {unit}"
             yield DoctorCheck("FAIL", "service", f"{unit} is {state}; {fix}")
-    yield from _check_broker_and_device(config, daemon_is_active=unit_states.get(DAEMON_UNIT) == "active")
+    yield from _check_broker_and_device(config, path, daemon_is_active=unit_states.get(DAEMON_UNIT) == "active")
     yield from _check_encryption(config.mqtt, path)
     state_dir = config.state_dir.resolve()
     existing_folder = next(folder for folder in (state_dir, *state_dir.parents) if folder.exists())
@@ -169,7 +168,7 @@ def _load_config(path: Path) -> HubConfig:
     return config
 
 
-def _check_broker_and_device(config: HubConfig, *, daemon_is_active: bool) -> Iterator[DoctorCheck]:
+def _check_broker_and_device(config: HubConfig, path: Path, *, daemon_is_active: bool) -> Iterator[DoctorCheck]:
     health: Health | None = None
     frame: AimReply | ErrorReply | None = None
     address = config.mqtt.address
@@ -196,7 +195,7 @@ def _check_broker_and_device(config: HubConfig, *, daemon_is_active: bool) -> It
             "mend the broker, or run sudo systemctl stop leafedge to check those",
         )
     else:
-        yield from _check_without_daemon(config)
+        yield from _check_without_daemon(config, path)
 
 
 def _check_encryption(config: MqttConfig, path: Path) -> Iterator[DoctorCheck]:
@@ -296,13 +295,14 @@ def _check_daemon_health(
         yield DoctorCheck("ok", "camera", "the daemon reads its files")
 
 
-def _check_without_daemon(owner_config: DeviceConfig) -> Iterator[DoctorCheck]:
+def _check_without_daemon(owner_config: DeviceConfig, path: Path) -> Iterator[DoctorCheck]:
     """Open the camera, and the model that the daemon would use with whatever has been shipped, and check them."""
-    store = UpdateStore(owner_config.state_dir / "updates")
-    active = ActiveConfig(owner_config, store)
+    try:
+        active = UpdateReceiver(owner_config, path)  # It writes nothing unless it is polled.
+    except ConfigError as error:
+        yield DoctorCheck("FAIL", "model", str(error))
+        return
     config = active.config
-    if store.fault:
-        yield DoctorCheck("FAIL", "update", store.fault)
     for part, fault in active.faults.items():
         yield DoctorCheck("FAIL", part, fault)
     if not active.model:

@@ -106,9 +106,15 @@ def list_report_topics(device: str) -> tuple[str, ...]:
 def _make_reader_accounts() -> list[BrokerAccount]:
     everything = topic("#")
     reports = list_report_topics("+")
+    manifests = topic("+", "update", "+")
     capture = topic("+", "command", "capture")
     return [
-        BrokerAccount(HUB_ACCOUNT, reads=(*reports, topic("+", "reply", "#")), writes=(topic("+", "command", "+"),)),
+        # The hub repeats the rollbacks that a broker's crash has lost. It holds no key, so it can sign nothing new.
+        BrokerAccount(
+            HUB_ACCOUNT,
+            reads=(*reports, topic("+", "reply", "#"), manifests),
+            writes=(topic("+", "command", "+"), manifests),
+        ),
         # Clearing a retained topic is a write, so the operator may write whatever a device leaves behind.
         BrokerAccount(OPERATOR_ACCOUNT, reads=(everything, _DISCOVERY_TOPICS), writes=(everything, _DISCOVERY_TOPICS)),
         BrokerAccount("phone", reads=reports, writes=(capture,)),

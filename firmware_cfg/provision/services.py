@@ -150,6 +150,7 @@ def _format_credentials(plan: Plan, config: HubConfig) -> str:
         "mqtt-password": config.mqtt.password_file,
         "mqtt-key": config.mqtt.tls.key if isinstance(config.mqtt.tls, TlsConfig) else None,
         "camera-password": getattr(camera, "password_file", None),
+        "hub-key": config.hub.tls.key if config.hub.tls else None,
         "ntfy-token": config.hub.ntfy.token_file if config.hub.ntfy else None,
     }
     lines = ["[Service]"]

@@ -41,13 +41,14 @@ def device_topics(device):
 
 DISCOVERIES = set(map(discovery_topic, DEVICES))
 FLEET = topics(DEVICES, *REPORTS, "reply/1") | commands(DEVICES) | updates(*DEVICES)
+MANIFESTS = topics((*DEVICES, "@all"), "update/model")
 EVERY_TOPIC = FLEET | DISCOVERIES | {STATUS, "elsewhere"}
 WRITES = {
     "device": device_topics("bed-1"),
     "device-bed-2": device_topics("bed-2"),
     "doctor": commands(["bed-1"], "aim"),
     "doctor-bed-2": commands(["bed-2"], "aim"),
-    "hub": commands(DEVICES),
+    "hub": commands(DEVICES) | MANIFESTS,
     "operator": FLEET | DISCOVERIES,
     "phone": commands(DEVICES, "capture"),
     "home-assistant": commands(DEVICES, "capture") | DISCOVERIES | {STATUS},
@@ -57,7 +58,7 @@ READS = {
     "device-bed-2": commands(["bed-2"]) | updates("bed-2"),
     "doctor": topics(["bed-1"], "availability", "health", "reply/1"),
     "doctor-bed-2": topics(["bed-2"], "availability", "health", "reply/1"),
-    "hub": topics(DEVICES, *REPORTS, "reply/1"),
+    "hub": topics(DEVICES, *REPORTS, "reply/1") | MANIFESTS,
     "operator": FLEET | DISCOVERIES,
     "phone": topics(DEVICES, *REPORTS),
     "home-assistant": topics(DEVICES, *REPORTS) | DISCOVERIES | {STATUS},

@@ -35,7 +35,9 @@ def test_two_joined_devices_appear_in_one_hub_and_one_ship_updates_both(tmp_path
 
         wait_until(lambda: len(ask("overview")["cards"]) == 2, "both devices on the page")
         wait_until(lambda: models() == [load_model("simulated").card.name] * 2, "their first model")
-        shipped = leafedge("ship", "coffee", "--to", "all", "--config", main / "etc/leafedge/operator.yaml").output
+        shipped = leafedge(
+            "ship", "coffee", "--change-crop", "--to", "all", "--config", main / "etc/leafedge/operator.yaml"
+        ).output
         assert shipped.count("installed") == 2
         wait_until(lambda: models() == [load_model("coffee").card.name] * 2, "the shipped model")
 

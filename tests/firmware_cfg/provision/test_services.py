@@ -49,9 +49,10 @@ def test_systemd_accepts_the_units_and_rates_them_safe(tmp_path, board):
 def test_each_service_is_handed_only_the_secrets_that_its_config_names(tmp_path):
     write_text(tmp_path, "etc/leafedge/secrets/100% camera", "lens")
     write_text(tmp_path, "etc/token", "push")
-    write_text(
-        tmp_path, "etc/leafedge/hub.yaml", "hub: {ntfy: {server: 'https://a', topic: b, token_file: /etc/token}}"
-    )
+    write_text(tmp_path, "etc/page.key", "key")
+    ntfy = "{server: 'https://a', topic: b, token_file: /etc/token}"
+    tls = "{certificate: /etc/page.pem, key: /etc/page.key}"
+    write_text(tmp_path, "etc/leafedge/hub.yaml", f"hub: {{ntfy: {ntfy}, tls: {tls}}}")
     provision(tmp_path, "--camera", "{type: rtsp, url: 'rtsp://admin@camera/1', password_file: secrets/100% camera}")
     daemon, hub = (
         [value for key, value in read_unit(tmp_path, unit) if key == "LoadCredential"]
@@ -61,7 +62,7 @@ def test_each_service_is_handed_only_the_secrets_that_its_config_names(tmp_path)
         "mqtt-password:/etc/leafedge/secrets/device",
         "camera-password:/etc/leafedge/secrets/100%% camera",
     ]
-    assert hub == ["mqtt-password:/etc/leafedge/secrets/hub", "ntfy-token:/etc/token"]
+    assert hub == ["mqtt-password:/etc/leafedge/secrets/hub", "hub-key:/etc/page.key", "ntfy-token:/etc/token"]
 
 
 def test_a_hub_on_its_own_runs_no_daemon(tmp_path):
