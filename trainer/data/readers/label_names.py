@@ -78,7 +78,7 @@ def _read_names(file: Path) -> dict[int, str]:
         return {}
     if isinstance(content, dict):
         content = content.get("id2label", content)
-        if all(is_number(key) for key in content if isinstance(key, str)):
+        if isinstance(content, dict) and all(map(is_number, content)):
             return _parse_map(content)
     # Other files hold lists of words and tables of counts too, so these forms need a file name that says so.
     return _parse_map(content) if _NAMING_STEM.search(file.stem.lower()) else {}
@@ -111,6 +111,5 @@ def _parse_map(content: object) -> dict[int, str]:
     if all(type(number) is int for number in content.values()):
         swapped = {str(number): name for name, number in content.items()}
         content = swapped if len(swapped) == len(content) else {}
-    if all(is_number(number) and isinstance(name, str) and name.strip() for number, name in content.items()):
-        return {int(number): name.strip() for number, name in content.items()}
-    return {}
+    names = {number: name.strip() for number, name in content.items() if isinstance(name, str)}
+    return {int(number): name for number, name in names.items() if is_number(number) and name}

@@ -89,6 +89,7 @@ def test_a_row_for_each_label_is_joined_but_a_contradiction_is_not(read_text):
     ("name", "content"),
     [
         ("label_num_to_disease_map.json", '{"0": "Rust", "1": "Leaf blight", "2": "Healthy"}'),
+        ("map.json", '{"0": null, "1": "Leaf blight", "2": "Healthy", "made": "2026"}'),
         ("class_indices.json", '{"Rust": 0, "Leaf blight": 1, "Healthy": 2}'),
         ("config.json", '{"id2label": {"0": "Rust", "1": "Leaf blight", "2": "Healthy"}}'),
         ("classes.txt", "Rust\r\nLeaf blight\r\nHealthy\r\n"),
