@@ -25,7 +25,12 @@ from trainer.recipes.schema import Recipe
 from trainer.run import EpochRecord, Run, RunSettings, find_best_epoch
 from trainer.training.distribute import choose_worker_folder
 from trainer.training.pipeline import train_run
-from trainer.training.transfer import read_corrected_val, read_earlier_photos, read_inherited_recipe
+from trainer.training.transfer import (
+    read_corrected_val,
+    read_earlier_photos,
+    read_inherited_recipe,
+    rename_interrupted_layout,
+)
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,7 @@ def train(
             recipe_name = None
     defaults = Recipe(crop=guess_crop_name(data_paths[0]))
     full_recipe = build_recipe(recipe_name, base=inherited or defaults)
+    full_recipe = rename_interrupted_layout(Run(choose_worker_folder(out_folder)), full_recipe)
 
     train_photos, val_photos = read_training_data(
         data_paths,

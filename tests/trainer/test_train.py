@@ -92,12 +92,12 @@ def test_an_interrupted_run_resumes_to_the_same_weights(colours, tmp_path, monke
 def test_an_interrupted_run_of_format_1_resumes_with_its_own_recipe(colours, tmp_path, monkeypatch, capsys):
     data = copy_classes(colours, tmp_path / "data", healthy="A", rust="b", other="c2")
     command = {"out": tmp_path / "run", "recipe": "coffee", "arch": "cnn", "size": 32, "epochs": 2}
-    # The bundled recipe had another rate then, and `other` was taken for a disease.
-    run = train_until_saved(
-        monkeypatch, Checkpoint, "save", data, no_leaf="none", overrides={"schedule.rate": 0.002}, **command
-    )
+    # The bundled recipe had another rate then, `cnn` had another layout, and `other` was taken for a disease.
+    then = command | {"arch": "cnn-wide", "no_leaf": "none", "overrides": {"schedule.rate": 0.002}}
+    run = train_until_saved(monkeypatch, Checkpoint, "save", data, **then)
     stored = json.loads((run.folder / "run.json").read_text()) | {"format": 1}
     del stored["recipe"]["fit"], stored["task"]["background"]
+    stored["recipe"]["network"] = "cnn"
     (run.folder / "run.json").write_text(json.dumps(stored))
 
     for change in ({"seed": 5}, {"recipe": "beans"}):

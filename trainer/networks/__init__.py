@@ -16,7 +16,6 @@ EDGE_NETWORKS: dict[str, MobileNet | DenseNet] = {**MOBILENETS, **DENSENETS}
 EARLIER_LAYOUTS = {"sanet": "sanet-serial", "cnn": "cnn-wide"}
 """Runs that leafedge 0.2 made under these names have another layout, which is kept so that they can be continued."""
 NETWORKS = (*EDGE_NETWORKS, *BACKBONES, *EARLIER_LAYOUTS, *EARLIER_LAYOUTS.values())
-_RESNET_50_CHANNELS = 2048
 _BASELINE_WIDTHS = {"cnn": (32, 32, 32), "cnn-wide": (32, 64, 128)}
 
 
@@ -44,13 +43,6 @@ def build_network(recipe: Recipe, labels: int, *, multi_label: bool = False) -> 
         backbone = keras.Model(member_input, _build_feature_maps(name, source, member_input), name=f"member_{number}")
         members.append(_build_head(keras.tree.flatten(backbone(image)), labels, recipe, suffix=f"_{number}"))
     return keras.Model(image, AverageScores(multi_label, name=f"{HEAD}_average")(members), name="ensemble")
-
-
-def has_earlier_layout(name: str, model: keras.Model) -> bool:
-    """Return whether a saved network, or an ensemble's member, has the layout that `EARLIER_LAYOUTS` keeps for it."""
-    if name == "sanet":
-        return model.get_layer(FEATURES).output.shape[-1] == _RESNET_50_CHANNELS
-    return name == "cnn" and model.get_layer(FEATURES).output.shape[-1] == _BASELINE_WIDTHS["cnn-wide"][-1]
 
 
 def _build_feature_maps(name: str, weights: str, image: Tensor) -> list[Tensor]:

@@ -1,5 +1,6 @@
 """Learning from a finished run: its logits for distillation (`--teacher`), or its weights to start from (`--from`)."""
 
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,10 +15,10 @@ from trainer.data.dataset import Dataset, label_key
 from trainer.data.earlier import EarlierPhotos
 from trainer.data.healthy import LabelMeanings
 from trainer.evaluation.predict import make_predictor
-from trainer.networks import EARLIER_LAYOUTS, has_earlier_layout
+from trainer.networks import EARLIER_LAYOUTS, build_network
 from trainer.networks.keras_file import load_keras
 from trainer.recipes.schema import Recipe
-from trainer.run import Run
+from trainer.run import Run, RunSettings
 
 
 def match_teacher_labels(teacher: Run, task: Task) -> list[int]:
@@ -85,16 +86,40 @@ def read_label_meanings(earlier: Run) -> LabelMeanings:
 
 
 def read_inherited_recipe(earlier: Run) -> Recipe:
-    """Return a run's recipe, with the name under which its network's layout is built now."""
-    recipe = earlier.read_finished_settings().recipe
-    names = recipe.network.split("+")
-    if not EARLIER_LAYOUTS.keys() & set(names):
+    """Return a finished run's recipe, with the name under which its network's layout is built now."""
+    return _name_layout(earlier.read_finished_settings(), lambda: load_keras(earlier.model).get_weights())
+
+
+def rename_interrupted_layout(run: Run, recipe: Recipe) -> Recipe:
+    """Return the recipe with which to resume a run. If that has an earlier layout, store the layout's name in it."""
+    checkpoint = next(run.checkpoint_path().parent.glob("[0-9]*.npz"), None)
+    if not (checkpoint and run.exists()):
         return recipe
-    model = load_keras(earlier.model)
-    for index, name in enumerate(names):
-        if has_earlier_layout(name, model.get_layer(f"member_{index + 1}") if len(names) > 1 else model):
-            names[index] = EARLIER_LAYOUTS[name]
-    return msgspec.structs.replace(recipe, network="+".join(names))
+
+    def read_weights() -> list[NDArray]:
+        with np.load(checkpoint) as arrays:
+            return list(arrays.values())
+
+    settings = run.read_settings()
+    stored = _name_layout(settings, read_weights)
+    if stored != settings.recipe:
+        run.save_settings(msgspec.structs.replace(settings, recipe=stored))
+    is_same_network = _name_earlier_layout(recipe.network) == stored.network
+    return msgspec.structs.replace(recipe, network=stored.network) if is_same_network else recipe
+
+
+def _name_layout(settings: RunSettings, read_weights: Callable[[], Sequence[NDArray]]) -> Recipe:
+    """Return the recipe, with the earlier layout's name for its network if the stored weights have its shapes."""
+    recipe = msgspec.structs.replace(settings.recipe, network=_name_earlier_layout(settings.recipe.network))
+    if recipe == settings.recipe:
+        return recipe
+    shapes = {weights.shape for weights in read_weights()}
+    model = build_network(msgspec.structs.replace(recipe, weights="random"), len(settings.task.labels))
+    return recipe if all(tuple(weights.shape) in shapes for weights in model.weights) else settings.recipe
+
+
+def _name_earlier_layout(network: str) -> str:
+    return "+".join(EARLIER_LAYOUTS.get(name, name) for name in network.split("+"))
 
 
 def inherit_weights(model: keras.Model, task: Task, earlier: Run) -> None:

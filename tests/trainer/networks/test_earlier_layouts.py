@@ -37,7 +37,7 @@ def test_sanets_two_attentions_read_the_same_stage_and_are_concatenated():
 
 @pytest.mark.parametrize(
     ("stored", "built", "run_format"),
-    [("sanet", "sanet-serial", 1), ("sanet+cnn", "sanet+cnn-wide", 2), ("cnn", "cnn", 2)],
+    [("sanet", "sanet-serial", 1), ("sanet+cnn", "sanet-serial+cnn-wide", 2), ("cnn", "cnn", 2)],
 )
 def test_a_run_is_continued_with_the_layout_that_it_has(stored, built, run_format, tmp_path):
     recipe = Recipe(network=stored, size=32)
