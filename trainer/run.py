@@ -25,7 +25,7 @@ from edge.vision.labels import add_background_labels
 from trainer.data.dataset import Dataset
 from trainer.recipes.schema import Recipe
 
-FORMAT = 2
+FORMAT = 3
 RunPart = Literal["train", "val"]
 _Document = TypeVar("_Document")
 
@@ -100,7 +100,9 @@ class Run:
             settings = self._read("run.json", partial(decode_versioned, kind=RunSettings, newest=FORMAT))
         except NewerFormatError as error:
             raise ModelError(f"{self.folder}: {error}") from None
-        return _complete_format_1(settings) if settings.format == 1 else settings
+        if settings.format == 1:
+            settings = _complete_format_1(settings)
+        return _complete_format_2(settings) if settings.format <= 2 else settings
 
     def read_finished_settings(self) -> RunSettings:
         """Return the settings of a run whose training has ended, and raise `ModelError` for any other."""
@@ -178,3 +180,10 @@ def _complete_format_1(settings: RunSettings) -> RunSettings:
     )
     recipe = msgspec.structs.replace(settings.recipe, fit="stretch", augment=augment)
     return msgspec.structs.replace(settings, recipe=recipe, task=add_background_labels(settings.task))
+
+
+def _complete_format_2(settings: RunSettings) -> RunSettings:
+    """Fill in the recipe's keys that formats 1 and 2 lack."""
+    augment = msgspec.structs.replace(settings.recipe.augment, distractors=0.0)
+    recipe = msgspec.structs.replace(settings.recipe, augment=augment, tune_filters=True, healthy_patches=0.0)
+    return msgspec.structs.replace(settings, recipe=recipe)

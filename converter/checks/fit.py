@@ -16,7 +16,7 @@ from converter.checks.marks import choose_marks
 from converter.checks.ood import LabelledPhotos, embed_tiles, fit_ood_detector
 from converter.checks.pooling import build_pooling_nodes
 from converter.checks.quality import fit_quality_limits
-from converter.checks.scan import fit_tile_offset
+from converter.checks.scan import fit_scan_limits
 from converter.checks.trials import run_trials
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.source import Source
@@ -97,7 +97,7 @@ def add_checks(
     trials = run_trials(model, source, val_photos)
     background = [*background, *source.load_scaled_photos(train_backgrounds[:_MAX_FRAMES])]
     held_out = [inference for trial in trials.within_reach for inference in trial.inferences]
-    detector = fit_ood_detector(model, train_photos, held_out, field, background)
+    detector = fit_ood_detector(model, train_photos, held_out, background)
     file = replace(file, ood_detector=detector.to_bytes())
     file, report = fit_limits(file, trials, embed_tiles(model, val_photos.pixels), train_photos)
 
@@ -105,10 +105,13 @@ def add_checks(
     targets = np.concatenate([val.targets, train.targets])
     file = file.with_card(marks=choose_marks(file, [*val_photos.pixels, *train_photos.pixels], targets))
 
-    # The scan's logit offset. False alarms come from rare healthy photos, of which validation has too few.
-    # The training ones count too, since the network has not been taught the odd corners of them that tiles cut out.
-    healthy = [*train_images[~train_diseased], *val_images[~val_diseased]]
-    checks = fit_tile_offset(Model(file, strictness="normal"), healthy, list(val_images[val_diseased]))
+    # The scan's limits.
+    checks = fit_scan_limits(
+        Model(file, strictness="normal"),
+        list(val_images[~val_diseased]),
+        list(val_images[val_diseased]),
+        list(train_images[~train_diseased]),
+    )
 
     digest = hashlib.sha256(file.network + file.ood_detector + checks.strictness.encode()).hexdigest()[:8]
     return file.with_card(checks=checks, name=f"{source.crop}-{digest}"), report

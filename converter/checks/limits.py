@@ -25,13 +25,16 @@ MAX_NO_CROP_ANSWERED = 0.02
 MAX_ADDED_WRONG = 0.02
 """The share of all the trials' photos that pruning and int8 may add to the wrong answers."""
 
-_DECLINED_SHARES: dict[Strictness, float] = {"lenient": 0.015, "normal": 0.055, "strict": 0.15}
+_DECLINED_SHARES: dict[Strictness, float] = {"lenient": 0.025, "normal": 0.075, "strict": 0.17}
 """How many of the unchanged validation photos each strictness may decline."""
 _CONDITION_FACTOR = 3.0
 """A field condition may have this many times as many declined."""
 _DISTANCE_PART = 1 / 3
 """The part of those shares that the limit on the distance may take. The limit on the doubt takes the rest."""
-_TIGHTENING_FACTORS = (1.0, 1.1, 1.5, 2.0, 2.7, 3.5)
+_HEALTHY_DOUBT_GAP = 0.6
+"""The answer `healthy` must be this much less doubtful than a disease, since a disease that passes for it is left
+untreated. A doubt's standard deviation is about 1.5."""
+_TIGHTENING_FACTORS = (1.0, 1.1, 1.4, 1.8, 2.3, 2.8)
 _MIN_KEPT_SHARE = 0.65
 """To shut out pictures with no crop, the distance is cut, but never to below this share of the validation photos."""
 _SMALL_SAMPLE_PHOTOS = 2.0
@@ -48,6 +51,7 @@ class FieldReport:
 class _TrialScores(NamedTuple):
     distances: NDArray[np.floating]
     doubts: NDArray[np.floating]
+    """With the gap added to those of the answer `healthy`."""
     passes_other_checks: NDArray[np.bool_]
 
 
@@ -88,7 +92,8 @@ def _score(trial: FieldTrial, detector: CentreDetector, file: ModelFile) -> _Tri
     scores, passes = [], []
     for inference in trial.inferences:
         verdict = judge(inference.outputs[LOGITS], file.card.task)
-        scores.append(detector.score(inference.outputs[POOLED], verdict))
+        distance, doubt = detector.score(inference.outputs[POOLED], verdict)
+        scores.append((distance, doubt + _HEALTHY_DOUBT_GAP if verdict.status == "healthy" else doubt))
         fault = find_quality_fault(inference.quality, inference.pixel_count, checks)
         passes.append(not fault and verdict.confidence >= checks.min_confidence)
     distances, doubts = np.array(scores).T
@@ -105,16 +110,17 @@ def _find_tight_distance(unchanged: _TrialScores, no_crop: _TrialScores) -> floa
 def _fit_levels(
     unchanged: _TrialScores, conditions: Sequence[_TrialScores], factor: float, max_distance: float
 ) -> dict[Strictness, OodLimits]:
-    """Fit each strictness, with its allowance multiplied by `factor`. `healthy` gets the next stricter one's doubt."""
+    """Fit each strictness, with its allowance multiplied by `factor`."""
     distances, doubts = {}, {}
     for level, share in _DECLINED_SHARES.items():
         distance, doubts[level] = _fit_level(unchanged, conditions, share * factor)
         distances[level] = min(distance, max_distance)
+    healthy_doubts = {level: round(doubt - _HEALTHY_DOUBT_GAP, 3) for level, doubt in doubts.items()}
     return {
-        # Leniency is about doubtful leaves. It lets in no more pictures of other things.
-        "lenient": OodLimits(distances["normal"], max(doubts["lenient"], doubts["normal"]), doubts["normal"]),
-        "normal": OodLimits(distances["normal"], doubts["normal"], doubts["strict"]),
-        "strict": OodLimits(distances["strict"], doubts["strict"], doubts["strict"]),
+        # Leniency is about doubtful diseases. It lets in no more pictures of other things, and no more as healthy.
+        "lenient": OodLimits(distances["normal"], max(doubts["lenient"], doubts["normal"]), healthy_doubts["normal"]),
+        "normal": OodLimits(distances["normal"], doubts["normal"], healthy_doubts["normal"]),
+        "strict": OodLimits(distances["strict"], doubts["strict"], healthy_doubts["strict"]),
     }
 
 

@@ -11,19 +11,17 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from converter.checks.conditions import FIELD_CONDITIONS
-from edge.errors import DataError
+from converter.checks.leaf_count import fit_leaf_counter
 from edge.vision.card import Task
 from edge.vision.model import Inference, Model
-from edge.vision.ood import CLOSE_UP_GROUP, FIELD_GROUP, TILE_GROUP, CentreDetector, Features, find_group
+from edge.vision.ood import TILE_GROUP, CentreDetector, Features, find_group
 from edge.vision.photo import Pixels
-from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import LOGITS, POOLED
 from edge.vision.verdict import Verdict, judge
-from trainer.data.augment import augment_photo, make_mosaic
-from trainer.data.synthetic import TRAINING_SAMPLES, draw_outlier, draw_scene
+from trainer.data.augment import augment_photo
+from trainer.data.canopy import make_mosaic
+from trainer.data.synthetic import TRAINING_SAMPLES, draw_scene
 from trainer.recipes.schema import Augment
-
-MIN_FIELD_FRAMES = 6
 
 _MIN_VIEWS_OF_EACH_KIND = 500
 """A small set's photos are each augmented several times, to reach this many."""
@@ -31,15 +29,15 @@ _OUTLIER_VIEWS = 400
 _TILE_VIEWS = 400
 _AXES = 64
 _LABEL_CENTRES = 224
-_CENTRES_PER_OTHER_GROUP = 24
+_TILE_CENTRES = 24
 _VARIANCE_FLOOR = 0.1
 """This is added to every variance, so that whitening does not blow up the axes along which the photos barely vary."""
-_DOUBT_WEIGHTS = (0.4, 1.0, 0.6, 0.3)
+_DOUBT_WEIGHTS = (0.0, 0.7, 1.0, 0.0)
 """For each of the doubt's terms, in units of its standard deviation over the validation photos."""
 _SPARED_SHARE = 0.99
 """The share of the validation views that each linear classifier leaves alone."""
-_AUGMENT = Augment(backgrounds=0)
-"""A made-up ground would make pictures of real soil look familiar."""
+_AUGMENT = Augment(backgrounds=0, distractors=0)
+"""A made-up ground or drawn fruit would make pictures of real soil and other things look familiar."""
 
 
 class LabelledPhotos(NamedTuple):
@@ -51,31 +49,27 @@ def fit_ood_detector(
     model: Model,
     train: LabelledPhotos,
     held_out: Sequence[Inference],
-    field: Sequence[Pixels],
     background: Sequence[Pixels],
 ) -> CentreDetector:
     """Fit the detector to views of the training photos. `held_out`, from validation photos, sets its scales.
 
-    Frames in `field` become familiar, but count as examples of no label. Pictures like those in `background`, which
-    never show the crop, are declined.
+    Pictures like those in `background`, which never show the crop, are declined.
     """
     rng = np.random.default_rng(0)
-    close_ups = [model.infer(photo) for photo in train.pixels]
-    groups = _group_by_label(model, train, close_ups, rng)
-    if field:
-        groups[FIELD_GROUP] = _embed_field_frames(model, field, rng)
+    groups, close_ups = _group_by_label(model, train, rng)
     detector = _fit_whitening(list(groups.values()))
-
-    groups[CLOSE_UP_GROUP] = _stack_features(close_ups)
     groups[TILE_GROUP] = embed_tiles(model, train.pixels)
     detector = _add_centres(detector, groups)
 
     crop = np.concatenate(list(groups.values()))
     spared = _stack_features(held_out)
     scenes = (draw_scene(model.card.input_size, TRAINING_SAMPLES, rng) for _ in range(_OUTLIER_VIEWS))
-    detector = replace(detector, no_crop=_fit_classifier(crop, _embed_augmented(model, scenes, rng), spared))
-    outliers = _embed_augmented(model, _draw_outliers(train, model.card.task, rng), rng)
-    detector = replace(detector, outlier=_fit_classifier(crop, outliers, spared))
+    no_crop = _embed_augmented(model, scenes, rng)
+    detector = replace(
+        detector,
+        no_crop=_fit_classifier(crop, no_crop, spared),
+        leaf_counter=fit_leaf_counter(model, train.pixels, np.concatenate([close_ups, no_crop[::2]])),
+    )
     if background:
         views = _embed_augmented(model, islice(_cycle_with_crops(background, rng), _OUTLIER_VIEWS), rng)
         detector = replace(detector, background=_fit_classifier(crop, views, spared, veto=True))
@@ -104,43 +98,27 @@ def is_right(verdict: Verdict, truth: NDArray[np.bool_], task: Task) -> bool:
 
 
 def _group_by_label(
-    model: Model, train: LabelledPhotos, close_ups: Sequence[Inference], rng: np.random.Generator
-) -> dict[int, Features]:
+    model: Model, train: LabelledPhotos, rng: np.random.Generator
+) -> tuple[dict[int, Features], Features]:
     """Collect each answer's examples: the photos as they are, in the field's conditions, and augmented.
 
-    A view that the network gets wrong is left out, so that pictures like it are not trusted.
+    A view that the network gets wrong is left out, so that pictures like it are not trusted. Also return the features
+    of the views that show one leaf alone.
     """
     count = max(len(train.pixels), _MIN_VIEWS_OF_EACH_KIND)
     conditions = [condition for name, condition in FIELD_CONDITIONS.items() if name != "turned"]
-    views = list(zip(close_ups, train.targets, strict=True))
+    views = [(model.infer(photo), truth) for photo, truth in zip(*train, strict=True)]
     for photo, truth in islice(cycle(zip(*train, strict=True)), count):
         views.append((model.infer(conditions[rng.integers(len(conditions))](photo)), truth))
-        views += [(model.infer(augment_photo(photo, model.card.framing, _AUGMENT, rng)), truth) for _ in range(2)]
+    close_ups = _stack_features(view for view, _ in views)
+    for photo, truth in islice(cycle(zip(*train, strict=True)), 2 * count):
+        views.append((model.infer(augment_photo(photo, model.card.framing, _AUGMENT, rng)), truth))
     judged = [(judge(view.outputs[LOGITS], model.card.task), view, truth) for view, truth in views]
     right = [(verdict, view) for verdict, view, truth in judged if is_right(verdict, truth, model.card.task)]
     members: dict[int, list[Inference]] = {}
     for verdict, view in right or [(verdict, view) for verdict, view, _ in judged]:  # `--force` takes any model.
         members.setdefault(find_group(verdict), []).append(view)
-    return {group: _stack_features(inferences) for group, inferences in members.items()}
-
-
-def _draw_outliers(train: LabelledPhotos, task: Task, rng: np.random.Generator) -> Iterator[Pixels]:
-    healthy_rows = np.flatnonzero(~train.targets[:, task.diseases].any(axis=1))
-    read_healthy = (lambda: train.pixels[rng.choice(healthy_rows)]) if len(healthy_rows) else None
-    for leaf in islice(cycle(train.pixels), _OUTLIER_VIEWS):
-        yield draw_outlier(leaf, read_healthy, rng)
-
-
-def _embed_field_frames(model: Model, frames: Sequence[Pixels], rng: np.random.Generator) -> Features:
-    inferences = [model.infer(frame) for frame in frames]
-    usable = [
-        frame
-        for frame, inference in zip(frames, inferences, strict=True)
-        if not find_quality_fault(inference.quality, inference.pixel_count, model.card.checks)
-    ]
-    if len(usable) < MIN_FIELD_FRAMES:
-        raise DataError(f"--field needs at least {MIN_FIELD_FRAMES} frames that are not dark, blurred or too small")
-    return _stack_features(map(model.infer, islice(_cycle_with_crops(usable, rng), 2 * _MIN_VIEWS_OF_EACH_KIND)))
+    return {group: _stack_features(inferences) for group, inferences in members.items()}, close_ups
 
 
 def _fit_whitening(groups: Sequence[Features]) -> CentreDetector:
@@ -173,12 +151,11 @@ def _fit_whitening(groups: Sequence[Features]) -> CentreDetector:
 
 def _add_centres(detector: CentreDetector, groups: dict[int, Features]) -> CentreDetector:
     """Reduce each group to its k-means centres. A label's share of them grows as the root of its examples."""
-    others = (FIELD_GROUP, CLOSE_UP_GROUP, TILE_GROUP)
-    total = sum(len(features) ** 0.5 for group, features in groups.items() if group not in others)
+    total = sum(len(features) ** 0.5 for group, features in groups.items() if group != TILE_GROUP)
     centres, centre_groups = [], []
     for group, features in groups.items():
         whitened = np.unique((features - detector.mean) * detector.scale @ detector.projection.T, axis=0)
-        wanted = _CENTRES_PER_OTHER_GROUP if group in others else round(_LABEL_CENTRES * len(features) ** 0.5 / total)
+        wanted = _TILE_CENTRES if group == TILE_GROUP else round(_LABEL_CENTRES * len(features) ** 0.5 / total)
         count = max(1, min(wanted, len(whitened) // 4))
         centres.append(KMeans(count, n_init=1, random_state=0).fit(whitened).cluster_centers_)
         centre_groups += [group] * count
@@ -220,3 +197,4 @@ def _random_crop(frame: Pixels, share: float, rng: np.random.Generator) -> Pixel
     height, width = (max(1, int(side * share)) for side in frame.shape[:2])
     y, x = rng.integers(frame.shape[0] - height + 1), rng.integers(frame.shape[1] - width + 1)
     return frame[y : y + height, x : x + width]
+MIN_FIELD_FRAMES = 6

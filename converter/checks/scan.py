@@ -1,74 +1,85 @@
-"""Fitting how clearly one tile must show a disease, so that a scan's many tiles do not multiply false alarms."""
+"""Fitting a scan's limits on mosaics, so that a frame's many leaves do not multiply false alarms."""
 
 import math
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import logit
 
-from edge.vision.card import Checks, Task
+from edge.vision.card import Checks
 from edge.vision.model import Model
 from edge.vision.photo import Pixels
-from edge.vision.scan import corroborate_logits, estimate_leaf_size, infer_tiles
-from trainer.data.augment import make_mosaic
+from edge.vision.places import examine_places, survey_frame
+from edge.vision.scan import TILE_MARGIN
+from trainer.data.canopy import make_mosaic
+from trainer.data.lighting import relight
 
-_HEALTHY_MOSAICS = 120
+_HEALTHY_MOSAICS = 140
 """False alarms come from a few photos, so a smaller number of mosaics often misses them."""
-_DISEASED_MOSAICS = 20
+_DISEASED_MOSAICS = 70
+_OUTBREAK_MOSAICS = 16
 _MOSAIC_COLUMNS = 4
-_MOSAIC_LEAVES = 12
+_MOSAIC_ROWS = 3
+_MOSAIC_TILES = 9
 _MIN_PHOTOS_PER_CLASS = 5
+_FALSE_ALARM_SHARE = 0.015
+_MISSED_SHARE = 0.04
+_UNSURE_SHARE = 0.15
+"""The share of healthy mosaics that may be declined, to keep faint and untaught diseases from passing for healthy."""
+_MIN_HEALTHY_MARGIN = 0.0
+_FAMILIAR_SHARE = 0.97
+_CANOPY_DISTANCE_MARGIN = 1.04
+_UNFITTED_THRESHOLD = 2.0
 
 
-def fit_tile_offset(model: Model, healthy: Sequence[Pixels], diseased: Sequence[Pixels]) -> Checks:
-    """Return the model's checks with the scan's logit offset fitted, on mosaics with and without one diseased leaf.
+def fit_scan_limits(
+    model: Model, healthy: Sequence[Pixels], diseased: Sequence[Pixels], trained_healthy: Sequence[Pixels]
+) -> Checks:
+    """Return the model's checks with a scan's limits fitted, on mosaics of validation photos.
 
-    The tile threshold is set a margin above the 95th percentile of healthy mosaics, or 60% of the way to the
-    diseased ones if that is higher. The margin is there because other healthy leaves will look worse than these few.
+    False alarms come from rare healthy photos, of which validation has too few, so the `trained_healthy` ones fill
+    half of the healthy mosaics. A place is diseased above the margin that 1.5% of those reach. The threshold is raised
+    as long as it misses only 4% of the diseased leaves, because other healthy leaves will look worse than these few.
     """
     checks = model.card.checks
-    if min(len(healthy), len(diseased)) < _MIN_PHOTOS_PER_CLASS:
-        # With nothing to fit on, divide each tile's odds by the number of tiles, as a Bonferroni correction does.
-        return msgspec.structs.replace(checks, tile_offset_slope=1.0)
+    if min(len(healthy), len(diseased), len(trained_healthy)) < _MIN_PHOTOS_PER_CLASS:
+        # With nothing to fit on, divide each place's odds by the number of tiles, as a Bonferroni correction does.
+        return msgspec.structs.replace(checks, tile_offset=_UNFITTED_THRESHOLD, tile_offset_slope=1.0)
 
     rng = np.random.default_rng(0)
-    all_healthy = [healthy] * _MOSAIC_LEAVES
-    one_diseased = [*all_healthy[1:], diseased]
-    healthy_mosaics = [_scan_mosaic(model, all_healthy, rng) for _ in range(_HEALTHY_MOSAICS)]
-    diseased_mosaics = [_scan_mosaic(model, one_diseased, rng) for _ in range(_DISEASED_MOSAICS)]
-    false_alarm = np.quantile([margins.max() for margins in healthy_mosaics], 0.95)
-    faintest_disease = np.quantile([margins.max() for margins in diseased_mosaics], 0.1)
-
-    # If the healthy tiles' margins have an exponential tail, the largest of n grows as tail_scale * ln(n).
-    healthy_tiles = np.concatenate(healthy_mosaics)
-    tail_start = np.quantile(healthy_tiles, 0.95)
-    tail_scale = float((healthy_tiles[healthy_tiles >= tail_start] - tail_start).mean())
-
-    threshold = max(false_alarm + 1.25 * tail_scale, false_alarm + 0.6 * (faintest_disease - false_alarm))
-    tiles_per_mosaic = len(healthy_tiles) / _HEALTHY_MOSAICS
+    pools = islice(cycle([healthy, trained_healthy]), _HEALTHY_MOSAICS)
+    false_alarms = [_scan_mosaic(model, pool, [], rng)[0] for pool in pools]
+    added = islice(cycle(rng.permutation(len(diseased))), _DISEASED_MOSAICS)
+    findings, distances = zip(*(_scan_mosaic(model, healthy, [diseased[row]], rng) for row in added), strict=True)
+    outbreaks = [_scan_mosaic(model, diseased, [], rng)[1] for _ in range(_OUTBREAK_MOSAICS)]
+    canopy_distance = max(np.quantile(part, _FAMILIAR_SHARE, method="higher") for part in (distances, outbreaks))
+    usual, rare = np.quantile(false_alarms, [1 - _UNSURE_SHARE, 1 - _FALSE_ALARM_SHARE]).tolist()
+    faintest, faint, typical = np.quantile(findings, [_MISSED_SHARE / 2, _MISSED_SHARE, 0.5]).tolist()
+    threshold = max(rare, faint, 0.0)
+    # If the healthy margins have an exponential tail, the largest of n grows as its scale times ln(n).
+    slope = (rare - usual) / math.log(_UNSURE_SHARE / _FALSE_ALARM_SHARE) / 2
     return msgspec.structs.replace(
         checks,
-        tile_offset=round(float(threshold - tail_scale * math.log(tiles_per_mosaic)), 3),
-        tile_offset_slope=round(tail_scale, 3),
+        max_canopy_distance=round(min(float(canopy_distance) * _CANOPY_DISTANCE_MARGIN, 1.0), 3),
+        tile_offset=round(threshold - slope * math.log(_MOSAIC_TILES), 3),
+        tile_offset_slope=round(slope, 3),
         # Logits level off, so an ever higher threshold would end up finding nothing.
-        max_tile_offset=round(float(max(threshold, faintest_disease)), 3),
+        max_tile_offset=round(max(threshold, (threshold + typical) / 2), 3),
+        max_healthy_margin=round(max(min(usual, faintest), _MIN_HEALTHY_MARGIN), 3),
     )
 
 
-def _scan_mosaic(model: Model, pools: Sequence[Sequence[Pixels]], rng: np.random.Generator) -> NDArray[np.floating]:
-    """Scan a mosaic of one random leaf from each pool, and return its tiles' margins."""
-    leaves = [pool[int(rng.integers(len(pool)))] for pool in pools]
-    shuffled = [leaves[index] for index in rng.permutation(len(leaves))]
+def _scan_mosaic(
+    model: Model, pool: Sequence[Pixels], added: list[Pixels], rng: np.random.Generator
+) -> tuple[float, float]:
+    """Scan the `added` leaves among others from `pool`. Return the highest margin of a leaf, and the frame's distance."""
+    count = _MOSAIC_COLUMNS * _MOSAIC_ROWS
+    leaves = added + [pool[index] for index in rng.integers(len(pool), size=count - len(added))]
+    shuffled = [leaves[index] for index in rng.permutation(count)]
     frame = make_mosaic(shuffled, _MOSAIC_COLUMNS, model.card.input_size, rng)
-    scanned = infer_tiles(model, frame, estimate_leaf_size(model, frame))
-    return _compute_margins(corroborate_logits(scanned, model.card.task), model.card.task)
-
-
-def _compute_margins(logits: NDArray[np.float32], task: Task) -> NDArray[np.floating]:
-    """Return for each tile the logit offset at which it would just stop counting as diseased."""
-    scaled = logits / task.temperature
-    if task.multi_label:
-        return np.asarray((scaled - logit(task.thresholds))[:, task.diseases].max(axis=1))
-    return np.asarray(scaled[:, task.diseases].max(axis=1) - np.delete(scaled, task.diseases, axis=1).max(axis=1))
+    warmth = rng.triangular(0.85, 1, 1.2)
+    frame = relight(frame, stops=rng.triangular(-0.8, 0, 0.6), gains=(warmth, 1, 1 / warmth))
+    survey = survey_frame(model, frame, TILE_MARGIN / _MOSAIC_ROWS * rng.uniform(0.85, 1.15))
+    places = examine_places(model, frame, survey, math.inf)
+    return max((place.margin for place in places if place.shows_crop), default=_MIN_HEALTHY_MARGIN), survey.distance

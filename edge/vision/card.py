@@ -10,7 +10,7 @@ from edge.config.scan import WHOLE_PHOTO, Extent
 from edge.vision.framing import Fit, Framing
 from edge.vision.photo import Size
 
-CARD_FORMAT = 2
+CARD_FORMAT = 3
 ONLY_ALARMS = (
     "none of the labels means healthy, so this model calls every leaf diseased and a device raises no disease "
     "alert from it; "
@@ -84,10 +84,14 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     """Which of the `ood_limits` apply, unless the owner chooses others."""
     max_tile_distance: float = 1.25
     """A scan's tile cuts through leaves at random, so it has a limit of its own."""
+    max_canopy_distance: float = 1.0
+    """The limit for many tiles together, as a multiple of that for one."""
     min_confidence: float = msgspec.field(default=0.0, name="least_confidence")
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
     tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")
     max_tile_offset: float = msgspec.field(default=100.0, name="tile_ceiling")
+    max_healthy_margin: float = 0.0
+    """A scanned frame is not called healthy if a place's disease logit is more than this above its healthy one."""
 
     def logit_offset(self, leaf_tiles: int) -> float:
         """Return how far a scan lowers each disease's calibrated logit.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import Literal
 
 from PIL import Image
 
@@ -18,10 +19,10 @@ from edge.vision.model_file import ModelFile, load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import PhotoInput, Pixels, describe_source, encode_jpeg, load_pixels
 from edge.vision.runtime import Outputs, Runtime
-from edge.vision.scan import Scan, scan_frame
+from edge.vision.scan import Scan, assess_frame
 from edge.vision.verdict import Assessment
 
-ScanSetting = Scan | bool | None
+ScanSetting = Scan | bool | Literal["auto"] | None
 
 
 class Diagnoser:
@@ -46,27 +47,27 @@ class Diagnoser:
         self.card = self.model.card
         self.runtime = self.model.runtime
 
-    def diagnose(self, photo: PhotoInput, *, source: str | None = None, scan: ScanSetting = False) -> Diagnosis:
+    def diagnose(self, photo: PhotoInput, *, source: str | None = None, scan: ScanSetting = "auto") -> Diagnosis:
         """Diagnose a photo file, its bytes, a Pillow image, or a `uint8` RGB array shaped (height, width, 3).
 
-        `source` names the picture in the result, and defaults to the file's path. With `scan`, which is True or a
-        `Scan`, a frame of many leaves is covered with tiles. Raises `PhotoError` if the photo cannot be read.
+        `source` names the picture in the result, and defaults to the file's path. A close-up is judged whole, and a
+        frame of many leaves is scanned. `scan=False` judges every picture whole, and a `Scan` gives the leaves' size
+        or a region. Raises `PhotoError` if the photo cannot be read.
         """
         scan = _parse_scan(scan)
         if source is None:
             source = describe_source(photo)
-        input_side = max(self.card.input_size)
         if scan:
-            frame = load_pixels(photo, at_least=scan.min_frame_side(input_side))
-            return self._to_diagnosis(scan_frame(self.model, frame, scan), source)
-        pixels = load_pixels(photo, at_least=input_side)
+            assessment = assess_frame(self.model, lambda side: load_pixels(photo, at_least=side), scan)
+            return self._to_diagnosis(assessment, source)
+        pixels = load_pixels(photo, at_least=max(self.card.input_size))
         return self.build_diagnosis(self.model.infer(pixels), source)
 
     def diagnose_many(
         self,
         photos: PhotoInput | Iterable[PhotoInput],
         *,
-        scan: ScanSetting = False,
+        scan: ScanSetting = "auto",
         heatmaps: str | os.PathLike[str] | None = None,
         workers: int | None = None,
     ) -> Iterator[Diagnosis | PhotoError]:
@@ -104,7 +105,7 @@ class Diagnoser:
             items = name_overlays(items)
         return map_batch(diagnose_item, items, workers or count_cores())
 
-    def mark(self, photo: PhotoInput, diagnosis: Diagnosis | None = None, *, scan: ScanSetting = False) -> Image.Image:
+    def mark(self, photo: PhotoInput, diagnosis: Diagnosis | None = None, *, scan: ScanSetting = "auto") -> Image.Image:
         """Return the upright photo, at most 800 pixels a side, with each disease that was found outlined.
 
         Give the photo's `diagnosis` if you have it already; otherwise it is diagnosed here, with `scan`.
@@ -142,15 +143,16 @@ class Diagnoser:
             heatmap_extent=assessment.extent,
             reason=assessment.reason,
             tiles=assessment.tiles,
+            closer=assessment.closer,
         )
 
 
 def _parse_scan(scan: ScanSetting) -> Scan | None:
     if scan is None or isinstance(scan, Scan):
         return scan
-    if isinstance(scan, bool):
+    if isinstance(scan, bool) or scan == "auto":
         return Scan.from_config(scan)
-    raise ConfigError(f"scan must be True, False or a Scan such as Scan(leaf_size=0.3), not {scan!r}")
+    raise ConfigError(f"scan must be 'auto', True, False or a Scan such as Scan(leaf_size=0.3), not {scan!r}")
 
 
 def _draw_marks(photo: PhotoInput, diagnosis: Diagnosis) -> Pixels:

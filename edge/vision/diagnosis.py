@@ -12,12 +12,13 @@ from edge.config.scan import WHOLE_PHOTO, Extent
 SCHEMA = 1
 
 Status = Literal["healthy", "diseased", "unsure", "no_leaf", "poor_image"]
-Reason = Literal["dark", "overexposed", "blurred", "too_small", "strange_light", "unfamiliar"]
+Reason = Literal["dark", "overexposed", "blurred", "too_small", "too_far", "strange_light", "unfamiliar"]
 
 _MAX_SHOWN_CONFIDENCE = 0.99
 """No model is certain, so the text never says 100%."""
 _REMEDIES: dict[Reason | None, str] = {
     "strange_light": "take the photo in daylight or white light, not under grow lamps or in night mode",
+    "too_far": "the leaves are too small to judge; go about {closer} times closer, or use a camera with more pixels",
     "unfamiliar": (
         "this is unlike the {crop} photos that the model learnt from; check the crop, photograph one leaf close up, "
         "or train on photos like this one"
@@ -27,7 +28,7 @@ _REMEDIES: dict[Reason | None, str] = {
 
 @dataclass(frozen=True)
 class Tiles:
-    """How many tiles a scan had, how many of them show a leaf, and how many show a disease."""
+    """How many tiles a scan had, how many of them show the crop, and how many leaves show a disease."""
 
     total: int
     leaf: int
@@ -60,6 +61,8 @@ class Diagnosis:
     reason: Reason | None = None
     """Why the picture is a `poor_image`. With `unsure` it is `unfamiliar` for a leaf unlike the training photos."""
     tiles: Tiles | None = None
+    closer: float | None = None
+    """With `too_far`, about how many times larger the leaves should be."""
 
     @property
     def schema(self) -> int:
@@ -72,7 +75,7 @@ class Diagnosis:
 
     @property
     def affected(self) -> float | None:
-        """After a scan, the share of leaf tiles that show a disease."""
+        """After a scan, the share of the crop's leaves that show a disease."""
         return None if self.tiles is None else self.tiles.affected / max(self.tiles.leaf, 1)
 
     def __str__(self) -> str:
@@ -81,7 +84,7 @@ class Diagnosis:
             tiles = f", {self.tiles.affected} of {self.tiles.leaf} leaf tiles" if self.tiles else ""
             return f"{self.status}{found} ({min(self.confidence, _MAX_SHOWN_CONFIDENCE):.0%}{tiles})"
         reason = f": {self.reason.replace('_', ' ')}" if self.reason else ""
-        hint = _REMEDIES.get(self.reason, "this model knows {crop} leaves").format(crop=self.crop)
+        hint = _REMEDIES.get(self.reason, "this model knows {crop} leaves").format(crop=self.crop, closer=self.closer)
         return f"{self.status}{reason} ({hint})"
 
     def to_dict(self) -> dict[str, Any]:
@@ -99,6 +102,8 @@ class Diagnosis:
         }
         if self.reason:
             message["reason"] = self.reason
+        if self.closer:
+            message["closer"] = self.closer
         if self.tiles:
             message |= {"affected": round(self.affected or 0, 3), "tiles": vars(self.tiles)}
         return message

@@ -4,6 +4,8 @@ import math
 import threading
 from typing import NamedTuple, get_args
 
+import cv2
+
 from edge.config.models import Strictness
 from edge.config.scan import WHOLE_PHOTO
 from edge.errors import ConfigError, ModelError
@@ -11,7 +13,7 @@ from edge.vision.diagnosis import Reason, Status
 from edge.vision.framing import Placement
 from edge.vision.heatmap import Grid, HeatmapBuilder
 from edge.vision.model_file import ModelFile
-from edge.vision.ood import CentreDetector, GaussianDetector, OodDetector
+from edge.vision.ood import CentreDetector, Features, GaussianDetector, OodDetector
 from edge.vision.photo import Pixels
 from edge.vision.quality import Quality, find_quality_fault, measure_quality
 from edge.vision.resize import resize
@@ -52,6 +54,8 @@ class Model:
             raise ModelError(f"{self.card.name}: its card belongs to another network; convert it again")
         shapes = self.runtime.shapes
         self.heatmap_builder = HeatmapBuilder(self.card, shapes) if HEATMAPS in shapes else None
+        detector = self.ood_detector
+        self._leaf_counter = detector if isinstance(detector, CentreDetector) and detector.leaf_counter.size else None
         self._framing = self.card.framing
         self._lock = threading.Lock()
 
@@ -63,10 +67,17 @@ class Model:
             del image  # LiteRT will not run while a view of its input is alive.
             return Inference(self.runtime.run(), quality, pixels.shape[0] * pixels.shape[1], placement)
 
-    def infer_tile(self, tile: Pixels) -> Inference:
-        """Run the network on a picture that has the input's shape, without turning it, so that maps can be joined."""
+    def infer_tile(self, tile: Pixels, *, flip: int | None = None) -> Inference:
+        """Run the network on a picture that has about the input's shape, without turning it.
+
+        `flip` is an axis to mirror it along: 0 for its rows and 1 for its columns.
+        """
         with self._lock:
-            quality = measure_quality(resize(tile, self.card.input_size, out=self.runtime.input()))
+            image = resize(tile, self.card.input_size, out=self.runtime.input())
+            if flip is not None:
+                cv2.flip(image, flip, dst=image)
+            quality = measure_quality(image)
+            del image
             return Inference(self.runtime.run(), quality, tile.shape[0] * tile.shape[1], Placement())
 
     def assess(self, inference: Inference) -> Assessment:
@@ -83,16 +94,30 @@ class Model:
 
         return Assessment(verdict, declined, reason, build_heatmap, placement.map_extent(builder.shape, builder.extent))
 
-    def shows_crop(self, tile: Inference) -> bool:
-        """Say whether a scan's tile shows leaves of this model's crop."""
+    def measure_tile_distance(self, tile: Inference) -> float:
+        """Return how unlike the crop a scan's tile is, as a multiple of the limit. Above 1 it does not show the crop."""
         task = self.card.task
         if task.background and judge(tile.outputs[LOGITS], task).status == "no_leaf":
-            return False
+            return math.inf
         if self.ood_detector is None:
-            return True
+            return 0.0
         limits = self.card.checks.ood_limits
         limit = self.card.checks.max_tile_distance * limits[self.strictness].distance / limits["normal"].distance
-        return self.ood_detector.measure_tile_distance(tile.outputs[POOLED]) <= limit
+        return self.ood_detector.measure_tile_distance(tile.outputs[POOLED]) / limit
+
+    @property
+    def can_count_leaves(self) -> bool:
+        """Whether one inference tells a close-up from a canopy. It does for files of format 3 that have the checks."""
+        return self._leaf_counter is not None
+
+    def count_leaves_across(self, inference: Inference) -> float:
+        """Estimate how many close-ups would fit across the network's input. It is 1 if the model cannot tell."""
+        return self._leaf_counter.count_leaves_across(inference.outputs[POOLED]) if self._leaf_counter else 1.0
+
+    def is_doubtful(self, features: Features, verdict: Verdict) -> bool:
+        """Say whether a place in a scan is too unlike the examples of its disease to be given that name."""
+        limit = self.card.checks.ood_limits[self.strictness].doubt
+        return self.ood_detector is not None and self.ood_detector.score(features, verdict).doubt > limit
 
     def _run_checks(self, inference: Inference, verdict: Verdict) -> tuple[Status | None, Reason | None]:
         """Return the status with which the photo is declined, if it is, and the reason if there is one."""
@@ -127,5 +152,5 @@ def _load_detector(file: ModelFile) -> OodDetector | None:
         return None
     try:
         return (GaussianDetector if file.card.format == 1 else CentreDetector).from_bytes(file.ood_detector)
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, TypeError) as error:
         raise ModelError(f"{file.card.name}: its checks are damaged ({error}); convert it again") from None

@@ -4,6 +4,7 @@ Interpreters ignore the ZIP, as they do the label files of TFLite's own metadata
 """
 
 import io
+import math
 import os
 import zipfile
 import zlib
@@ -20,6 +21,7 @@ from edge.vision.labels import add_background_labels
 
 MAX_MODEL_BYTES = 256 << 20
 
+_OVERLAPPING_TILES = 6
 _CARD_MEMBER = "card.json"
 _LABELS_MEMBER = "labels.txt"
 _CHECKSUM_MEMBER = "network.crc32"
@@ -69,6 +71,8 @@ class ModelFile:
                 card = decode_versioned(archive.read(_CARD_MEMBER), ModelCard, newest=CARD_FORMAT)
                 if card.format == 1:
                     card = _complete_format_1(card)
+                if card.format <= 2:
+                    card = _complete_format_2(card)
                 network = content[: archive.infolist()[0].header_offset]
                 if archive.read(_CHECKSUM_MEMBER) != _checksum(network):
                     raise ValueError("its checksum is wrong")
@@ -107,6 +111,14 @@ def _complete_format_1(card: ModelCard) -> ModelCard:
     }
     checks = msgspec.structs.replace(card.checks, ood_limits=limits)
     return msgspec.structs.replace(card, task=add_background_labels(card.task), checks=checks)
+
+
+def _complete_format_2(card: ModelCard) -> ModelCard:
+    """Adapt the limits of a scan, which were fitted for overlapping tiles: about six where there is now one."""
+    checks = card.checks
+    tile_offset = checks.tile_offset + checks.tile_offset_slope * math.log(_OVERLAPPING_TILES)
+    checks = msgspec.structs.replace(checks, tile_offset=tile_offset, max_healthy_margin=checks.max_tile_offset)
+    return msgspec.structs.replace(card, checks=checks)
 
 
 def _checksum(network: bytes) -> bytes:

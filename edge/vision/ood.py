@@ -6,7 +6,7 @@ The doubt is large for a leaf of this crop that is unlike the examples of its an
 
 import io
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,10 +18,10 @@ from edge.vision.verdict import Verdict
 Features = NDArray[np.float32]
 
 HEALTHY_GROUP = -1
-"""The centres of a disease have its label's index as their group. These four groups have none."""
-FIELD_GROUP = -2
-CLOSE_UP_GROUP = -3
+"""The centres of a disease have its label's index as their group. These groups have none."""
 TILE_GROUP = -4
+_CLOSE_UP_GROUP = -3
+"""Only in files of format 2, which estimate a frame's leaf size by these centres."""
 
 _MAX_EXPONENT = 50.0
 _MIN_DOUBT_TERM = 1e-5
@@ -61,9 +61,11 @@ class CentreDetector:
     background: Features
     """Another, which is above zero for the `--background` pictures; or empty."""
     outlier: Features
-    """A third, which is higher for pictures like the made-up outliers of training, damaged leaves above all."""
+    """A third, only in files of format 2, which is higher for pictures like the made-up outliers of training."""
     doubt_weights: Features
     """The weight of each of `measure_doubt_terms` in the doubt."""
+    leaf_counter: Features = field(default_factory=lambda: np.empty(0, np.float32))
+    """A linear regression to the logarithm of how many close-ups fit across the picture. Format 2 has none."""
 
     @property
     def feature_count(self) -> int:
@@ -86,7 +88,11 @@ class CentreDetector:
         similarity = 0.0 if own is None else float((products * own).max()) / math.sqrt(squared_length + 1e-9)
         odds = max(1 - verdict.confidence, _MIN_DOUBT_TERM) / max(verdict.confidence, _MIN_DOUBT_TERM)
         cosine_distance = max(1 - similarity, _MIN_DOUBT_TERM)
-        return math.log(distance), math.log(cosine_distance), math.log(odds), _classify(features, self.outlier)
+        outlier = _classify(features, self.outlier) if self.outlier.size else 0.0
+        return math.log(distance), math.log(cosine_distance), math.log(odds), outlier
+
+    def count_leaves_across(self, features: Features) -> float:
+        return math.exp(min(_classify(features, self.leaf_counter), _MAX_EXPONENT))
 
     def measure_tile_distance(self, features: Features) -> float:
         """Return the distance to the nearest centre of any group, those of a scan's tiles included."""
@@ -98,15 +104,15 @@ class CentreDetector:
     def to_bytes(self) -> bytes:
         """Pack the arrays in the order of the fields. Half precision is enough for the two large ones."""
         packed = io.BytesIO()
-        for field in fields(self):
-            array = getattr(self, field.name)
+        for part in fields(self):
+            array = getattr(self, part.name)
             np.save(packed, array.astype(np.float16) if array.ndim == 2 else array)
         return packed.getvalue()
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "CentreDetector":
         packed = io.BytesIO(content)
-        arrays = [np.load(packed) for _ in fields(cls)]
+        arrays = [np.load(packed) for part in fields(cls) if packed.tell() < len(content) or part.name != "leaf_counter"]
         return cls(*(array.astype(np.float32) if array.ndim == 2 else array for array in arrays))
 
     def _project(self, features: Features) -> tuple[Features, float]:
@@ -141,7 +147,7 @@ class CentreDetector:
 
     @cached_property
     def _close_up_lengths(self) -> Features:
-        return np.where(self.groups == CLOSE_UP_GROUP, self._squared_lengths, np.float32(np.inf))
+        return np.where(self.groups == _CLOSE_UP_GROUP, self._squared_lengths, np.float32(np.inf))
 
     @cached_property
     def _group_members(self) -> dict[int, Features]:

@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.vision.card import Checks
 from edge.vision.diagnosis import Reason
-from edge.vision.photo import Pixels
+from edge.vision.photo import Pixels, Size
 
 _FAR_PIXELS = 8
 _ROW_STEP = 7
 """Every seventh row is enough, and does not fall in step with JPEG's blocks of eight."""
 _THUMBNAIL_SIZE = (24, 24)
-_FOLIAGE_LOW_HSV = (27, 35, 20)
-_FOLIAGE_HIGH_HSV = (85, 255, 255)
+_FOLIAGE_LOW_HSV = np.array([27, 35, 20])
+_FOLIAGE_HIGH_HSV = np.array([85, 255, 255])
 """From yellow to bluish green, in OpenCV's hues of two degrees each."""
 _MIN_FOLIAGE_SHARE = 0.05
 
@@ -44,10 +45,18 @@ class Quality(NamedTuple):
     @property
     def shows_foliage(self) -> bool:
         """Whether enough of the picture has a leaf's colour that it would be wrong to say that it shows none."""
-        hsv = cv2.cvtColor(self.thumbnail, cv2.COLOR_RGB2HSV)
-        green = cv2.inRange(hsv, np.array(_FOLIAGE_LOW_HSV), np.array(_FOLIAGE_HIGH_HSV))
-        foliage = cv2.morphologyEx(green, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # Specks of green do not count.
+        foliage = self._find_foliage()
         return cv2.countNonZero(foliage) >= _MIN_FOLIAGE_SHARE * foliage.size
+
+    def map_leaves(self, size: Size) -> NDArray[np.float32]:
+        """Return a grid that is 1 on foliage and on the spots within it, and 0 on fruit, soil and sky beside it."""
+        with_spots = cv2.morphologyEx(self._find_foliage(), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+        with_edges = cv2.dilate(with_spots, np.ones((3, 3), np.uint8))
+        return np.asarray(cv2.resize(with_edges, size), np.float32) / 255
+
+    def _find_foliage(self) -> Pixels:
+        green = cv2.inRange(cv2.cvtColor(self.thumbnail, cv2.COLOR_RGB2HSV), _FOLIAGE_LOW_HSV, _FOLIAGE_HIGH_HSV)
+        return np.asarray(cv2.morphologyEx(green, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)))  # Specks do not count.
 
 
 def measure_quality(image: Pixels) -> Quality:

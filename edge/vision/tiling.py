@@ -1,35 +1,35 @@
-"""Covering a frame with overlapping tiles of a network's input size."""
+"""Cutting a frame into tiles of about one leaf each, which do not overlap."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from edge.config.scan import Extent
 from edge.vision.photo import Pixels, Size
-from edge.vision.resize import resize
 
 MAX_TILES = 2000
-_STEP_SHARE = 0.4
-"""Tiles start this share of a tile apart. Wherever a leaf lies, some tile then holds four fifths of it each way."""
 
 
-@dataclass(frozen=True)
-class Tiling:
-    """A frame and the places of its tiles. Tiles start on whole heat-map cells, so that their maps can be stitched."""
+class Box(NamedTuple):
+    """A part of a frame, in pixels."""
 
-    frame: Pixels
-    """The frame, resized so that one tile is the network's input."""
-    tile_size: Size
-    cell_pixels: int
-    corners: list[tuple[int, int]]
-    """Each tile's left and top, in cells."""
+    left: int
+    top: int
+    right: int
+    bottom: int
 
-    def tiles(self) -> Iterator[Pixels]:
-        width, height = self.tile_size
-        for column, row in self.corners:
-            x, y = column * self.cell_pixels, row * self.cell_pixels
-            yield self.frame[y : y + height, x : x + width]
+    def cut(self, frame: Pixels) -> Pixels:
+        return frame[self.top : self.bottom, self.left : self.right]
+
+
+def crop_to_region(frame: Pixels, region: Extent) -> tuple[Pixels, Extent]:
+    """Cut the region out of the frame. Also return its extent, now that it is rounded to whole pixels."""
+    height, width = frame.shape[:2]
+    left, top = int(region[0] * width), int(region[1] * height)
+    right, bottom = math.ceil(region[2] * width), math.ceil(region[3] * height)
+    return frame[top:bottom, left:right], (left / width, top / height, right / width, bottom / height)
 
 
 def tile_shape(frame: Pixels, size: Size, leaf_size: float) -> tuple[float, float]:
@@ -38,25 +38,23 @@ def tile_shape(frame: Pixels, size: Size, leaf_size: float) -> tuple[float, floa
     return min(size[0] * scale, frame.shape[1]), min(size[1] * scale, frame.shape[0])
 
 
-def tile_frame(frame: Pixels, size: Size, leaf_size: float, cell_pixels: int) -> Tiling:
-    """Cover a frame with tiles for a network whose input has this `size`.
-
-    `leaf_size` is a tile's shorter side as a share of the frame's. It is raised if it would make too many tiles.
-    """
-    while True:
-        tile_width, tile_height = tile_shape(frame, size, leaf_size)
-        columns = _place_tiles(frame.shape[1] / tile_width, size[0], cell_pixels)
-        rows = _place_tiles(frame.shape[0] / tile_height, size[1], cell_pixels)
-        if len(columns) * len(rows) <= MAX_TILES:
-            break
-        leaf_size *= 1.25
-    scaled = resize(frame, (size[0] + columns[-1] * cell_pixels, size[1] + rows[-1] * cell_pixels))
-    return Tiling(scaled, size, cell_pixels, [(column, row) for row in rows for column in columns])
+def tile_frame(frame: Pixels, shape: tuple[float, float]) -> list[list[Box]]:
+    """Divide the frame into rows of equal tiles, as near to `shape` as fills it. They grow if they are too many."""
+    height, width = frame.shape[:2]
+    columns = min(max(round(width / shape[0]), 1), width)
+    rows = min(max(round(height / shape[1]), 1), height)
+    if columns * rows > MAX_TILES:
+        return tile_frame(frame, (shape[0] * 1.25, shape[1] * 1.25))
+    across = np.linspace(0, width, columns + 1).astype(int).tolist()
+    down = np.linspace(0, height, rows + 1).astype(int).tolist()
+    return [[Box(left, top, right, bottom) for left, right in pairwise(across)] for top, bottom in pairwise(down)]
 
 
-def _place_tiles(length_in_tiles: float, input_pixels: int, cell_pixels: int) -> list[int]:
-    """Return the cells at which the tiles start along one side of the frame, evenly spaced."""
-    last_start = round((length_in_tiles - 1) * input_pixels / cell_pixels)
-    steps = math.ceil(last_start * cell_pixels / input_pixels / _STEP_SHARE - 0.25)  # A quarter step adds no tile.
-    starts: list[int] = np.linspace(0, last_start, steps + 1).round().astype(int).tolist()
-    return starts
+def centre_box(frame: Pixels, centre: tuple[float, float], shape: tuple[float, float]) -> Box:
+    """Return a box of this shape about `centre`, which is in fractions of the frame. It is moved to lie inside."""
+    height, width = frame.shape[:2]
+    box_width = min(max(round(shape[0]), 1), width)
+    box_height = min(max(round(shape[1]), 1), height)
+    left = min(max(round(centre[0] * width - box_width / 2), 0), width - box_width)
+    top = min(max(round(centre[1] * height - box_height / 2), 0), height - box_height)
+    return Box(left, top, left + box_width, top + box_height)

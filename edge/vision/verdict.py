@@ -33,6 +33,7 @@ class Assessment(NamedTuple):
     """Builds the heat map for a label's index, on no fixed scale. None if the model makes no heat maps."""
     extent: Extent
     tiles: Tiles | None = None
+    closer: float | None = None
 
 
 def to_scores(logits: NDArray[np.floating], task: Task) -> NDArray[np.floating]:
@@ -42,6 +43,21 @@ def to_scores(logits: NDArray[np.floating], task: Task) -> NDArray[np.floating]:
         return np.asarray(0.5 + 0.5 * np.tanh(scaled / 2))  # A sigmoid that cannot overflow.
     odds = np.exp(scaled - scaled.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def measure_margins(logits: NDArray[np.float32], task: Task) -> NDArray[np.float32]:
+    """Return how far the diseases' calibrated logits would have to fall for none to be found.
+
+    The labels lie along the last axis. A model with no other labels is measured from their mean.
+    """
+    scaled = logits / np.float32(task.temperature)
+    diseases = task.diseases
+    if task.multi_label:
+        thresholds = np.clip(np.array(task.thresholds, np.float32), 1e-6, 1 - 1e-6)
+        return np.asarray((scaled - np.log(thresholds / (1 - thresholds)))[..., diseases].max(axis=-1))
+    others = [index for index in range(len(task.labels)) if index not in diseases]
+    reference = scaled[..., others].max(axis=-1) if others else scaled.mean(axis=-1)
+    return np.asarray(scaled[..., diseases].max(axis=-1) - reference)
 
 
 def judge(logits: NDArray[np.floating], task: Task) -> Verdict:

@@ -28,7 +28,11 @@ def _parse_region(_context: click.Context, _option: click.Parameter, text: str |
 @options.strictness()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--heatmaps", type=click.Path(file_okay=False, path_type=Path), help="Save marked photos here.")
-@click.option("--scan", is_flag=True, help="Cover a frame of many leaves with tiles.")
+@click.option(
+    "--scan/--no-scan",
+    default=None,
+    help="Ask for a scan's tiles, or judge every picture whole.  [default: scan frames of many leaves]",
+)
 @click.option(
     "--leaf-size",
     type=float,
@@ -44,7 +48,7 @@ def diagnose(
     strictness: Strictness | None,
     as_json: bool,
     heatmaps: Path | None,
-    scan: bool,
+    scan: bool | None,
     leaf_size: float | None,
     region: Extent | None,
     threads: int | None,
@@ -53,9 +57,12 @@ def diagnose(
 
     An unreadable photo is named and the rest go on; the exit status is then 1. Declining a photo is an answer.
     """
+    has_scan_options = region is not None or leaf_size is not None
+    if scan is False and has_scan_options:
+        raise click.UsageError("--leaf-size and --region are settings of a scan, so leave out --no-scan")
     scan_settings = None
-    if scan or region or leaf_size is not None:
-        scan_settings = Scan(leaf_size, region or WHOLE_PHOTO)
+    if scan is not False:
+        scan_settings = Scan(leaf_size, region or WHOLE_PHOTO, automatic=not (scan or has_scan_options))
     failed = False
     diagnoser = Diagnoser(model, strictness=strictness)
     for result in diagnoser.diagnose_many(photos, scan=scan_settings, heatmaps=heatmaps, workers=threads):

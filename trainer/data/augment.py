@@ -1,7 +1,7 @@
 """Data augmentation: random changes to a training photo, like those that a field camera makes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import cv2
 import msgspec
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from edge.vision.framing import Framing
 from edge.vision.photo import Pixels, Size, encode_jpeg, read_photo
 from edge.vision.resize import resize
+from trainer.data.canopy import make_mosaic
+from trainer.data.distractors import add_distractors
 from trainer.data.lighting import DUSK_GAINS, add_haze, add_noise, add_shadow, relight
 from trainer.data.synthetic import draw_ground, draw_smooth_noise
 from trainer.recipes.schema import Augment
@@ -22,11 +24,15 @@ _FAR_ZOOMS = (0.45, 0.85)
 """The smallest and the largest size of a photo that is seen from farther away."""
 _SMEARED_BORDER_PROBABILITY = 0.2
 """How often the edge of a near photo is drawn out, and not mirrored. A far photo's is more often drawn out than not."""
-_MOSAIC_PROBABILITY = 0.25
-"""How often a photo that is set among neighbours goes into a mosaic, and is not pasted over one of them."""
+_MOSAIC_PROBABILITY = 0.15
+"""How often a photo that is set among neighbours goes into a mosaic, and is not shown as a tile of a scan."""
 _MOSAIC_NEIGHBOURS = 4
-_PASTE_MARGIN = 0.3
-"""The shift and the extra zoom out that uncover the neighbour behind a photo, as a share of the frame."""
+_TILE_NEIGHBOURS = 3
+_TILE_ZOOMS = (0.6, 1.2)
+_TILE_GAP_PROBABILITY = 0.1
+_MAX_HEALTHY_TILE_SHIFT = 0.5
+_MAX_DISEASED_TILE_SHIFT = 0.25
+"""A share of the photo. Any part of a healthy one is healthy, but a diseased one must keep its lesions in the tile."""
 _MASK_SIDE_PIXELS = 64
 _MAX_GROUND_CHROMA = 7
 """A ground is plain if most of the photo's edge is within this distance of one colour, in CIELAB's a and b."""
@@ -39,6 +45,8 @@ def augment_photo(
     config: Augment,
     rng: np.random.Generator,
     read_neighbour: Callable[[], Pixels] | None = None,
+    *,
+    is_healthy: bool = False,
 ) -> Pixels:
     """Warp a photo to the network's input size, then relight and degrade it, all at random.
 
@@ -50,34 +58,19 @@ def augment_photo(
         if rng.random() < _MOSAIC_PROBABILITY:
             pixels = _place_in_mosaic(pixels, read_neighbour, framing.size, rng)
         else:
-            pixels = _paste_over_neighbour(pixels, read_neighbour(), framing, config, rng)
+            max_shift = _MAX_HEALTHY_TILE_SHIFT if is_healthy else _MAX_DISEASED_TILE_SHIFT
+            pixels = _cut_scan_tile(pixels, read_neighbour, framing.size, max_shift, rng)
     elif rng.random() < config.far:
         pixels = _move_away(pixels, framing, config, rng)
     else:
         smeared = framing.fit == "pad" and rng.random() < _SMEARED_BORDER_PROBABILITY
         pixels = _warp(pixels, framing, config, rng, border=cv2.BORDER_REPLICATE if smeared else cv2.BORDER_REFLECT)
-    return _degrade(_change_light(pixels, config, rng), config, rng)
+    if rng.random() < config.distractors:
+        pixels = add_distractors(pixels, rng)
+    return degrade(change_light(pixels, config, rng), config, rng)
 
 
-def make_mosaic(leaves: Sequence[Pixels], columns: int, size: Size, rng: np.random.Generator) -> Pixels:
-    """Lay close-ups out in an uneven grid, each at about `size`, to imitate a canopy. Ground may show between them."""
-    cell = np.array(size)
-    rows = math.ceil(len(leaves) / columns)
-    frame_size = cell * (columns, rows)
-    ground = cv2.resize(resize(leaves[0], (4, 4)), frame_size.tolist()) * rng.uniform(0.3, 1.1, 3).astype(np.float32)
-    frame = ground.clip(0, 255).astype(np.uint8)
-    scale = rng.uniform(0.9, 1.2)
-    for index in rng.permutation(len(leaves)):
-        leaf_size = np.minimum(cell * scale * rng.uniform(0.85, 1.15), frame_size).astype(int)
-        centre = (np.array([index % columns, index // columns]) + 0.5 + rng.uniform(-0.12, 0.12, 2)) * cell
-        x, y = np.clip(centre - leaf_size / 2, 0, frame_size - leaf_size).astype(int)
-        width, height = leaf_size.tolist()
-        flipped = leaves[index][:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
-        frame[y : y + height, x : x + width] = resize(flipped, (width, height))
-    return frame
-
-
-def _change_light(pixels: Pixels, config: Augment, rng: np.random.Generator) -> Pixels:
+def change_light(pixels: Pixels, config: Augment, rng: np.random.Generator) -> Pixels:
     if rng.random() < config.shadow:
         pixels = add_shadow(pixels, _draw_shade((pixels.shape[1], pixels.shape[0]), rng), rng.uniform(0.3, 0.7))
     # The draws are triangular, because most frames are lit nearly right and only a few are far off.
@@ -106,7 +99,7 @@ def _draw_shade(size: Size, rng: np.random.Generator) -> NDArray[np.floating]:
     return np.clip(depth * sharpness + 0.5, 0, 1)
 
 
-def _degrade(pixels: Pixels, config: Augment, rng: np.random.Generator) -> Pixels:
+def degrade(pixels: Pixels, config: Augment, rng: np.random.Generator) -> Pixels:
     if rng.random() < config.blur:
         pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.4, 1.3) * min(pixels.shape[:2]) / 224))
     elif rng.random() < config.sharpen:
@@ -162,15 +155,38 @@ def _place_in_mosaic(
     return resize(make_mosaic(shuffled, columns, cell, rng), size)
 
 
-def _paste_over_neighbour(
-    pixels: Pixels, neighbour: Pixels, framing: Framing, config: Augment, rng: np.random.Generator
+def _cut_scan_tile(
+    pixels: Pixels, read_neighbour: Callable[[], Pixels], size: Size, max_shift: float, rng: np.random.Generator
 ) -> Pixels:
-    """Show the photo off centre with a neighbour behind it, as a tile of a scan would see it."""
-    background = _warp(neighbour, framing, msgspec.structs.replace(config, shift=0.5), rng)
-    off_centre = msgspec.structs.replace(
-        config, shift=max(config.shift, _PASTE_MARGIN), zoom_in=0.0, zoom_out=config.zoom_out + _PASTE_MARGIN
-    )
-    return _warp(pixels, framing, off_centre, rng, background=background)
+    """Show the photo as a tile of a scan does: off centre, among parts of its neighbours."""
+    tile = np.array(size)
+    neighbours = [read_neighbour() for _ in range(_TILE_NEIGHBOURS)]
+    frame = draw_ground(size, rng) if rng.random() < 0.5 else resize(neighbours[0], size)
+    step = tile * np.exp(rng.uniform(*np.log(_TILE_ZOOMS)) + rng.uniform(-0.12, 0.12, 2))
+    centre = tile / 2 + step * rng.uniform(-max_shift, max_shift, 2)
+    places = [(column, row) for column in (-1, 0, 1) for row in (-1, 0, 1) if (column, row) != (0, 0)]
+    for index, place in enumerate([*rng.permutation(places), (0, 0)]):
+        is_neighbour = index < len(places)
+        if is_neighbour and rng.random() < _TILE_GAP_PROBABILITY:
+            continue
+        leaf = neighbours[index % _TILE_NEIGHBOURS] if is_neighbour else pixels
+        jitter = rng.uniform(-0.08, 0.08, 2) * is_neighbour
+        _paste(leaf, frame, centre + step * (place + jitter), step * rng.uniform(0.95, 1.1, 2), rng)
+    return frame
+
+
+def _paste(leaf: Pixels, frame: Pixels, centre: NDArray, size: NDArray, rng: np.random.Generator) -> None:
+    """Lay a photo on the frame, flipped and turned at random. What falls outside the frame is cut off."""
+    corner = np.round(centre - size / 2).astype(int)
+    width, height = size.astype(int).tolist()
+    left, top = np.maximum(corner, 0)
+    right, bottom = np.minimum(corner + (width, height), frame.shape[1::-1])
+    if left < right and top < bottom:
+        is_square = leaf.shape[0] == leaf.shape[1]
+        leaf = cv2.transpose(leaf) if is_square and rng.random() < 0.5 else leaf
+        leaf = resize(leaf, (width, height))
+        leaf = cv2.flip(leaf, int(rng.integers(-1, 2))) if rng.random() < 0.75 else leaf
+        frame[top:bottom, left:right] = leaf[top - corner[1] : bottom - corner[1], left - corner[0] : right - corner[0]]
 
 
 def _warp(

@@ -58,7 +58,8 @@ def load_training_batches(
     batch_size = config.batch * replicas
     steps = count_steps_per_epoch(len(dataset), config, replicas)
     is_background = dataset.is_background(task)
-    healthy_rows = np.flatnonzero(~dataset.is_diseased(task) & ~is_background)
+    is_healthy = ~dataset.is_diseased(task) & ~is_background
+    healthy_rows = np.flatnonzero(is_healthy)
     shuffle_rng = np.random.default_rng([config.seed, epoch])
     outlier_row = len(dataset)
     one_pass = np.append(np.arange(len(dataset)), np.full(_count_outliers(len(dataset), config), outlier_row))
@@ -73,9 +74,11 @@ def load_training_batches(
         read_healthy = (lambda: read_row(rng.choice(healthy_rows))) if len(healthy_rows) else None
         if rows[position] == outlier_row:
             outlier = draw_outlier(read_row(int(rng.integers(len(dataset)))), read_healthy, rng)
-            return config.prepare(augment_photo(outlier, framing, config.augment, rng))
-        read_neighbour = None if is_background[rows[position]] else read_healthy
-        return config.prepare(augment_photo(read_row(rows[position]), framing, config.augment, rng, read_neighbour))
+            return config.prepare(augment_photo(outlier, framing, config.augment, rng, read_healthy))
+        row = rows[position]
+        read_neighbour = None if is_background[row] else read_healthy
+        photo = augment_photo(read_row(row), framing, config.augment, rng, read_neighbour, is_healthy=is_healthy[row])
+        return config.prepare(photo)
 
     def load_batch(step: int) -> tuple[Pixels, NDArray[np.intp]]:
         positions = np.arange(step * batch_size, (step + 1) * batch_size)[shard]

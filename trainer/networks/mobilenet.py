@@ -5,6 +5,7 @@ V3 and V4 leave out their wide layer after the pooling, so that the head is line
 
 from dataclasses import dataclass, replace
 
+from trainer.backend import keras
 from trainer.networks.parts import LayerBuilder, Tensor, layers, to_layer_name
 
 
@@ -101,6 +102,20 @@ class MobileNet:
             for index, block in enumerate(blocks):
                 x = block.apply(builder, x, f"blocks.{stage}.{index}")
         return x
+
+
+def list_generic_filters(model: keras.Model) -> list[keras.Variable]:
+    """List the weights of a pretrained MobileNet that suit any crop: its first block, and its depthwise kernels.
+
+    They are a few percent of the weights, yet their gradients take two fifths of a training step on a CPU.
+    """
+    first_block = ("conv_stem", "bn1", "blocks_0_")
+    generic = [
+        layer
+        for layer in model.layers
+        if isinstance(layer, layers.DepthwiseConv2D) or layer.name.startswith(first_block)
+    ]
+    return [weight for layer in generic for weight in layer.trainable_variables]
 
 
 def _add_shortcut(x: Tensor, y: Tensor, block: str, stride: int) -> Tensor:

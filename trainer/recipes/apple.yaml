@@ -6,6 +6,7 @@ network: mobilenet-v3-small
 size: [256, 192]          # about the photos' shape
 epochs: 16
 batch: 32
+tune_filters: true
 smoothing: 0.02
 balance: 0
 dropout: 0.1

@@ -6,6 +6,8 @@ network: mobilenet-v3-small
 size: [384, 256]          # between the photos' shape and a phone's, with enough pixels for small spots
 epochs: 26
 smoothing: 0.02
+tune_filters: true
+healthy_patches: 0        # half of each photo is white paper
 prune: 0.3
 schedule:
   rate: 0.0015
@@ -15,4 +17,5 @@ augment:                  # one whole leaf fills each photo, so it is hardly shi
   shift: 0.04
   far: 0.3
   neighbours: 0
+  distractors: 0
   outliers: 0.1

@@ -30,12 +30,14 @@ class Augment(RecipeSection, frozen=True):
     shift: Share = 0.06
     stretch: Annotated[float, Meta(ge=0, le=3)] = 0.8
     """How much more the photo may be shrunk along one side than along the other. Most draws are far below this."""
-    far: Share = 0.35
+    far: Share = 0.38
     """The probability that the photo is shown from up to about twice as far away."""
     backgrounds: Share = 0.12
     """The probability that a made-up ground replaces a plain one, and that it surrounds a photo shown from afar."""
-    neighbours: Share = 0.18
+    neighbours: Share = 0.28
     """The probability that the photo is placed among healthy ones, as a mounted camera would see it."""
+    distractors: Share = 0.1
+    """The probability that drawn fruit, flowers, posts or fingers appear beside the leaf."""
     exposure: Annotated[float, Meta(ge=0, le=4)] = 1.0
     """The change of exposure either way, in stops."""
     white_balance: Annotated[float, Meta(ge=0, lt=1)] = 0.15
@@ -48,7 +50,7 @@ class Augment(RecipeSection, frozen=True):
     sharpen: Share = 0.1
     noise: Share = 0.2
     jpeg: Share = 0.15
-    outliers: Share = 0.2
+    outliers: Share = 0.15
     """For each photo, how many made-up pictures are added on which the network must favour no label."""
 
 
@@ -77,7 +79,7 @@ class Distil(RecipeSection, frozen=True):
 class TrainingConfig(RecipeSection, frozen=True):
     """The settings of the training loop, which the converter's fine-tuning uses too."""
 
-    epochs: PositiveCount = 20
+    epochs: PositiveCount = 30
     batch: PositiveCount = 16
     """The photos in one step, for one replica."""
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
@@ -103,10 +105,14 @@ class Recipe(TrainingConfig, frozen=True):
     fit: Fit = "pad"
     weights: str = "imagenet"
     """`imagenet`, `random`, or a folder that holds the checkpoint."""
+    tune_filters: bool = False
+    """Also train a pretrained MobileNet's first block and depthwise filters, which makes each epoch half as long again."""
     dense: Annotated[int, Meta(ge=0, le=4096)] = 0
     """Above 0, the head flattens the features into a dense layer of this width, instead of pooling them."""
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
     smoothing: Annotated[float, Meta(ge=0, lt=1)] = 0.05
+    healthy_patches: Annotated[float, Meta(ge=0, le=10)] = 0.5
+    """The weight of the loss that asks each patch of a healthy photo to look healthy, in an edge network."""
     balance: Share = 0.5
     """A photo's weight is the frequency of its rarest label to the power `-balance`. 0 is off, and 1 evens them out."""
     validation: Annotated[float, Meta(gt=0, lt=1)] = 0.15

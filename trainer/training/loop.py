@@ -46,11 +46,13 @@ def fit(
     framing: Framing,
     config: TrainingConfig,
     *,
+    fixed: Sequence[keras.Variable] = (),
     checkpoint: Path | None = None,
     title: str = "Epoch",
 ) -> list[EpochRecord]:
     """Train `model`, leave it with the weights of its best epoch, and return the history.
 
+    The weights in `fixed` are not trained.
     Training resumes from the file `checkpoint` if that exists, and saves it after every epoch.
     Call this inside the scope of the `tf.distribute` strategy that the model was built in, if any.
     """
@@ -70,7 +72,9 @@ def fit(
         frozen = epoch < round(config.freeze * config.epochs)
         _set_backbone_frozen(model, frozen)
         if frozen not in traced_steps:
-            traced_steps[frozen] = _make_training_step(model, objective, optimizer, config.batch, local_replicas)
+            fixed_ids = set(map(id, fixed))
+            trainable = [variable for variable in model.trainable_variables if id(variable) not in fixed_ids]
+            traced_steps[frozen] = _make_training_step(trainable, objective, optimizer, config.batch, local_replicas)
         val_losses = [record.val_loss for record in state.history]
         batches = load_training_batches(photos, task, framing, config, epoch, replicas=replicas, shard=local_rows)
         totals = np.zeros(2)
@@ -122,10 +126,13 @@ def _resume(checkpoint: Path | None, variables: Sequence[keras.Variable]) -> Che
 
 
 def _make_training_step(
-    model: keras.Model, objective: Objective, optimizer: keras.Optimizer, batch: int, local_replicas: Sequence[int]
+    trainable: list[keras.Variable],
+    objective: Objective,
+    optimizer: keras.Optimizer,
+    batch: int,
+    local_replicas: Sequence[int],
 ) -> TrainingStep:
     strategy = tf.distribute.get_strategy()
-    trainable = model.trainable_variables
     replica_share = 1 / strategy.num_replicas_in_sync
 
     def run_on_replica(images: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:

@@ -3,19 +3,36 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.vision.card import Task
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset
 from trainer.evaluation.predict import make_predictor
+from trainer.networks import EDGE_NETWORKS
+from trainer.networks.parts import FEATURES, HEAD
 from trainer.recipes.schema import Recipe
+
+_PATCH_CELLS = 3
+"""The side of a patch of the last feature map, which is about two fifths of the photo."""
 
 
 class SupervisedObjective:
     """Trains toward the photos' labels, and toward `teacher_logits` if given, which has a row for each photo."""
 
     def __init__(
-        self, model: keras.Model, train: Dataset, val: Dataset, recipe: Recipe, teacher_logits: NDArray | None = None
+        self,
+        model: keras.Model,
+        train: Dataset,
+        val: Dataset,
+        recipe: Recipe,
+        task: Task,
+        teacher_logits: NDArray | None = None,
     ) -> None:
         self._model = model
+        self._patch_weight = recipe.healthy_patches if recipe.network in EDGE_NETWORKS and not recipe.dense else 0
+        if self._patch_weight:
+            self._head = model.get_layer(f"{HEAD}_logits")
+            self._with_features = keras.Model(model.input, [model.output, model.get_layer(FEATURES).output])
+            self._is_healthy = _append_row(~train.is_diseased(task) & ~train.is_background(task), 0)
         self._val = val
         self._multi_label = train.multi_label
         self._smoothing = recipe.smoothing
@@ -29,9 +46,14 @@ class SupervisedObjective:
         self.predict = make_predictor(model, recipe.framing, recipe.prepare)
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        logits = self._model(images, training=True)
         targets = tf.gather(self._targets, rows)
-        losses = self._cross_entropy(targets, logits, self._smoothing)
+        if self._patch_weight:
+            logits, features = self._with_features(images, training=True)
+            losses = self._patch_weight * tf.gather(self._is_healthy, rows) * self._score_patches(features, targets)
+        else:
+            logits = self._model(images, training=True)
+            losses = 0.0
+        losses += self._cross_entropy(targets, logits, self._smoothing)
         if self._teacher_logits is not None:
             temperature, weight = self._distil.temperature, self._distil.weight
             to_scores = tf.sigmoid if self._multi_label else tf.nn.softmax
@@ -49,6 +71,15 @@ class SupervisedObjective:
         targets = self._val.targets.astype(np.float32)
         losses = self._cross_entropy(targets, logits, self._smoothing)
         return float(np.mean(losses)), float(np.mean(self._accuracy(targets, logits)))
+
+    def _score_patches(self, features: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        """Return each photo's mean loss if every patch of it were judged alone.
+
+        Every part of a healthy photo is healthy. Without this loss, one part may look diseased as long as the rest
+        outweighs it, and a scan that sees that part alone raises a false alarm.
+        """
+        logits = self._head(tf.nn.avg_pool2d(features, _PATCH_CELLS, 1, "SAME"))
+        return tf.reduce_mean(self._cross_entropy(tf.ones_like(logits) * targets[:, None, None], logits), (1, 2))
 
     def _cross_entropy(self, targets: tf.Tensor, logits: tf.Tensor, smoothing: float = 0) -> tf.Tensor:
         """Return each photo's loss. For a multi-label task, that is the mean over the labels."""

@@ -21,6 +21,7 @@ from trainer.data.split import make_folds
 from trainer.evaluation.calibration import calibrate_task
 from trainer.evaluation.metrics import tally_logits
 from trainer.networks import build_network
+from trainer.networks.mobilenet import MOBILENETS, list_generic_filters
 from trainer.progress import print_progress
 from trainer.recipes.schema import Recipe
 from trainer.run import EpochRecord, PhotoRecord, Run, RunPart, RunSettings
@@ -144,9 +145,13 @@ def _fit_model(
 ) -> tuple[list[EpochRecord], NDArray[np.float32]]:
     """Train `model`, and return its history and its logits for `val`."""
     recipe, task = settings.recipe, settings.task
-    objective = SupervisedObjective(model, photos, val, recipe, teacher_logits)
+    objective = SupervisedObjective(model, photos, val, recipe, task, teacher_logits)
+    keeps_filters = recipe.network in MOBILENETS and recipe.weights != "random" and not recipe.tune_filters
+    fixed = list_generic_filters(model) if keeps_filters else []
     with choose_strategy().scope():
-        history = fit(model, objective, photos, task, recipe.framing, recipe, checkpoint=checkpoint, title=title)
+        history = fit(
+            model, objective, photos, task, recipe.framing, recipe, fixed=fixed, checkpoint=checkpoint, title=title
+        )
     return history, objective.predict(val.photos)
 
 
