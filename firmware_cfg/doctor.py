@@ -51,8 +51,8 @@ _FIXES_FOR_DECLINED_FRAMES = {
     "strange_light": "strange light, as from grow lamps or a camera's night mode; try by day, or add white light",
     "no_leaf": "no leaf of this model's crop; point the camera at one, and check `model`",
     "unfamiliar": (
-        "unlike the photos that the model learnt from; check that `model` is for this crop, move closer or set "
-        "`scan: true`, or set `collect: true` and train on this camera's pictures"
+        "unlike the photos that the model learnt from; check that `model` is for this crop, move closer, "
+        "or set `collect: true` and train on this camera's pictures"
     ),
     "unsure": "unsure; move closer, or find even light",
 }
@@ -113,6 +113,10 @@ def check_frame(reply: AimReply | ErrorReply, *, scanning: bool) -> Iterator[Doc
             yield DoctorCheck("warn", "focus", f"{focus}; refocus")
     # A leaf's size is estimated from its likeness to the training photos, so it means little if there is none.
     shows_crop = verdict.status != "no_leaf" and verdict.reason != "unfamiliar"
+    if reply.closer:
+        fix = f"move the camera about {reply.closer:g} times closer, or raise camera.size"
+        yield DoctorCheck("warn", "leaf size", f"the leaves are too small to judge; {fix}")
+        return
     if reply.leaf_size is not None and (scanning or shows_crop):
         size = f"a leaf takes about {reply.leaf_size:.0%} of the frame's shorter side"
         if scanning or reply.leaf_size >= MIN_UNSCANNED_LEAF_SIZE:
@@ -288,7 +292,7 @@ def _check_daemon_health(
     for part, fault in health.faults.items():
         yield DoctorCheck("warn" if part in ("delegate", "heat") else "FAIL", part, fault)
     if frame:
-        yield from check_frame(frame, scanning=bool(config.scan))
+        yield from check_frame(frame, scanning=config.scan is not False)
     elif health.camera.error:
         yield DoctorCheck("FAIL", "camera", health.camera.error)
     elif health.model:
@@ -324,7 +328,7 @@ def _check_without_daemon(owner_config: DeviceConfig, path: Path) -> Iterator[Do
         else:
             yield DoctorCheck("ok", "delegate", _KERNEL_DESCRIPTIONS[engine.kernels])
     if frame:
-        yield from check_frame(frame, scanning=bool(config.scan))
+        yield from check_frame(frame, scanning=config.scan is not False)
     else:
         yield DoctorCheck("warn", "camera", "there is no photo to try; put one in camera.path")
 

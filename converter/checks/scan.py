@@ -73,7 +73,7 @@ def fit_scan_limits(
 def _scan_mosaic(
     model: Model, pool: Sequence[Pixels], added: list[Pixels], rng: np.random.Generator
 ) -> tuple[float, float]:
-    """Scan the `added` leaves among others from `pool`. Return the highest margin of a leaf, and the frame's distance."""
+    """Scan the `added` leaves among others from `pool`. Return the highest margin, and the frame's distance."""
     count = _MOSAIC_COLUMNS * _MOSAIC_ROWS
     leaves = added + [pool[index] for index in rng.integers(len(pool), size=count - len(added))]
     shuffled = [leaves[index] for index in rng.permutation(count)]

@@ -60,7 +60,9 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     interval: Annotated[
         float, Meta(ge=0, le=86400, description="a number of seconds from 0 to 86400, like 300 or 0.5")
     ] = 300.0
-    scan: Annotated[bool | ScanConfig, Meta(description="true, false or a section like {leaf_size: 0.3}")] = False
+    scan: Annotated[
+        bool | Literal["auto"] | ScanConfig, Meta(description="auto, true, false or a section like {leaf_size: 0.3}")
+    ] = "auto"
     outbox_mb: Annotated[int, Meta(ge=5, description="a whole number of megabytes, 5 or more")] = 500
     threads: Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")] = 1
     delegate: Literal["auto", "cpu", "edgetpu"] = "auto"

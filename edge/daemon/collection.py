@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 from pathlib import Path
 
-import numpy as np
-
 from edge.cameras.camera import MAX_PHOTO_SIDE
 from edge.errors import PhotoError
 from edge.mqtt.health import DeviceFault
@@ -17,8 +15,8 @@ from edge.system.files import atomic_write
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels, Size, encode_jpeg, is_photo_name, read_photo
 from edge.vision.resize import shrink
-from edge.vision.scan import Scan, crop_to_region
-from edge.vision.tiling import tile_shape
+from edge.vision.scan import Scan
+from edge.vision.tiling import crop_to_region, tile_frame, tile_shape
 
 MAX_TILES_PER_FRAME = 48
 JPEG_QUALITY = 92
@@ -85,15 +83,6 @@ class PictureCollection:
 
 
 def _cut_tiles(frame: Pixels, input_size: Size, leaf_size: float) -> list[Pixels]:
-    """Cut a frame into tiles at full resolution. They barely overlap, where a scan's would be near copies."""
-    width, height = (max(round(side), 1) for side in tile_shape(frame, input_size, leaf_size))
-    tops = _spread_evenly(frame.shape[0], height)
-    lefts = _spread_evenly(frame.shape[1], width)
-    tiles = [frame[top : top + height, left : left + width] for top in tops for left in lefts]
-    step = math.ceil(len(tiles) / MAX_TILES_PER_FRAME)
-    return tiles[::step]
-
-
-def _spread_evenly(length: int, side: int) -> list[int]:
-    """Return the offsets of as many tiles of `side` as best fit along `length`, from one end to the other."""
-    return [int(offset) for offset in np.linspace(0, length - side, round(length / side))]
+    """Cut a frame into its scan's tiles, at full resolution."""
+    tiles = [box.cut(frame) for row in tile_frame(frame, tile_shape(frame, input_size, leaf_size)) for box in row]
+    return tiles[:: math.ceil(len(tiles) / MAX_TILES_PER_FRAME)]

@@ -7,9 +7,10 @@ from edge.errors import PhotoError
 from edge.mqtt.messages import AimReply, DiagnoseReply, ErrorReply, LeafVerdict
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
+from edge.vision.leaf_size import estimate_leaf_size
 from edge.vision.overlay import draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg, read_photo
-from edge.vision.scan import Scan, estimate_leaf_size
+from edge.vision.scan import Scan
 
 MAX_UPLOAD_PIXELS = 16 * 10**6
 """A photo that arrives over MQTT may be tiny as a file, and yet fill a small board's memory."""
@@ -21,15 +22,17 @@ PREVIEW_QUALITY = 70
 def check_aim(diagnoser: Diagnoser, pixels: Pixels, scan: Scan | None) -> AimReply:
     """Diagnose a frame, and measure its sharpness and the size of its leaves for whoever is aiming the camera."""
     diagnosis = diagnoser.diagnose(pixels, scan=scan)
+    whole = diagnoser.model.infer(pixels)
     leaf_size = None
     if diagnosis.tiles:
         leaf_size = diagnosis.tiles.leaf_size
     elif diagnosis.status != "poor_image":
-        leaf_size = round(estimate_leaf_size(diagnoser.model, pixels), 3)
+        leaf_size = round(estimate_leaf_size(diagnoser.model, pixels, whole), 3)
     sharpness = None
     if min_sharpness := diagnoser.card.checks.min_sharpness:
-        sharpness = round(diagnoser.model.infer(pixels).quality.sharpness / min_sharpness, 2)
-    return AimReply(ok=True, verdict=_make_preview(diagnosis, pixels), sharpness=sharpness, leaf_size=leaf_size)
+        sharpness = round(whole.quality.sharpness / min_sharpness, 2)
+    verdict = _make_preview(diagnosis, pixels)
+    return AimReply(ok=True, verdict=verdict, sharpness=sharpness, leaf_size=leaf_size, closer=diagnosis.closer)
 
 
 def diagnose_plant(diagnoser: Diagnoser, photos: Sequence[bytes]) -> DiagnoseReply | ErrorReply:

@@ -69,6 +69,7 @@ class DiagnosisMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     reason: Name | None = None
     affected: Fraction | None = None
     tiles: Tiles | None = None
+    closer: float | None = None
     id: Id
     device: Name | None = None
     clock: ClockState = "unverified"
@@ -88,7 +89,7 @@ class DiagnosisMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     def encode(self) -> bytes:
         """Return the payload that a device publishes."""
         fields = asdict(self) | {"time": self.time.isoformat()}
-        for optional in ("reason", "affected", "tiles"):
+        for optional in ("reason", "affected", "tiles", "closer"):
             if fields[optional] is None:
                 del fields[optional]
         return encode_fields(fields)
@@ -174,6 +175,8 @@ class AimReply(CommandReply, frozen=True, kw_only=True):
     """The frame's sharpness, as a multiple of the least that the model accepts."""
     leaf_size: float | None = None
     """About how much of the frame's shorter side one leaf takes."""
+    closer: float | None = None
+    """If the leaves are too small to judge, about how many times closer the camera should be."""
 
 
 class ResendReply(CommandReply, frozen=True, kw_only=True):

@@ -42,7 +42,7 @@ def read_shipped_settings(path: Path, content: bytes, base: DeviceConfig, *, str
         key = min(forbidden)
         fix = "change it in the device's own config" if key in base.__struct_fields__ else suggest(key, SHIPPABLE_KEYS)
         raise ConfigError(f"{path}: {key[:80]!r} cannot be shipped; {fix}")
-    if base.scan is True:  # `true` is no section, so a shipped section has no keys to take from it.
+    if base.scan in (True, "auto"):  # These are no sections, so a shipped section has no keys to take from it.
         base = msgspec.structs.replace(base, scan=False)
     config = file.read(DeviceConfig, base)
     if "language" in file.given:

@@ -37,7 +37,7 @@ class Delivery:
 
 
 @dataclass
-class Plan:
+class ShipPlan:
     """Collects a shipment's updates through the `add_` methods, which raise `UpdateError` and publish nothing."""
 
     state: BrokerState

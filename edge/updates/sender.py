@@ -16,7 +16,7 @@ from edge.mqtt.blocking import BlockingClient
 from edge.mqtt.topics import EVERY_DEVICE
 from edge.updates.broker_state import BrokerState
 from edge.updates.keys import SigningKey, compute_fingerprint
-from edge.updates.plan import Delivery, Plan
+from edge.updates.plan import Delivery, ShipPlan
 from edge.updates.protocol import MAX_CHUNK_BYTES, MIN_CHUNK_BYTES, Update, UpdateError, compute_sha256
 from edge.updates.shipment import ModelContent, Shipment
 from edge.vision.model_file import ModelFile
@@ -68,7 +68,7 @@ def ship_updates(
             raise UpdateError(
                 f"broker {mqtt.address}: takes only {client.max_packet_bytes} bytes; raise its max_packet_size"
             )
-        plan = Plan(state, targets, key, chunk_bytes, state.choose_version())
+        plan = ShipPlan(state, targets, key, chunk_bytes, state.choose_version())
         _add_shipment(shipment, plan, client)
         for update, content in plan.publications:
             _publish_update(update, content, client, state)
@@ -83,7 +83,7 @@ def ship_updates(
             client.listen(POLL_SECONDS)
 
 
-def _add_shipment(shipment: Shipment, plan: Plan, client: BlockingClient) -> None:
+def _add_shipment(shipment: Shipment, plan: ShipPlan, client: BlockingClient) -> None:
     model = _fetch_model(plan.find_trial(), client, plan.state) if shipment.action == "promote" else shipment.model
     if shipment.action == "rollback":
         plan.add_rollback(model)
@@ -151,7 +151,7 @@ def _publish_update(update: Update, content: bytes, client: BlockingClient, stat
         raise UpdateError("the broker did not keep the update; use an account that may read and write update topics")
 
 
-def _clear_superseded(plan: Plan, client: BlockingClient) -> None:
+def _clear_superseded(plan: ShipPlan, client: BlockingClient) -> None:
     """Clear the superseded manifests with their chunks, and the older chunks of the topics that were published to."""
     published = {update.topic: update.content_topic for update, _ in plan.publications}
     for manifest_topic in plan.superseded.difference(published):

@@ -1,5 +1,6 @@
 """The parts of diagnosing many photos: listing them, naming their overlays, and spreading them over threads."""
 
+import hashlib
 import os
 import unicodedata
 from collections import Counter
@@ -13,7 +14,7 @@ from PIL import Image
 
 from edge.errors import PhotoError
 from edge.system.parallel import prefetch_map
-from edge.vision.photo import PhotoInput, describe_source, find_photos, load_pixels
+from edge.vision.photo import PhotoInput, describe_source, find_photos, load_pixels, open_photo
 
 _OVERLAY_SUFFIX = ".heatmap.jpg"
 _LOOK_AHEAD_PHOTOS = 64
@@ -30,6 +31,12 @@ class BatchItem(NamedTuple):
     source: str | None
     name: Path
     """What its overlay is named after: its path below the folder that was given."""
+
+    @property
+    def tag(self) -> bytes:
+        """Identifies the photo in its overlay's JPEG comment, without showing its path."""
+        path = os.path.realpath(self.photo) if isinstance(self.photo, str | os.PathLike) else ""
+        return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest().encode()
 
 
 def list_batch(photos: PhotoInput | Iterable[PhotoInput]) -> Iterator[BatchItem]:
@@ -77,8 +84,8 @@ def is_overlay_name(name: str) -> bool:
     return name.endswith(_OVERLAY_SUFFIX)
 
 
-def name_overlays(items: Iterable[BatchItem]) -> Iterator[BatchItem]:
-    """Give each item its overlay's name, numbered where two photos, such as `a.jpg` and `a.png`, would share one."""
+def name_overlays(items: Iterable[BatchItem], folder: Path) -> Iterator[BatchItem]:
+    """Give each item its overlay's name, numbered where another photo has that name, now or from an earlier run."""
     uses: Counter[str] = Counter()
     for item in items:
         if isinstance(item.photo, PhotoError):
@@ -86,11 +93,19 @@ def name_overlays(items: Iterable[BatchItem]) -> Iterator[BatchItem]:
             continue
         plain = stem = str(item.name.with_suffix(""))
         # A numbered name counts as used too, since a photo may be called `a.2.jpg`.
-        while uses[_fold_name(stem)]:
-            uses[_fold_name(plain)] += 1
+        while uses[_fold_name(stem)] or _belongs_to_another(folder / (stem + _OVERLAY_SUFFIX), item):
+            uses[_fold_name(plain)] = max(uses[_fold_name(plain)], 1) + 1
             stem = f"{plain}.{uses[_fold_name(plain)]}"
         uses[_fold_name(stem)] = 1
         yield item._replace(name=Path(stem + _OVERLAY_SUFFIX))
+
+
+def _belongs_to_another(overlay: Path, item: BatchItem) -> bool:
+    try:
+        with open_photo(overlay) as image:
+            return image.info.get("comment") != item.tag
+    except PhotoError:  # There is none, or only the remains of one.
+        return False
 
 
 def _fold_name(name: str) -> str:

@@ -93,7 +93,7 @@ class Diagnoser:
             try:
                 diagnosis = diagnoser.diagnose(item.photo, source=item.source, scan=scan)
                 if heatmaps is not None:
-                    _save_jpeg(_draw_marks(item.photo, diagnosis), Path(heatmaps, item.name))
+                    _save_jpeg(_draw_marks(item.photo, diagnosis), Path(heatmaps, item.name), item.tag)
                 return diagnosis
             except PhotoError as error:
                 return error
@@ -102,7 +102,7 @@ class Diagnoser:
 
         items = list_batch(photos)
         if heatmaps is not None:
-            items = name_overlays(items)
+            items = name_overlays(items, Path(heatmaps))
         return map_batch(diagnose_item, items, workers or count_cores())
 
     def mark(self, photo: PhotoInput, diagnosis: Diagnosis | None = None, *, scan: ScanSetting = "auto") -> Image.Image:
@@ -159,6 +159,6 @@ def _draw_marks(photo: PhotoInput, diagnosis: Diagnosis) -> Pixels:
     return draw_overlay(load_pixels(photo, at_least=OVERLAY_SIDE // 2), diagnosis)
 
 
-def _save_jpeg(pixels: Pixels, path: Path) -> None:
+def _save_jpeg(pixels: Pixels, path: Path, comment: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode_jpeg(pixels))
+    path.write_bytes(encode_jpeg(pixels, comment=comment))

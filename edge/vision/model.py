@@ -95,7 +95,7 @@ class Model:
         return Assessment(verdict, declined, reason, build_heatmap, placement.map_extent(builder.shape, builder.extent))
 
     def measure_tile_distance(self, tile: Inference) -> float:
-        """Return how unlike the crop a scan's tile is, as a multiple of the limit. Above 1 it does not show the crop."""
+        """Return how unlike the crop a scan's tile is, as a multiple of the limit for showing it."""
         task = self.card.task
         if task.background and judge(tile.outputs[LOGITS], task).status == "no_leaf":
             return math.inf

@@ -20,7 +20,7 @@ from edge.vision.model import Inference, Model
 from edge.vision.photo import Pixels
 from edge.vision.quality import find_quality_fault
 from edge.vision.runtime import HEATMAPS, LOGITS, POOLED
-from edge.vision.tiling import Box, centre_box, tile_frame, tile_shape
+from edge.vision.tiling import PixelBox, centre_box, tile_frame, tile_shape
 from edge.vision.verdict import judge, measure_margins
 
 _CELLS_PER_TILE = 7
@@ -64,7 +64,7 @@ class Survey:
 class Place:
     """A leaf-sized part of the frame that was looked at closely."""
 
-    box: Box
+    box: PixelBox
     view: Inference
     """The inference of the first view, which covers `box`."""
     logits: NDArray[np.float32]

@@ -12,7 +12,7 @@ from edge.vision.photo import Pixels, Size
 MAX_TILES = 2000
 
 
-class Box(NamedTuple):
+class PixelBox(NamedTuple):
     """A part of a frame, in pixels."""
 
     left: int
@@ -38,7 +38,7 @@ def tile_shape(frame: Pixels, size: Size, leaf_size: float) -> tuple[float, floa
     return min(size[0] * scale, frame.shape[1]), min(size[1] * scale, frame.shape[0])
 
 
-def tile_frame(frame: Pixels, shape: tuple[float, float]) -> list[list[Box]]:
+def tile_frame(frame: Pixels, shape: tuple[float, float]) -> list[list[PixelBox]]:
     """Divide the frame into rows of equal tiles, as near to `shape` as fills it. They grow if they are too many."""
     height, width = frame.shape[:2]
     columns = min(max(round(width / shape[0]), 1), width)
@@ -47,14 +47,14 @@ def tile_frame(frame: Pixels, shape: tuple[float, float]) -> list[list[Box]]:
         return tile_frame(frame, (shape[0] * 1.25, shape[1] * 1.25))
     across = np.linspace(0, width, columns + 1).astype(int).tolist()
     down = np.linspace(0, height, rows + 1).astype(int).tolist()
-    return [[Box(left, top, right, bottom) for left, right in pairwise(across)] for top, bottom in pairwise(down)]
+    return [[PixelBox(left, top, right, bottom) for left, right in pairwise(across)] for top, bottom in pairwise(down)]
 
 
-def centre_box(frame: Pixels, centre: tuple[float, float], shape: tuple[float, float]) -> Box:
+def centre_box(frame: Pixels, centre: tuple[float, float], shape: tuple[float, float]) -> PixelBox:
     """Return a box of this shape about `centre`, which is in fractions of the frame. It is moved to lie inside."""
     height, width = frame.shape[:2]
     box_width = min(max(round(shape[0]), 1), width)
     box_height = min(max(round(shape[1]), 1), height)
     left = min(max(round(centre[0] * width - box_width / 2), 0), width - box_width)
     top = min(max(round(centre[1] * height - box_height / 2), 0), height - box_height)
-    return Box(left, top, left + box_width, top + box_height)
+    return PixelBox(left, top, left + box_width, top + box_height)

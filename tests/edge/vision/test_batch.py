@@ -114,7 +114,7 @@ def test_a_bad_option_is_refused_before_any_work(options):
 @given(st.lists(st.sampled_from(["a.jpg", "A.png", "a.2.jpg", "a.3.jpg", "a.2.2.png", "row/a.jpg"]), max_size=12))
 @example(["a.2.jpg", "a.jpg", "a.png"])
 def test_no_two_photos_share_an_overlay(names):
-    items = name_overlays(BatchItem(name, name, Path(name)) for name in names)
+    items = name_overlays((BatchItem(name, name, Path(name)) for name in names), Path("no such folder"))
     assert len({str(item.name).lower() for item in items}) == len(names)
 
 
@@ -125,3 +125,11 @@ def test_an_unreadable_subfolder_gives_an_error_and_the_rest_go_on(leaves, tmp_p
         diagnosis, error = DIAGNOSER.diagnose_many(tmp_path)
     assert (diagnosis.status, type(error)) == ("healthy", PhotoError)
     assert "locked: Permission denied" in str(error)
+
+
+def test_a_later_run_replaces_only_the_overlay_of_the_same_photo(leaves, tmp_path):
+    for number, plot in enumerate(("north", "south", "north", "south")):
+        (tmp_path / plot).mkdir(exist_ok=True)
+        (tmp_path / plot / "a.jpg").write_bytes(encode_jpeg(leaves[number]))
+        list(DIAGNOSER.diagnose_many(tmp_path / plot, heatmaps=tmp_path / "marked"))
+    assert sorted(path.name for path in (tmp_path / "marked").iterdir()) == ["a.2.heatmap.jpg", "a.heatmap.jpg"]
