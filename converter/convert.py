@@ -11,10 +11,9 @@ from dataclasses import dataclass, replace
 
 from converter.checks.fit import add_checks, read_frames
 from converter.checks.limits import FieldReport
-from converter.checks.ood import MIN_FIELD_FRAMES
 from converter.edgetpu import EdgeTpuNetwork, check_graph, compile_network
 from converter.graph.to_tflite import to_flatbuffer
-from converter.importers.keras_file import from_keras_file
+from converter.importers.foreign import from_model_file
 from converter.importers.source import Source, from_run
 from converter.options import ConvertOptions, PruneSetting, parse_options
 from converter.pruning.channels import Pruner
@@ -25,9 +24,8 @@ from converter.quantization.finetune import fine_tune_int8, recover
 from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
 from converter.quantization.sensitivity import find_worst_layers
 from converter.report import ConversionReport, list_notes, suggest_remedies
-from converter.verify import Verification, compare, verify
+from converter.verify import Int8Logits, Verification, compare, count_declined, infer_gate_photos, infer_logits, verify
 from edge.config.models import Strictness
-from edge.errors import DataError
 from edge.system.files import atomic_write
 from edge.vision.card import Checks, ModelCard
 from edge.vision.diagnoser import Diagnoser
@@ -39,6 +37,7 @@ from trainer.data.cache import drop_unreadable
 from trainer.data.dataset import Dataset
 from trainer.data.duplicates import shares_photos
 from trainer.data.readers.layout import read_part
+from trainer.evaluation.metrics import Proportion
 from trainer.progress import print_progress
 
 AUTO_PRUNE_FRACTIONS: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
@@ -52,6 +51,7 @@ class Candidate:
 
     quantized: QuantizedGraph
     file: ModelFile
+    logits: Int8Logits
     verification: Verification
     fine_tuned: bool
     field_report: FieldReport | None = None
@@ -82,26 +82,26 @@ def convert(
     test: StrPath | None = None,
     edgetpu: bool = False,
     edgetpu_partial: bool = False,
-    field: StrPath | None = None,
     background: StrPath | None = None,
     crop: str | None = None,
     images: StrPath | None = None,
     credit: str | None = None,
     data: StrPath | None = None,
     val: StrPath | None = None,
-    labels: str | Sequence[str] | None = None,
+    labels: StrPath | Sequence[str] | None = None,
     input_range: str | None = None,
+    channel_order: str | None = None,
     size: int | Size | None = None,
     healthy: str | Sequence[str] | None = None,
     no_leaf: str | Sequence[str] | None = None,
 ) -> ConversionReport:
-    """Turn a training run, or your own `.keras` model, into a verified int8 model at `out`.
+    """Turn a training run, or another tool's model, into a verified int8 model at `out`.
 
     A model that loses too much against the float one is refused: nothing is written, and the report's `written`
     is False. A bad option, or a network that a device cannot run, raises `LeafedgeError`.
 
     Args:
-        network: A run's folder, or a `.keras` file.
+        network: A run's folder; or a `.keras`, `.h5` or `.tflite` file, a SavedModel, or Teachable Machine's export.
         out: The `.tflite` file to write.
         prune: The share of the multiply-adds to remove, up to 0.9, or "auto". None takes the recipe's.
         sparsity: The share of the weights to set to zero, up to 0.95, for a smaller download.
@@ -115,17 +115,17 @@ def convert(
         test: Labelled photos to report on. They decide nothing.
         edgetpu: Also compile for a Coral Edge TPU, into the same file.
         edgetpu_partial: The same, accepting that some operators stay on the CPU.
-        field: Unlabelled frames of the crop from your camera, so that they do not count as unfamiliar.
         background: Pictures without the crop, which are to be `no_leaf`.
         crop: The crop's name, for the model's card.
         images: The folder of a CSV's photos, if they are not beside it or in `images/`.
         credit: Whose photos these are, and their licence, for the model's card.
-        data: For a `.keras` file, its labelled photos.
-        val: For a `.keras` file, its validation photos.
-        labels: For a `.keras` file, its labels in the order of its outputs.
-        input_range: For a `.keras` file, the values it takes: "0,255" (the default), "0,1", "-1,1" or "imagenet".
-        size: For a `.keras` file that takes any size, the side or the (width, height) it was trained on.
-        healthy: For a `.keras` file, the labels that mean no disease, or "none", if their names do not say.
+        data: For another tool's model, its labelled photos.
+        val: For another tool's model, its validation photos.
+        labels: For another tool's model, its labels in the order of its outputs, or a text or JSON file of them.
+        input_range: For another tool's model, the values it takes: "0,255", "0,1", "-1,1", "imagenet" or "caffe".
+        channel_order: For another tool's model, "rgb" or "bgr". This and the two above are worked out if left out.
+        size: For another tool's model that takes any size, the side or the (width, height) it was trained on.
+        healthy: For another tool's model, the labels that mean no disease, or "none", if their names do not say.
         no_leaf: The same for the labels whose photos show no leaf.
     """
     return _run_stages(parse_options(locals()))
@@ -136,18 +136,21 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
     source = import_source(options)
     edgetpu_warnings = check_graph(source.graph, partial=options.edgetpu_partial) if options.edgetpu else []
     test_photos = _read_test_photos(source, options)
-    field_frames = read_frames(options.field)
     background_frames = read_frames(options.background)
-    if 0 < len(field_frames) < MIN_FIELD_FRAMES:
-        raise DataError(f"--field needs at least {MIN_FIELD_FRAMES} frames")
+    if source.graph.fragments:  # No gradient passes through them. The source's notes say what is left out.
+        options = replace(options, prune=0.0, sparsity=0.0, fine_tune=False)
 
     # Prune, sparsify, recover, equalise, quantize, fine-tune, add the checks and verify.
-    candidate = choose_candidate(source, options, field_frames, background_frames)
+    candidate = choose_candidate(source, options, background_frames)
     failures = [*source.suspected_mistakes, *candidate.failures]
     accepted = options.force or not failures
 
     # Record the accuracy in the card.
-    test = compare(Diagnoser(candidate.file), source, test_photos) if test_photos else None
+    test = None
+    if test_photos:
+        test = compare(
+            infer_logits(Diagnoser(candidate.file), test_photos), candidate.file.card.task, source, test_photos
+        )
     untouched = test_photos is not None and not shares_photos(test_photos, [source.train, source.val])
     measured = (test or candidate.verification.validation).to_measured(untouched=untouched, overridden=failures)
     file = candidate.file.with_card(measured=measured)
@@ -164,6 +167,7 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
 
     has_heatmaps = HEATMAPS in candidate.quantized.graph.outputs
     notes = [
+        *source.notes,
         *edgetpu_warnings,
         *(candidate.field_report.notes if candidate.field_report else []),
         *list_notes(file.card, has_heatmaps=has_heatmaps, tested=test is not None, untouched=untouched),
@@ -176,11 +180,12 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
         heatmaps=has_heatmaps,
         fine_tuned=candidate.fine_tuned,
         verification=candidate.verification,
+        declined=count_declined(file, source.val) if file.ood_detector else Proportion(0, 0),
         test=test,
         edgetpu=compiled,
         failures=failures,
         worst_layers=[] if candidate.passes else find_worst_layers(candidate.quantized, source),
-        advice=suggest_remedies(file.card, lost_accuracy=not candidate.passes, fine_tune=options.fine_tune)
+        advice=suggest_remedies(file.card, source, lost_accuracy=not candidate.passes, fine_tune=options.fine_tune)
         if failures
         else [],
         notes=notes,
@@ -188,17 +193,15 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
 
 
 def import_source(options: ConvertOptions) -> Source:
-    """Read the run or the Keras file as a float graph, with its labels and photos."""
-    if options.network.is_dir():
+    """Read the run or the model file as a float graph, with its labels and photos."""
+    if options.is_run:
         source = from_run(options.network)
     else:
-        source = from_keras_file(options.network, options.keras, images=options.images)
+        source = from_model_file(options.network, options.foreign, images=options.images)
     return replace(source, crop=options.crop or source.crop, credit=options.credit or source.credit)
 
 
-def choose_candidate(
-    source: Source, options: ConvertOptions, field: Sequence[Pixels], background: Sequence[Pixels]
-) -> Candidate:
+def choose_candidate(source: Source, options: ConvertOptions, background: Sequence[Pixels]) -> Candidate:
     """Build the candidate with the pruning that was asked for, or search for the most that passes."""
     prune = source.prune if options.prune is None else options.prune
     statistics = calibrate(source.graph, source.calibration_images)
@@ -208,10 +211,9 @@ def choose_candidate(
         candidate = build_candidate(source, statistics, pruner, options, fraction)
         if options.force or (candidate.passes and not source.suspected_mistakes):  # Otherwise it is sure to be refused.
             print_progress("Fitting the checks, and trying the model in the field")
-            file, report = add_checks(
-                candidate.quantized, candidate.file.card, source, field=field, background=background
-            )
-            return replace(candidate, file=file, verification=verify(file, source, options.budget), field_report=report)
+            file, report = add_checks(candidate.quantized, candidate.file.card, source, field=[], background=background)
+            verification = verify(file, candidate.logits, source, options.budget)
+            return replace(candidate, file=file, verification=verification, field_report=report)
         return candidate
 
     return find_most_pruned(build) if prune == "auto" else build(prune)
@@ -291,7 +293,8 @@ def _pack_and_verify(
         credit=source.credit,
     )
     file = ModelFile(to_flatbuffer(graph, quantized.scales, quantized.weights), card)
-    return Candidate(quantized, file, verify(file, source, options.budget), fine_tuned)
+    logits = infer_gate_photos(file, source)
+    return Candidate(quantized, file, logits, verify(file, logits, source, options.budget), fine_tuned)
 
 
 def _read_test_photos(source: Source, options: ConvertOptions) -> Dataset | None:

@@ -41,6 +41,8 @@ def check_graph(graph: Graph, *, partial: bool) -> list[str]:
     for node in graph.nodes.values():
         if node.op == "leaky_relu":
             unmappable.append(f"{node.name} is a leaky ReLU")
+        if node.op == "kept":
+            unmappable.append(f"{node.name} has operators that could not be rewritten in int8")
         if node.op == "mean" and graph[node.inputs[0]].cells >= _MAX_MEAN_CELLS:
             unmappable.append(f"{node.name} averages too large a map")
     if unmappable and not partial:

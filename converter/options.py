@@ -1,17 +1,24 @@
 """The options of a conversion, and the checks that turn a caller's values into them."""
 
+import os
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from converter.importers.keras_file import INPUT_RANGES, KerasOptions
+from converter.importers.foreign import ForeignOptions
+from converter.importers.formats import holds_model
+from converter.importers.input_format import CHANNEL_ORDERS, INPUT_RANGES
+from converter.importers.label_files import LABEL_FILE_SUFFIXES, LabelList, read_label_file
 from converter.verify import LossBudget
 from edge.config.models import Strictness
+from edge.config.strictness import parse_strictness
 from edge.errors import ConfigError
 from edge.vision.photo import Size
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text
 from trainer.recipes.schema import MAX_SIDE_PIXELS, MIN_SIDE_PIXELS
+from trainer.run import Run
 
 PruneSetting = float | Literal["auto"]
 
@@ -39,12 +46,18 @@ class ConvertOptions:
     test: Path | None
     edgetpu: bool
     edgetpu_partial: bool
-    field: Path | None
     background: Path | None
     crop: str | None
     images: Path | None
     credit: str | None
-    keras: KerasOptions
+    foreign: ForeignOptions
+
+    @property
+    def is_run(self) -> bool:
+        """Whether `network` is meant as a run's folder. For an unknown folder, `Run` says what it lacks."""
+        if not self.network.is_dir():
+            return False
+        return Run(self.network).exists() or not (self.foreign.data or holds_model(self.network))
 
 
 def parse_options(given: dict[str, Any]) -> ConvertOptions:
@@ -61,21 +74,21 @@ def parse_options(given: dict[str, Any]) -> ConvertOptions:
             recall=_parse_number("max_recall_loss", given["max_recall_loss"], maximum=100) / 100,
             disagreement=_parse_number("max_disagreement", given["max_disagreement"], maximum=100) / 100,
         ),
-        strictness=_parse_strictness(given["strictness"]),
+        strictness=parse_strictness(given["strictness"]),
         force=_parse_flag("force", given["force"]),
         test=_parse_optional_path("test", given["test"]),
         edgetpu=_parse_flag("edgetpu", given["edgetpu"]) or given["edgetpu_partial"],
         edgetpu_partial=_parse_flag("edgetpu_partial", given["edgetpu_partial"]),
-        field=_parse_optional_path("field", given["field"]),
         background=_parse_optional_path("background", given["background"]),
         crop=_parse_text("crop", given["crop"]),
         images=_parse_optional_path("images", given["images"]),
         credit=_parse_text("credit", given["credit"]),
-        keras=KerasOptions(
+        foreign=ForeignOptions(
             data=_parse_optional_path("data", given["data"]),
             val=_parse_optional_path("val", given["val"]),
-            labels=parse_labels(given["labels"], "labels"),
-            input_range=_parse_input_range(given["input_range"]),
+            labels=_parse_output_labels(given["labels"]),
+            input_range=_parse_choice("input_range", given["input_range"], INPUT_RANGES),
+            channel_order=_parse_choice("channel_order", given["channel_order"], CHANNEL_ORDERS),
             size=_parse_size(given["size"]),
             no_leaf=parse_labels(given["no_leaf"], "no_leaf"),
             healthy=parse_labels(given["healthy"], "healthy"),
@@ -83,18 +96,19 @@ def parse_options(given: dict[str, Any]) -> ConvertOptions:
     )
     if options.images and not options.images.is_dir():
         raise ConvertOptionError(f"images must be a folder, and {options.images} is a file")
-    _check_keras_options(options.network, options.keras)
+    _check_foreign_options(options)
     return options
 
 
-def _check_keras_options(network: Path, keras: KerasOptions) -> None:
-    if not network.is_dir():
-        if keras.data is None:
-            raise ConvertOptionError("give a run's folder, or a .keras file with its labelled photos: --data DATA")
+def _check_foreign_options(options: ConvertOptions) -> None:
+    if not options.is_run:
+        if options.foreign.data is None:
+            raise ConvertOptionError("give a run's folder, or a model file with its labelled photos: --data DATA")
         return
-    for option in fields(keras):
-        if getattr(keras, option.name):
-            raise ConvertOptionError(f"--{option.name.replace('_', '-')} is for a .keras file; a run brings its own")
+    for option in fields(options.foreign):
+        if getattr(options.foreign, option.name):
+            name = option.name.replace("_", "-")
+            raise ConvertOptionError(f"--{name} is for a model that another tool trained; a run brings its own")
 
 
 def _parse_optional_path(name: str, value: StrPath | None) -> Path | None:
@@ -124,13 +138,6 @@ def _parse_prune(value: object) -> PruneSetting | None:
     return _parse_number('prune, unless it is "auto",', value, maximum=_MAX_PRUNE)
 
 
-def _parse_strictness(value: Any) -> Strictness:
-    if value not in get_args(Strictness):
-        raise ConvertOptionError(f"strictness must be one of {', '.join(get_args(Strictness))}, not {value!r}")
-    strictness: Strictness = value
-    return strictness
-
-
 def _parse_epochs(value: Any) -> int | None:
     if value is None:
         return None
@@ -151,10 +158,21 @@ def _parse_text(name: str, value: object) -> str | None:
     return value
 
 
-def _parse_input_range(value: object) -> str | None:
-    if value is not None and not (isinstance(value, str) and value in INPUT_RANGES):
-        raise ConvertOptionError(f"input_range must be one of {', '.join(map(repr, INPUT_RANGES))}, not {value!r}")
+def _parse_choice(name: str, value: object, choices: Collection[str]) -> str | None:
+    if value is not None and not (isinstance(value, str) and value in choices):
+        raise ConvertOptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def _parse_output_labels(value: Any) -> LabelList | None:
+    """Return the labels themselves, or those in the file that is named instead."""
+    labels = [os.fspath(value)] if isinstance(value, os.PathLike) else parse_labels(value, "labels")
+    if labels is None:
+        return None
+    whole = ",".join(labels)  # A comma in a path has split it.
+    if whole.lower().endswith(LABEL_FILE_SUFFIXES) or isinstance(value, os.PathLike):
+        return read_label_file(parse_existing_path(whole, "labels"))
+    return LabelList("--labels", tuple(labels))
 
 
 def _parse_size(value: Any) -> Size | None:

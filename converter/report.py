@@ -7,9 +7,11 @@ from typing import Any
 import msgspec
 
 from converter.edgetpu import EdgeTpuNetwork
+from converter.importers.source import Source
 from converter.verify import Comparison, Verification
 from edge.system.text_table import format_table
 from edge.vision.card import ONLY_ALARMS, ModelCard
+from trainer.evaluation.metrics import Proportion
 
 _MAX_WORST_LABELS = 3
 _MARK_DESCRIPTIONS = {"lesions": "Marked by the lesion map", "grad_cam": "Marked by Grad-CAM", "none": "Not marked"}
@@ -29,6 +31,8 @@ class ConversionReport:
     """Whether the model makes heat maps."""
     fine_tuned: bool
     verification: Verification
+    declined: Proportion
+    """The validation photos that the device would not answer. Accuracy is counted before any is declined."""
     test: Comparison | None
     edgetpu: EdgeTpuNetwork | None
     failures: list[str]
@@ -65,7 +69,7 @@ class ConversionReport:
             "validation": _comparison_to_dict(verification.validation),
             "test": _comparison_to_dict(self.test) if self.test else None,
             "agreement": verification.agreement.to_dict(),
-            "declined": verification.declined.to_dict(),
+            "declined": self.declined.to_dict(),
             "failures": self.failures,
             "worst_labels": self.worst_labels,
             "worst_layers": self.worst_layers,
@@ -102,8 +106,8 @@ class ConversionReport:
     def _other_rows(self) -> list[tuple[str, str]]:
         verification = self.verification
         rows = [("Same answer as float", f"{verification.agreement} on training and validation photos")]
-        if verification.declined.total:
-            rows.append(("Declined", f"{verification.declined} of validation photos"))
+        if self.declined.total:
+            rows.append(("Declined", f"{self.declined} of validation photos"))
         for kind, description in _MARK_DESCRIPTIONS.items():
             if labels := [label for label, marks in self.card.marks.items() if marks == kind]:
                 rows.append((description, ", ".join(labels)))
@@ -144,17 +148,19 @@ class ConversionReport:
         return [*lines, "What to try:", *(f"  - {step}" for step in self.advice)]
 
 
-def suggest_remedies(card: ModelCard, *, lost_accuracy: bool, fine_tune: bool) -> list[str]:
+def suggest_remedies(card: ModelCard, source: Source, *, lost_accuracy: bool, fine_tune: bool) -> list[str]:
     """List what to try for a model that failed. Unless converting lost accuracy, the float model is at fault."""
     remedies = []
     if not lost_accuracy:
-        remedies.append("check the photos' labels; for a .keras file, check --labels and --input-range too")
+        remedies.append(
+            "check the photos' labels; for another tool's model, check --labels, --input-range and --channel-order"
+        )
     if card.pruned:
         remedies.append("prune less, or let --prune auto find how much")
     if card.sparsity:
         remedies.append("lower --sparsity")
     if lost_accuracy:
-        if not fine_tune:
+        if not fine_tune and not source.graph.fragments:
             remedies.append("leave out --no-fine-tune")
         if card.pruned or card.sparsity or fine_tune:
             remedies.append("recover for longer with a larger --epochs")

@@ -3,20 +3,27 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from converter.importers.source import Source
-from edge.vision.card import MeasuredAccuracy
+from edge.errors import ModelError
+from edge.vision.card import MeasuredAccuracy, Task
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.model_file import ModelFile
-from edge.vision.runtime import LOGITS, Coverage
+from edge.vision.photo import Pixels
+from edge.vision.runtime import LOGITS, Coverage, Runtime
 from trainer.data.dataset import Dataset
 from trainer.evaluation.metrics import Proportion, Tally, tally_logits
 
 _ALWAYS_ALLOWED_LOST_PHOTOS = 2
 """On a small validation set, one or two photos near a boundary fall either way."""
 _TIMED_RUNS = 50
+_BUILTIN_KERNEL_PHOTOS = 4
+_MAX_KERNEL_DIFFERENCE_STEPS = 16
+"""Of the logits' 255. The two sets of kernels round differently, which moves a logit by a few."""
 _INPUT_CAST = ("QUANTIZE",)
 """The one operator that XNNPACK may leave out: it turns the uint8 picture into int8."""
 
@@ -74,37 +81,83 @@ class Verification:
     validation: Comparison
     agreement: Proportion
     """The answers that match the float model's, over training and validation photos."""
-    declined: Proportion
-    """The validation photos that the device would not answer. Accuracy is counted before any is declined."""
     coverage: Coverage
     milliseconds: float
     failures: list[str]
 
 
-def verify(file: ModelFile, source: Source, budget: LossBudget) -> Verification:
-    """Load the file as a device would, and measure it. Raises `ModelError` if LiteRT cannot load it."""
-    diagnoser = Diagnoser(ModelFile.from_bytes(file.to_bytes()))
-    validation = compare(diagnoser, source, source.val)
-    training = compare(diagnoser, source, source.train_sample)
-    counts = (validation.agreement, training.agreement)
+class Int8Logits(NamedTuple):
+    """An int8 file's logits for the photos of the gate. Adding the checks to the file leaves them as they are."""
+
+    validation: NDArray[np.float32]
+    training: NDArray[np.float32]
+
+
+def infer_gate_photos(file: ModelFile, source: Source) -> Int8Logits:
+    """Run the file through the device's own code. Raises `ModelError` if LiteRT cannot load it."""
+    diagnoser = Diagnoser(file)
+    return Int8Logits(infer_logits(diagnoser, source.val), infer_logits(diagnoser, source.train_sample))
+
+
+def verify(file: ModelFile, logits: Int8Logits, source: Source, budget: LossBudget) -> Verification:
+    """Judge the file's logits with its own thresholds, then load it as a device would and check how it runs."""
+    task = file.card.task
+    validation = compare(logits.validation, task, source, source.val)
+    counts = (validation.agreement, compare(logits.training, task, source, source.train_sample).agreement)
     agreement = Proportion(sum(count.right for count in counts), sum(count.total for count in counts))
     failures = check_budget(validation, agreement, budget)
+    if source.quantized_logits is not None:
+        before = tally_logits(source.quantized_logits, source.val.targets, source.task).accuracy_count
+        after = validation.int8_tally.accuracy_count
+        if _is_over_budget(before, after, budget.accuracy):
+            failures.append(f"accuracy fell from the quantized model's own {before} to {after}")
 
-    coverage = diagnoser.runtime.coverage()
-    if coverage.partitions != 1 or coverage.left_out not in ((), _INPUT_CAST):
+    runtime = Diagnoser(ModelFile.from_bytes(file.to_bytes())).runtime
+    coverage = runtime.coverage()
+    if not source.graph.fragments and (coverage.partitions != 1 or coverage.left_out not in ((), _INPUT_CAST)):
         left_out = ", ".join(sorted(set(coverage.left_out)))
         failures.append(f"XNNPACK runs it in {coverage.partitions} parts, and leaves out {left_out}")
-
-    statuses = [diagnoser.diagnose(photo).status for photo in source.val.photos] if file.ood_detector else []
-    declined = Proportion(sum(status not in ("healthy", "diseased") for status in statuses), len(statuses))
-    return Verification(validation, agreement, declined, coverage, _time_inference_ms(diagnoser), failures)
+    failures += check_builtin_kernels(file.network, runtime, source.calibration_images[:_BUILTIN_KERNEL_PHOTOS])
+    return Verification(validation, agreement, coverage, _time_inference_ms(runtime), failures)
 
 
-def compare(diagnoser: Diagnoser, source: Source, photos: Dataset) -> Comparison:
-    int8_logits = np.stack([diagnoser.infer(photo)[LOGITS] for photo in photos.photos])
+def check_builtin_kernels(network: bytes, with_xnnpack: Runtime, images: Pixels) -> list[str]:
+    """Return a failure if LiteRT's built-in kernels refuse the network, or give other logits than XNNPACK.
+
+    They run it on 32-bit boards, and wherever XNNPACK does not start.
+    """
+
+    def run(runtime: Runtime, image: Pixels) -> NDArray[np.float32]:
+        runtime.input()[:] = image
+        return runtime.run()[LOGITS]
+
+    try:
+        builtin = Runtime(network, xnnpack=False)
+        differences = [np.abs(run(builtin, image) - run(with_xnnpack, image)).mean() for image in images]
+    except (ModelError, RuntimeError) as error:
+        return [f"LiteRT's built-in kernels, which 32-bit boards use, refuse it: {' '.join(str(error).split())}"]
+    step, _ = builtin.output_details[LOGITS]["quantization"]
+    if np.mean(differences) > _MAX_KERNEL_DIFFERENCE_STEPS * step:
+        return ["LiteRT's built-in kernels, which 32-bit boards use, give other logits than XNNPACK"]
+    return []
+
+
+def count_declined(file: ModelFile, photos: Dataset) -> Proportion:
+    """Count the photos that a device would not answer."""
+    diagnoser = Diagnoser(file)
+    statuses = [diagnoser.diagnose(photo).status for photo in photos.photos]
+    return Proportion(sum(status not in ("healthy", "diseased") for status in statuses), len(statuses))
+
+
+def infer_logits(diagnoser: Diagnoser, photos: Dataset) -> NDArray[np.float32]:
+    return np.stack([diagnoser.infer(photo)[LOGITS] for photo in photos.photos])
+
+
+def compare(int8_logits: NDArray[np.float32], task: Task, source: Source, photos: Dataset) -> Comparison:
+    """Set an int8 file's logits for these photos, which `task` gives their meaning, beside the float model's."""
     return Comparison(
         float_tally=tally_logits(source.float_logits(photos), photos.targets, source.task),
-        int8_tally=tally_logits(int8_logits, photos.targets, diagnoser.card.task),
+        int8_tally=tally_logits(int8_logits, photos.targets, task),
     )
 
 
@@ -133,10 +186,10 @@ def _format_points(share: float) -> str:
     return "1 point" if share == 0.01 else f"{share * 100:g} points"
 
 
-def _time_inference_ms(diagnoser: Diagnoser) -> float:
+def _time_inference_ms(runtime: Runtime) -> float:
     seconds = []
     for _ in range(_TIMED_RUNS):
         started = time.perf_counter()
-        diagnoser.runtime.run()
+        runtime.run()
         seconds.append(time.perf_counter() - started)
     return float(np.median(seconds)) * 1000

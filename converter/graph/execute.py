@@ -36,6 +36,15 @@ def apply_node(
             x = tf.concat(inputs, axis=-1)
         case "pad":
             x = tf.pad(x, ((0, 0), *node.padding, (0, 0)))
+        case "crop":
+            top, left = node.corner
+            x = x[:, top : top + node.shape[0], left : left + node.shape[1]]
+        case "resize":
+            x = tf.image.resize(x, node.shape[:2])
+        case "cell_gain":
+            x = x * node.gains.astype(np.float32)
+        case "kept" if node.fragment:
+            x = tf.reshape(tf.numpy_function(node.fragment.run, [x], tf.float32), (-1, *node.shape))
         case "sigmoid":
             x = tf.sigmoid(x)
         case "tanh":
@@ -84,11 +93,13 @@ def _convolve(node: Node, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> t
     if node.is_affine:
         return x * tf.reshape(kernel, [-1]) + bias
     padding = "VALID"
-    if node.padding == same_padding(x.shape[1:], node.window, node.stride):
+    if node.padding == same_padding(x.shape[1:], node.span, node.stride):
         padding = "SAME"
     elif node.padding != NO_PADDING:
         x = tf.pad(x, ((0, 0), *node.padding, (0, 0)))
     if node.op == "conv":
-        return tf.nn.bias_add(tf.nn.conv2d(x, kernel, node.stride, padding), bias)
+        return tf.nn.bias_add(tf.nn.conv2d(x, kernel, node.stride, padding, dilations=node.dilation), bias)
     kernel = tf.transpose(kernel, (0, 1, 3, 2))
-    return tf.nn.bias_add(tf.nn.depthwise_conv2d(x, kernel, (1, *node.stride, 1), padding), bias)
+    return tf.nn.bias_add(
+        tf.nn.depthwise_conv2d(x, kernel, (1, *node.stride, 1), padding, dilations=node.dilation), bias
+    )

@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from converter.graph.fragment import Fragment
 from edge.vision.photo import Size
 from edge.vision.runtime import INPUT, OUTPUTS
 
@@ -26,9 +27,13 @@ Op = Literal[
     "max_pool",
     "concat",
     "pad",
+    "crop",
+    "resize",
+    "cell_gain",
     "sigmoid",
     "tanh",
     "leaky_relu",
+    "kept",
 ]
 Floats = NDArray[np.floating]
 Pair = tuple[int, int]
@@ -66,6 +71,18 @@ class Node:
     """The activation: ReLU, ReLU6 and the hard sigmoid all end in a clip."""
     slope: float = 0.0
     """The negative slope of a leaky ReLU."""
+    dilation: Pair = (1, 1)
+    corner: Pair = (0, 0)
+    """The row and the column at which a crop starts."""
+    gains: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    """(height, width, 1): the constant by which a `cell_gain` multiplies each cell."""
+    fragment: Fragment | None = field(default=None, repr=False)
+    """The operators of a `kept` node, which stay as their file had them. No gradient passes through them."""
+
+    @property
+    def span(self) -> Pair:
+        """The rows and columns that the window covers once it is dilated."""
+        return (self.window[0] - 1) * self.dilation[0] + 1, (self.window[1] - 1) * self.dilation[1] + 1
 
     @property
     def weighted(self) -> bool:
@@ -124,6 +141,11 @@ class Graph:
         return [node for node in self.nodes.values() if node.weighted]
 
     @property
+    def fragments(self) -> list[Fragment]:
+        """The parts that could not be rewritten. A graph that has any cannot be pruned or trained."""
+        return [node.fragment for node in self.nodes.values() if node.fragment]
+
+    @property
     def input_size(self) -> Size:
         return self[INPUT].shape[1], self[INPUT].shape[0]
 
@@ -131,14 +153,16 @@ class Graph:
     def multiply_adds(self) -> int:
         return sum(node.kernel.size * node.cells for node in self.weighted_nodes)
 
-    def stride(self, name: str) -> Pair:
+    def stride(self, name: str) -> tuple[float, float]:
         """Return how many input pixels apart a tensor's cells are, down and across."""
         node = self[name]
-        down = across = 1
+        down = across = 1.0
         while node.inputs:
-            down *= node.stride[0]
-            across *= node.stride[1]
-            node = self[node.inputs[0]]
+            source = self[node.inputs[0]]
+            rescales = node.op in ("resize", "kept")
+            down *= source.shape[0] / node.shape[0] if rescales else node.stride[0]
+            across *= source.shape[1] / node.shape[1] if rescales else node.stride[1]
+            node = source
         return down, across
 
     def with_nodes(self, nodes: Iterable[Node]) -> "Graph":

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from converter.graph.ir import NO_CLIP, NO_PADDING, RELU, UNIT_CLIP, Clip, Graph, Node
-from edge.vision.runtime import HEATMAPS, LOGITS
+from edge.vision.runtime import HEATMAPS, INPUT, LOGITS
 
 _Rule = Callable[[Graph, Node], Graph | None]
 """Returns the graph rewritten at one node, or None if the rule does not apply there."""
@@ -16,6 +16,7 @@ def rewrite(graph: Graph) -> Graph:
     """Apply every rewrite to a freshly imported graph."""
     graph = fold_into_producers(graph)
     graph = _apply_everywhere(graph, _fold_affine_into_readers)
+    graph = _apply_everywhere(graph, _fold_colour_mixing_into_readers)
     # Padding is folded after that, since an offset can only be folded into a convolution that does not pad.
     graph = _apply_everywhere(graph, _fold_padding_into_readers)
     return _add_heatmaps(graph)
@@ -77,6 +78,24 @@ def _fold_affine_into_readers(graph: Graph, node: Node) -> Graph | None:
         replace(
             reader,
             kernel=reader.kernel * reader.per_input(node.kernel.ravel()),
+            bias=reader.bias + reader.constant_response(reader.kernel, node.bias),
+        )
+        for reader in readers
+    ).without(node.name)
+
+
+def _fold_colour_mixing_into_readers(graph: Graph, node: Node) -> Graph | None:
+    """Fold a linear 1x1 convolution of the input, such as a change of channel order, into the convolutions after it."""
+    readers = graph.readers[node.name]
+    is_pointwise = node.op == "conv" and node.window == node.stride == (1, 1) and node.clip == NO_CLIP
+    if not (is_pointwise and node.inputs == (INPUT,) and readers):
+        return None
+    if not all(reader.op == "conv" and (reader.padding == NO_PADDING or not node.bias.any()) for reader in readers):
+        return None
+    return graph.with_nodes(
+        replace(
+            reader,
+            kernel=node.kernel[0, 0] @ reader.kernel,
             bias=reader.bias + reader.constant_response(reader.kernel, node.bias),
         )
         for reader in readers

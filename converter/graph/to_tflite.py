@@ -6,18 +6,18 @@ lacks, so the file is written directly, through LiteRT's own schema classes.
 
 from typing import Any
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from converter.graph.flatbuffer import FlatbufferWriter
+from converter.graph.fragment import Fragment
 from converter.graph.int8 import Int8Weights, Scale, Scales
 from converter.graph.ir import NO_PADDING, RELU6, Graph, Node, Padding, same_padding
 from edge.vision.runtime import INPUT, LOGITS, POOLED
 
-_INT8_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "QUANTIZE": 1, "RESHAPE": 1}
+_INT8_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "QUANTIZE": 1, "RESHAPE": 1, "RESIZE_BILINEAR": 3}
 """The first version of each operator that takes int8. For every other operator it is 2."""
-_ALIGNMENT_BYTES = 16
 
 
 def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Int8Weights]) -> bytes:
@@ -25,71 +25,35 @@ def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Int8Weights])
 
     Tensors keep their nodes' names.
     """
-    writer = _SubgraphWriter(graph, scales, weights)
-    image = writer.add_tensor(f"{INPUT}_uint8", graph[INPUT].shape, Scale(1.0, 0), np.uint8)
-    for node in graph.nodes.values():
-        writer.add_node(node, image)
-    outputs = {}
-    for name in graph.outputs:
-        is_vector = name in (LOGITS, POOLED)
-        outputs[name] = writer.add_flatten(graph[name]) if is_vector else writer.tensor_indices[name]
-    signature = schema.SignatureDefT(
-        signatureKey="serving_default",
-        inputs=[schema.TensorMapT(name=INPUT, tensorIndex=image)],
-        outputs=[schema.TensorMapT(name=name, tensorIndex=index) for name, index in outputs.items()],
-    )
-    subgraph = schema.SubGraphT(
-        tensors=writer.tensors,
-        inputs=[image],
-        outputs=list(outputs.values()),
-        operators=writer.operators,
-        name="main",
-    )
-    model = schema.ModelT(
-        version=3,
-        description="leafedge",
-        operatorCodes=[_operator_code(name) for name in writer.opcode_indices],
-        subgraphs=[subgraph],
-        buffers=writer.buffers,
-        signatureDefs=[signature],
-    )
-    builder = _DeduplicatingBuilder()
-    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+    return _GraphWriter(graph, scales, weights).write()
 
 
-class _DeduplicatingBuilder(flatbuffers.Builder):
-    """Aligns arrays, and writes equal ones only once: the all-zero zero points alone are a sixth of a MobileNet."""
-
-    def __init__(self) -> None:
-        super().__init__(1 << 20)
-        self._written: dict[tuple[str, bytes], int] = {}
-
-    def CreateNumpyVector(self, array: NDArray) -> int:
-        key = (array.dtype.str, array.tobytes())
-        if key not in self._written:
-            self.Prep(_ALIGNMENT_BYTES, array.nbytes)
-            self._written[key] = super().CreateNumpyVector(array)
-        return self._written[key]
-
-
-class _SubgraphWriter:
-    """Collects a subgraph's tensors, operators and buffers. The methods that add a tensor return its index."""
+class _GraphWriter:
+    """Writes each node as one operator or a few. The methods that add a tensor return its index."""
 
     def __init__(self, graph: Graph, scales: Scales, weights: dict[str, Int8Weights]) -> None:
         self._graph = graph
         self._scales = scales
         self._weights = weights
-        self.tensors: list[Any] = []
-        self.operators: list[Any] = []
-        self.buffers = [schema.BufferT()]
-        self.opcode_indices: dict[str, int] = {}
-        self.tensor_indices: dict[str, int] = {}
+        self._file = FlatbufferWriter()
+        self._indices: dict[str, int] = {}
 
-    def add_node(self, node: Node, image: int) -> None:
-        inputs = [self.tensor_indices[name] for name in node.inputs] or [image]
-        output = self.add_tensor(node.name, node.shape, self._scales[node.name])
-        self.tensor_indices[node.name] = output
+    def write(self) -> bytes:
+        graph = self._graph
+        image = self._add_tensor(f"{INPUT}_uint8", graph[INPUT].shape, Scale(1.0, 0), np.uint8)
+        for node in graph.nodes.values():
+            self._add_node(node, image)
+        outputs = {name: self._indices[name] for name in graph.outputs}
+        for name in outputs:
+            if name in (LOGITS, POOLED):
+                outputs[name] = self._add_reshape(graph[name], (graph[name].channels,))
+        return self._file.to_bytes({INPUT: image}, outputs)
+
+    def _add_node(self, node: Node, image: int) -> None:
+        inputs = [self._indices[name] for name in node.inputs] or [image]
+        output = self._add_tensor(node.name, node.shape, self._scales[node.name])
+        self._indices[node.name] = output
+        constant = self._file.add_constant
         fused = {"fusedActivationFunction": _fused_activation(node)}
         strides = {"strideH": node.stride[0], "strideW": node.stride[1]}
         match node.op:
@@ -98,29 +62,42 @@ class _SubgraphWriter:
             case "conv" | "depthwise":
                 padding, inputs = self._pad_input(node, inputs)
                 inputs += self._add_weights(node)
+                dilation = {"dilationHFactor": node.dilation[0], "dilationWFactor": node.dilation[1]}
+                options = {"padding": padding, **strides, **dilation, **fused}
                 if node.op == "conv":
-                    self._add_operator("CONV_2D", inputs, output, "Conv2D", padding=padding, **strides, **fused)
+                    self._add_operator("CONV_2D", inputs, output, "Conv2D", **options)
                 else:
-                    options = {"padding": padding, "depthMultiplier": 1, **strides, **fused}
+                    options["depthMultiplier"] = 1
                     self._add_operator("DEPTHWISE_CONV_2D", inputs, output, "DepthwiseConv2D", **options)
             case "add" | "mul":
                 self._add_operator(node.op.upper(), inputs, output, node.op.title(), **fused)
+            case "cell_gain":
+                self._add_operator("MUL", [*inputs, self._add_gains(node)], output, "Mul")
             case "mean":
-                self._add_operator("MEAN", [*inputs, self._add_constant([1, 2])], output, "Reducer", keepDims=True)
+                self._add_operator("MEAN", [*inputs, constant([1, 2])], output, "Reducer", keepDims=True)
             case "max_pool":
                 padding = schema.Padding.VALID if node.padding == NO_PADDING else schema.Padding.SAME
                 window = {"filterHeight": node.window[0], "filterWidth": node.window[1]}
                 self._add_operator("MAX_POOL_2D", inputs, output, "Pool2D", padding=padding, **window, **strides)
             case "concat":
+                inputs = [self._requantize(name, self._scales[node.name]) for name in node.inputs]
                 self._add_operator("CONCATENATION", inputs, output, "Concatenation", axis=3)
             case "pad":
                 self._add_pad(inputs, output, node.padding)
+            case "crop":
+                inputs += [constant([0, *node.corner, 0]), constant([1, *node.shape])]
+                self._add_operator("SLICE", inputs, output, "Slice")
+            case "resize":
+                inputs.append(constant(node.shape[:2]))
+                self._add_operator("RESIZE_BILINEAR", inputs, output, "ResizeBilinear", halfPixelCenters=True)
             case "sigmoid":
                 self._add_operator("LOGISTIC", inputs, output)
             case "tanh":
                 self._add_operator("TANH", inputs, output)
             case "leaky_relu":
                 self._add_operator("LEAKY_RELU", inputs, output, "LeakyRelu", alpha=node.slope)
+            case "kept" if node.fragment:
+                self._add_fragment(node, node.fragment, output)
 
     def _pad_input(self, node: Node, inputs: list[int]) -> tuple[int, list[int]]:
         """Return a convolution's padding mode and inputs, after adding a PAD operator if neither mode fits.
@@ -128,7 +105,7 @@ class _SubgraphWriter:
         That costs nothing, since XNNPACK merges a PAD back into its reader.
         """
         source = self._graph[node.inputs[0]]
-        if node.padding == same_padding(source.shape, node.window, node.stride):
+        if node.padding == same_padding(source.shape, node.span, node.stride):
             return schema.Padding.SAME, inputs
         if node.padding == NO_PADDING:
             return schema.Padding.VALID, inputs
@@ -137,12 +114,12 @@ class _SubgraphWriter:
             source.shape[1] + sum(node.padding[1]),
             source.channels,
         )
-        output = self.add_tensor(f"{node.name}/pad", shape, self._scales[source.name])
+        output = self._add_tensor(f"{node.name}/pad", shape, self._scales[source.name])
         self._add_pad(inputs, output, node.padding)
         return schema.Padding.VALID, [output]
 
     def _add_pad(self, inputs: list[int], output: int, padding: Padding) -> None:
-        self._add_operator("PAD", [*inputs, self._add_constant([(0, 0), *padding, (0, 0)])], output, "Pad")
+        self._add_operator("PAD", [*inputs, self._file.add_constant([(0, 0), *padding, (0, 0)])], output, "Pad")
 
     def _add_weights(self, node: Node) -> list[int]:
         weights = self._weights[node.name]
@@ -151,45 +128,49 @@ class _SubgraphWriter:
         channel_axis = order.index(3)
         bias_steps = weights.steps * np.float32(self._scales[node.inputs[0]].step)
         return [
-            self._add_constant(
+            self._file.add_constant(
                 weights.kernel.transpose(order), np.int8, _quantization_parameters(weights.steps, 0, channel_axis)
             ),
-            self._add_constant(weights.bias, np.int32, _quantization_parameters(bias_steps, 0)),
+            self._file.add_constant(weights.bias, np.int32, _quantization_parameters(bias_steps, 0)),
         ]
 
-    def add_flatten(self, node: Node) -> int:
-        output = self.add_tensor(f"{node.name}/flat", (node.channels,), self._scales[node.name])
-        self._add_operator("RESHAPE", [self.tensor_indices[node.name], self._add_constant([1, node.channels])], output)
+    def _add_gains(self, node: Node) -> int:
+        steps_to_one = 255 // node.gains.max()  # Most cells have a gain of 1, which is then exact.
+        gains = np.round(node.gains[None] * steps_to_one) - 128
+        return self._file.add_constant(gains, np.int8, _quantization_parameters([1 / steps_to_one], -128))
+
+    def _requantize(self, name: str, scale: Scale) -> int:
+        """Return a node's tensor on `scale`, which takes an operator if the node has a fixed scale of its own."""
+        if self._scales[name] == scale:
+            return self._indices[name]
+        output = self._add_tensor(f"{name}/requantized", self._graph[name].shape, scale)
+        self._add_operator("QUANTIZE", [self._indices[name]], output)
         return output
 
-    def add_tensor(self, name: str, shape: tuple[int, ...], scale: Scale, dtype: type = np.int8) -> int:
-        quantization = _quantization_parameters([scale.step], scale.zero_point)
-        self.tensors.append(
-            schema.TensorT(shape=[1, *shape], type=_tensor_type(dtype), name=name, quantization=quantization)
+    def _add_fragment(self, node: Node, fragment: Fragment, output: int) -> None:
+        """Leave int8 for the fragment's operators, and come back to it after them."""
+        real = self._file.add_tensor(f"{node.name}/input", fragment.input.shape, np.float32)
+        self._add_operator(
+            "DEQUANTIZE", [self._add_reshape(self._graph[node.inputs[0]], fragment.input.shape[1:])], real
         )
-        return len(self.tensors) - 1
+        result = fragment.write(self._file, real)
+        if fragment.output.shape[1:] != node.shape:
+            flat, result = result, self._file.add_tensor(f"{node.name}/output", (1, *node.shape), np.float32)
+            self._add_operator("RESHAPE", [flat, self._file.add_constant([1, *node.shape])], result)
+        self._add_operator("QUANTIZE", [result], output)
 
-    def _add_constant(self, values: ArrayLike, dtype: type = np.int32, quantization: Any = None) -> int:
-        array: NDArray = np.ascontiguousarray(values, dtype)
-        self.tensors.append(
-            schema.TensorT(
-                shape=list(array.shape),
-                type=_tensor_type(dtype),
-                buffer=len(self.buffers),
-                name=f"c{len(self.buffers)}",
-                quantization=quantization,
-            )
-        )
-        self.buffers.append(schema.BufferT(data=array.ravel().view(np.uint8)))
-        return len(self.tensors) - 1
+    def _add_reshape(self, node: Node, shape: tuple[int, ...]) -> int:
+        if shape == node.shape:
+            return self._indices[node.name]
+        output = self._add_tensor(f"{node.name}/flat", shape, self._scales[node.name])
+        self._add_operator("RESHAPE", [self._indices[node.name], self._file.add_constant([1, *shape])], output)
+        return output
+
+    def _add_tensor(self, name: str, shape: tuple[int, ...], scale: Scale, dtype: type = np.int8) -> int:
+        return self._file.add_tensor(name, (1, *shape), dtype, _quantization_parameters([scale.step], scale.zero_point))
 
     def _add_operator(self, code: str, inputs: list[int], output: int, options: str = "", **settings: Any) -> None:
-        index = self.opcode_indices.setdefault(code, len(self.opcode_indices))
-        operator = schema.OperatorT(opcodeIndex=index, inputs=inputs, outputs=[output])
-        if options:
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{options}Options")
-            operator.builtinOptions = getattr(schema, f"{options}OptionsT")(**settings)
-        self.operators.append(operator)
+        self._file.add_operator(code, _INT8_VERSIONS.get(code, 2), inputs, output, options, **settings)
 
 
 def _fused_activation(node: Node) -> int:
@@ -203,12 +184,3 @@ def _quantization_parameters(steps: ArrayLike, zero_point: int, axis: int = 0) -
     scale = np.asarray(steps, np.float32)
     zero_points = np.full(len(scale), zero_point, np.int64)
     return schema.QuantizationParametersT(scale=scale, zeroPoint=zero_points, quantizedDimension=axis)
-
-
-def _tensor_type(dtype: type) -> int:
-    return int(getattr(schema.TensorType, np.dtype(dtype).name.upper()))
-
-
-def _operator_code(name: str) -> Any:
-    code = getattr(schema.BuiltinOperator, name)
-    return schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code, version=_INT8_VERSIONS.get(name, 2))

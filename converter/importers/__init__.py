@@ -1,1 +1,1 @@
-"""Reading a training run or a Keras file as the source of a conversion."""
+"""Reading a training run, or another tool's model, as the source of a conversion."""

@@ -1,147 +1,150 @@
-"""Importing a user's own `.keras` classifier, and checking it for a wrong label order or input range."""
+"""Loading a `.keras` or `.h5` file of any Keras release as data, and handing it to TensorFlow's converter."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import json
+import re
+import tempfile
+import warnings
+from collections import Counter
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
+import h5py
 
-from converter.graph.ir import Graph
-from converter.graph.rewrite import rewrite
-from converter.importers.keras_graph import UnsupportedNetworkError, from_keras
-from converter.importers.source import (
-    CLEAR_ACCURACY_GAP,
-    Source,
-    build_device_graph,
-    describe_chance_level,
-    measure_balanced_accuracy,
-    predict_logits,
-)
-from edge.errors import DataError, ModelError
-from edge.vision.card import Task
+from converter.importers.keras_config import Config, build_model
+from converter.importers.limits import MAX_FILE_BYTES, check_weight_count
+from converter.importers.tensorflow_converter import convert_to_tflite
+from converter.importers.tflite_file import choose_input_size
+from edge.errors import LeafedgeError, ModelError
+from edge.system.stderr import mute_stderr
 from edge.vision.photo import Size
-from edge.vision.runtime import HEATMAPS, LOGITS
-from trainer.backend import keras
-from trainer.data.cache import drop_unreadable
-from trainer.data.dataset import Dataset
-from trainer.data.healthy import build_task
-from trainer.data.readers.layout import guess_crop_name, read_training_data
-from trainer.evaluation.calibration import calibrate_task
-from trainer.evaluation.metrics import tally_logits
-from trainer.networks.keras_file import load_keras
-from trainer.networks.parts import IMAGENET_DEVIATION, IMAGENET_MEAN
+from trainer.backend import keras, tf
+from trainer.networks.keras_file import describe_keras_error
 
-INPUT_RANGES: dict[str, tuple[NDArray | float, NDArray | float]] = {
-    "0,255": (1.0, 0.0),
-    "0,1": (1 / 255, 0.0),
-    "-1,1": (1 / 127.5, -1.0),
-    "imagenet": (1 / IMAGENET_DEVIATION, -IMAGENET_MEAN / IMAGENET_DEVIATION),
-}
-"""The scale and the offset that take a pixel into each range."""
-_DEFAULT_INPUT_RANGE = "0,255"
-_VALIDATION_SHARE = 0.2
-_MAX_TRIAL_PHOTOS = 120
+CONFIG_MEMBER = "config.json"
+WEIGHTS_MEMBER = "model.weights.h5"
+_METADATA_MEMBER = "metadata.json"
+_KERAS_2_13_LAYERS = "_layer_checkpoint_dependencies"
 
 
-@dataclass(frozen=True, kw_only=True)
-class KerasOptions:
-    """What a `.keras` file does not say about itself, though a run does."""
-
-    data: Path | None
-    val: Path | None
-    labels: Sequence[str] | None
-    """In the order of the model's outputs. The default is the data's own order."""
-    input_range: str | None
-    size: Size | None
-    healthy: Sequence[str] | None
-    no_leaf: Sequence[str] | None = None
-
-
-def from_keras_file(path: Path, options: KerasOptions, *, images: Path | None = None) -> Source:
-    """Import a `.keras` file, and calibrate its confidence on the validation photos. `options.data` is needed."""
-    assert options.data is not None
-    input_range = options.input_range or _DEFAULT_INPUT_RANGE
-    train, val = read_training_data(options.data, options.val, share=_VALIDATION_SHARE, seed=0, images=images)
-    labels = options.labels or train.labels
-    train = drop_unreadable(train).relabel(labels)
-    val = drop_unreadable(val).relabel(labels)
-    model = _fix_input_size(load_keras(path), options.size)
-    task = build_task(train, options.healthy, options.no_leaf)
-    try:
-        graph = _ensure_one_logit_per_label(build_device_graph(model, val.photos, *INPUT_RANGES[input_range]), task)
-    except UnsupportedNetworkError as error:
+def keras_to_tflite(path: Path, size: Size | None) -> bytes:
+    """Convert an HDF5 file, or an unpacked `.keras` archive, to a float `.tflite` that takes one picture."""
+    model = load_foreign_keras(path)
+    if len(model.inputs) != 1 or len(model.outputs) != 1:
         raise ModelError(
-            f"{path} is unfit for a device: {error}. Train an edge network with `leafedge train`"
-        ) from None
-
-    mistakes = _find_mistakes(model, graph, task, train.sample(_MAX_TRIAL_PHOTOS), input_range)
-    task = calibrate_task(task, predict_logits(graph, val.photos), val.targets)
-    crop = guess_crop_name(options.data)
-    return Source(graph, task, train, val, network=model.name, crop=crop, suspected_mistakes=tuple(mistakes))
-
-
-def _fix_input_size(model: keras.Model, size: Size | None) -> keras.Model:
-    shape = getattr(model, "input_shape", None)
-    if not isinstance(shape, tuple) or len(shape) != 4 or shape[3] != 3:
-        raise ModelError(f"the model must take RGB pictures shaped (height, width, 3), not {shape}")
-    _, height, width, _ = shape
-    if height is not None and width is not None:
-        if size not in (None, (width, height)):
-            raise ModelError(f"the model only takes {width}x{height} pictures; leave --size out")
-        return model
-    if size is None:
-        raise ModelError("the model takes pictures of any size; give the one it was trained on, as in --size 224")
-    return keras.Sequential([keras.Input((size[1], size[0], 3)), model], name=model.name)
-
-
-def _ensure_one_logit_per_label(graph: Graph, task: Task) -> Graph:
-    """Split a single logit into two. A two-class model often ends in one sigmoid, which stands for its second label."""
-    logit_count = graph[LOGITS].channels
-    if logit_count == len(task.labels):
-        return graph
-    head = graph[graph.outputs[-1]]
-    is_binary = logit_count == 1 and len(task.labels) == 2 and not task.multi_label
-    if not is_binary or head.op != "conv":
-        raise DataError(
-            f"the model has {logit_count} outputs, but there are {len(task.labels)} labels ({', '.join(task.labels)}); "
-            "list all of its labels, in order, with --labels"
+            f"a classifier has one input and one output, and it has {len(model.inputs)} and {len(model.outputs)}"
         )
-    halves = np.array([-0.5, 0.5])
-    graph = graph.with_nodes([replace(head, kernel=head.kernel * halves, bias=head.bias * halves)])
-    outputs = (graph[name] for name in (LOGITS, HEATMAPS) if name in graph.nodes)
-    return graph.with_nodes(replace(node, shape=(*node.shape[:2], 2)) for node in outputs)
+    shape = tuple(model.inputs[0].shape)
+    width, height = choose_input_size(shape, size or _find_resizing(model, shape))
+    forward = tf.function(lambda image: model(image, training=False), autograph=False)
+    picture = tf.TensorSpec((1, height, width, shape[3]))
+    return convert_to_tflite(
+        lambda: tf.lite.TFLiteConverter.from_concrete_functions([forward.get_concrete_function(picture)])
+    )
 
 
-def _find_mistakes(model: keras.Model, graph: Graph, task: Task, photos: Dataset, input_range: str) -> list[str]:
-    """Describe each sign that the labels or the input range are wrong, with the setting that does better."""
-    logits = predict_logits(graph, photos.photos)
-    accuracy = measure_balanced_accuracy(logits, photos, task)
-    mistakes = []
-
-    if problem := describe_chance_level(logits, photos, task):
-        mistakes.append(f"{problem}, which is how a wrong label order (--labels) or input range (--input-range) shows")
-
-    order = _find_best_label_order(logits, photos, task)
-    if measure_balanced_accuracy(logits[:, np.argsort(order)], photos, task) > accuracy + CLEAR_ACCURACY_GAP:
-        names = ",".join(task.labels[index] for index in order)
-        mistakes.append(f"the labels look out of order: the model does far better with --labels {names}")
-
-    for name, (scale, offset) in INPUT_RANGES.items():
-        if name != input_range and accuracy < 1 - CLEAR_ACCURACY_GAP:
-            other = _ensure_one_logit_per_label(rewrite(from_keras(model, scale=scale, offset=offset)), task)
-            if (
-                measure_balanced_accuracy(predict_logits(other, photos.photos), photos, task)
-                > accuracy + CLEAR_ACCURACY_GAP
-            ):
-                mistakes.append(f"the input range looks wrong: the model does far better with --input-range={name}")
-    return mistakes
+def load_foreign_keras(path: Path) -> Any:
+    """Load a model with the library that saved it, which is `tf_keras` for Keras 2."""
+    version = "of an unknown release"
+    try:
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # They tell the model's author how to write newer Keras.
+            config, version, weights = (_read_archive if path.is_dir() else _read_hdf5)(path, Path(scratch))
+            model = build_model(config, keras if version.startswith("3") else import_keras_2())
+            model.load_weights(weights)
+            check_weight_count(model.count_params())
+            return model
+    except LeafedgeError:
+        raise
+    except Exception as error:  # Keras and h5py report a bad file with many types.
+        raise ModelError(f"this model of Keras {version} cannot be loaded: {describe_keras_error(error)}") from None
 
 
-def _find_best_label_order(logits: NDArray, photos: Dataset, task: Task) -> NDArray[np.intp]:
-    """Match each output with the label that it follows most closely, by the Hungarian method."""
-    scores = tally_logits(logits, photos.targets, task).scores
-    covariance = (scores - scores.mean(axis=0)).T @ photos.targets
-    _, labels = linear_sum_assignment(covariance, maximize=True)
-    return np.asarray(labels)
+def import_keras_2() -> ModuleType:
+    """Import `tf_keras`, which takes a second that only its own files should cost."""
+    with mute_stderr():
+        import tf_keras
+
+    library: ModuleType = tf_keras
+    return library
+
+
+def _find_resizing(model: Any, shape: tuple[int | None, ...]) -> Size | None:
+    """Return the size to which a model that takes any size first resizes its picture, if it does."""
+    while layers := [layer for layer in getattr(model, "layers", ()) if type(layer).__name__ != "InputLayer"]:
+        model = layers[0]
+    return (model.width, model.height) if None in shape[1:] and type(model).__name__ == "Resizing" else None
+
+
+def _read_archive(folder: Path, scratch: Path) -> tuple[Config, str, Path]:
+    """Return the config, the Keras release, and a checked copy of the weights."""
+    copy = scratch / WEIGHTS_MEMBER
+    with h5py.File(folder / WEIGHTS_MEMBER) as source, h5py.File(copy, "w") as target:
+        _copy_hdf5(source, target)
+        _renumber_layers(target)
+    version = json.loads((folder / _METADATA_MEMBER).read_bytes())["keras_version"]
+    return json.loads((folder / CONFIG_MEMBER).read_bytes()), version, copy
+
+
+def _read_hdf5(path: Path, scratch: Path) -> tuple[Config, str, Path]:
+    copy = scratch / "model.h5"
+    with h5py.File(path) as source, h5py.File(copy, "w") as target:
+        if "model_config" not in source.attrs:
+            raise ModelError("it holds weights but no model; save the whole model with model.save('model.keras')")
+        _copy_hdf5(source, target)
+        version = source.attrs.get("keras_version", "2")
+        return (
+            json.loads(source.attrs["model_config"]),
+            version.decode() if isinstance(version, bytes) else version,
+            copy,
+        )
+
+
+def _copy_hdf5(source: h5py.File, target: h5py.File) -> None:
+    """Copy the weights, refusing any that HDF5 would fetch from another file.
+
+    Keras on Windows wrote paths with backslashes, which become groups here.
+    """
+    total_bytes = 0
+
+    def copy(name: str, link: object) -> None:
+        nonlocal total_bytes
+        item = source[name] if isinstance(link, h5py.HardLink) else None
+        if item is None or (isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)):
+            raise ModelError(f"its weight {name} points to another place, and only what a model file holds is read")
+        path = name.replace("\\", "/")
+        if path.startswith("optimizer"):
+            return
+        if isinstance(item, h5py.Group):
+            target.require_group(path).attrs.update(item.attrs)
+            return
+        total_bytes += item.nbytes
+        if total_bytes > MAX_FILE_BYTES:
+            raise ModelError(f"its weights are over {MAX_FILE_BYTES >> 20} MB, too large for a device")
+        target[path] = item[()]
+
+    links: list[tuple[str, object]] = []
+    source.visititems_links(lambda name, link: links.append((name, link)))
+    for name, link in links:
+        copy(name, link)
+
+
+def _renumber_layers(group: h5py.Group) -> None:
+    """Rename Keras 2.13's lists of layers, which count each layer twice, as every later release names them."""
+    if _KERAS_2_13_LAYERS in group:
+        layers = group.require_group("layers")
+        counts: Counter[str] = Counter()
+        for kind, _, name in sorted(map(_split_layer_name, group[_KERAS_2_13_LAYERS])):
+            new_name = f"{kind}_{counts[kind]}" if counts[kind] else kind
+            counts[kind] += 1
+            if new_name not in layers:
+                group.move(f"{_KERAS_2_13_LAYERS}/{name}", f"layers/{new_name}")
+        del group[_KERAS_2_13_LAYERS]
+    for item in group.values():
+        if isinstance(item, h5py.Group):
+            _renumber_layers(item)
+
+
+def _split_layer_name(name: str) -> tuple[str, int, str]:
+    match = re.fullmatch(r"(.+)_(\d+)", name)
+    return (match[1], int(match[2]), name) if match else (name, 0, name)

@@ -9,10 +9,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from converter.graph.builder import UnsupportedNetworkError
 from converter.graph.execute import compute_outputs, compute_tensor
 from converter.graph.ir import Graph
 from converter.graph.rewrite import rewrite
-from converter.importers.keras_graph import UnsupportedNetworkError, from_keras
+from converter.importers.keras_graph import from_keras
+from converter.importers.limits import check_multiply_adds, check_weight_count
 from edge.errors import ModelError
 from edge.system.parallel import prefetch_map
 from edge.vision.card import Task
@@ -23,17 +25,15 @@ from trainer.backend import keras
 from trainer.data.dataset import Dataset
 from trainer.data.loader import load_inference_batches
 from trainer.evaluation.metrics import tally_logits
-from trainer.evaluation.predict import make_predictor
+from trainer.evaluation.predict import Predictor, make_predictor
 from trainer.networks.keras_file import load_keras
 from trainer.recipes.preprocess import Preprocess
 from trainer.recipes.schema import Augment
 from trainer.run import Run
 
-_MAX_WEIGHTS = 12_000_000
-_MAX_MULTIPLY_ADDS = 16_000_000_000
 _MAX_AGREEMENT_PHOTOS = 1000
 _MAX_CALIBRATION_PHOTOS = 200
-_IMPORT_CHECK_PHOTOS = 4
+IMPORT_CHECK_PHOTOS = 4
 CLEAR_ACCURACY_GAP = 0.1
 
 
@@ -56,7 +56,12 @@ class Source:
     """The recipe's pruning, which `--prune` overrides."""
     suspected_mistakes: tuple[str, ...] = ()
     """Signs that the float model learnt nothing, or has the wrong labels or input range. Each is a failed check."""
-    _logits_cache: dict[Dataset, NDArray[np.float32]] = field(default_factory=dict, init=False, repr=False)
+    notes: tuple[str, ...] = ()
+    """What the import worked out or left out, for the report."""
+    quantized_logits: NDArray[np.floating] | None = None
+    """If the model came quantized, its own logits for the validation photos. The gate compares with them too."""
+    _logits_cache: dict[tuple[Graph, Dataset], NDArray[np.float32]] = field(default_factory=dict, repr=False)
+    """Copies that `replace` makes share it."""
 
     @property
     def framing(self) -> Framing:
@@ -91,9 +96,14 @@ class Source:
 
     def float_logits(self, photos: Dataset) -> NDArray[np.float32]:
         """Return the float model's logits, which are computed once for each set of photos."""
-        if photos not in self._logits_cache:
-            self._logits_cache[photos] = predict_logits(self.graph, photos.photos, self.fit)
-        return self._logits_cache[photos]
+        key = (self.graph, photos)
+        if key not in self._logits_cache:
+            self._logits_cache[key] = self._predict_files(photos.photos)
+        return self._logits_cache[key]
+
+    @cached_property
+    def _predict_files(self) -> Predictor:
+        return make_predictor(lambda images, **_: compute_outputs(self.graph, images)[LOGITS][:, 0, 0], self.framing)
 
 
 def from_run(folder: Path) -> Source:
@@ -105,7 +115,7 @@ def from_run(folder: Path) -> Source:
     try:
         if recipe.prepare != Preprocess():
             raise UnsupportedNetworkError("it filters photos first (`prepare`), which a device does not")
-        graph = build_device_graph(load_keras(run.model), val.photos)
+        graph = _build_device_graph(load_keras(run.model), val.photos)
     except UnsupportedNetworkError as error:
         raise ModelError(
             f"{recipe.network} is unfit for a device: {error}. "
@@ -128,36 +138,17 @@ def from_run(folder: Path) -> Source:
     return source
 
 
-def predict_logits(graph: Graph, photos: Sequence[Path], fit: Fit = "stretch") -> NDArray[np.float32]:
-    """Run the graph in float on photo files, and return a row of logits for each."""
-    predict = make_predictor(
-        lambda images, **_: compute_outputs(graph, images)[LOGITS][:, 0, 0], Framing(graph.input_size, fit)
-    )
-    return predict(photos)
-
-
-def build_device_graph(
-    model: keras.Model, photos: Sequence[Path], scale: NDArray | float = 1.0, offset: NDArray | float = 0.0
-) -> Graph:
-    """Import and rewrite a model that takes `pixel * scale + offset`, and check on a few photos that it matches Keras.
+def _build_device_graph(model: keras.Model, photos: Sequence[Path]) -> Graph:
+    """Import and rewrite a run's model, and check on a few photos that it matches Keras.
 
     Raises `UnsupportedNetworkError` if it does not, or if it is too large for a device.
     """
-    if model.count_params() > _MAX_WEIGHTS:
-        raise UnsupportedNetworkError(f"it has {model.count_params():,} weights, and the limit is {_MAX_WEIGHTS:,}")
-    graph = rewrite(from_keras(model, scale=scale, offset=offset))
-    if graph.multiply_adds > _MAX_MULTIPLY_ADDS:
-        raise UnsupportedNetworkError(
-            f"it takes {graph.multiply_adds:,} multiply-adds, and the limit is {_MAX_MULTIPLY_ADDS:,}"
-        )
-    if graph[LOGITS].cells > 1:
-        raise UnsupportedNetworkError("it does not end in one score for each label")
-    (images,) = load_inference_batches(photos[:_IMPORT_CHECK_PHOTOS], Framing(graph.input_size, "stretch"))
-    expected = np.reshape(model((images * scale + offset).astype(np.float32), training=False), (len(images), -1))
-    logits = compute_outputs(graph, images)[LOGITS][:, 0, 0]
-    # The graph ends in logits, where the model may go on to a softmax or a sigmoid.
-    endings = (logits, keras.ops.softmax(logits), keras.ops.sigmoid(logits))
-    if not any(np.allclose(ending, expected, rtol=0.01, atol=0.01) for ending in endings):
+    check_weight_count(model.count_params())
+    graph = rewrite(from_keras(model))
+    check_multiply_adds(graph)
+    (images,) = load_inference_batches(photos[:IMPORT_CHECK_PHOTOS], Framing(graph.input_size, "stretch"))
+    expected = model(images.astype(np.float32), training=False)
+    if not np.allclose(compute_outputs(graph, images)[LOGITS][:, 0, 0], expected, rtol=0.01, atol=0.01):
         raise UnsupportedNetworkError("it uses a layer in a way that the converter does not reproduce")
     return graph
 

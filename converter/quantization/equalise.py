@@ -63,11 +63,13 @@ def _tied_inputs(node: Node) -> Sequence[str]:
 
 
 def _find_unscalable_channels(graph: Graph, ids: ChannelIds, count: int) -> NDArray[np.bool_]:
-    """Find the channels whose exact values matter: at the graph's ends, in gates, and in ReLU6, sigmoid or tanh."""
+    """Find the channels whose exact values matter: at the graph's ends, in gates and kept parts, and in most curves."""
     names = [INPUT, *graph.outputs]
     for node in graph.nodes.values():
         if node.clip not in (NO_CLIP, RELU) or node.op in ("sigmoid", "tanh"):
             names.append(node.name)
+        if node.op == "kept":
+            names += [node.name, *node.inputs]
         if node.op == "mul":
             names.append(node.inputs[1])
         if node.op == "add" and graph[node.inputs[1]].channels != node.channels:

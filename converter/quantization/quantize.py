@@ -10,6 +10,7 @@ from converter.graph.ir import UNIT_CLIP, Floats, Graph, Node
 from converter.quantization.calibrate import Statistics
 
 _FIXED_RANGES = {"input": (0.0, 255.0), "sigmoid": (0.0, 255 / 256), "tanh": (-1.0, 127 / 128)}
+_MOVING_OPS = ("concat", "max_pool", "pad", "crop", "resize")
 _HEADROOM_FACTOR = 1.15
 _CLIPPED_PHOTO_SHARE = 0.1
 """The share of photos whose few largest values are clipped, for finer steps on all the rest."""
@@ -31,16 +32,25 @@ class QuantizedGraph:
 def choose_scales(graph: Graph, statistics: Statistics) -> Scales:
     """Choose each tensor's scale from its range over the calibration photos.
 
-    An operator that only moves values cannot rescale them, so it shares one scale with its inputs.
+    An operator that only moves values cannot rescale them, so it shares one scale with its inputs. Some operators have
+    a fixed scale, which a concatenation cannot share: the file requantizes such an input.
     """
+    fixed: dict[str, tuple[float, float]] = {}
     sharing = DisjointSet(graph.nodes)
     for node in graph.nodes.values():
-        if node.op in ("concat", "max_pool", "pad"):
+        if node.op in _FIXED_RANGES:
+            fixed[node.name] = _FIXED_RANGES[node.op]
+        elif node.clip == UNIT_CLIP:  # TFLite has no such activation: the range itself does the clipping.
+            fixed[node.name] = UNIT_CLIP
+        elif node.op in _MOVING_OPS:
             for name in node.inputs:
-                sharing.merge(node.name, name)
+                if name not in fixed:
+                    sharing.merge(node.name, name)
+                elif node.op != "concat":
+                    fixed[node.name] = fixed[name]
     scales: Scales = {}
     for names in sharing.subsets():
-        ranges = np.array([_choose_range(graph, graph[name], statistics) for name in names])
+        ranges = np.array([fixed.get(name) or _choose_range(graph, graph[name], statistics) for name in names])
         scales |= dict.fromkeys(names, Scale.from_range(ranges[:, 0].min(), ranges[:, 1].max()))
     return scales
 
@@ -68,10 +78,6 @@ def round_weights(graph: Graph, scales: Scales, statistics: Statistics | None) -
 
 
 def _choose_range(graph: Graph, node: Node, statistics: Statistics) -> tuple[float, float]:
-    if node.op in _FIXED_RANGES:
-        return _FIXED_RANGES[node.op]
-    if node.clip == UNIT_CLIP:  # TFLite has no such activation: the range itself does the clipping.
-        return UNIT_CLIP
     channels = statistics[node.name]
     lows, highs = channels.lows.min(axis=1), channels.highs.max(axis=1)
     if node.name in graph.outputs or node.cells == 1:  # A clipped heat map would have a flat top, and no peak.

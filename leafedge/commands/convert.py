@@ -16,8 +16,16 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
     return "auto" if text.lower() == "auto" else click.FloatRange(0, 0.9)(text, option, context)
 
 
+def _refuse_field(_context: click.Context, _option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        raise click.UsageError(
+            "--field was removed, because it made a model answer pictures that it cannot judge; label some of "
+            "the frames, run `leafedge train FIELD --from RUN --unlabelled PHOTOS`, and convert the new run"
+        )
+
+
 @click.command()
-@click.argument("network", type=options.EXISTING_PATH, metavar="RUN_OR_KERAS_FILE")
+@click.argument("network", type=options.EXISTING_PATH, metavar="RUN_OR_MODEL")
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .tflite to write.")
 @click.option(
     "--prune",
@@ -56,12 +64,7 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 )
 @click.option("--edgetpu", is_flag=True, help="Also compile for a Coral Edge TPU, into the same file.")
 @click.option("--edgetpu-partial", is_flag=True, help="The same, accepting that some operators stay on the CPU.")
-@click.option(
-    "--field",
-    type=options.EXISTING_PATH,
-    metavar="DIR",
-    help="Unlabelled frames of the crop from your camera, so that they do not count as unfamiliar.",
-)
+@click.option("--field", hidden=True, expose_value=False, callback=_refuse_field)
 @click.option(
     "--background",
     type=options.EXISTING_PATH,
@@ -72,19 +75,27 @@ def _parse_prune(context: click.Context, option: click.Parameter, text: str | No
 @options.images
 @options.credit
 @options.as_json
-@click.option("--data", type=options.EXISTING_PATH, help="For a .keras file: its labelled photos.")
-@click.option("--val", type=options.EXISTING_PATH, metavar="DATA", help="For a .keras file: its validation photos.")
-@options.labels(help="For a .keras file: its labels, in the order of its outputs.  [default: sorted]")
+@click.option("--data", type=options.EXISTING_PATH, help="For another tool's model: its labelled photos.")
+@click.option("--val", type=options.EXISTING_PATH, metavar="DATA", help="For such a model: its validation photos.")
+@options.labels(help="For such a model: its labels in the order of its outputs, or a text or JSON file of them.")
 @click.option(
     "--input-range",
-    type=click.Choice(["0,255", "0,1", "-1,1", "imagenet"]),
-    help="For a .keras file: the values it takes.  [default: 0,255]",
+    type=click.Choice(["0,255", "0,1", "-1,1", "imagenet", "caffe"]),
+    help="For such a model: the values it takes.",
+)
+@click.option(
+    "--channel-order",
+    type=click.Choice(["rgb", "bgr"], case_sensitive=False),
+    help="For such a model: bgr if it was trained on pictures from OpenCV.",
 )
 @options.size
 @options.healthy
 @options.no_leaf
 def convert(network: Path, as_json: bool, **settings: Any) -> None:
-    """Turn a training run, or your own .keras model, into a verified int8 model.
+    """Turn a training run, or another tool's model, into a verified int8 model.
+
+    That model may be a .keras, .h5 or .tflite file, a SavedModel, or Teachable Machine's export. Its input range,
+    channel order and label order are worked out from the photos in --data, unless you give them.
 
     Nothing is written, and the exit status is 1, if the file loses too much against the float model.
     """

@@ -9,6 +9,7 @@ from converter.graph.rewrite import rewrite
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.keras_graph import from_keras
 from converter.quantization.quantize import choose_scales, round_weights
+from converter.verify import check_builtin_kernels
 from edge.vision.runtime import Coverage, Runtime
 from trainer.backend import keras
 
@@ -67,6 +68,13 @@ BLOCKS = {
     "uneven_padding": lambda x: layers.Conv2D(32, 3, 2)(layers.ZeroPadding2D(((2, 0), (1, 1)))(x)),
     "norm_after_relu": lambda x: conv(layers.BatchNormalization()(layers.ReLU()(x)), kernel=3),
     "separable": lambda x: layers.SeparableConv2D(48, 3, activation="tanh")(layers.LeakyReLU(0.2)(x)),
+    "dilation_and_groups": lambda x: conv(
+        layers.DepthwiseConv2D(3, depth_multiplier=2, dilation_rate=2)(conv(x, kernel=3, dilation_rate=2)), groups=4
+    ),
+    "padded_average": lambda x: conv(layers.AveragePooling2D(3, 2, "same")(x)),
+    "fixed_scales_joined": lambda x: conv(
+        layers.Concatenate()([conv(x), *(conv(x, activation=name) for name in ("sigmoid", "tanh", "hard_sigmoid"))])
+    ),
     "dropout": lambda x: layers.SpatialDropout2D(0.5)(layers.RandomFlip()(x)),
 }
 
@@ -104,9 +112,11 @@ class Int8Result(NamedTuple):
 
 
 def run_in_int8(graph, statistics):
-    """Quantize the graph, and run it with LiteRT on `IMAGES`."""
+    """Quantize the graph, and run it with LiteRT on `IMAGES`. The built-in kernels must take it too."""
     scales = choose_scales(graph, statistics)
-    runtime = Runtime(to_flatbuffer(graph, scales, round_weights(graph, scales, statistics)))
+    network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics))
+    runtime = Runtime(network)
+    assert check_builtin_kernels(network, runtime, IMAGES[:2]) == []
     rows = []
     for image in IMAGES:
         runtime.input()[:] = image

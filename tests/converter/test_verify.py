@@ -1,8 +1,14 @@
 import numpy as np
 import pytest
 
-from converter.verify import Comparison, LossBudget, check_budget
+from converter.graph.int8 import Scale
+from converter.graph.to_tflite import to_flatbuffer
+from converter.quantization.quantize import choose_scales, round_weights
+from converter.verify import Comparison, LossBudget, check_budget, check_builtin_kernels
 from edge.vision.card import Task
+from edge.vision.runtime import Runtime
+from tests.converter.conftest import build_small_network
+from tests.converter.networks import IMAGES
 from trainer.evaluation.metrics import Proportion, tally_logits
 
 TASK = Task(labels=("common", "rare"))
@@ -38,3 +44,12 @@ def test_the_budget_is_in_points_but_never_under_two_photos(sizes, losses, expec
 def test_poor_agreement_fails_even_at_equal_accuracy():
     assert list_failures(20, 5, agreement=(950, 1000)) == []
     assert "match the float model" in list_failures(20, 5, agreement=(949, 1000))[0]
+
+
+def test_a_file_that_only_xnnpack_takes_fails():
+    _, graph, statistics = build_small_network("swish")
+    scales = choose_scales(graph, statistics)
+    scales |= {name: Scale.from_range(-1, 2) for name, node in graph.nodes.items() if node.op == "sigmoid"}
+    network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics))
+    (failure,) = check_builtin_kernels(network, Runtime(network), IMAGES[:1])
+    assert "built-in kernels" in failure

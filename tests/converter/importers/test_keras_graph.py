@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from converter.graph.builder import UnsupportedNetworkError
 from converter.graph.execute import compute_outputs
-from converter.importers.keras_graph import UnsupportedNetworkError, from_keras
+from converter.importers.keras_graph import from_keras
 from tests.converter.networks import build_model, import_graph, layers, make_images, randomise_weights
 from trainer.backend import keras
 
@@ -28,8 +29,6 @@ def test_a_nested_keras_application_is_read_exactly(application):
     [
         layers.LayerNormalization(name="odd"),
         layers.Activation("gelu", name="odd"),
-        layers.Conv2D(32, 3, dilation_rate=2, name="odd"),
-        layers.AveragePooling2D(3, 1, "same", name="odd"),
     ],
 )
 def test_a_layer_without_an_int8_form_is_named(layer):
