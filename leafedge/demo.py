@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from amqtt.broker import Broker
 from amqtt.session import Session
@@ -147,7 +148,7 @@ async def _run_devices(
     runs: list[asyncio.Future[int]] = []
     *rest, first = daemons = [Daemon(config) for config in (*others, first_bed)]
     with ThreadPoolExecutor(len(daemons)) as pool:
-        stopping = asyncio.ensure_future(stopped.wait())
+        stopping: asyncio.Future[Any] = asyncio.ensure_future(stopped.wait())
         try:
             # They start one at a time, because loading a model mutes the whole process's standard error.
             for daemon, config in zip(rest, others, strict=True):

@@ -17,6 +17,7 @@ MAX_RECENT_ALERTS = 50
 """How many of a device's alerts are held in memory, and so may appear on its card."""
 DISEASE_EVENTS = ("confirmed", "spreading")
 """These say that a disease is present, and only they can be marked as treated."""
+_ENDING_EVENTS = ("cleared", "ended")
 
 AlertMark = Literal["seen", "treated"]
 
@@ -37,31 +38,49 @@ def find_current_alerts(
     pictures have shown lately, of which it is wrong to say that they are no longer seen.
     """
     current = []
-    cleared_since: set[str] = set()
+    ended_since: set[str] = set()
     found_since: set[str] = set()
     reported_since: set[tuple[str, str]] = set()
     for marked in alerts:
         alert = marked.alert
-        later_health = health if health and not _predates(health, alert) else None
         # An alert that names no disease is about the device, and has the one subject "".
         subjects = list(alert.labels or ("",))
         if marked.mark != "treated":
             subjects = [subject for subject in subjects if (alert.event_type, subject) not in reported_since]
         if alert.event_type in DISEASE_EVENTS:
-            subjects = [label for label in subjects if label not in cleared_since]
-            if later_health:
-                subjects = [label for label in subjects if label in later_health.diseases]
+            subjects = [label for label in subjects if label not in ended_since]
             found_since.update(alert.labels)
-        elif alert.event_type == "cleared":
-            present = {*found_since, *suspected, *(later_health.diseases if later_health else ())}
+        elif alert.event_type in _ENDING_EVENTS:
+            present = {*found_since, *suspected} if alert.event_type == "cleared" else found_since
             subjects = [label for label in subjects if label not in present]
-            cleared_since.update(alert.labels)
-        elif later_health and not later_health.blind:
-            subjects = []
+            ended_since.update(alert.labels)
+        if health and not _predates(health, alert):
+            subjects = [subject for subject in subjects if _agrees(health, alert, subject)]
         reported_since.update((alert.event_type, subject) for subject in alert.labels or ("",))
         if subjects and marked.mark != "seen":
             current.append(marked._replace(alert=replace(alert, labels=tuple(filter(None, subjects)))))
     return current
+
+
+def name_event(alert: Alert) -> str:
+    """Return the name under which the language files word an alert. For two events, that depends on the reason."""
+    return f"{alert.event_type}_{alert.reason}" if alert.event_type in ("ended", "check") else alert.event_type
+
+
+def is_urgent(alert: Alert) -> bool:
+    """Return whether an alert should sound. Good news does not, nor does the result of the farmer's own correction."""
+    return alert.event_type != "cleared" and alert.reason not in ("withdrawn", "restored")
+
+
+def _agrees(health: Health, alert: Alert, label: str) -> bool:
+    """Return whether the health bears out what an alert said of one disease. It cannot contradict an unknown event."""
+    if alert.event_type in DISEASE_EVENTS:
+        return label in health.diseases
+    if alert.event_type in _ENDING_EVENTS:
+        return label not in health.diseases
+    if alert.event_type == "check":
+        return label in health.suspected if label else "view" in health.faults
+    return health.blind or alert.event_type != "blind"
 
 
 def _predates(health: Health, alert: Alert) -> bool:

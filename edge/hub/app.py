@@ -8,6 +8,7 @@ from typing import Any
 from edge.config.device import HubConfig
 from edge.config.hub import ALL_INTERFACES
 from edge.hub.backfill import Backfill
+from edge.hub.corrections import CorrectionSender
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, TrackedDevice
 from edge.hub.ingest import Ingest
@@ -31,6 +32,7 @@ REPLY_TIMEOUT_SECONDS_BY_COMMAND: dict[type[Command], float] = {
     Photo: 5.0,  # A list of missing photos must not use up the few connections that a browser opens.
 }
 STORAGE_MAINTENANCE_SECONDS = 3
+CANCEL_RETRY_SECONDS = 0.1
 
 
 class Hub:
@@ -51,6 +53,7 @@ class Hub:
             self.push = PushNotifier(NtfyClient(config.hub.ntfy), self.fleet, self.languages, queue_path)
         self.ingest = Ingest(self.fleet, stores.history, self._push_alert)
         self.pictures = PictureFetcher(self.fleet, stores.history, self.send_command)
+        self.corrections = CorrectionSender(self.fleet, stores, self.send_command)
         self.subscriber = Subscriber(config.mqtt, self.ingest.handle_message, self.fleet.set_connected)
         try:
             self.name = config.hub.name or stores.pairing.default_hub_name()
@@ -98,8 +101,9 @@ class Hub:
         finished.pop().result()
 
     async def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        # Before Python 3.12, `wait_for` loses a cancellation that comes just as its result does, so it is repeated.
+        while running := [task for task in self._tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=CANCEL_RETRY_SECONDS)
         await asyncio.gather(*self._tasks, return_exceptions=True)
         with suppress(StorageError):
             self.ingest.save_snapshots()
@@ -138,6 +142,7 @@ async def running_hub(config: HubConfig) -> AsyncIterator[Hub]:
         stack.enter_context(RollbackKeeper(config.mqtt, config.state_dir / "hub" / "rollbacks.json"))
         stack.push_async_callback(hub.stop)
         hub.start_task(Backfill(hub.fleet, stores.history, hub.ingest, hub.send_command).run())
+        hub.start_task(hub.corrections.run())
         if hub.push:
             hub.start_task(hub.push.run())
         yield hub

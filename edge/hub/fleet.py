@@ -45,6 +45,8 @@ class TrackedDevice:
     latest: DiagnosisMessage | None = None
     alerts: list[MarkedAlert] = field(default_factory=list)
     """Its recent alerts, newest first."""
+    correction_error: str | None = None
+    """Why it refused the farmer's last correction, as the reason of a `RequestError`, if it did."""
     image_id: str = ""
     image: bytes = field(default=b"", repr=False)
     """The newest picture with its heat map, as a JPEG."""
@@ -76,7 +78,19 @@ class TrackedDevice:
         """The diseases that are not confirmed, but that recent pictures have shown."""
         if self.health and self.health.suspected:
             return self.health.suspected
-        return self.latest.labels if self.latest and self.latest.status == "diseased" else ()
+        withdrawn = {report.label for report in self.health.withdrawn} if self.health else set()
+        latest_labels = self.latest.labels if self.latest and self.latest.status == "diseased" else ()
+        return tuple(label for label in latest_labels if label not in withdrawn)
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        """The commands that it can carry out now. A device of release 0.2.0 does not say, so its camera decides."""
+        if not self.health:
+            return ()
+        if self.health.commands is not None:
+            return self.health.commands
+        camera_commands = () if self.health.camera.type in ("folder", "video") else ("capture", "aim")
+        return ("diagnose", "ignore", "collected", *camera_commands)
 
     @property
     def current_alerts(self) -> list[MarkedAlert]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from edge.advice.language import ENGLISH
+from edge.hub.alerts import is_urgent, name_event
 from edge.hub.fleet import Fleet, TrackedDevice
 from edge.hub.languages import PageLanguages
 from edge.hub.ntfy import MAX_MESSAGE_CHARACTERS, Notification, NtfyClient, NtfyError, NtfyFault
@@ -31,6 +32,17 @@ MAX_RETRY_SECONDS = 300.0
 WATCHED_CHECK_SECONDS = 30.0
 """While a page is open the server is tried this often, so that what the page says of it is true."""
 MAX_DEVICE_LIST_CHARACTERS = 700
+_WORDED_EVENTS = (
+    "confirmed",
+    "spreading",
+    "cleared",
+    "blind",
+    "check_changed",
+    "check_possible_disease",
+    "ended_model_changed",
+    "ended_withdrawn",
+)
+"""The language files have a clause for each. An event from a newer device keeps that device's own sentence."""
 
 
 class PushStatus(msgspec.Struct, frozen=True):
@@ -94,7 +106,7 @@ class PushNotifier:
         self._state.recent_alerts = [*self._state.recent_alerts[-MAX_QUEUED:], key]
         if not _is_old(device, alert):
             self._enqueue(self._describe_alert(device, alert))
-        elif alert.event_type != "cleared":
+        elif is_urgent(alert):
             self._state.old_alerts = [*self._state.old_alerts[-MAX_QUEUED:], key]
             self._old_alert_at = time.monotonic()
             self._save()
@@ -150,15 +162,16 @@ class PushNotifier:
         """Word an alert in the hub's language. English is only the default, so it gives way to a device's own."""
         language = self._languages.default
         message = alert.message
+        event = name_event(alert)
         device_language = device.health.language if device.health else None
-        if language.code not in (ENGLISH, device_language) and alert.event_type in language.phrases:
+        if language.code not in (ENGLISH, device_language) and event in _WORDED_EVENTS:
             adviser = self._languages.get_adviser(language, device)
             names = [adviser.name(device.crop, label) for label in alert.labels]
             date = language.date(datetime.fromtimestamp(alert.time.timestamp()), with_time=True)
             if alert.simulated:
                 date += f" ({language.say('simulated')})"
-            message = f"{date}: {language.say(alert.event_type, diseases=language.join_names(names))}."
-        return Notification(device.title, message[:MAX_MESSAGE_CHARACTERS], urgent=alert.event_type != "cleared")
+            message = f"{date}: {language.say(event, diseases=language.join_names(names))}."
+        return Notification(device.title, message[:MAX_MESSAGE_CHARACTERS], is_urgent(alert))
 
     def _queue_old_alerts(self) -> None:
         """Queue the old alerts that are still true and that nobody has dealt with, and drop the others."""

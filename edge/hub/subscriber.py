@@ -26,6 +26,23 @@ KINDS: tuple[TopicKind, ...] = ("health", "state", "availability", "diagnosis", 
 MAX_QUEUED_MESSAGES = 32
 MAX_ERROR_CHARACTERS = 300
 MALFORMED_LOG_SECONDS = 10.0
+REASON_BY_ERROR_CODE = {
+    "unknown_command": "old_device",
+    "expired": "no_answer",
+    "too_often": "too_often",
+    "busy": "busy",
+    "no_model": "no_model",
+    "outbox_full": "device_full",
+    "camera_failed": "camera",
+    "camera_timeout": "camera",
+    "no_new_picture": "no_new_picture",
+    "no_live_view": "no_live_view",
+    "bad_photo": "picture_failed",
+    "picture_failed": "picture_failed",
+    "photo_gone": "no_photo",
+    "too_many_withdrawals": "too_many_withdrawals",
+}
+"""The reason of the `RequestError` for each code in a device's reply. Any other code, or none, gives `device`."""
 
 
 class Subscriber:
@@ -91,7 +108,9 @@ class Subscriber:
         finally:
             del self._pending[reply_topic]
         if isinstance(reply, ErrorReply):
-            raise RequestError("device", 502, reply.error[:MAX_ERROR_CHARACTERS])
+            raise RequestError(
+                REASON_BY_ERROR_CODE.get(reply.code or "", "device"), 502, reply.error[:MAX_ERROR_CHARACTERS]
+            )
         return reply
 
     def _subscribe(self, client: Client, _userdata: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:

@@ -3,7 +3,7 @@
 import { deviceRoute, deviceUrl, post } from "./api.js";
 import { button, h, icon, showToast, sleep, timeAgo } from "./dom.js";
 import { fleet } from "./fleet.js";
-import { capitalise, formatList, translate } from "./i18n.js";
+import { capitalise, formatList, hasPhrase, translate } from "./i18n.js";
 
 const TOAST_SECONDS = 15;
 const VIBRATION_PATTERN_MS = [300, 150, 300, 150, 300];
@@ -24,7 +24,10 @@ function unlockAudio() {
   audio.resume();
 }
 
-const alertText = (alert) => capitalise(translate(`alert_${alert.event}`, { diseases: formatList(alert.names) }));
+function alertText({ event, names, message }) {
+  const key = `alert_${event}`;
+  return hasPhrase(key) ? capitalise(translate(key, { diseases: formatList(names) })) : message;
+}
 
 export function alertRow(device, alert) {
   const markButton = (phrase, mark) =>
@@ -72,7 +75,7 @@ export function announceNewAlerts() {
   const alerts = [...fleet.cards.values()].flatMap((card) =>
     card.alerts.map((alert) => ({ card, alert, key: `${card.device}/${alert.id}` })),
   );
-  const unread = alerts.filter(({ alert }) => !alert.mark && alert.event !== "cleared");
+  const unread = alerts.filter(({ alert }) => !alert.mark && alert.urgent);
   const arrived = knownAlerts && unread.find(({ key }) => !knownAlerts.has(key));
   if (arrived) soundAlert(`${arrived.card.title}: ${alertText(arrived.alert)}`);
   knownAlerts = new Set(alerts.map(({ key }) => key));

@@ -7,10 +7,10 @@ import { advicePanel, cardCaption, framedPicture, marksShown, pictureUrl } from 
 import { button, confirmSheet, h, icon, renderIfChanged, section, showToast, slot } from "./dom.js";
 import { fleet } from "./fleet.js";
 import { historyRow, missingNote } from "./history-screen.js";
-import { capitalise, translate } from "./i18n.js";
+import { capitalise, hasPhrase, translate } from "./i18n.js";
 import { labelControls } from "./labelling.js";
 import { liveData } from "./live.js";
-import { cardBanner, cardWarnings, displayedCard } from "./status.js";
+import { cardBanner, cardEvidence, cardWarnings, displayedCard, faultText } from "./status.js";
 
 export function deviceScreen({ device, title }, { scrollToAdvice }) {
   const slots = {
@@ -54,6 +54,7 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
       cardBanner(card, capitalise(card.crop)),
       cardWarnings(card),
       cardAlerts(card),
+      cardEvidence(card),
     ]);
     const pictureInputs = [latest?.id, card.pictured, card.online, card.spots, marksShown()];
     renderIfChanged(slots.picture, pictureInputs, () => latest && framedPicture(device, latest, card));
@@ -75,10 +76,11 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   function renderSections(card) {
     const advice = card.online || card.diseases.length ? page.advice : [];
     const earlierAlerts = page.alerts.filter((alert) => !card.alerts.some(({ id }) => id === alert.id));
-    const toolInputs = [card.online, page.details.collect, Boolean(page.card.latest)];
-    renderIfChanged(slots.tools, toolInputs, () => card.online && toolButtons(device, page));
+    const toolInputs = [card.online, card.commands, page.details.collect, Boolean(page.card.latest)];
+    renderIfChanged(slots.tools, toolInputs, () => card.online && toolButtons(card, page));
     renderIfChanged(slots.advice, advice, () => advice.map(advicePanel));
-    const hours = card.problems.includes("only_alarms") ? [] : page.hours; // Such a model would fill the chart with disease.
+    // A model that can only alarm would fill the chart with disease.
+    const hours = card.problems.includes("only_alarms") ? [] : page.hours;
     renderIfChanged(slots.chart, [hours, page.missing, Math.floor(page.now / 3600)], () => {
       const note = missingNote(page.missing);
       return trendChart(hours, page.now, note) ?? note;
@@ -104,7 +106,7 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   return { title, back: "#/", element, update };
 }
 
-function toolButtons(device, page) {
+function toolButtons({ device, commands }, page) {
   const toolLink = (iconName, subpage) =>
     h("a.button", { href: deviceRoute(device, subpage) }, icon(iconName), translate(subpage));
   const capture = async () => {
@@ -114,9 +116,9 @@ function toolButtons(device, page) {
   };
   return h(
     ".tools",
-    button(".primary", [icon("camera"), translate("check_now")], capture),
-    page.details.camera !== "folder" && toolLink("aim", "aim"),
-    page.card.latest && toolLink("spot", "spots"),
+    commands.includes("capture") && button(".primary", [icon("camera"), translate("check_now")], capture),
+    commands.includes("aim") && toolLink("aim", "aim"),
+    commands.includes("ignore") && page.card.latest && toolLink("spot", "spots"),
     page.details.collect && toolLink("tag", "collected"),
   );
 }
@@ -136,10 +138,16 @@ function historySection(device, entries) {
 
 const formatInterval = (seconds) => (seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`);
 
+// The device's own English sentence has the details, for whoever set it up.
+function faultNote({ code, text }) {
+  const original = h("details", h("summary", translate("fault_details")), h("p", { lang: "en" }, capitalise(text)));
+  return h(".warning", h("p", faultText(code)), original);
+}
+
 function aboutSection(card, details) {
   const facts = {
     about_name: card.device,
-    about_camera: details.camera,
+    about_camera: hasPhrase(`camera_${details.camera}`) ? translate(`camera_${details.camera}`) : details.camera,
     about_interval: details.interval > 0 && formatInterval(details.interval),
     about_unreadable: details.unreadable && String(details.unreadable),
     about_temperature: details.temperature && `${Math.round(details.temperature)} °C`,
@@ -155,7 +163,7 @@ function aboutSection(card, details) {
     });
   return section(
     translate("about"),
-    details.faults.map((fault) => h("p.warning", { lang: "en" }, capitalise(fault))),
+    details.faults.map(faultNote),
     h("dl", rows),
     ["offline", "silent"].includes(card.link) && button("", translate("forget"), removeDevice),
   );

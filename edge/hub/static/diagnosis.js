@@ -76,7 +76,7 @@ export function reloadMissingPictures() {
   }
 }
 
-// Draw the ignored spots over a frame's picture. The drawing takes the picture's size, and so is scaled just as that is.
+// Draw the ignored spots over a frame's picture. The drawing has the picture's size, so both scale alike.
 function drawSpots(frame, spots) {
   const drawing = svgElement("svg", { class: "spots", "aria-hidden": true });
   const draw = ({ target: { naturalWidth: width, naturalHeight: height } }) => {

@@ -27,6 +27,8 @@ export function translate(key, values = {}) {
   return phrase.replace(/\{(\w+)\}/g, (placeholder, name) => values[name] ?? placeholder);
 }
 
+export const hasPhrase = (key) => key in language.words;
+
 export const capitalise = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // Join names like "rust, miner and phoma".

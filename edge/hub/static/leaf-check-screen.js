@@ -243,9 +243,9 @@ function adviceOnPlant(leaves) {
   return [...new Map(worst.flatMap(({ advice }) => advice).map((advice) => [advice.name, advice])).values()];
 }
 
-// The cards of the devices that can diagnose a photo now, and of the chosen one even if it cannot. Real ones come first.
+// The cards of the devices that can diagnose a photo now, and of the chosen one even if not. Real ones come first.
 function checkerCards() {
-  const cards = [...fleet.cards.values()].map(displayedCard);
+  const cards = [...fleet.cards.values()].map(displayedCard).filter((card) => card.commands.includes("diagnose"));
   const usable = cards.filter((card) => card.crop && (card.online || card.device === getPreference("checker")));
   return usable.sort((a, b) => a.simulated - b.simulated || a.device.localeCompare(b.device));
 }

@@ -41,6 +41,7 @@ let screen;
 let screenKey; // This identifies the open screen, which is kept for as long as its key stays the same.
 const keptScreens = new Map(); // From a key to {screen, scroll}.
 
+const logo = h("img", { src: "icon.svg", alt: "" }); // It is made once, so that it still shows while the hub is down.
 const byId = (id) => document.getElementById(id);
 const loadingScreen = () => ({ element: h(".empty", spinner()), hideTabs: true });
 
@@ -121,7 +122,7 @@ function renderTopBar() {
   renderIfChanged(byId("top"), [screenKey, problem], () => [
     screen.back
       ? h("a.button.icon-button", { href: screen.back, "aria-label": translate("back") }, icon("back"))
-      : h("img", { src: "icon.svg", alt: "" }),
+      : logo,
     h("h1", screen.title ?? "leafedge"),
     problem && h("span.connection.lost", translate("not_live")),
     // Beside a device's name, "Live" would seem to describe the device, so only the overview shows it.

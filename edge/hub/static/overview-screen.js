@@ -6,7 +6,7 @@ import { cardCaption, framedPicture, marksShown, thumbnail } from "./diagnosis.j
 import { button, emptyState, h, icon, keyedList, renderIfChanged, statusIcon } from "./dom.js";
 import { translate } from "./i18n.js";
 import { pushStatusText } from "./push.js";
-import { TONES, cardBanner, cardWarnings, cardsWorstFirst } from "./status.js";
+import { TONES, cardBanner, cardEvidence, cardWarnings, cardsWorstFirst } from "./status.js";
 
 const CARDS_PER_PAGE = 20;
 const MIN_DEVICES_FOR_COMPACT_LAYOUT = 3; // It has counts at the top, and small cards for devices with no disease.
@@ -85,7 +85,12 @@ function statusCounts(totals) {
 function cardContent(card, small) {
   const { device, latest, simulated, spots } = card;
   const href = deviceRoute(device);
-  const header = [h("a", { href }, cardBanner(card, card.title, icon("next"))), cardWarnings(card), cardAlerts(card)];
+  const header = [
+    h("a", { href }, cardBanner(card, card.title, icon("next"))),
+    cardWarnings(card),
+    cardAlerts(card),
+    cardEvidence(card),
+  ];
   if (small) {
     return [
       header,

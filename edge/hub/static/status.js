@@ -1,9 +1,10 @@
 // The status on a device's card: its colour, its banner, and any warning under the banner.
 // edge/hub/web/views.py describes the fields of a card.
 
-import { h, statusIcon, timeAgo } from "./dom.js";
+import { deviceRoute } from "./api.js";
+import { h, icon, statusIcon, timeAgo } from "./dom.js";
 import { fleet } from "./fleet.js";
-import { capitalise, formatList, translate } from "./i18n.js";
+import { capitalise, formatDate, formatList, hasPhrase, translate } from "./i18n.js";
 
 // A tone names both a colour and an icon. The worst comes first.
 export const TONES = ["diseased", "uncertain", "offline", "healthy"];
@@ -50,7 +51,33 @@ export function cardWarnings(card) {
   // A camera that has failed is also blind after a day, but its own hint says what to do.
   const problems = card.problems.filter((problem) => problem !== "blind" || !card.problems.includes("camera"));
   const hints = problems.length || !card.paused ? problems : ["paused"];
-  return hints.map((hint) => h("p.warning", translate(`hint_${hint}`)));
+  const texts = [
+    ...hints.map((hint) => translate(`hint_${hint}`)),
+    card.view_fault && faultText(card.view_fault),
+    card.correction_error && `${translate("correction_refused")} ${translate(`error_${card.correction_error}`)}`,
+  ];
+  return texts.filter(Boolean).map((text) => h("p.warning", text));
+}
+
+// Say what a device's fault means. An older device gives no code, and a newer one may give one that is unknown here.
+export const faultText = (code) => translate(hasPhrase(`device_${code}`) ? `device_${code}` : "device_fault");
+
+// Lines that link to the pictures behind a suspicion, show how far a disease has cleared, and name what was withdrawn.
+export function cardEvidence(card) {
+  const line = (picture, ...content) => {
+    const href = picture ? deviceRoute(card.device, "history", picture) : deviceRoute(card.device, "history");
+    return h("a.evidence", { href }, h("div", content), icon("next"));
+  };
+  const isTreated = (name) => card.alerts.some(({ mark, names }) => mark === "treated" && names.includes(name));
+  const diseaseLine = ({ name, confirmed, clearing, picture }) => {
+    if (!confirmed) return line(picture, translate("see_suspected", { name }));
+    if (!clearing && !isTreated(name)) return null;
+    const text = capitalise(translate("clearing", { name, percent: Math.round(100 * clearing) }));
+    return line(picture, text, h("progress", { value: clearing, "aria-label": text }));
+  };
+  const withdrawalLine = ({ name, until, picture }) =>
+    line(picture, translate("withdrawn", { name, day: formatDate(until) }));
+  return [card.evidence.map(diseaseLine), card.withdrawn.map(withdrawalLine)];
 }
 
 function offlineWarning(card) {

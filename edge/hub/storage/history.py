@@ -27,11 +27,12 @@ _ID_COLUMNS = "device TEXT, epoch TEXT, sequence INTEGER"
 _MATCH_ID = "device = ? AND epoch = ? AND sequence = ?"
 _NEWEST_FIRST = "ORDER BY place DESC, epoch DESC, sequence DESC"
 _TABLE_BY_KIND = {"diagnosis": "diagnoses", "alert": "alerts"}
+_CORRECTIONS_TABLE = "CREATE TABLE unsent_corrections (device TEXT, id TEXT, UNIQUE (device, id))"
 
 HISTORY_DB = DatabaseSpec(
     "history",
     version=2,
-    migrations=("ALTER TABLE alerts ADD COLUMN marked_at REAL",),
+    migrations=(f"ALTER TABLE alerts ADD COLUMN marked_at REAL; {_CORRECTIONS_TABLE}",),
     write_ahead_log=True,
     schema=f"""
     CREATE TABLE diagnoses ({_ID_COLUMNS}, place INTEGER, diseased INTEGER, message BLOB,
@@ -46,6 +47,7 @@ HISTORY_DB = DatabaseSpec(
     CREATE TABLE hours (device TEXT, hour INTEGER, diseased INTEGER, healthy INTEGER, declined INTEGER,
                         UNIQUE (device, hour));
     CREATE TABLE devices (name TEXT PRIMARY KEY, record BLOB);
+    {_CORRECTIONS_TABLE};
     {gaps.SCHEMA}
     """,
 )
@@ -153,6 +155,16 @@ class HistoryStore:
     def mark_alert(self, device: str, alert_id: str, mark: AlertMark | None, marked_at: float) -> None:
         sql = f"UPDATE alerts SET mark = ?, marked_at = ? WHERE {_MATCH_ID}"
         self.database.query(sql, mark, marked_at, device, *split_id(alert_id))
+
+    def list_unsent_corrections(self) -> list[tuple[str, str]]:
+        """Return the device and the id of each diagnosis whose label its device has yet to hear of, oldest first."""
+        return [tuple(row) for row in self.database.query("SELECT device, id FROM unsent_corrections ORDER BY rowid")]
+
+    def set_correction_unsent(self, device: str, diagnosis_id: str, *, unsent: bool) -> None:
+        if unsent:
+            self.database.query("INSERT OR IGNORE INTO unsent_corrections VALUES (?, ?)", device, diagnosis_id)
+        else:
+            self.database.query("DELETE FROM unsent_corrections WHERE device = ? AND id = ?", device, diagnosis_id)
 
     def load_snapshots(self) -> dict[str, DeviceSnapshot]:
         snapshots = {}

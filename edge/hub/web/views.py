@@ -11,12 +11,14 @@ from typing import Any
 
 from edge.advice import Advice, Adviser
 from edge.advice.spelling import STATUS_BY_REASON, choose_retake_label
-from edge.hub.alerts import DISEASE_EVENTS, MarkedAlert
+from edge.hub.alerts import DISEASE_EVENTS, MarkedAlert, is_urgent, name_event
 from edge.hub.fleet import TrackedDevice
 from edge.hub.storage.labels import FarmerLabel
+from edge.mqtt.health import DiseaseReport
 from edge.mqtt.messages import DiagnosisMessage, LeafVerdict
 
 MAX_CARD_DISEASES = 10
+MAX_TEXT_CHARACTERS = 300
 _FORCED_ALARM = ("unsure", "only_alarms")
 """The status and reason that the page shows for a disease named by a model that can only alarm."""
 
@@ -51,6 +53,11 @@ class DeviceView:
             "simulated": any(message.simulated for message in (latest, health) if message),
             "paused": bool(health and health.paused),
             "problems": device.problems,
+            "view_fault": health.fault_codes.get("view") if health else None,
+            "evidence": self._describe_evidence(),
+            "withdrawn": self._describe_withdrawals(),
+            "correction_error": device.correction_error,
+            "commands": device.commands,
             "spots": health.ignored if health else (),
             "heard": self._seconds_since_contact(),
             "latest": self.describe_entry(latest) if latest else None,
@@ -99,11 +106,13 @@ class DeviceView:
         return described | {"advice": self.advise_on_label(label)} if label and described else None
 
     def describe_alert(self, marked: MarkedAlert) -> Json:
-        """Describe an alert. `marked` is the age of its mark."""
+        """Describe an alert. `marked` is the age of its mark, and `message` is for an event that has no phrase."""
         alert, mark, marked_at = marked
         return {
             "id": alert.id,
-            "event": alert.event_type,
+            "event": name_event(alert),
+            "message": alert.message[:MAX_TEXT_CHARACTERS],
+            "urgent": is_urgent(alert),
             "names": self._translate_labels(alert.labels),
             "age": round(self._device.now - alert.time.timestamp()),
             "diagnosis": alert.diagnosis,
@@ -126,7 +135,9 @@ class DeviceView:
         health = self._device.health
         if not health:
             return {"faults": []}
-        faults = [fault for fault in (health.camera.error, *health.faults.values()) if fault]
+        faults = {text: health.fault_codes.get(part) for part, text in health.faults.items() if part != "view"}
+        if health.camera.error:
+            faults = {health.camera.error: "camera_failed", **faults}
         return {
             "model": health.model,
             "camera": health.camera.type,
@@ -135,7 +146,7 @@ class DeviceView:
             "temperature": health.temperature,
             "disk_free_mb": health.disk_free_mb,
             "unreadable": health.camera.unreadable,
-            "faults": list(dict.fromkeys(faults)),
+            "faults": [{"code": code, "text": text} for text, code in faults.items() if text],
             "collect": health.collect,
         }
 
@@ -193,6 +204,40 @@ class DeviceView:
         elif device.card_status == "diseased":
             diseases = (device.health and device.health.diseases) or (device.latest and device.latest.labels) or ()
         return diseases[:MAX_CARD_DISEASES]
+
+    def _describe_evidence(self) -> list[Json]:
+        """Describe each confirmed or suspected disease, with the newest picture of it. Older devices name none."""
+        device = self._device
+        reports = device.health.evidence if device.health else ()
+        if not reports:
+            confirmed = device.health.diseases if device.health else ()
+            latest = device.latest
+            reports = tuple(
+                DiseaseReport(label=label, pictures=(latest.id,) if latest and label in latest.labels else ())
+                for label in device.suspected
+                if label not in confirmed
+            )
+        return [
+            {
+                "name": self._adviser.name(self._crop, report.label),
+                "confirmed": report.confirmed,
+                "clearing": report.progress if report.confirmed else None,
+                "picture": next(iter(report.pictures), None),
+            }
+            for report in reports[:MAX_CARD_DISEASES]
+        ]
+
+    def _describe_withdrawals(self) -> list[Json]:
+        """Describe the diseases that the farmer has called wrong, each with a picture on which that can be undone."""
+        reports = self._device.health.withdrawn if self._device.health else ()
+        return [
+            {
+                "name": self._adviser.name(self._crop, report.label),
+                "until": int(report.until.timestamp()),
+                "picture": next(reversed(report.diagnoses), None),
+            }
+            for report in reports[:MAX_CARD_DISEASES]
+        ]
 
     def _translate_labels(self, labels: Sequence[str], crop: str | None = None) -> list[str]:
         return [self._adviser.name(crop or self._crop, label) for label in labels]

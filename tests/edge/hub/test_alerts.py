@@ -8,7 +8,7 @@ from edge.mqtt.messages import Alert
 from tests.edge.hub.helpers import alert_message, make_health
 
 
-def find_current(history, suspected=(), **health):
+def find_current(history, **health):
     """`history` is oldest first, like "confirmed rust spot/seen, blind". The result has the same form."""
     alerts = []
     for number, text in enumerate(history.split(", "), 1):
@@ -17,7 +17,7 @@ def find_current(history, suspected=(), **health):
         alert = decode_message(alert_message(f"a-{number}", event, labels=labels), Alert)
         alerts.insert(0, MarkedAlert(alert, mark or None))
     health = make_health(**{"newest": {"alert": alerts[0].alert.id}} | health)
-    current = reversed(find_current_alerts(alerts, health, suspected))
+    current = reversed(find_current_alerts(alerts, health, health.suspected))
     return ", ".join(" ".join([alert.event_type, *alert.labels]) for alert, *_ in current)
 
 
@@ -31,6 +31,10 @@ def find_current(history, suspected=(), **health):
         ("confirmed rust spot, cleared rust", {"diseases": ["spot"]}, "confirmed spot, cleared rust"),
         ("confirmed rust/treated, cleared rust, confirmed rust", {"diseases": ["rust"]}, "confirmed rust"),
         ("cleared rust spot", {"suspected": ["rust"]}, "cleared spot"),
+        ("confirmed rust, ended rust", {"suspected": ["rust"]}, "ended rust"),
+        ("check rust, confirmed rust", {"diseases": ["rust"]}, "confirmed rust"),
+        ("check", {"faults": {"view": "go and look"}}, "check"),
+        ("check, frost", {}, "frost"),
         ("blind", {"blind": False}, ""),
         ("blind, blind", {"blind": True}, "blind"),
         # A health from before the alert cannot contradict it, but one from a device that started afresh can.

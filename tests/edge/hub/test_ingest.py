@@ -235,7 +235,7 @@ def test_page_is_sent_only_what_changed(farm):
         ("diagnosis", diagnosis_message("a-10", NOW, confidence=7)),
         ("diagnosis", diagnosis_message("a-10", 2**37)),
         ("diagnosis", diagnosis_message("a-10", NOW, heatmap=[[0], [0, 1]])),
-        ("alert", alert_message("a-2", "party")),
+        ("alert", alert_message("a-2", 7)),
         ("advice", '{"crops": 1}'),
         ("image", "<svg/>"),
         ("photo", leaf_jpeg()),

@@ -70,10 +70,15 @@ page:
   remedy_overexposed: Shade the leaf, and point away from the sun.
   remedy_blurred: Wipe the lens, focus and hold still.
   remedy_too_small: Use a larger picture.
+  remedy_too_far: Move closer, so that the veins of one leaf show.
   remedy_strange_light: Use daylight or white light, not grow lamps or night mode.
   sure: "{percent}% sure"
   spread: about {percent}% of the leaves in view
   what_to_do: What to do
+  see_suspected: "Possible {name}: see the picture"
+  clearing: "{name}: {percent}% of the way to being cleared"
+  withdrawn: "Marked as wrong: {name}. It does not count in that place until {day}, unless it grows."
+  correction_refused: The device did not take your last correction.
 
   advice_on: "Advice: {name}"
   advice_confirm: How to confirm it
@@ -88,6 +93,10 @@ page:
   alert_spreading: "Spreading: {diseases}"
   alert_cleared: "No longer seen: {diseases}"
   alert_blind: No usable picture for a day
+  alert_check_changed: Something has changed. Go and look at the crop
+  alert_check_possible_disease: "Go and look for: {diseases}"
+  alert_ended_model_changed: "No longer watched for, because the model has changed: {diseases}. Check the crop yourself"
+  alert_ended_withdrawn: "Alert withdrawn: {diseases}"
   seen: Seen
   treated: Treated
   reach_page_only: No alerts reach this phone while this page is closed or the screen is off.
@@ -172,6 +181,9 @@ page:
   about: This device
   about_name: Name
   about_camera: Camera
+  camera_folder: A folder of photos
+  camera_video: A video file
+  camera_simulated: Simulated
   about_interval: A picture every
   about_unreadable: Unreadable photos
   about_temperature: Temperature
@@ -180,6 +192,31 @@ page:
   about_version: Version
   forget: Remove this device
   forget_sure: Remove {name} from this page? It comes back if it reports again.
+  fault_details: Details, in English
+  device_fault: The device reports a fault. Tell whoever set it up.
+  device_camera_failed: The camera gives no pictures.
+  device_no_leaf: The camera sees no leaves. Check where it points.
+  device_poor_image: The pictures are too poor to judge. Check the lens and the light.
+  device_too_far: The leaves are too small to judge. Move the camera closer.
+  device_changed: Something has changed, and the crop can no longer be judged. Go and look.
+  device_unsuited: The model does not suit this view, and cannot judge most pictures. Move the camera, or tell whoever set it up.
+  device_model_failed: The model does not work.
+  device_model_replaced: The chosen model does not work, so an earlier one is in use.
+  device_only_alarms: The model does not know healthy leaves.
+  device_disk_unwritable: The device cannot save to its disk. A power cut would lose its latest results.
+  device_disk_nearly_full: The device's disk is nearly full.
+  device_outbox_damaged: The device's records were damaged, and some may be missing.
+  device_advice_unreadable: The advice file has a mistake, so its earlier text is used.
+  device_advice_misspelt: A name in the advice file is misspelt, so that advice is not shown.
+  device_collection_full: There is no more room for collected pictures.
+  device_collection_failed: A collected picture could not be saved.
+  device_settings_unusable: The settings that were sent to the device cannot be used.
+  device_update_failed: An update failed.
+  device_trial_failed: The model on trial does not work.
+  device_delegate_failed: The accelerator does not work, so the device is slower.
+  device_clock_jumped: The device's clock has jumped, so some times may be wrong.
+  device_too_hot: The device is too hot, so it takes fewer pictures. Shade it.
+  device_picture_failed: A picture could not be processed.
 
   crop: Crop
   check_hint: Fill the picture with one leaf, in daylight but out of direct sun.
@@ -248,6 +285,13 @@ page:
   error_online: The device is in contact again, so it stays.
   error_no_answer: The device did not answer. Try again.
   error_device: The device could not do that.
+  error_old_device: The device's software is too old for that.
+  error_device_full: The device's storage is full.
+  error_camera: The camera gave no picture. Check its cable.
+  error_no_new_picture: There is no new picture to check.
+  error_no_live_view: This camera has no live view.
+  error_picture_failed: The device could not process the picture.
+  error_too_many_withdrawals: It has had too many this week. Ignore the spot, or have the model trained again.
   error_gone: The hub no longer has that.
   error_no_photo: The hub does not have this photo, and cannot get it from the device.
   error_no_model: The device has no working model.

@@ -70,10 +70,15 @@ page:
   remedy_overexposed: Dé sombra a la hoja y no apunte hacia el sol.
   remedy_blurred: Limpie el lente, enfoque y no mueva la cámara.
   remedy_too_small: Use una foto más grande.
+  remedy_too_far: Acérquese hasta que se vean las venas de una hoja.
   remedy_strange_light: Use luz de día o luz blanca, sin lámparas de cultivo ni modo nocturno.
   sure: "{percent} % de certeza"
   spread: cerca del {percent} % de las hojas a la vista
   what_to_do: Qué hacer
+  see_suspected: "Posible {name}: ver la foto"
+  clearing: "{name}: {percent} % del camino para darse por superada"
+  withdrawn: "Marcado como error: {name}. No cuenta en ese lugar hasta el {day}, salvo que crezca."
+  correction_refused: El equipo no aceptó su última corrección.
 
   advice_on: "Consejo: {name}"
   advice_confirm: Cómo confirmarlo
@@ -88,6 +93,10 @@ page:
   alert_spreading: "Se extiende: {diseases}"
   alert_cleared: "Ya no se ve: {diseases}"
   alert_blind: Un día sin fotos útiles
+  alert_check_changed: Algo cambió. Vaya a ver el cultivo
+  alert_check_possible_disease: "Vaya a ver si hay: {diseases}"
+  alert_ended_model_changed: "Ya no se vigila, porque cambió el modelo: {diseases}. Revise usted el cultivo"
+  alert_ended_withdrawn: "Alerta retirada: {diseases}"
   seen: Visto
   treated: Tratado
   reach_page_only: No llega ninguna alerta a este teléfono con esta página cerrada o la pantalla apagada.
@@ -172,6 +181,9 @@ page:
   about: Este equipo
   about_name: Nombre
   about_camera: Cámara
+  camera_folder: Una carpeta de fotos
+  camera_video: Un archivo de video
+  camera_simulated: Simulada
   about_interval: Una foto cada
   about_unreadable: Fotos ilegibles
   about_temperature: Temperatura
@@ -180,6 +192,31 @@ page:
   about_version: Versión
   forget: Quitar este equipo
   forget_sure: ¿Quitar {name} de esta página? Volverá si se conecta de nuevo.
+  fault_details: Detalles, en inglés
+  device_fault: El equipo informa de una falla. Avise a quien lo instaló.
+  device_camera_failed: La cámara no da fotos.
+  device_no_leaf: La cámara no ve hojas. Revise hacia dónde apunta.
+  device_poor_image: Las fotos son demasiado malas para evaluarlas. Revise el lente y la luz.
+  device_too_far: Las hojas se ven demasiado pequeñas. Acerque la cámara.
+  device_changed: Algo cambió y ya no se puede evaluar el cultivo. Vaya a verlo.
+  device_unsuited: El modelo no sirve para esta vista y no puede evaluar la mayoría de las fotos. Mueva la cámara o avise a quien la instaló.
+  device_model_failed: El modelo no funciona.
+  device_model_replaced: El modelo elegido no funciona, así que se usa uno anterior.
+  device_only_alarms: El modelo no conoce las hojas sanas.
+  device_disk_unwritable: El equipo no puede guardar en su disco. Un apagón haría perder sus últimos resultados.
+  device_disk_nearly_full: El disco del equipo está casi lleno.
+  device_outbox_damaged: Los registros del equipo se dañaron y pueden faltar algunos.
+  device_advice_unreadable: El archivo de consejos tiene un error, así que se usa su texto anterior.
+  device_advice_misspelt: Un nombre del archivo de consejos está mal escrito, así que ese consejo no se muestra.
+  device_collection_full: Ya no hay espacio para las fotos recogidas.
+  device_collection_failed: No se pudo guardar una foto recogida.
+  device_settings_unusable: Los ajustes enviados al equipo no se pueden usar.
+  device_update_failed: Falló una actualización.
+  device_trial_failed: El modelo en prueba no funciona.
+  device_delegate_failed: El acelerador no funciona, así que el equipo va más lento.
+  device_clock_jumped: El reloj del equipo dio un salto, así que algunas horas pueden estar mal.
+  device_too_hot: El equipo está demasiado caliente y toma menos fotos. Póngalo a la sombra.
+  device_picture_failed: No se pudo procesar una foto.
 
   crop: Cultivo
   check_hint: Llene la foto con una sola hoja, con luz de día pero sin sol directo.
@@ -248,6 +285,13 @@ page:
   error_online: El equipo volvió a conectarse, así que se queda.
   error_no_answer: El equipo no respondió. Intente de nuevo.
   error_device: El equipo no pudo hacerlo.
+  error_old_device: El programa del equipo es demasiado antiguo para eso.
+  error_device_full: La memoria del equipo está llena.
+  error_camera: La cámara no dio ninguna foto. Revise su cable.
+  error_no_new_picture: No hay ninguna foto nueva que revisar.
+  error_no_live_view: Esta cámara no tiene vista en vivo.
+  error_picture_failed: El equipo no pudo procesar la foto.
+  error_too_many_withdrawals: Ya recibió demasiadas esta semana. Ignore el punto o pida que entrenen de nuevo el modelo.
   error_gone: La central ya no lo tiene.
   error_no_photo: La central no tiene esta foto y no puede obtenerla del equipo.
   error_no_model: El equipo no tiene un modelo que funcione.

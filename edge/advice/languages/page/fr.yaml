@@ -70,10 +70,15 @@ page:
   remedy_overexposed: Faites de l'ombre à la feuille et ne visez pas le soleil.
   remedy_blurred: Essuyez l'objectif, faites le point et ne bougez pas.
   remedy_too_small: Utilisez une photo plus grande.
+  remedy_too_far: Approchez-vous jusqu'à voir les nervures d'une feuille.
   remedy_strange_light: Utilisez la lumière du jour ou une lumière blanche, sans lampe horticole ni mode nuit.
   sure: Sûr à {percent} %
   spread: environ {percent} % des feuilles visibles
   what_to_do: Que faire
+  see_suspected: "Suspicion ({name}) : voir la photo"
+  clearing: "{name} : {percent} % du chemin vers la levée de l'alerte"
+  withdrawn: "Signalé comme faux : {name}. Ne compte pas à cet endroit avant le {day}, sauf si cela grandit."
+  correction_refused: L'appareil n'a pas pris votre dernière correction.
 
   advice_on: "Conseil : {name}"
   advice_confirm: Comment le confirmer
@@ -88,6 +93,10 @@ page:
   alert_spreading: "En progression : {diseases}"
   alert_cleared: "Plus visible : {diseases}"
   alert_blind: Aucune photo utilisable depuis un jour
+  alert_check_changed: Quelque chose a changé. Allez voir la culture
+  alert_check_possible_disease: "Allez vérifier : {diseases}"
+  alert_ended_model_changed: "N'est plus surveillé, car le modèle a changé : {diseases}. Vérifiez vous-même la culture"
+  alert_ended_withdrawn: "Alerte retirée : {diseases}"
   seen: Vu
   treated: Traité
   reach_page_only: Aucune alerte n'arrive sur ce téléphone quand cette page est fermée ou l'écran éteint.
@@ -172,6 +181,9 @@ page:
   about: Cet appareil
   about_name: Nom
   about_camera: Caméra
+  camera_folder: Un dossier de photos
+  camera_video: Un fichier vidéo
+  camera_simulated: Simulée
   about_interval: Une photo toutes les
   about_unreadable: Photos illisibles
   about_temperature: Température
@@ -180,6 +192,31 @@ page:
   about_version: Version
   forget: Retirer cet appareil
   forget_sure: Retirer {name} de cette page ? Il reviendra s'il se signale à nouveau.
+  fault_details: Détails, en anglais
+  device_fault: L'appareil signale une panne. Prévenez la personne qui l'a installé.
+  device_camera_failed: La caméra ne donne pas de photos.
+  device_no_leaf: La caméra ne voit pas de feuilles. Vérifiez son orientation.
+  device_poor_image: Les photos sont trop mauvaises pour être jugées. Vérifiez l'objectif et la lumière.
+  device_too_far: Les feuilles sont trop petites pour être jugées. Rapprochez la caméra.
+  device_changed: Quelque chose a changé, et la culture ne peut plus être jugée. Allez voir.
+  device_unsuited: Le modèle ne convient pas à cette vue et ne peut pas juger la plupart des photos. Déplacez la caméra ou prévenez la personne qui l'a installée.
+  device_model_failed: Le modèle ne fonctionne pas.
+  device_model_replaced: Le modèle choisi ne fonctionne pas ; un modèle antérieur est utilisé.
+  device_only_alarms: Le modèle ne connaît pas les feuilles saines.
+  device_disk_unwritable: L'appareil ne peut pas écrire sur son disque. Une coupure de courant ferait perdre ses derniers résultats.
+  device_disk_nearly_full: Le disque de l'appareil est presque plein.
+  device_outbox_damaged: Les données de l'appareil ont été endommagées, et certaines peuvent manquer.
+  device_advice_unreadable: Le fichier de conseils contient une erreur ; son ancien texte est utilisé.
+  device_advice_misspelt: Un nom du fichier de conseils est mal écrit ; ce conseil n'est donc pas affiché.
+  device_collection_full: Il n'y a plus de place pour les photos collectées.
+  device_collection_failed: Une photo collectée n'a pas pu être enregistrée.
+  device_settings_unusable: Les réglages envoyés à l'appareil sont inutilisables.
+  device_update_failed: Une mise à jour a échoué.
+  device_trial_failed: Le modèle à l'essai ne fonctionne pas.
+  device_delegate_failed: L'accélérateur ne fonctionne pas ; l'appareil est donc plus lent.
+  device_clock_jumped: L'horloge de l'appareil a sauté ; certaines heures peuvent être fausses.
+  device_too_hot: L'appareil est trop chaud et prend moins de photos. Mettez-le à l'ombre.
+  device_picture_failed: Une photo n'a pas pu être traitée.
 
   crop: Culture
   check_hint: Cadrez une seule feuille, à la lumière du jour mais sans soleil direct.
@@ -248,6 +285,13 @@ page:
   error_online: L'appareil est de nouveau joignable ; il reste donc.
   error_no_answer: L'appareil n'a pas répondu. Réessayez.
   error_device: L'appareil n'a pas pu le faire.
+  error_old_device: Le logiciel de l'appareil est trop ancien pour cela.
+  error_device_full: La mémoire de l'appareil est pleine.
+  error_camera: La caméra n'a pas donné de photo. Vérifiez son câble.
+  error_no_new_picture: Il n'y a pas de nouvelle photo à vérifier.
+  error_no_live_view: Cette caméra n'a pas de vue en direct.
+  error_picture_failed: L'appareil n'a pas pu traiter la photo.
+  error_too_many_withdrawals: Il en a reçu trop cette semaine. Ignorez la zone ou faites réentraîner le modèle.
   error_gone: La centrale ne l'a plus.
   error_no_photo: La centrale n'a pas cette photo et ne peut pas l'obtenir de l'appareil.
   error_no_model: L'appareil n'a pas de modèle en état.

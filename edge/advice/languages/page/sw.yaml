@@ -70,10 +70,15 @@ page:
   remedy_overexposed: Liweke jani kivulini, na usielekeze kamera kwenye jua.
   remedy_blurred: Futa lenzi, irekebishe, na usitikise kamera.
   remedy_too_small: Tumia picha kubwa zaidi.
+  remedy_too_far: Sogea karibu hadi mishipa ya jani moja ionekane.
   remedy_strange_light: Tumia mwanga wa mchana au mweupe, si taa za kukuzia mimea wala hali ya usiku.
   sure: Uhakika {percent}%
   spread: takriban {percent}% ya majani yanayoonekana
   what_to_do: Nini cha kufanya
+  see_suspected: "Huenda ni {name}: angalia picha"
+  clearing: "{name}: {percent}% ya njia kuelekea kuisha"
+  withdrawn: "Imewekwa kuwa si sahihi: {name}. Haihesabiwi mahali hapo hadi {day}, isipokuwa ikiongezeka."
+  correction_refused: Kifaa hakikupokea sahihisho lako la mwisho.
 
   advice_on: "Ushauri: {name}"
   advice_confirm: Jinsi ya kuthibitisha
@@ -88,6 +93,10 @@ page:
   alert_spreading: "Inaenea: {diseases}"
   alert_cleared: "Haionekani tena: {diseases}"
   alert_blind: Hakuna picha inayofaa kwa siku nzima
+  alert_check_changed: Kuna kilichobadilika. Nenda ukaangalie mimea
+  alert_check_possible_disease: "Nenda ukaangalie kama kuna: {diseases}"
+  alert_ended_model_changed: "Haifuatiliwi tena kwa sababu modeli imebadilika: {diseases}. Kagua mimea mwenyewe"
+  alert_ended_withdrawn: "Tahadhari imeondolewa: {diseases}"
   seen: Nimeona
   treated: Nimetibu
   reach_page_only: Hakuna tahadhari inayofika kwenye simu hii ukurasa huu ukifungwa au skrini ikizimwa.
@@ -172,6 +181,9 @@ page:
   about: Kifaa hiki
   about_name: Jina
   about_camera: Kamera
+  camera_folder: Folda ya picha
+  camera_video: Faili ya video
+  camera_simulated: Mwigo
   about_interval: Picha kila baada ya
   about_unreadable: Picha zisizosomeka
   about_temperature: Joto
@@ -180,6 +192,31 @@ page:
   about_version: Toleo
   forget: Ondoa kifaa hiki
   forget_sure: Uondoe {name} kwenye ukurasa huu? Kitarudi kikiripoti tena.
+  fault_details: Maelezo, kwa Kiingereza
+  device_fault: Kifaa kinaripoti hitilafu. Mjulishe aliyekifunga.
+  device_camera_failed: Kamera haitoi picha.
+  device_no_leaf: Kamera haioni majani. Kagua inakoelekea.
+  device_poor_image: Picha ni mbaya mno kupimwa. Kagua lenzi na mwanga.
+  device_too_far: Majani ni madogo mno kupimwa. Sogeza kamera karibu.
+  device_changed: Kuna kilichobadilika, na mimea haiwezi kupimwa tena. Nenda ukaangalie.
+  device_unsuited: Modeli haifai kwa mwonekano huu, na haiwezi kupima picha nyingi. Sogeza kamera, au mjulishe aliyeifunga.
+  device_model_failed: Modeli haifanyi kazi.
+  device_model_replaced: Modeli iliyochaguliwa haifanyi kazi, kwa hiyo ya awali inatumika.
+  device_only_alarms: Modeli haijui majani yenye afya.
+  device_disk_unwritable: Kifaa hakiwezi kuhifadhi kwenye diski. Umeme ukikatika, matokeo ya karibuni yatapotea.
+  device_disk_nearly_full: Diski ya kifaa inakaribia kujaa.
+  device_outbox_damaged: Kumbukumbu za kifaa ziliharibika, na baadhi zinaweza kukosekana.
+  device_advice_unreadable: Faili ya ushauri ina kosa, kwa hiyo maandishi ya awali yanatumika.
+  device_advice_misspelt: Jina moja katika faili ya ushauri limekosewa, kwa hiyo ushauri huo hauonyeshwi.
+  device_collection_full: Hakuna nafasi zaidi ya picha zinazokusanywa.
+  device_collection_failed: Picha iliyokusanywa haikuweza kuhifadhiwa.
+  device_settings_unusable: Mipangilio iliyotumwa kwa kifaa haiwezi kutumika.
+  device_update_failed: Sasisho limeshindikana.
+  device_trial_failed: Modeli ya majaribio haifanyi kazi.
+  device_delegate_failed: Kiongeza kasi hakifanyi kazi, kwa hiyo kifaa ni cha polepole.
+  device_clock_jumped: Saa ya kifaa imeruka, kwa hiyo baadhi ya nyakati zinaweza kuwa si sahihi.
+  device_too_hot: Kifaa kina joto kali, kwa hiyo kinapiga picha chache. Kiweke kivulini.
+  device_picture_failed: Picha moja haikuweza kuchakatwa.
 
   crop: Zao
   check_hint: Jaza picha kwa jani moja, mchana lakini si kwenye jua kali.
@@ -248,6 +285,13 @@ page:
   error_online: Kifaa kinapatikana tena, kwa hiyo kinabaki.
   error_no_answer: Kifaa hakikujibu. Jaribu tena.
   error_device: Kifaa hakikuweza kufanya hivyo.
+  error_old_device: Programu ya kifaa ni ya zamani mno kwa hilo.
+  error_device_full: Hifadhi ya kifaa imejaa.
+  error_camera: Kamera haikutoa picha. Kagua waya wake.
+  error_no_new_picture: Hakuna picha mpya ya kukagua.
+  error_no_live_view: Kamera hii haina picha za moja kwa moja.
+  error_picture_failed: Kifaa hakikuweza kuchakata picha.
+  error_too_many_withdrawals: Kimepokea mengi mno wiki hii. Puuza sehemu hiyo, au omba modeli ifundishwe upya.
   error_gone: Kituo hakina hicho tena.
   error_no_photo: Kituo hakina picha hii, na hakiwezi kuipata kutoka kwa kifaa.
   error_no_model: Programu ya utambuzi ya kifaa haifanyi kazi.

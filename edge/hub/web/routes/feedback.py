@@ -1,5 +1,6 @@
 """The routes with which the farmer marks an alert, labels a picture or removes a device."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
@@ -46,6 +47,7 @@ async def label_picture(request: web.Request) -> web.Response:
     device = get_device(request)
     body = await read_json_body(request, _LabelBody)
     subject = body.id or hub.photo_cache.get(device.name, body.cache_key).subject
+    previous_label = labels.get_label(device.name, subject)
     if body.answer is None:
         label = None
         labels.remove(device.name, subject)
@@ -58,6 +60,9 @@ async def label_picture(request: web.Request) -> web.Response:
         else:
             jpeg = hub.photo_cache.get(device.name, body.cache_key).jpeg
         labels.add(device.name, subject, label, jpeg, budget_bytes=hub.stores.budget_bytes)
+    if body.id:
+        with suppress(RequestError):  # A label can outlive its diagnosis, which the disk budget deletes.
+            hub.corrections.note_change(device, hub.pictures.find_diagnosis(device, body.id), previous_label, label)
     hub.fleet.notify_change(device)
     return json_response({"label": make_device_view(request, device).describe_label_with_advice(label)})
 

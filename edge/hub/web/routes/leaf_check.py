@@ -120,7 +120,7 @@ async def _find_better_devices(
     by_model = {
         other.health.model: other
         for other in hub.fleet.devices.values()
-        if other.connection == "online" and other.health and other.health.model
+        if other.connection == "online" and "diagnose" in other.commands and other.health and other.health.model
     }
     by_model.pop((device.health and device.health.model) or "", None)
     others = list(by_model.values())[:MAX_OTHER_MODELS]

@@ -94,6 +94,9 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
         expect(page.locator(".advice h2")).to_have_text(["Advice: angular leaf spot"])
         expect(page.locator(".labelling")).to_contain_text("You said: Angular leaf spot")
         assert stored_labels(hub) == [("diseased", "angular_leaf_spot")]
+        expect(page.locator(".evidence")).to_contain_text("Marked as wrong: bean rust")
+        expect(page.locator(".headline")).to_have_text("Not known")
+        tap(page, "Undo")
 
         tap(page, "Settings")
         tap(page, "Español")
@@ -347,3 +350,21 @@ def test_no_word_is_broken_on_a_narrow_phone_with_large_text(publisher, browser,
             page.goto(f"{hub.address}#/{route}")
             page.locator(last_part).wait_for()
             assert find_broken_words(page) == []
+
+
+def test_device_page_offers_what_the_device_can_do_and_words_its_codes(publisher, hub, page):
+    evidence = [{"label": "bean_rust", "confirmed": True, "progress": 0.4}, {"label": "mould", "pictures": ["a-1"]}]
+    faults = {"faults": {"heat": "over 75", "new": "odd"}, "fault_codes": {"heat": "too_hot", "view": "too_far"}}
+    publish_device(publisher, state="diseased", evidence=evidence, commands=["capture"], **faults)
+    publish_picture(publisher, "a-1", "diseased", "mould")
+    expect(page.locator(".evidence").first).to_have_text("Bean rust: 40% of the way to being cleared")
+    expect(page.locator(".warning")).to_contain_text("Move the camera closer")
+    tap(page, "Possible mould: see the picture")
+    expect(page.locator(".headline")).to_have_text("Mould")
+    page.goto(f"{hub.address}#/device/bed")
+    expect(page.locator(".tools > *")).to_have_text(["Check now"])
+    expect(page.locator(".warning > p")).to_contain_text(["too hot", "reports a fault"])
+    tap(page, "Check now")
+    request = publisher.latest("capture").json()["request"]
+    publisher.publish(f"leafedge/bed/reply/{request}", '{"ok": false, "error": "English", "code": "camera_timeout"}')
+    expect(page.locator(".toast")).to_have_text("The camera gave no picture. Check its cable.")

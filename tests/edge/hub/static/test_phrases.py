@@ -12,6 +12,8 @@ from edge.advice import language_codes
 from edge.advice.language import PAGE_WORDS_DIR
 from edge.advice.spelling import STATUS_BY_REASON, STATUSES
 from edge.hub.ntfy import NtfyFault
+from edge.hub.subscriber import REASON_BY_ERROR_CODE
+from edge.mqtt.crop_state import ViewProblem
 
 SOURCE = "".join(
     path.read_text() for path in Path(edge.hub.__file__).parent.rglob("*") if path.suffix in (".js", ".py")
@@ -33,6 +35,8 @@ def test_every_language_has_every_phrase_with_the_same_placeholders(code):
 
 def test_every_phrase_and_error_in_the_source_is_translated():
     errors = {f"error_{reason}" for reason in re.findall(r'RequestError\("(\w+)"', SOURCE)}
+    errors |= {f"error_{reason}" for reason in REASON_BY_ERROR_CODE.values()}
+    errors |= {f"device_{problem}" for problem in get_args(ViewProblem)}
     errors |= {f"ntfy_{fault}" for fault in get_args(NtfyFault)}
     assert set(re.findall(r'translate\("(\w+)"', SOURCE)) | errors <= {*load_phrases("en"), "list"}
 
