@@ -99,7 +99,7 @@ def add_checks(
     held_out = [inference for trial in trials.within_reach for inference in trial.inferences]
     detector = fit_ood_detector(model, train_photos, held_out, background)
     file = replace(file, ood_detector=detector.to_bytes())
-    file, report = fit_limits(file, trials, embed_tiles(model, val_photos.pixels), train_photos)
+    file, report = fit_limits(file, trials, embed_tiles(model, val_photos), train_photos)
 
     # How each disease is marked.
     targets = np.concatenate([val.targets, train.targets])

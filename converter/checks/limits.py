@@ -39,7 +39,7 @@ _MIN_KEPT_SHARE = 0.65
 """To shut out pictures with no crop, the distance is cut, but never to below this share of the validation photos."""
 _SMALL_SAMPLE_PHOTOS = 2.0
 """Limits from n photos are widened by this / n, because a few photos are unlikely to show the whole range."""
-_ACCEPTED_TILE_SHARE = 0.95
+_ACCEPTED_TILE_SHARE = 0.96
 
 
 @dataclass(frozen=True)

@@ -18,18 +18,24 @@ from edge.vision.ood import TILE_GROUP, CentreDetector, Features, find_group
 from edge.vision.photo import Pixels
 from edge.vision.runtime import LOGITS, POOLED
 from edge.vision.verdict import Verdict, judge
-from trainer.data.augment import augment_photo
-from trainer.data.canopy import make_mosaic
+from trainer.data.augment import augment_photo, change_light
+from trainer.data.canopy import draw_canopy, make_mosaic
 from trainer.data.synthetic import TRAINING_SAMPLES, draw_scene
 from trainer.recipes.schema import Augment
+
+TILT = 0.3
+"""How much a leaf in a mosaic may be narrowed."""
 
 _MIN_VIEWS_OF_EACH_KIND = 500
 """A small set's photos are each augmented several times, to reach this many."""
 _OUTLIER_VIEWS = 400
-_TILE_VIEWS = 400
+_TILE_VIEWS = 600
+_TILES_PER_CANOPY = 6
+_SCATTERED_SHARE = 0.25
+_CANOPY_LIGHT = Augment(exposure=0.6, shadow=0, haze=0.05, dusk=0.1)
 _AXES = 64
 _LABEL_CENTRES = 224
-_TILE_CENTRES = 24
+_TILE_CENTRES = 64
 _VARIANCE_FLOOR = 0.1
 """This is added to every variance, so that whitening does not blow up the axes along which the photos barely vary."""
 _DOUBT_WEIGHTS = (0.0, 0.7, 1.0, 0.0)
@@ -58,7 +64,7 @@ def fit_ood_detector(
     rng = np.random.default_rng(0)
     groups, close_ups = _group_by_label(model, train, rng)
     detector = _fit_whitening(list(groups.values()))
-    groups[TILE_GROUP] = embed_tiles(model, train.pixels)
+    groups[TILE_GROUP] = embed_tiles(model, train)
     detector = _add_centres(detector, groups)
 
     crop = np.concatenate(list(groups.values()))
@@ -79,15 +85,20 @@ def fit_ood_detector(
     return replace(detector, doubt_weights=(_DOUBT_WEIGHTS / (np.std(terms, axis=0) + 1e-3)).astype(np.float32))
 
 
-def embed_tiles(model: Model, leaves: Sequence[Pixels]) -> Features:
-    """Return the features of tiles as a scan cuts them from mosaics of these leaves."""
+def embed_tiles(model: Model, photos: LabelledPhotos) -> Features:
+    """Return the features of tiles as a scan cuts them from made-up canopies. Half of those are healthy."""
     rng = np.random.default_rng(0)
+    size = model.card.input_size
+    is_diseased = photos.targets[:, model.card.task.diseases].any(axis=1)
+    healthy = [photo for photo, diseased in zip(photos.pixels, is_diseased, strict=True) if not diseased]
     tiles: list[Inference] = []
-    while len(tiles) < _TILE_VIEWS:
-        mosaic = make_mosaic(
-            [leaves[index] for index in rng.integers(len(leaves), size=9)], 3, model.card.input_size, rng
-        )
-        tiles += [model.infer_tile(_random_crop(mosaic, rng.uniform(0.28, 0.5), rng)) for _ in range(8)]
+    for leaves in islice(cycle([photos.pixels, healthy or photos.pixels]), _TILE_VIEWS // _TILES_PER_CANOPY):
+        if rng.random() < _SCATTERED_SHARE:
+            canopy = draw_canopy(leaves, (2 * size[0], 2 * size[1]), 2 / 3, rng)
+        else:
+            canopy = make_mosaic([leaves[row] for row in rng.integers(len(leaves), size=9)], 3, size, rng, tilt=TILT)
+        canopy = change_light(canopy, _CANOPY_LIGHT, rng)
+        tiles += [model.infer_tile(_random_crop(canopy, rng.uniform(0.28, 0.5), rng)) for _ in range(_TILES_PER_CANOPY)]
     return _stack_features(tiles)
 
 

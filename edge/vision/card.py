@@ -86,6 +86,8 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     """A scan's tile cuts through leaves at random, so it has a limit of its own."""
     max_canopy_distance: float = 1.0
     """The limit for many tiles together, as a multiple of that for one."""
+    max_place_doubt: float = 0.0
+    """How far the doubt about a place in a scan may exceed the limit for a close-up, which is better framed."""
     min_confidence: float = msgspec.field(default=0.0, name="least_confidence")
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
     tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")

@@ -114,10 +114,11 @@ class Model:
         """Estimate how many close-ups would fit across the network's input. It is 1 if the model cannot tell."""
         return self._leaf_counter.count_leaves_across(inference.outputs[POOLED]) if self._leaf_counter else 1.0
 
-    def is_doubtful(self, features: Features, verdict: Verdict) -> bool:
-        """Say whether a place in a scan is too unlike the examples of its disease to be given that name."""
-        limit = self.card.checks.ood_limits[self.strictness].doubt
-        return self.ood_detector is not None and self.ood_detector.score(features, verdict).doubt > limit
+    def measure_excess_doubt(self, features: Features, verdict: Verdict) -> float:
+        """Return how far the doubt about a disease is above the limit for a close-up."""
+        if self.ood_detector is None:
+            return 0.0
+        return self.ood_detector.score(features, verdict).doubt - self.card.checks.ood_limits[self.strictness].doubt
 
     def _run_checks(self, inference: Inference, verdict: Verdict) -> tuple[Status | None, Reason | None]:
         """Return the status with which the photo is declined, if it is, and the reason if there is one."""

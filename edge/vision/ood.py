@@ -112,9 +112,7 @@ class CentreDetector:
     @classmethod
     def from_bytes(cls, content: bytes) -> "CentreDetector":
         packed = io.BytesIO(content)
-        arrays = [
-            np.load(packed) for part in fields(cls) if packed.tell() < len(content) or part.name != "leaf_counter"
-        ]
+        arrays = [np.load(packed) for _ in fields(cls) if packed.tell() < len(content)]
         return cls(*(array.astype(np.float32) if array.ndim == 2 else array for array in arrays))
 
     def _project(self, features: Features) -> tuple[Features, float]:

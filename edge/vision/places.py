@@ -46,6 +46,8 @@ class Survey:
     """A tile's width and height in pixels, before it is stretched to fill the frame."""
     tiles: int
     leaf_tiles: int
+    healthy_tiles: int
+    """The leaf tiles that are clearly healthy."""
     foliage_tiles: int
     faults: list[Reason]
     """The fault of each tile that is too poor to judge."""
@@ -71,8 +73,13 @@ class Place:
     """The mean over the views."""
     margin: float
     shows_crop: bool
-    is_doubtful: bool
-    """Whether it is unlike the examples of its answer, as a disease that the model was never taught is."""
+    excess_doubt: float
+    """It is high if the place is unlike the examples of its answer, as a disease that was never taught is."""
+
+    @property
+    def may_be_leaf(self) -> bool:
+        """A green place may be unfamiliar because it is badly diseased."""
+        return self.shows_crop or self.view.quality.shows_foliage
 
 
 def survey_frame(model: Model, frame: Pixels, leaf_size: float) -> Survey:
@@ -83,6 +90,7 @@ def survey_frame(model: Model, frame: Pixels, leaf_size: float) -> Survey:
     usable: list[bool] = []
     faults: list[Reason] = []
     distances = []
+    healthy_tiles = 0
     foliage_counts = []
     for box in (box for row in rows for box in row):
         tile = model.infer_tile(box.cut(frame))
@@ -93,6 +101,7 @@ def survey_frame(model: Model, frame: Pixels, leaf_size: float) -> Survey:
             faults.append(fault)
         if is_foliage:
             foliage_counts.append(model.count_leaves_across(tile))
+        healthy_tiles += distance <= 1 and float(measure_margins(tile.outputs[LOGITS], model.card.task)) < _CLEAR_MARGIN
         maps.append(_map_margins(model, tile))
         usable.append(distance <= 1 or is_foliage)
         if usable[-1]:
@@ -107,6 +116,7 @@ def survey_frame(model: Model, frame: Pixels, leaf_size: float) -> Survey:
         shape=shape,
         tiles=len(maps),
         leaf_tiles=sum(distance <= 1 for distance in distances),
+        healthy_tiles=healthy_tiles,
         foliage_tiles=len(foliage_counts),
         faults=faults,
         leaves_across=statistics.median(foliage_counts or [1.0]),
@@ -161,8 +171,8 @@ def _examine(model: Model, frame: Pixels, centre: tuple[float, float], shape: tu
     logits = np.mean([view.outputs[LOGITS] for view in views], axis=0)
     is_poor = find_quality_fault(views[0].quality, views[0].pixel_count, model.card.checks) is not None
     shows_crop = not is_poor and statistics.median(map(model.measure_tile_distance, views)) <= 1
-    is_doubtful = False
+    excess_doubt = 0.0
     if model.ood_detector and len(views) > 1:
         features = np.mean([view.outputs[POOLED] for view in views], axis=0)
-        is_doubtful = model.is_doubtful(features, judge(logits, task))
-    return Place(boxes[0], views[0], logits, float(measure_margins(logits, task)), shows_crop, is_doubtful)
+        excess_doubt = model.measure_excess_doubt(features, judge(logits, task))
+    return Place(boxes[0], views[0], logits, float(measure_margins(logits, task)), shows_crop, excess_doubt)

@@ -1,6 +1,7 @@
 """Judging a frame: whole if it is a close-up, and by a scan of its tiles if it shows many leaves."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -23,10 +24,11 @@ from edge.vision.verdict import Assessment, Verdict, judge
 
 TILE_MARGIN = 1.15
 """A tile is this much larger than the estimated leaf, because one that is too small magnifies every blemish."""
-_MAX_LEAVES_ACROSS_TILE = 1.7
+_MAX_LEAVES_ACROSS_TILE = 1.6
 """If the tiles hold more, the estimate was too large, and the frame is scanned again with smaller ones."""
 _TRIAL_FRAME_TILES = 6
 """The tiles along a frame's shorter side that an older model file needs pixels for, to estimate the leaf size."""
+_MIN_HEALTHY_SHARE = 0.25
 _NOT_LEAF_WEIGHT = 0.15
 """What is left of a heat map where no foliage is near."""
 
@@ -121,7 +123,7 @@ def _assess_canopy(model: Model, canopy: Canopy, survey: Survey, whole: Assessme
     threshold = checks.logit_offset(max(survey.leaf_tiles, 1))
     places = examine_places(model, canopy.frame, survey, threshold) if survey.shows_crop(checks) else []
     leaves = [place for place in places if place.shows_crop]
-    diseased = [place for place in leaves if place.margin > threshold and not place.is_doubtful]
+    diseased = _select_diseased(leaves, survey, threshold, checks.max_place_doubt)
     tiles = Tiles(survey.tiles, survey.leaf_tiles, min(len(diseased), survey.leaf_tiles), round(canopy.leaf_size, 3))
     declined, reason = (None, None) if diseased else _decide_whether_to_decline(model, survey, places, threshold)
     if not leaves:
@@ -136,6 +138,18 @@ def _assess_canopy(model: Model, canopy: Canopy, survey: Survey, whole: Assessme
     return Assessment(_combine_verdicts(verdicts, task), declined, reason, raw_heatmap, canopy.region, tiles)
 
 
+def _select_diseased(leaves: Sequence[Place], survey: Survey, threshold: float, max_doubt: float) -> list[Place]:
+    """Return the leaves that show a known disease.
+
+    Healthy leaves prove that this is the model's crop. Without them, most leaves must be beyond doubt, or else the few
+    that are would more likely be mistakes about another plant than findings.
+    """
+    has_healthy_leaves = survey.healthy_tiles >= _MIN_HEALTHY_SHARE * survey.leaf_tiles
+    if not leaves or (not has_healthy_leaves and statistics.median(leaf.excess_doubt for leaf in leaves) > 0):
+        return []
+    return [leaf for leaf in leaves if leaf.margin > threshold and leaf.excess_doubt <= max_doubt]
+
+
 def _decide_whether_to_decline(
     model: Model, survey: Survey, places: Sequence[Place], threshold: float
 ) -> tuple[Status | None, Reason | None]:
@@ -145,11 +159,8 @@ def _decide_whether_to_decline(
     if not any(place.shows_crop for place in places):
         return ("unsure", "unfamiliar") if survey.foliage_tiles > survey.tiles / 3 else ("no_leaf", None)
     suspicion = min(model.card.checks.max_healthy_margin, threshold)
-    for place in places:
-        # A green place that looks diseased may be unfamiliar because it is badly diseased.
-        may_be_leaf = place.shows_crop or place.view.quality.shows_foliage
-        if may_be_leaf and place.margin > (suspicion if place.shows_crop else threshold):
-            return "unsure", None
+    if any(place.may_be_leaf and place.margin > (suspicion if place.shows_crop else threshold) for place in places):
+        return "unsure", None
     return None, None
 
 

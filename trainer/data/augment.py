@@ -180,7 +180,7 @@ def _paste(leaf: Pixels, frame: Pixels, centre: NDArray, size: NDArray, rng: np.
     corner = np.round(centre - size / 2).astype(int)
     width, height = size.astype(int).tolist()
     left, top = np.maximum(corner, 0)
-    right, bottom = np.minimum(corner + (width, height), frame.shape[1::-1])
+    right, bottom = np.minimum(np.add(corner, (width, height)), frame.shape[1::-1])
     if left < right and top < bottom:
         is_square = leaf.shape[0] == leaf.shape[1]
         leaf = cv2.transpose(leaf) if is_square and rng.random() < 0.5 else leaf

@@ -14,8 +14,13 @@ _MAX_SPRITES = 16
 """A scattered canopy repeats this many different leaves, since cutting one out costs more than placing it."""
 
 
-def make_mosaic(leaves: Sequence[Pixels], columns: int, size: Size, rng: np.random.Generator) -> Pixels:
-    """Lay close-ups out in an uneven grid, each at about `size`, to imitate a canopy. Ground may show between them."""
+def make_mosaic(
+    leaves: Sequence[Pixels], columns: int, size: Size, rng: np.random.Generator, *, tilt: float = 0.0
+) -> Pixels:
+    """Lay close-ups out in an uneven grid, each at about `size`, to imitate a canopy. Ground may show between them.
+
+    With `tilt`, each is narrowed by up to that share along one side, as a leaf that does not face the camera is.
+    """
     cell = np.array(size)
     rows = math.ceil(len(leaves) / columns)
     frame_size = cell * (columns, rows)
@@ -23,7 +28,8 @@ def make_mosaic(leaves: Sequence[Pixels], columns: int, size: Size, rng: np.rand
     frame = ground.clip(0, 255).astype(np.uint8)
     scale = rng.uniform(0.9, 1.2)
     for index in rng.permutation(len(leaves)):
-        leaf_size = np.minimum(cell * scale * rng.uniform(0.85, 1.15), frame_size).astype(int)
+        narrowing = rng.permutation([1, 1 - rng.uniform(0, tilt)]) if tilt else 1
+        leaf_size = np.minimum(cell * scale * rng.uniform(0.85, 1.15) * narrowing, frame_size).astype(int)
         centre = (np.array([index % columns, index // columns]) + 0.5 + rng.uniform(-0.12, 0.12, 2)) * cell
         x, y = np.clip(centre - leaf_size / 2, 0, frame_size - leaf_size).astype(int)
         width, height = leaf_size.tolist()

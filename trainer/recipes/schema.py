@@ -106,7 +106,7 @@ class Recipe(TrainingConfig, frozen=True):
     weights: str = "imagenet"
     """`imagenet`, `random`, or a folder that holds the checkpoint."""
     tune_filters: bool = False
-    """Also train a pretrained MobileNet's first block and depthwise filters, which makes each epoch half as long again."""
+    """Also train a pretrained MobileNet's first block and depthwise filters. An epoch takes half as long again."""
     dense: Annotated[int, Meta(ge=0, le=4096)] = 0
     """Above 0, the head flattens the features into a dense layer of this width, instead of pooling them."""
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
