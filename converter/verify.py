@@ -21,9 +21,9 @@ from trainer.evaluation.metrics import Proportion, Tally, tally_logits
 _ALWAYS_ALLOWED_LOST_PHOTOS = 2
 """On a small validation set, one or two photos near a boundary fall either way."""
 _TIMED_RUNS = 50
-_BUILTIN_KERNEL_PHOTOS = 4
-_MAX_KERNEL_DIFFERENCE_STEPS = 16
-"""Of the logits' 255. The two sets of kernels round differently, which moves a logit by a few."""
+_BUILTIN_KERNEL_PHOTOS = 24
+_MAX_KERNEL_DISAGREEMENT = 0.25
+"""The two sets of kernels round differently, so a few photos near a boundary fall either way."""
 _INPUT_CAST = ("QUANTIZE",)
 """The one operator that XNNPACK may leave out: it turns the uint8 picture into int8."""
 
@@ -117,28 +117,26 @@ def verify(file: ModelFile, logits: Int8Logits, source: Source, budget: LossBudg
     if not source.graph.fragments and (coverage.partitions != 1 or coverage.left_out not in ((), _INPUT_CAST)):
         left_out = ", ".join(sorted(set(coverage.left_out)))
         failures.append(f"XNNPACK runs it in {coverage.partitions} parts, and leaves out {left_out}")
-    failures += check_builtin_kernels(file.network, runtime, source.calibration_images[:_BUILTIN_KERNEL_PHOTOS])
+    failures += check_builtin_kernels(file.network, source.calibration_images[:_BUILTIN_KERNEL_PHOTOS], logits.training)
     return Verification(validation, agreement, coverage, _time_inference_ms(runtime), failures)
 
 
-def check_builtin_kernels(network: bytes, with_xnnpack: Runtime, images: Pixels) -> list[str]:
-    """Return a failure if LiteRT's built-in kernels refuse the network, or give other logits than XNNPACK.
+def check_builtin_kernels(network: bytes, images: Pixels, xnnpack_logits: NDArray[np.float32]) -> list[str]:
+    """Return a failure if LiteRT's built-in kernels refuse the network, or often give another top label than XNNPACK.
 
     They run it on 32-bit boards, and wherever XNNPACK does not start.
     """
-
-    def run(runtime: Runtime, image: Pixels) -> NDArray[np.float32]:
-        runtime.input()[:] = image
-        return runtime.run()[LOGITS]
-
+    same = 0
     try:
-        builtin = Runtime(network, xnnpack=False)
-        differences = [np.abs(run(builtin, image) - run(with_xnnpack, image)).mean() for image in images]
+        runtime = Runtime(network, xnnpack=False)
+        for image, expected in zip(images, xnnpack_logits, strict=False):
+            runtime.input()[:] = image
+            same += int(runtime.run()[LOGITS].argmax() == expected.argmax())
     except (ModelError, RuntimeError) as error:
         return [f"LiteRT's built-in kernels, which 32-bit boards use, refuse it: {' '.join(str(error).split())}"]
-    step, _ = builtin.output_details[LOGITS]["quantization"]
-    if np.mean(differences) > _MAX_KERNEL_DIFFERENCE_STEPS * step:
-        return ["LiteRT's built-in kernels, which 32-bit boards use, give other logits than XNNPACK"]
+    agreement = Proportion(same, len(images))
+    if _is_over_budget(Proportion(len(images), len(images)), agreement, _MAX_KERNEL_DISAGREEMENT):
+        return [f"LiteRT's built-in kernels, which 32-bit boards use, match only {agreement} of XNNPACK's top labels"]
     return []
 
 

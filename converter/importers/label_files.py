@@ -56,7 +56,8 @@ def _parse(origin: str, content: bytes) -> LabelList:
         if len(content) > _MAX_BYTES:
             raise ValueError(f"it is over {_MAX_BYTES >> 20} MB")
         text = content.decode("utf-8-sig").strip()
-        names = _parse_json(json.loads(text)) if text.startswith(("[", "{")) else _parse_lines(text)
+        is_json = origin.lower().endswith(".json") or text.startswith(("[", "{"))
+        names = _parse_json(json.loads(text)) if is_json else _parse_lines(text)
         if not names or not all(isinstance(name, str) and name.strip() and name.isprintable() for name in names):
             raise ValueError("give a label on each line, or a JSON list of labels")
     except UnicodeDecodeError:
@@ -75,8 +76,8 @@ def _parse_lines(text: str) -> list[str]:
 
 
 def _parse_json(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return value
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else []
     for key in _LIST_KEYS:
         if isinstance(value.get(key), list | dict):
             return _parse_json(value[key])

@@ -9,7 +9,6 @@ from converter.graph.rewrite import rewrite
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.keras_graph import from_keras
 from converter.quantization.quantize import choose_scales, round_weights
-from converter.verify import check_builtin_kernels
 from edge.vision.runtime import Coverage, Runtime
 from trainer.backend import keras
 
@@ -112,13 +111,18 @@ class Int8Result(NamedTuple):
 
 
 def run_in_int8(graph, statistics):
-    """Quantize the graph, and run it with LiteRT on `IMAGES`. The built-in kernels must take it too."""
+    """Quantize the graph, and run it with LiteRT on `IMAGES`. The built-in kernels must agree with XNNPACK."""
     scales = choose_scales(graph, statistics)
     network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics))
     runtime = Runtime(network)
-    assert check_builtin_kernels(network, runtime, IMAGES[:2]) == []
+    results, builtin = (_run(each) for each in (runtime, Runtime(network, xnnpack=False)))
+    assert np.abs(builtin - results).max() <= 0.04 * np.ptp(results)
+    return Int8Result(results, runtime.coverage())
+
+
+def _run(runtime):
     rows = []
     for image in IMAGES:
         runtime.input()[:] = image
         rows.append(runtime.run()["logits"])
-    return Int8Result(np.array(rows), runtime.coverage())
+    return np.array(rows)

@@ -6,9 +6,8 @@ from converter.graph.to_tflite import to_flatbuffer
 from converter.quantization.quantize import choose_scales, round_weights
 from converter.verify import Comparison, LossBudget, check_budget, check_builtin_kernels
 from edge.vision.card import Task
-from edge.vision.runtime import Runtime
 from tests.converter.conftest import build_small_network
-from tests.converter.networks import IMAGES
+from tests.converter.networks import IMAGES, logits
 from trainer.evaluation.metrics import Proportion, tally_logits
 
 TASK = Task(labels=("common", "rare"))
@@ -51,5 +50,13 @@ def test_a_file_that_only_xnnpack_takes_fails():
     scales = choose_scales(graph, statistics)
     scales |= {name: Scale.from_range(-1, 2) for name, node in graph.nodes.items() if node.op == "sigmoid"}
     network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics))
-    (failure,) = check_builtin_kernels(network, Runtime(network), IMAGES[:1])
-    assert "built-in kernels" in failure
+    (failure,) = check_builtin_kernels(network, IMAGES, logits(graph, IMAGES))
+    assert "refuse it" in failure
+
+
+def test_a_file_that_answers_otherwise_on_the_built_in_kernels_fails():
+    _, graph, statistics = build_small_network("swish")
+    scales = choose_scales(graph, statistics)
+    network = to_flatbuffer(graph, scales, round_weights(graph, scales, statistics))
+    assert check_builtin_kernels(network, IMAGES, logits(graph, IMAGES)) == []
+    assert "match only" in check_builtin_kernels(network, IMAGES, -logits(graph, IMAGES))[0]
