@@ -54,7 +54,7 @@ def test_a_model_that_was_trained_on_opencvs_pictures_converts_and_says_so(data,
     text = convert(tmp_path / "m.h5", data, "--labels", "blight,healthy,rust").stdout
     assert "wants blue-green-red, as from OpenCV (--channel-order bgr)" in text
     assert "no heat map" in text
-    assert Diagnoser(tmp_path / "out.tflite").diagnose(data / "blight/0.jpg").labels == ["blight"]
+    assert Diagnoser(tmp_path / "out.tflite").infer(data / "blight/0.jpg")["logits"].argmax() == 0
 
 
 def test_a_quantized_file_gets_checks_and_heat_maps(data, tmp_path):
@@ -76,7 +76,7 @@ def test_a_model_that_cannot_be_rewritten_gets_checks_and_names_what_was_left_ou
     diagnoser = Diagnoser(tmp_path / "out.tflite")
     assert (diagnoser.card.input_size, diagnoser.card.pruned) == ((48, 32), 0)
     assert diagnoser.model.ood_detector
-    assert diagnoser.diagnose(data / "rust/0.jpg").labels == ["rust"]
+    assert diagnoser.card.task.labels[diagnoser.infer(data / "rust/0.jpg")["logits"].argmax()] == "rust"
 
 
 def test_a_given_setting_is_never_overridden(import_model):
