@@ -52,7 +52,7 @@ def read_frames(path: Path | None) -> list[Pixels]:
     if not photos:
         raise DataError(f"{path}: no photos in this folder")
     photos = photos[:: math.ceil(len(photos) / _MAX_FRAMES)]
-    unlabelled = Dataset(photos, (), np.empty((len(photos), 0), bool))
+    unlabelled = Dataset.without_labels(photos)
     return [
         shrink(read_photo(photo, at_least=_MAX_FRAME_SIDE_PIXELS // 2), _MAX_FRAME_SIDE_PIXELS)
         for photo in drop_unreadable(unlabelled).photos
@@ -64,7 +64,7 @@ def add_checks(
     card: ModelCard,
     source: Source,
     *,
-    field: Sequence[Pixels],
+    field: Sequence[Pixels] = (),
     background: Sequence[Pixels],
 ) -> tuple[ModelFile, FieldReport]:
     """Add the lesion map and the pooled features as outputs, fit every limit, and try the result in the field.
@@ -76,8 +76,10 @@ def add_checks(
     train_leaves, train_backgrounds = _split_off_backgrounds(source.train, task)
     train = train_leaves.sample(_MAX_TRAIN_PHOTOS)
     val = _split_off_backgrounds(source.val, task)[0].sample(_MAX_VAL_PHOTOS)
-    train_images = source.load_images(train.photos)
-    val_images = source.load_images(val.photos)
+    train_photos = LabelledPhotos(source.load_scaled_photos(train.photos), train.targets)
+    val_photos = LabelledPhotos(source.load_scaled_photos(val.photos), val.targets)
+    train_images = np.stack([source.framing.place(photo)[0] for photo in train_photos.pixels])
+    val_images = np.stack([source.framing.place(photo)[0] for photo in val_photos.pixels])
     train_diseased = train.is_diseased(task)
     val_diseased = val.is_diseased(task)
     file = _add_outputs(quantized, card, train_images, train_diseased)
@@ -87,13 +89,11 @@ def add_checks(
     batches = load_inference_batches(source.val.photos, source.framing)
     logits = np.stack([model.infer_tile(image).outputs[LOGITS] for batch in batches for image in batch])
     task = calibrate_task(task, logits, source.val.targets)
-    checks = fit_quality_limits(list(val_images), logits, task, field)
+    checks = fit_quality_limits(list(val_images), logits, task)
     file = file.with_card(task=task, checks=msgspec.structs.replace(checks, strictness=card.checks.strictness))
 
     # The out-of-distribution detector, and its limits, which come from the field trials.
     model = Model(file)
-    train_photos = LabelledPhotos(source.load_scaled_photos(train.photos), train.targets)
-    val_photos = LabelledPhotos(source.load_scaled_photos(val.photos), val.targets)
     trials = run_trials(model, source, val_photos)
     background = [*background, *source.load_scaled_photos(train_backgrounds[:_MAX_FRAMES])]
     held_out = [inference for trial in trials.within_reach for inference in trial.inferences]

@@ -208,6 +208,3 @@ def _random_crop(frame: Pixels, share: float, rng: np.random.Generator) -> Pixel
     height, width = (max(1, int(side * share)) for side in frame.shape[:2])
     y, x = rng.integers(frame.shape[0] - height + 1), rng.integers(frame.shape[1] - width + 1)
     return frame[y : y + height, x : x + width]
-
-
-MIN_FIELD_FRAMES = 6

@@ -10,7 +10,6 @@ from converter.checks.conditions import FIELD_CONDITIONS
 from edge.vision.card import Checks, Task
 from edge.vision.photo import Pixels
 from edge.vision.quality import measure_quality
-from edge.vision.resize import resize
 from edge.vision.verdict import judge
 from trainer.data.lighting import relight
 
@@ -29,13 +28,8 @@ _MULTI_LABEL_CONFIDENCE_RANGE = (0.0, 0.5)
 """This is lower because each label's own threshold already weighs the doubt."""
 
 
-def fit_quality_limits(
-    val: Sequence[Pixels], logits: NDArray[np.float32], task: Task, field: Sequence[Pixels]
-) -> Checks:
-    """Fit the limits of size, brightness, sharpness, colour and confidence.
-
-    `val` is at the network's input size, and `field` holds frames of any size from the camera itself.
-    """
+def fit_quality_limits(val: Sequence[Pixels], logits: NDArray[np.float32], task: Task) -> Checks:
+    """Fit the limits of size, brightness, sharpness, colour and confidence. `val` is at the network's input size."""
     height, width = val[0].shape[:2]
     blur = _BLUR_PIXELS_AT_224 * max(width, height) / 224
     qualities = [measure_quality(image) for image in val]
@@ -46,13 +40,6 @@ def fit_quality_limits(
     min_brightness = np.quantile(darkened, 0.01)
     max_brightness = max(np.quantile(brightened, 0.99), _HAZE_MARGIN * max(hazy))
     min_sharpness = min(np.quantile(blurred, 0.1), 0.9 * min(quality.sharpness for quality in qualities))
-
-    # The limits are widened to take in what the camera gives by day.
-    field_qualities = [measure_quality(resize(frame, (width, height))) for frame in field]
-    daytime = [quality for quality in field_qualities if quality.brightness >= min_brightness]
-    if daytime:
-        min_sharpness = min(min_sharpness, 0.9 * np.quantile([quality.sharpness for quality in daytime], 0.25))
-        max_brightness = max(max_brightness, 1.2 * np.quantile([quality.brightness for quality in daytime], 0.75))
 
     return Checks(
         min_pixels=width * height // 8,

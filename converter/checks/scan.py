@@ -89,9 +89,7 @@ def fit_scan_limits(
     )
 
 
-def _scan_mosaic(
-    model: Model, pool: Sequence[Pixels], added: list[Pixels], rng: np.random.Generator
-) -> _ScannedMosaic:
+def _scan_mosaic(model: Model, pool: Sequence[Pixels], added: list[Pixels], rng: np.random.Generator) -> _ScannedMosaic:
     """Scan the `added` leaves among others from `pool`, in a light of their own."""
     count = _MOSAIC_COLUMNS * _MOSAIC_ROWS
     leaves = added + [pool[index] for index in rng.integers(len(pool), size=count - len(added))]
