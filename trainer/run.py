@@ -23,10 +23,13 @@ from edge.system.versioned import NewerFormatError, decode_versioned
 from edge.vision.card import Task
 from edge.vision.labels import add_background_labels
 from trainer.data.dataset import Dataset
-from trainer.recipes.schema import Recipe
+from trainer.recipes.schema import Recipe, TrainingConfig
 
 FORMAT = 3
-RunPart = Literal["train", "val"]
+RunPart = Literal["train", "val", "tiles", "background", "unlabelled", "held_out", "pseudo_labelled"]
+"""All but the first two are only in a field run. `tiles` and `background` are the parts of its healthy canopies with
+and without leaves. `held_out` are unlabelled photos that were not trained on. They and `pseudo_labelled` have the
+finished network's own labels."""
 _Document = TypeVar("_Document")
 
 
@@ -50,6 +53,10 @@ def find_best_epoch(history: Sequence[EpochRecord]) -> int:
     return min(range(len(history)), key=lambda epoch: history[epoch].val_loss)
 
 
+def find_kept_epoch(history: Sequence[EpochRecord], config: TrainingConfig) -> int:
+    return len(history) - 1 if config.keep == "last" else find_best_epoch(history)
+
+
 class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
     """The content of `run.json`."""
 
@@ -68,7 +75,7 @@ class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Empty unless the recipe cross-validates."""
 
 
-class PhotoRecord(msgspec.Struct, frozen=True):
+class PhotoRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     """One photo in `photos.json`."""
 
     file: str
@@ -76,6 +83,10 @@ class PhotoRecord(msgspec.Struct, frozen=True):
     source: str
     """The absolute path of the original."""
     labels: tuple[str, ...]
+    field: bool = False
+    """Whether `--from` added it, in this run or an earlier one."""
+    canopy: bool = False
+    """Whether it shows many leaves, so that it is no example of a close-up."""
 
 
 @dataclass(frozen=True)
@@ -140,16 +151,22 @@ class Run:
         return has_checkpoint
 
     def read_photo_records(self, part: RunPart) -> list[PhotoRecord]:
-        return self._read("photos.json", partial(msgspec.json.decode, type=dict[str, list[PhotoRecord]]))[part]
+        return self.read_all_photo_records().get(part, [])
+
+    def read_all_photo_records(self) -> dict[RunPart, list[PhotoRecord]]:
+        return self._read("photos.json", partial(msgspec.json.decode, type=dict[RunPart, list[PhotoRecord]]))
 
     def save_photo_records(self, records: dict[RunPart, list[PhotoRecord]]) -> None:
         self._write("photos.json", msgspec.json.encode(records))
 
     def read_photos(self, part: RunPart) -> Dataset:
-        """Return the run's small copies of its training or validation photos."""
+        """Return the run's small copies of the photos of one part."""
+        return self.to_dataset(self.read_photo_records(part))
+
+    def to_dataset(self, records: Sequence[PhotoRecord]) -> Dataset:
         task = self.read_settings().task
-        records = self.read_photo_records(part)
-        targets = np.array([[label in record.labels for label in task.labels] for record in records])
+        rows = [[label in record.labels for label in task.labels] for record in records]
+        targets = np.array(rows, bool).reshape(len(records), len(task.labels))
         return Dataset(tuple(self.folder / record.file for record in records), task.labels, targets, task.multi_label)
 
     def find_originals(self, part: RunPart) -> Dataset:

@@ -6,23 +6,28 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from edge.errors import ConfigError, DataError
 from edge.vision.card import ONLY_ALARMS
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text, parse_texts
 from trainer.data.cache import choose_input_size
-from trainer.data.readers.layout import guess_crop_name, read_training_data
-from trainer.evaluation.measure import evaluate_model
+from trainer.data.dataset import Dataset, print_note
+from trainer.data.readers.layout import guess_crop_name, read_training_data, read_unlabelled
+from trainer.evaluation.measure import ModelEvaluation, evaluate_network
 from trainer.evaluation.metrics import Proportion
 from trainer.evaluation.report.write import write_run_report
+from trainer.evaluation.truth import align_labels
 from trainer.networks import EARLIER_LAYOUTS, EDGE_NETWORKS
+from trainer.networks.keras_file import load_keras
 from trainer.progress import print_progress
 from trainer.recipes import list_bundled_recipes, load_recipe
 from trainer.recipes.schema import Recipe
-from trainer.run import EpochRecord, Run, RunSettings, find_best_epoch
+from trainer.run import FORMAT, EpochRecord, Run, RunSettings, find_kept_epoch
 from trainer.training.distribute import choose_worker_folder
 from trainer.training.pipeline import train_run
 from trainer.training.transfer import (
@@ -31,6 +36,10 @@ from trainer.training.transfer import (
     read_inherited_recipe,
     rename_interrupted_layout,
 )
+
+_MIN_FIELD_VAL_PHOTOS = 50
+_MAX_UNLABELLED_PHOTOS = 3000
+"""Each is labelled again every other epoch, so more would take long and add little."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,8 @@ class TrainingResult(os.PathLike[str]):
     settings: RunSettings = field(repr=False)
     earlier_accuracies: tuple[Proportion, Proportion] | None = None
     """With `from_run`, the accuracy of that run and then of this one, both on that run's validation photos."""
+    field_accuracies: tuple[Proportion, Proportion] | None = None
+    """In a field run, the same two on the validation photos that are from the field."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -55,7 +66,7 @@ class TrainingResult(os.PathLike[str]):
     @property
     def best_epoch(self) -> int:
         """The epoch that was kept, counting from 1."""
-        return find_best_epoch(self.history) + 1
+        return find_kept_epoch(self.history, self.settings.recipe) + 1
 
     @property
     def val_accuracy(self) -> float:
@@ -72,6 +83,8 @@ class TrainingResult(os.PathLike[str]):
     def __str__(self) -> str:
         metric = "accuracy per label" if self.settings.task.multi_label else "accuracy"
         lines = [f"Kept epoch {self.best_epoch}, with validation {metric} {self.val_accuracy:.1%}"]
+        if self.field_accuracies:  # The earlier photos would drown the field's in that figure.
+            lines = _describe_field_accuracies(*self.field_accuracies)
         if folds := self.fold_accuracies:
             mean, deviation = statistics.mean(folds), statistics.stdev(folds)
             lines.append(f"Over {len(folds)} folds: mean {mean:.1%}, deviation {deviation:.1%}")
@@ -88,6 +101,17 @@ class TrainingResult(os.PathLike[str]):
         return "\n".join(lines)
 
 
+def _describe_field_accuracies(before: Proportion, after: Proportion) -> list[str]:
+    if not after.total:
+        return ["No field photo was held out, so nothing says how well this model does there; label more"]
+    lines = [f"On the field's validation photos: {before} before, {after} now"]
+    if after.total < _MIN_FIELD_VAL_PHOTOS:
+        is_clear = after.interval[0] > before.interval[1] or after.interval[1] < before.interval[0]
+        question = "how good it is" if is_clear else "how good it is, or whether it is better"
+        lines.append(f"{after.total} photos are too few to tell {question}; `leafedge evaluate` it on 100 or more")
+    return lines
+
+
 def train(
     data: StrPath | Sequence[StrPath],
     *,
@@ -102,6 +126,7 @@ def train(
     seed: int | None = None,
     teacher: StrPath | None = None,
     from_run: StrPath | None = None,
+    unlabelled: StrPath | None = None,
     labels: str | Sequence[str] | None = None,
     images: StrPath | None = None,
     group: str | None = None,
@@ -123,6 +148,9 @@ def train(
     no_leaf_labels = parse_labels(no_leaf, "no_leaf")
     teacher_run = _open_run(teacher, "teacher")
     earlier_run = _open_run(from_run, "from_run")
+
+    if unlabelled is not None and earlier_run is None:
+        raise ConfigError("--unlabelled needs --from RUN; train on labelled photos first, and go on from that run")
 
     values = {
         "network": arch,
@@ -149,13 +177,15 @@ def train(
     full_recipe = build_recipe(recipe_name, base=inherited or defaults)
     full_recipe = rename_interrupted_layout(Run(choose_worker_folder(out_folder)), full_recipe)
 
+    images_folder = None if images is None else parse_existing_path(images, "images", folder=True)
+    pool = None if unlabelled is None else _read_pool(unlabelled, images_folder, full_recipe)
     train_photos, val_photos = read_training_data(
         data_paths,
         None if val is None else parse_existing_path(val, "val"),
         share=full_recipe.validation,
         seed=full_recipe.seed,
         labels=parse_labels(labels, "labels"),
-        images=None if images is None else parse_existing_path(images, "images", folder=True),
+        images=images_folder,
         group=parse_text(group, "group") if group else None,
         earlier=read_earlier_photos(earlier_run) if earlier_run else None,
         crop_folder=_choose_crop_folder(out_folder) if cut_boxes else None,
@@ -172,14 +202,39 @@ def train(
         no_leaf=no_leaf_labels,
         teacher=teacher_run,
         earlier=earlier_run,
+        unlabelled=_drop_labelled(pool, train_photos, val_photos) if pool else None,
     )
-    earlier_accuracies = _compare_on_earlier_photos(earlier_run, run) if earlier_run else None
-    return TrainingResult(run.folder, write_run_report(run, model), run.read_finished_settings(), earlier_accuracies)
+    accuracies = _compare_with_earlier(earlier_run, run) if earlier_run else ()
+    return TrainingResult(run.folder, write_run_report(run, model), run.read_finished_settings(), *accuracies)
+
+
+def _read_pool(path: StrPath, images: Path | None, recipe: Recipe) -> Dataset:
+    if recipe.network not in EDGE_NETWORKS:
+        raise ConfigError(f"--unlabelled needs one of the networks {', '.join(EDGE_NETWORKS)}, not {recipe.network}")
+    pool = read_unlabelled(parse_existing_path(path, "unlabelled"), images=images)
+    if len(pool) > _MAX_UNLABELLED_PHOTOS:
+        print_note(f"Of {len(pool):,} unlabelled photos, an even spread of {_MAX_UNLABELLED_PHOTOS:,} is used")
+        return pool.take(np.linspace(0, len(pool) - 1, _MAX_UNLABELLED_PHOTOS).astype(int))
+    return pool
+
+
+def _drop_labelled(pool: Dataset, *labelled: Dataset) -> Dataset:
+    """Leave out the photos that have a label too. A validation photo must not be trained on under a pseudo-label."""
+    sizes = {photo.stat().st_size for photo in pool.photos if photo.is_file()}
+
+    def read_digest(photo: Path) -> bytes | None:
+        return sha256(photo.read_bytes()).digest() if photo.is_file() and photo.stat().st_size in sizes else None
+
+    known = {read_digest(photo) for part in labelled for photo in part.photos} - {None}
+    rows = [row for row, photo in enumerate(pool.photos) if not known or read_digest(photo) not in known]
+    if len(rows) < len(pool):
+        print_note(f"Of the unlabelled photos, {len(pool) - len(rows):,} are labelled too, and are used only as that")
+    return pool.take(rows)
 
 
 def _find_interrupted_recipe(run: Run) -> Recipe | None:
-    """Return the recipe of an interrupted run of format 1. It stands in for the defaults, which have changed since."""
-    if run.exists() and run.checkpoint_path().parent.is_dir() and (stored := run.read_settings()).format == 1:
+    """Return the recipe of an interrupted run of an older format. It stands in for the changed defaults."""
+    if run.exists() and run.checkpoint_path().parent.is_dir() and (stored := run.read_settings()).format < FORMAT:
         return stored.recipe
     return None
 
@@ -214,8 +269,24 @@ def _format_overrides(overrides: Mapping[str, object] | Sequence[str]) -> list[s
     return list(overrides)
 
 
-def _compare_on_earlier_photos(earlier: Run, run: Run) -> tuple[Proportion, Proportion]:
-    photos = read_corrected_val(earlier, run)
-    before = evaluate_model(str(earlier.folder), photos)
-    after = evaluate_model(str(run.folder), photos)
-    return before.tally.accuracy_count, after.tally.accuracy_count
+def _compare_with_earlier(
+    earlier: Run, run: Run
+) -> tuple[tuple[Proportion, Proportion], tuple[Proportion, Proportion] | None]:
+    """Return both runs' accuracies on the earlier run's validation photos, and in a field run on the field's."""
+    networks = {each: load_keras(each.model) for each in (earlier, run)}
+
+    def evaluate_both(photos: Dataset) -> list[ModelEvaluation]:
+        return [
+            evaluate_network(each, align_labels(photos, each.read_settings().task, str(each.folder)), network)
+            for each, network in networks.items()
+        ]
+
+    before, after = evaluate_both(read_corrected_val(earlier, run))
+    on_earlier = before.tally.accuracy_count, after.tally.accuracy_count
+    if "unlabelled" not in run.read_all_photo_records():
+        return on_earlier, None
+    field = run.to_dataset([record for record in run.read_photo_records("val") if record.field and not record.canopy])
+    if not field:
+        return on_earlier, (Proportion(0, 0), Proportion(0, 0))
+    before, after = evaluate_both(field)  # A label that the earlier model lacks counts against it.
+    return on_earlier, (before.outcomes.shares["right"], after.outcomes.shares["right"])

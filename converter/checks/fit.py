@@ -97,9 +97,10 @@ def add_checks(
     trials = run_trials(model, source, val_photos)
     background = [*background, *source.load_scaled_photos(train_backgrounds[:_MAX_FRAMES])]
     held_out = [inference for trial in trials.within_reach for inference in trial.inferences]
-    detector = fit_ood_detector(model, train_photos, held_out, background)
+    val_tiles = embed_tiles(model, val_photos)
+    detector = fit_ood_detector(model, train_photos, held_out, val_tiles, background)
     file = replace(file, ood_detector=detector.to_bytes())
-    file, report = fit_limits(file, trials, embed_tiles(model, val_photos), train_photos)
+    file, report = fit_limits(file, trials, val_tiles, train_photos)
 
     # How each disease is marked.
     targets = np.concatenate([val.targets, train.targets])

@@ -11,7 +11,6 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from converter.checks.conditions import FIELD_CONDITIONS
-from converter.checks.leaf_count import fit_leaf_counter
 from edge.vision.card import Task
 from edge.vision.model import Inference, Model
 from edge.vision.ood import TILE_GROUP, CentreDetector, Features, find_group
@@ -19,7 +18,8 @@ from edge.vision.photo import Pixels
 from edge.vision.runtime import LOGITS, POOLED
 from edge.vision.verdict import Verdict, judge
 from trainer.data.augment import augment_photo, change_light
-from trainer.data.canopy import draw_canopy, make_mosaic
+from trainer.data.canopy import draw_canopy, draw_grass, make_mosaic
+from trainer.data.leaf_count import add_field_effects, fit_leaf_counter
 from trainer.data.synthetic import TRAINING_SAMPLES, draw_scene
 from trainer.recipes.schema import Augment
 
@@ -29,6 +29,8 @@ TILT = 0.3
 _MIN_VIEWS_OF_EACH_KIND = 500
 """A small set's photos are each augmented several times, to reach this many."""
 _OUTLIER_VIEWS = 400
+_NOT_LEAF_VIEWS = 240
+_FAR_ZOOMS = (0.12, 0.3)
 _TILE_VIEWS = 600
 _TILES_PER_CANOPY = 6
 _SCATTERED_SHARE = 0.25
@@ -55,9 +57,10 @@ def fit_ood_detector(
     model: Model,
     train: LabelledPhotos,
     held_out: Sequence[Inference],
+    held_out_tiles: Features,
     background: Sequence[Pixels],
 ) -> CentreDetector:
-    """Fit the detector to views of the training photos. `held_out`, from validation photos, sets its scales.
+    """Fit the detector to views of the training photos. The held-out views and tiles set its scales.
 
     Pictures like those in `background`, which never show the crop, are declined.
     """
@@ -74,7 +77,15 @@ def fit_ood_detector(
     detector = replace(
         detector,
         no_crop=_fit_classifier(crop, no_crop, spared),
-        leaf_counter=fit_leaf_counter(model, train.pixels, np.concatenate([close_ups, no_crop[::2]])),
+        not_leaves=_fit_classifier(
+            groups[TILE_GROUP], np.concatenate([_embed_not_leaves(model, train.pixels, rng), no_crop]), held_out_tiles
+        ),
+        leaf_counter=fit_leaf_counter(
+            lambda pictures: _stack_features(map(model.infer, pictures)),
+            train.pixels,
+            np.concatenate([close_ups, no_crop[::2]]),
+            model.card.input_size,
+        ),
     )
     if background:
         views = _embed_augmented(model, islice(_cycle_with_crops(background, rng), _OUTLIER_VIEWS), rng)
@@ -130,6 +141,16 @@ def _group_by_label(
     for verdict, view in right or [(verdict, view) for verdict, view, _ in judged]:  # `--force` takes any model.
         members.setdefault(find_group(verdict), []).append(view)
     return {group: _stack_features(inferences) for group, inferences in members.items()}, close_ups
+
+
+def _embed_not_leaves(model: Model, leaves: Sequence[Pixels], rng: np.random.Generator) -> Features:
+    """Return the features of green tiles with no leaf to judge: grass, and leaves that are far too small."""
+    size = model.card.input_size
+    tiles = (
+        draw_grass(size, rng) if number % 2 else draw_canopy(leaves, size, rng.uniform(*_FAR_ZOOMS), rng)
+        for number in range(_NOT_LEAF_VIEWS)
+    )
+    return _stack_features(map(model.infer_tile, add_field_effects(tiles, rng)))
 
 
 def _fit_whitening(groups: Sequence[Features]) -> CentreDetector:

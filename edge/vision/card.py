@@ -88,6 +88,8 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     """The limit for many tiles together, as a multiple of that for one."""
     max_place_doubt: float = 0.0
     """How far the doubt about a place in a scan may exceed the limit for a close-up, which is better framed."""
+    max_outbreak_doubt: float = 0.0
+    """The same for the usual suspect place in a frame that shows no healthy leaves. It is not above zero."""
     min_confidence: float = msgspec.field(default=0.0, name="least_confidence")
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
     tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")

@@ -14,6 +14,8 @@ CANOPY_LEAVES_ACROSS = 1.9
 """A picture is a canopy if this many close-ups would fit across it."""
 MAX_ENLARGEMENT = 1.6
 """Leaves are too small to judge if a tile must be enlarged more than this to fill the network's input."""
+MAX_ESTIMATED_ENLARGEMENT = 1.1
+"""The same if the leaf size is an estimate. An enlarged tile is soft, and so passes for a nearer one."""
 
 _CLOSE_UP_ASPECT = 2.1
 """A longer frame is covered with tiles if a scan is asked for, even if one leaf fills its shorter side."""

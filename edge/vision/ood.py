@@ -66,6 +66,8 @@ class CentreDetector:
     """The weight of each of `measure_doubt_terms` in the doubt."""
     leaf_counter: Features = field(default_factory=lambda: np.empty(0, np.float32))
     """A linear regression to the logarithm of how many close-ups fit across the picture. Format 2 has none."""
+    not_leaves: Features = field(default_factory=lambda: np.empty(0, np.float32))
+    """A classifier that is above zero for a scan's tiles of grass, soil or far leaves. Format 2 has none."""
 
     @property
     def feature_count(self) -> int:
@@ -96,7 +98,8 @@ class CentreDetector:
 
     def measure_tile_distance(self, features: Features) -> float:
         """Return the distance to the nearest centre of any group, those of a scan's tiles included."""
-        return self._find_nearest(*self._project(features), self._squared_lengths) * self._no_crop_factor(features)
+        distance = self._find_nearest(*self._project(features), self._squared_lengths) * self._no_crop_factor(features)
+        return distance * _exp_if_positive(_classify(features, self.not_leaves)) if self.not_leaves.size else distance
 
     def distance_to_close_ups(self, features: Features) -> float:
         return self._find_nearest(*self._project(features), self._close_up_lengths)

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from edge.config.scan import WHOLE_PHOTO, Extent, ScanConfig, check_scan
-from edge.vision.card import Task
+from edge.vision.card import Checks, Task
 from edge.vision.diagnosis import Reason, Status, Tiles
 from edge.vision.heatmap import Grid, HeatmapBuilder
-from edge.vision.leaf_size import MAX_ENLARGEMENT, estimate_leaf_size, is_close_up
+from edge.vision.leaf_size import MAX_ENLARGEMENT, MAX_ESTIMATED_ENLARGEMENT, estimate_leaf_size, is_close_up
 from edge.vision.model import Model
 from edge.vision.photo import Pixels
 from edge.vision.places import Place, Survey, examine_places, survey_frame
@@ -29,6 +29,8 @@ _MAX_LEAVES_ACROSS_TILE = 1.6
 _TRIAL_FRAME_TILES = 6
 """The tiles along a frame's shorter side that an older model file needs pixels for, to estimate the leaf size."""
 _MIN_HEALTHY_SHARE = 0.25
+_SPARE_PIXELS = 1.3
+"""The advice to go closer aims this far past the least size, since far leaves are often taken for nearer ones."""
 _NOT_LEAF_WEIGHT = 0.15
 """What is left of a heat map where no foliage is near."""
 
@@ -90,7 +92,7 @@ def assess_frame(model: Model, load: FrameLoader, scan: Scan) -> Assessment:
 
     canopy = survey_canopy(model, load, scan, leaf_size)
     if canopy.survey is None:
-        closer = min(model.card.input_size) / (canopy.leaf_size * min(canopy.frame.shape[:2]))
+        closer = _SPARE_PIXELS * min(model.card.input_size) / (canopy.leaf_size * min(canopy.frame.shape[:2]))
         reason = whole.reason if whole.declined == "poor_image" else "too_far"
         tiles = Tiles(0, 0, 0, round(canopy.leaf_size, 3))
         return whole._replace(
@@ -102,12 +104,14 @@ def assess_frame(model: Model, load: FrameLoader, scan: Scan) -> Assessment:
 def survey_canopy(model: Model, load: FrameLoader, scan: Scan, leaf_size: float) -> Canopy:
     """Pass over the frame with tiles of `leaf_size`. If that was an estimate, the tiles themselves correct it."""
     input_side = min(model.card.input_size)
+    is_corrected = model.can_count_leaves and not scan.leaf_size
+    max_enlargement = MAX_ESTIMATED_ENLARGEMENT if is_corrected else MAX_ENLARGEMENT
     while True:
         frame, region = _load_region(load, scan.region, math.ceil(input_side / leaf_size))
-        if leaf_size * min(frame.shape[:2]) * MAX_ENLARGEMENT < input_side:
+        if leaf_size * min(frame.shape[:2]) * max_enlargement < input_side:
             return Canopy(frame, region, leaf_size, None)
         survey = survey_frame(model, frame, leaf_size)
-        if scan.leaf_size or survey.leaves_across <= _MAX_LEAVES_ACROSS_TILE:
+        if not is_corrected or survey.leaves_across <= _MAX_LEAVES_ACROSS_TILE:
             return Canopy(frame, region, leaf_size, survey)
         leaf_size *= TILE_MARGIN / survey.leaves_across
 
@@ -123,7 +127,7 @@ def _assess_canopy(model: Model, canopy: Canopy, survey: Survey, whole: Assessme
     threshold = checks.logit_offset(max(survey.leaf_tiles, 1))
     places = examine_places(model, canopy.frame, survey, threshold) if survey.shows_crop(checks) else []
     leaves = [place for place in places if place.shows_crop]
-    diseased = _select_diseased(leaves, survey, threshold, checks.max_place_doubt)
+    diseased = _select_diseased(leaves, survey, threshold, checks)
     tiles = Tiles(survey.tiles, survey.leaf_tiles, min(len(diseased), survey.leaf_tiles), round(canopy.leaf_size, 3))
     declined, reason = (None, None) if diseased else _decide_whether_to_decline(model, survey, places, threshold)
     if not leaves:
@@ -138,16 +142,21 @@ def _assess_canopy(model: Model, canopy: Canopy, survey: Survey, whole: Assessme
     return Assessment(_combine_verdicts(verdicts, task), declined, reason, raw_heatmap, canopy.region, tiles)
 
 
-def _select_diseased(leaves: Sequence[Place], survey: Survey, threshold: float, max_doubt: float) -> list[Place]:
+def _select_diseased(leaves: Sequence[Place], survey: Survey, threshold: float, checks: Checks) -> list[Place]:
     """Return the leaves that show a known disease.
 
-    Healthy leaves prove that this is the model's crop. Without them, most leaves must be beyond doubt, or else the few
-    that are would more likely be mistakes about another plant than findings.
+    Healthy leaves prove that this is the model's crop, seen well. A frame in which everything looks diseased is more
+    often another plant or too far away than an outbreak, so there the usual suspect must be beyond doubt.
     """
+    suspects = [leaf for leaf in leaves if leaf.margin > threshold]
     has_healthy_leaves = survey.healthy_tiles >= _MIN_HEALTHY_SHARE * survey.leaf_tiles
-    if not leaves or (not has_healthy_leaves and statistics.median(leaf.excess_doubt for leaf in leaves) > 0):
+    if not suspects or (not has_healthy_leaves and measure_usual_doubt(suspects) > checks.max_outbreak_doubt):
         return []
-    return [leaf for leaf in leaves if leaf.margin > threshold and leaf.excess_doubt <= max_doubt]
+    return [leaf for leaf in suspects if leaf.excess_doubt <= checks.max_place_doubt]
+
+
+def measure_usual_doubt(places: Sequence[Place]) -> float:
+    return statistics.median(place.excess_doubt for place in places)
 
 
 def _decide_whether_to_decline(

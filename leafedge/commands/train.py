@@ -36,6 +36,12 @@ from leafedge import options
     metavar="RUN",
     help="Go on from this run's model, recipe and photos.",
 )
+@click.option(
+    "--unlabelled",
+    type=options.EXISTING_PATH,
+    metavar="PHOTOS",
+    help="With --from, also learn from this folder or table of field photos that have no labels.",
+)
 @options.labels(help="The labels to learn: columns of a CSV, or classes.")
 @options.images
 @options.group

@@ -1,4 +1,4 @@
-"""Made-up canopies: frames of many leaves, put together from close-ups."""
+"""Made-up canopies: frames of many leaves, put together from close-ups, and the grass between them."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,9 @@ from edge.vision.photo import Pixels, Size
 from edge.vision.resize import resize
 from trainer.data.synthetic import draw_ground, draw_smooth_noise
 
+_GRASS_COLOUR = (120, 160, 75)
+_DRY_GRASS_COLOUR = (190, 180, 130)
+_GRASS_LAYERS = 8
 _MAX_SPRITES = 16
 """A scattered canopy repeats this many different leaves, since cutting one out costs more than placing it."""
 
@@ -57,6 +60,23 @@ def put_before_canopy(leaves: Sequence[Pixels], size: Size, rng: np.random.Gener
     sprite, mask = _cut_out(leaves[rng.integers(len(leaves))], rng.uniform(0.9, 1.3), rng)
     shift = np.array([[1, 0, (size[0] - len(mask)) // 2], [0, 1, (size[1] - len(mask)) // 2]], float)
     return np.asarray(cv2.copyTo(cv2.warpAffine(sprite, shift, size), cv2.warpAffine(mask, shift, size), frame))
+
+
+def draw_grass(size: Size, rng: np.random.Generator) -> Pixels:
+    """Draw green and dry blades of grass on the ground. The later blades lie on top, and are lighter."""
+    width, height = 2 * size[0], 2 * size[1]
+    frame = draw_ground((width, height), rng)
+    length = max(width, height) * rng.uniform(0.08, 0.5)
+    blades = round(rng.uniform(0.3, 1.5) * width * height / length / _GRASS_LAYERS / 3)
+    dryness, lean = rng.uniform(0, 0.6), rng.uniform(0, 2 * math.pi)
+    for layer in range(_GRASS_LAYERS):
+        colour = np.array(_DRY_GRASS_COLOUR if rng.random() < dryness else _GRASS_COLOUR) + rng.normal(0, 12, 3)
+        angles = rng.normal(lean, rng.uniform(0.3, 1.5), (blades, 1)) + rng.normal(0, 0.25, (blades, 1)) * np.arange(4)
+        steps = np.stack([np.cos(angles), np.sin(angles)], axis=2) * length * rng.uniform(0.1, 0.35, (blades, 1, 1))
+        points = rng.uniform(-length / 2, (width + length / 2, height + length / 2), (blades, 1, 2)) + steps.cumsum(1)
+        shade = (colour * (0.5 + 0.7 * layer / _GRASS_LAYERS)).tolist()
+        cv2.polylines(frame, list(points.astype(np.int32)), False, shade, int(rng.integers(1, 2 + length // 40)))
+    return resize(frame, size)
 
 
 def _draw_grid(leaves: Sequence[Pixels], size: Size, zoom: float, rng: np.random.Generator) -> Pixels:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,17 @@ _INFERENCE_BATCH_PHOTOS = 16
 _NO_FILTERS = Preprocess()
 
 
+class EpochPlan(NamedTuple):
+    """The photos with their labels as they stand, and the rows that one pass over them trains on."""
+
+    photos: Dataset
+    rows: NDArray[np.integer]
+
+    @classmethod
+    def each_once(cls, photos: Dataset) -> "EpochPlan":
+        return cls(photos, np.arange(len(photos)))
+
+
 def load_inference_batches(
     photos: Sequence[Path], framing: Framing, prepare: Preprocess = _NO_FILTERS
 ) -> Iterator[Pixels]:
@@ -41,7 +53,7 @@ def count_steps_per_epoch(photo_count: int, config: TrainingConfig, replicas: in
 
 
 def load_training_batches(
-    dataset: Dataset,
+    plan: EpochPlan,
     task: Task,
     framing: Framing,
     config: TrainingConfig,
@@ -50,19 +62,20 @@ def load_training_batches(
     replicas: int = 1,
     shard: slice = slice(None),
 ) -> Iterator[tuple[Pixels, NDArray[np.intp]]]:
-    """Load one epoch of augmented batches, each with its photos' rows. A made-up outlier's row is `len(dataset)`.
+    """Load one epoch of augmented batches, each with its photos' rows. A made-up outlier's row is one past the last.
 
     Every example has a random generator of its own, so a seed gives the same epoch on any number of threads and
     machines. `shard` picks this machine's shard of each batch.
     """
+    dataset = plan.photos
     batch_size = config.batch * replicas
-    steps = count_steps_per_epoch(len(dataset), config, replicas)
+    steps = count_steps_per_epoch(len(plan.rows), config, replicas)
     is_background = dataset.is_background(task)
     is_healthy = ~dataset.is_diseased(task) & ~is_background
-    healthy_rows = np.flatnonzero(is_healthy)
+    healthy_rows = plan.rows[is_healthy[plan.rows]]
     shuffle_rng = np.random.default_rng([config.seed, epoch])
     outlier_row = len(dataset)
-    one_pass = np.append(np.arange(len(dataset)), np.full(_count_outliers(len(dataset), config), outlier_row))
+    one_pass = np.append(plan.rows, np.full(_count_outliers(len(plan.rows), config), outlier_row))
     passes = math.ceil(steps * batch_size / len(one_pass))
     rows = np.concatenate([shuffle_rng.permutation(one_pass) for _ in range(passes)])
 
@@ -73,7 +86,7 @@ def load_training_batches(
         rng = np.random.default_rng([config.seed, epoch, position])
         read_healthy = (lambda: read_row(rng.choice(healthy_rows))) if len(healthy_rows) else None
         if rows[position] == outlier_row:
-            outlier = draw_outlier(read_row(int(rng.integers(len(dataset)))), read_healthy, rng)
+            outlier = draw_outlier(read_row(plan.rows[rng.integers(len(plan.rows))]), read_healthy, rng)
             return config.prepare(augment_photo(outlier, framing, config.augment, rng, read_healthy))
         row = rows[position]
         read_neighbour = None if is_background[row] else read_healthy

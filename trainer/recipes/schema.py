@@ -92,6 +92,8 @@ class TrainingConfig(RecipeSection, frozen=True):
     """The share of the run, from its start, in which only the head is trained."""
     stop_after: PositiveCount | None = None
     """End the run after this many epochs without a better validation loss."""
+    keep: Literal["best", "last"] = "best"
+    """The epoch whose weights are kept: that with the lowest validation loss, or the last."""
     augment: Augment = Augment()
     prepare: Preprocess = Preprocess()
 

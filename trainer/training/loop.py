@@ -14,11 +14,11 @@ from edge.vision.card import Task
 from edge.vision.framing import Framing
 from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset
-from trainer.data.loader import count_steps_per_epoch, load_training_batches
+from trainer.data.loader import EpochPlan, count_steps_per_epoch, load_training_batches
 from trainer.networks.parts import HEAD
 from trainer.progress import print_progress, track_progress
 from trainer.recipes.schema import TrainingConfig
-from trainer.run import EpochRecord, find_best_epoch
+from trainer.run import EpochRecord, find_best_epoch, find_kept_epoch
 from trainer.training.checkpoint import Checkpoint
 from trainer.training.distribute import all_reduce_mean, list_local_replicas, sync_batch_norms
 from trainer.training.fused_norm import use_fused_batch_norm
@@ -46,13 +46,14 @@ def fit(
     framing: Framing,
     config: TrainingConfig,
     *,
+    plan_epoch: Callable[[int], EpochPlan] | None = None,
     fixed: Sequence[keras.Variable] = (),
     checkpoint: Path | None = None,
     title: str = "Epoch",
 ) -> list[EpochRecord]:
-    """Train `model`, leave it with the weights of its best epoch, and return the history.
+    """Train `model`, leave it with the weights of the epoch that `config` keeps, and return the history.
 
-    The weights in `fixed` are not trained.
+    Each epoch goes over the photos once, unless `plan_epoch` draws them. The weights in `fixed` are not trained.
     Training resumes from the file `checkpoint` if that exists, and saves it after every epoch.
     Call this inside the scope of the `tf.distribute` strategy that the model was built in, if any.
     """
@@ -60,7 +61,6 @@ def fit(
     replicas = strategy.num_replicas_in_sync
     local_replicas = list_local_replicas(strategy)
     local_rows = slice(local_replicas[0] * config.batch, (local_replicas[-1] + 1) * config.batch)
-    steps = count_steps_per_epoch(len(photos), config, replicas)
     optimizer = ScaledAdamW(model.trainable_variables, config)
     variables = [*model.variables, *optimizer.variables]
     state = _resume(checkpoint, variables)
@@ -76,7 +76,9 @@ def fit(
             trainable = [variable for variable in model.trainable_variables if id(variable) not in fixed_ids]
             traced_steps[frozen] = _make_training_step(trainable, objective, optimizer, config.batch, local_replicas)
         val_losses = [record.val_loss for record in state.history]
-        batches = load_training_batches(photos, task, framing, config, epoch, replicas=replicas, shard=local_rows)
+        plan = plan_epoch(epoch) if plan_epoch else EpochPlan.each_once(photos)
+        steps = count_steps_per_epoch(len(plan.rows), config, replicas)
+        batches = load_training_batches(plan, task, framing, config, epoch, replicas=replicas, shard=local_rows)
         totals = np.zeros(2)
         for index, (images, rows) in enumerate(track_progress(batches, steps, heading)):
             progress = (epoch + (index + 0.5) / steps) / config.epochs
@@ -98,7 +100,7 @@ def fit(
             record = train_epoch(epoch, heading)
             state.history.append(record)
             state.latest = [variable.numpy() for variable in variables]
-            if find_best_epoch(state.history) == epoch:
+            if find_kept_epoch(state.history, config) == epoch:
                 state.best = state.latest[: len(model.variables)]
             if checkpoint:
                 state.save(checkpoint)

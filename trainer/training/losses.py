@@ -32,18 +32,25 @@ class SupervisedObjective:
         if self._patch_weight:
             self._head = model.get_layer(f"{HEAD}_logits")
             self._with_features = keras.Model(model.input, [model.output, model.get_layer(FEATURES).output])
-            self._is_healthy = _append_row(~train.is_diseased(task) & ~train.is_background(task), 0)
         self._val = val
         self._multi_label = train.multi_label
         self._smoothing = recipe.smoothing
         self._distil = recipe.distil
         # Each table has one more row than there are photos. It is for the outliers, which must favour no label.
         self._outlier_row = len(train)
-        undecided = 0.5 if train.multi_label else 1 / len(train.labels)
-        self._targets = _append_row(train.targets, undecided)
+        self._task = task
+        self._targets = tf.Variable(tf.zeros((len(train) + 1, len(train.labels))), trainable=False)
+        self._is_healthy = tf.Variable(tf.zeros(len(train) + 1), trainable=False)
+        self.relabel(train)
         self._weights = _append_row(compute_photo_weights(train.targets, recipe.balance), 1)
         self._teacher_logits = None if teacher_logits is None else _append_row(teacher_logits, 0)
         self.predict = make_predictor(model, recipe.framing, recipe.prepare)
+
+    def relabel(self, train: Dataset) -> None:
+        """Train from now on toward the labels that these same photos have."""
+        undecided = 0.5 if train.multi_label else 1 / len(train.labels)
+        self._targets.assign(_append_row(train.targets, undecided))
+        self._is_healthy.assign(_append_row(~train.is_diseased(self._task) & ~train.is_background(self._task), 0))
 
     def loss(self, images: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         targets = tf.gather(self._targets, rows)

@@ -2,7 +2,8 @@
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
 
 import msgspec
@@ -12,24 +13,29 @@ from numpy.typing import NDArray
 from edge import __version__
 from edge.system.files import atomic_write
 from edge.vision.card import ONLY_ALARMS, Task
+from edge.vision.verdict import to_scores
 from trainer.backend import keras, tf
 from trainer.data.cache import cache_photos
 from trainer.data.dataset import Dataset, format_names
 from trainer.data.duplicates import shares_photos
 from trainer.data.healthy import build_task
+from trainer.data.loader import EpochPlan
 from trainer.data.split import make_folds
 from trainer.evaluation.calibration import calibrate_task
 from trainer.evaluation.metrics import tally_logits
-from trainer.networks import build_network
+from trainer.networks import EDGE_NETWORKS, build_network
 from trainer.networks.mobilenet import MOBILENETS, list_generic_filters
 from trainer.progress import print_progress
 from trainer.recipes.schema import Recipe
 from trainer.run import EpochRecord, PhotoRecord, Run, RunPart, RunSettings
 from trainer.training.distribute import choose_strategy, choose_worker_folder
+from trainer.training.field_photos import prepare_field_photos
 from trainer.training.loop import fit
 from trainer.training.losses import SupervisedObjective
+from trainer.training.self_training import EARLIER, FIELD, UNLABELLED, FieldPlanner, choose_pseudo_labels
 from trainer.training.transfer import (
     compute_teacher_logits,
+    find_field_photos,
     inherit_weights,
     map_copies_to_sources,
     match_teacher_labels,
@@ -47,18 +53,24 @@ def train_run(
     no_leaf: Sequence[str] | None = None,
     teacher: Run | None = None,
     earlier: Run | None = None,
+    unlabelled: Dataset | None = None,
 ) -> tuple[Run, keras.Model]:
     """Train `recipe` into the folder `out`, and return the finished run with its network.
 
-    Repeating the call resumes an interrupted run.
+    Repeating the call resumes an interrupted run. If the photos add to an `earlier` run's, this is a field run, which
+    gives the added ones most of the weight and learns from the `unlabelled` ones too.
     """
     run = Run(choose_worker_folder(out))
     val = val.relabel(photos.labels)
+    is_field = find_field_photos(earlier, photos, val) if earlier else {}
+    is_field_run = bool(unlabelled) or (any(is_field.values()) and not all(is_field.values()))
+    if is_field_run:  # The few field photos among the validation ones could not choose an epoch.
+        recipe = msgspec.structs.replace(recipe, keep="last")
     task = build_task(photos, healthy, no_leaf, earlier=read_label_meanings(earlier) if earlier else None)
     settings = RunSettings(
         recipe=recipe,
         task=task,
-        data_digest=_compute_digest(photos, val),
+        data_digest=_compute_digest(photos, val, *([unlabelled] if unlabelled else [])),
         teacher=str(teacher.folder) if teacher else None,
         earlier=str(earlier.folder) if earlier else None,
         versions={"leafedge": __version__, "keras": keras.__version__, "tensorflow": tf.__version__},
@@ -79,31 +91,41 @@ def train_run(
         run.save_settings(settings)
         shutil.rmtree(run.folder / "photos", ignore_errors=True)
         parts: dict[RunPart, Dataset] = {"train": photos, "val": val}
-        run.save_photo_records({part: _copy_photos(run, part, parts[part], recipe, sources) for part in parts})
+        records = {part: _copy_photos(run, part, parts[part], recipe, sources) for part in parts}
+        if is_field_run:
+            field_sources = {_name_source(photo, sources) for photo, field in is_field.items() if field}
+            records = {
+                part: [msgspec.structs.replace(each, field=each.source in field_sources) for each in records[part]]
+                for part in records
+            }
+            records["unlabelled"] = _copy_photos(run, "unlabelled", unlabelled, recipe, {}) if unlabelled else []
+            if recipe.network in EDGE_NETWORKS:
+                records = prepare_field_photos(run, model, records)
+        run.save_photo_records(records)
     train_copies, val_copies = run.read_photos("train"), run.read_photos("val")
     teacher_logits = _query_teacher(teacher, run, task) if teacher else None
 
     fold_accuracies = []
     for number, (train_rows, val_rows) in enumerate(_split_fold_rows(run, photos, recipe, sources), 1):
-        fold_val = train_copies.take(val_rows)
-        _, logits = _fit_model(
-            _build_model(settings, earlier),
-            train_copies.take(train_rows),
-            fold_val,
-            settings,
-            teacher_logits=None if teacher_logits is None else teacher_logits[train_rows],
-            checkpoint=run.checkpoint_path(number),
-            title=f"Fold {number}/{recipe.folds}, epoch",
-        )
+        fold_train, fold_val = train_copies.take(train_rows), train_copies.take(val_rows)
+        fold_model = _build_model(settings, earlier)
+        fold_teacher = None if teacher_logits is None else teacher_logits[train_rows]
+        objective = SupervisedObjective(fold_model, fold_train, fold_val, recipe, task, fold_teacher)
+        title = f"Fold {number}/{recipe.folds}, epoch"
+        _fit_model(fold_model, objective, fold_train, settings, checkpoint=run.checkpoint_path(number), title=title)
+        logits = objective.predict(fold_val.photos)
         fold_accuracies.append(tally_logits(logits, fold_val.targets, task).accuracy)
 
     width, height = recipe.input_size
     print_progress(
         f"Training {recipe.network} at {width}x{height} on {len(train_copies)} photos, validating on {len(val_copies)}"
     )
-    history, logits = _fit_model(
-        model, train_copies, val_copies, settings, teacher_logits=teacher_logits, checkpoint=run.checkpoint_path()
-    )
+    if is_field_run:
+        history, logits = _fit_to_field(run, model, settings, teacher, teacher_logits)
+    else:
+        objective = SupervisedObjective(model, train_copies, val_copies, recipe, task, teacher_logits)
+        history = _fit_model(model, objective, train_copies, settings, checkpoint=run.checkpoint_path())
+        logits = objective.predict(val_copies.photos)
     with atomic_write(run.model) as draft:
         model.save(draft)
     task = calibrate_task(task, logits, val_copies.targets)
@@ -135,23 +157,62 @@ def _build_model(settings: RunSettings, earlier: Run | None) -> keras.Model:
 
 def _fit_model(
     model: keras.Model,
+    objective: SupervisedObjective,
     photos: Dataset,
-    val: Dataset,
     settings: RunSettings,
     *,
-    teacher_logits: NDArray | None,
     checkpoint: Path,
+    plan_epoch: Callable[[int], EpochPlan] | None = None,
     title: str = "Epoch",
-) -> tuple[list[EpochRecord], NDArray[np.float32]]:
-    """Train `model`, and return its history and its logits for `val`."""
-    recipe, task = settings.recipe, settings.task
-    objective = SupervisedObjective(model, photos, val, recipe, task, teacher_logits)
+) -> list[EpochRecord]:
+    recipe = settings.recipe
     keeps_filters = recipe.network in MOBILENETS and recipe.weights != "random" and not recipe.tune_filters
-    fixed = list_generic_filters(model) if keeps_filters else []
     with choose_strategy().scope():
-        history = fit(
-            model, objective, photos, task, recipe.framing, recipe, fixed=fixed, checkpoint=checkpoint, title=title
+        return fit(
+            model,
+            objective,
+            photos,
+            settings.task,
+            recipe.framing,
+            recipe,
+            plan_epoch=plan_epoch,
+            fixed=list_generic_filters(model) if keeps_filters else [],
+            checkpoint=checkpoint,
+            title=title,
         )
+
+
+def _fit_to_field(
+    run: Run, model: keras.Model, settings: RunSettings, teacher: Run | None, teacher_logits: NDArray | None
+) -> tuple[list[EpochRecord], NDArray[np.float32]]:
+    """Train a field run, and store its pseudo-labels. Return its history, and its logits for the validation photos."""
+    recipe, task = settings.recipe, settings.task
+    parts = run.read_all_photo_records()
+    tiles, pool = parts.get("tiles", []), parts["unlabelled"]
+    photos = run.to_dataset(parts["train"] + tiles + pool)
+    kinds = [FIELD if record.field else EARLIER for record in parts["train"] + tiles] + [UNLABELLED] * len(pool)
+    if teacher and teacher_logits is not None and tiles + pool:
+        teacher_logits = np.vstack(
+            [teacher_logits, compute_teacher_logits(teacher, run.to_dataset(tiles + pool), task)]
+        )
+    print_progress(f"Most examples come from the field: {kinds.count(FIELD)} with labels, and {len(pool)} without")
+
+    val = run.read_photos("val")
+    balanced_by_planner = msgspec.structs.replace(recipe, balance=0)
+    objective = SupervisedObjective(model, photos, val, balanced_by_planner, task, teacher_logits)
+    planner = FieldPlanner(photos, np.array(kinds), task, recipe, objective.predict, objective.relabel)
+    history = _fit_model(model, objective, photos, settings, checkpoint=run.checkpoint_path(), plan_epoch=planner.plan)
+
+    def with_labels(record: PhotoRecord, targets: NDArray[np.bool_]) -> PhotoRecord:
+        return msgspec.structs.replace(record, labels=tuple(compress(task.labels, targets)))
+
+    if pool:
+        pseudo_labels, is_kept = planner.label_pool()
+        parts["pseudo_labelled"] = list(compress(map(with_labels, pool, pseudo_labels), is_kept))
+    if held_out := parts.get("held_out"):
+        scores = to_scores(objective.predict(run.to_dataset(held_out).photos), task)
+        parts["held_out"] = list(map(with_labels, held_out, choose_pseudo_labels(scores, task, 1)[0]))
+    run.save_photo_records(parts)
     return history, objective.predict(val.photos)
 
 

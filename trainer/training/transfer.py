@@ -53,6 +53,17 @@ def map_copies_to_sources(earlier: Run) -> dict[Path, str]:
     return {earlier.folder / record.file: record.source for record in records}
 
 
+def find_field_photos(earlier: Run, *parts: Dataset) -> dict[Path, bool]:
+    """Say for each photo whether it is from the field: new in this run, or added by an earlier `--from`.
+
+    An earlier photo that is given again under its own path keeps its kind.
+    """
+    records = [*earlier.read_photo_records("train"), *earlier.read_photo_records("val")]
+    known = {earlier.folder / record.file: record.field for record in records}
+    known |= {Path(record.source).resolve(): record.field for record in records}
+    return {photo: known.get(photo, known.get(photo.resolve(), True)) for part in parts for photo in part.photos}
+
+
 def read_earlier_photos(earlier: Run) -> EarlierPhotos:
     framing = earlier.read_finished_settings().recipe.framing
     return EarlierPhotos(

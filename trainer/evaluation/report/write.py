@@ -15,7 +15,7 @@ from trainer.evaluation.report.sections import build_comparison_section, build_m
 from trainer.evaluation.result import EvaluationResult
 from trainer.evaluation.truth import align_labels
 from trainer.html.page import Page, Section
-from trainer.run import Run, RunSettings, find_best_epoch
+from trainer.run import Run, RunSettings, find_kept_epoch
 
 if TYPE_CHECKING:  # The report of a model file should not wait for TensorFlow to start.
     from trainer.backend import keras
@@ -67,6 +67,6 @@ def _describe_training(settings: RunSettings) -> Metrics:
         "recipe": msgspec.to_builtins(settings.recipe),
         "versions": settings.versions,
         "temperature": settings.task.temperature,
-        "best_epoch": find_best_epoch(settings.history) + 1,
+        "best_epoch": find_kept_epoch(settings.history, settings.recipe) + 1,
         "history": msgspec.to_builtins(settings.history),
     }
