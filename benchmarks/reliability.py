@@ -5,6 +5,7 @@ are not bundled are trained and converted with default settings into WORK, unles
 """
 
 import argparse
+import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -22,10 +23,11 @@ from edge.vision.diagnosis import Diagnosis
 from edge.vision.photo import Pixels, find_photos, read_photo
 from edge.vision.resize import resize
 from leafedge import Diagnoser
-from trainer.data.readers.layout import read_part
+from trainer.data.readers.layout import read_part, read_unlabelled
 from trainer.evaluation.metrics import Proportion
 
 BUNDLED = ("beans", "blackgram", "coffee")
+APPLE_CLOSE_UPS = 700
 LEFT_OUT = {
     "blackgram-1": ("leaf_crinkle", "powdery_mildew"),
     "blackgram-2": ("anthracnose", "yellow_mosaic"),
@@ -81,17 +83,34 @@ class Outcomes:
         self.reasons = Counter(diagnosis.reason or diagnosis.status for diagnosis, _ in results)
 
 
+def read_apple_close_ups(data: Path) -> list[tuple[Path, str]]:
+    """Return the field's labelled photos and then its unlabelled ones, each with its true label."""
+    with (data / "apple/train.csv").open() as file:
+        truth = {row["image"]: row["labels"] for row in csv.DictReader(file)}
+    tables = (data / "apple-field/labelled.csv", data / "apple-field/unlabelled.csv")
+    return [(photo.resolve(), truth[photo.name]) for table in tables for photo in read_unlabelled(table).photos]
+
+
+def write_table(path: Path, rows: Iterable[tuple[Path, str]]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("image", "label"), *rows])
+    return path
+
+
 def build_model(name: str, data: Path, work: Path) -> Path:
     """Return the model file of this name. Train and convert it first if it is not there."""
     run, file = work / name.removesuffix("-pruned"), work / f"{name}.tflite"
     if not (run / "model.keras").exists():
         folder = data / (run.name.rsplit("-", 1)[0] if run.name in LEFT_OUT else run.name)
+        if run.name == "apple-close":
+            folder = write_table(work / "apple-close.csv", read_apple_close_ups(data)[:APPLE_CLOSE_UPS])
         labels = None
         if left_out := LEFT_OUT.get(run.name):
             labels = [label for label in read_part(folder, "val").labels if not any(part in label for part in left_out)]
         leafedge.train(folder, out=run, labels=labels)
     if not file.exists():
-        print(leafedge.convert(run, out=file, prune="auto" if name.endswith("-pruned") else None))
+        print(leafedge.convert(run, out=file, prune=0.3 if name.endswith("-pruned") else None))
     return file
 
 

@@ -1,20 +1,41 @@
-"""Measures how well a scan finds a disease in mosaics of twelve photos. DATA is a set such as beans."""
+"""Measures the default `diagnose` on frames of many leaves: mosaics of close-ups, and real orchard canopies.
+
+DATA holds the sets apple, apple-field, beans, blackgram and orchard. The apple model is trained and converted with
+default settings into WORK, unless it is there already.
+"""
 
 import argparse
-from collections import defaultdict
+import json
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measuring import Target, at_least, at_most, count_true, print_table, print_targets
-from benchmarks.reliability import is_answered
+from benchmarks.reliability import build_model
 from edge.vision.diagnosis import Diagnosis
-from edge.vision.photo import Pixels, read_photo
+from edge.vision.photo import Pixels, find_photos, read_photo
 from edge.vision.resize import resize
-from leafedge import Diagnoser, Scan
+from leafedge import Diagnoser
 from trainer.data.readers.layout import read_part
 
+TIMING_SCRIPT = """
+import json, sys, time, cv2, numpy
+from leafedge import Diagnoser
+cv2.setNumThreads(1)
+diagnoser, frames, times = Diagnoser("beans"), numpy.load(sys.argv[1]), []
+for frame in [frames[0], *frames]:
+    started = time.process_time()
+    diagnoser.diagnose(frame, scan=True)
+    times.append(time.process_time() - started)
+print(json.dumps(times[1:]))
+"""
+LEAVES_PER_MOSAIC = 12
 MOSAIC_WIDTH = 1440
 MOSAIC_HEIGHT = 1080
 MOSAIC_COLUMNS = 4
@@ -39,43 +60,86 @@ def make_test_mosaic(leaves: list[Pixels], rng: np.random.Generator) -> Pixels:
     return frame
 
 
-def measure_scanning(diagnoser: Diagnoser, leaves: list[Pixels], truth: list[str], count: int) -> list[Target]:
-    """Diagnose `count` mosaics with one diseased leaf and as many with none, by a scan and as a whole frame."""
+def read_leaves(data: Path, part: str) -> tuple[list[Pixels], list[Pixels]]:
+    """Return a set's healthy photos and its diseased ones."""
+    photos = read_part(data, part)
+    leaves = [(read_photo(photo), "healthy" in photos.labels_of(row)) for row, photo in enumerate(photos.photos)]
+    return [leaf for leaf, healthy in leaves if healthy], [leaf for leaf, healthy in leaves if not healthy]
+
+
+def draw_mosaic(pool: list[Pixels], added: list[Pixels], rng: np.random.Generator) -> Pixels:
+    leaves = added + [pool[index] for index in rng.choice(len(pool), LEAVES_PER_MOSAIC - len(added), replace=False)]
+    return make_test_mosaic([leaves[index] for index in rng.permutation(len(leaves))], rng)
+
+
+def count_answers(diagnoses: Iterable[Diagnosis]) -> dict[str, int]:
+    return dict(Counter(each.reason or each.status for each in diagnoses).most_common())
+
+
+def measure_mosaics(crop: str, data: Path, part: str, count: int) -> list[Target]:
+    """Diagnose `count` mosaics with one diseased leaf, as many with none, and some of another crop."""
+    diagnoser = Diagnoser(crop)
+    healthy, diseased = read_leaves(data / crop, part)
+    apple_healthy, apple_diseased = read_leaves(data / f"apple-field/{part}.csv", part)
     rng = np.random.default_rng(0)
-    is_healthy = np.array(truth) == "healthy"
-    methods = {"Scan": Scan(), "Whole frame": None}
-    diagnoses: dict[tuple[str, int], list[Diagnosis]] = defaultdict(list)
-    for diseased_leaves in (1, 0):
-        healthy_leaves = MOSAIC_COLUMNS * MOSAIC_ROWS - diseased_leaves
-        for _ in range(count):
-            healthy = rng.choice(np.flatnonzero(is_healthy), healthy_leaves, replace=False)
-            diseased = rng.choice(np.flatnonzero(~is_healthy), diseased_leaves)
-            frame = make_test_mosaic([leaves[index] for index in rng.permutation([*healthy, *diseased])], rng)
-            for method, scan in methods.items():
-                diagnoses[method, diseased_leaves].append(diagnoser.diagnose(frame, scan=scan))
-    found = {key: count_true(each.status == "diseased" for each in results) for key, results in diagnoses.items()}
-    rows = []
-    for method in methods:
-        declined = count_true(not is_answered(each) for each in diagnoses[method, 0] + diagnoses[method, 1])
-        rows.append((method, found[method, 1], found[method, 0], declined))
-    print_table(("Mosaics", "One diseased leaf: found", "All healthy: called diseased", "Declined"), rows)
+    kinds = {
+        "One diseased leaf": (draw_mosaic(healthy, [diseased[row % len(diseased)]], rng) for row in range(count)),
+        "All healthy": (draw_mosaic(healthy, [], rng) for _ in range(count)),
+        "All diseased": (draw_mosaic(diseased, [], rng) for _ in range(count // 5)),
+        "Apple leaves": (draw_mosaic(apple_healthy + apple_diseased, [], rng) for _ in range(count // 5)),
+    }
+    diagnoses = {kind: [diagnoser.diagnose(frame) for frame in frames] for kind, frames in kinds.items()}
+    print_table((f"Mosaics, by {crop}", "Said"), [(kind, count_answers(each)) for kind, each in diagnoses.items()])
+    found = {kind: count_true(each.status == "diseased" for each in results) for kind, results in diagnoses.items()}
     return [
-        at_least("Scan finds one diseased leaf", found["Scan", 1], 0.9),
-        at_most("Scan's false alarms", found["Scan", 0], 0.05),
+        at_least(f"{crop}: one diseased leaf found", found["One diseased leaf"], 0.93),
+        at_most(f"{crop}: all healthy called diseased", found["All healthy"], 0.03),
     ]
+
+
+def measure_orchard(model: Path, folder: Path) -> list[Target]:
+    diagnoser = Diagnoser(model)
+    settings = {"default": {}, "--scan": {"scan": True}, "--no-scan": {"scan": False}}
+    photos = list(find_photos(folder))
+    diagnoses = {name: [diagnoser.diagnose(photo, **scan) for photo in photos] for name, scan in settings.items()}
+    print_table(("Orchard", "Said"), [(name, count_answers(each)) for name, each in diagnoses.items()])
+    return [
+        at_most(f"Orchard called diseased, {name}", count_true(each.status == "diseased" for each in results), 0.03)
+        for name, results in diagnoses.items()
+    ]
+
+
+def compare_speed(old: Path, data: Path, part: str) -> Target:
+    """Time a 1080p scan here and in the checkout `old`, in turns. Half the frames have a diseased leaf."""
+    healthy, diseased = read_leaves(data / "beans", part)
+    rng = np.random.default_rng(0)
+    frames = [resize(draw_mosaic(healthy, diseased[row : row + row % 2], rng), (1920, 1080)) for row in range(16)]
+    times: dict[Path, list[list[float]]] = {old: [], Path(__file__).parents[1]: []}
+    with tempfile.TemporaryDirectory() as scratch:
+        np.save(f"{scratch}/frames.npy", frames)
+        for checkout in [*times] * 3:
+            command = [sys.executable, "-c", TIMING_SCRIPT, f"{scratch}/frames.npy"]
+            times[checkout].append(json.loads(subprocess.check_output(command, cwd=checkout)))
+    before, now = (1000 * np.min(rounds, axis=0).mean() for rounds in times.values())
+    measured = f"{before / now:.1f}x ({now:.1f} ms, {before:.1f} ms)"
+    return "A scan of 12 leaves: 4 times the old code's speed", measured, before >= 4 * now
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
     parser.add_argument("--part", choices=["val", "test"], default="test", help="choose on val, and report on test")
-    parser.add_argument("--model", default="beans")
     parser.add_argument("--mosaics", type=int, default=200, help="of each kind")
+    parser.add_argument("--old", type=Path, help="a checkout of an earlier release, to time beside this one")
     arguments = parser.parse_args()
-    photos = read_part(arguments.data, arguments.part)
-    leaves = [read_photo(photo) for photo in photos.photos]
-    truth = [photos.labels[index] for index in photos.targets.argmax(axis=1)]
-    print_targets(measure_scanning(Diagnoser(arguments.model), leaves, truth, arguments.mosaics))
+    data, part = arguments.data, arguments.part
+    targets = [
+        *measure_mosaics("beans", data, part, arguments.mosaics),
+        *measure_mosaics("blackgram", data, part, arguments.mosaics),
+        *measure_orchard(build_model("apple-close", data, arguments.work), data / "orchard" / part),
+    ]
+    print_targets([*targets, compare_speed(arguments.old, data, part)] if arguments.old else targets)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from edge.vision.model_file import load_model
 from edge.vision.overlay import OVERLAY_SIDE, draw_overlay
 from edge.vision.photo import Pixels, encode_jpeg, find_photos, read_photo
 from edge.vision.resize import resize
-from leafedge import Diagnoser, Scan
+from leafedge import Diagnoser
 from trainer.backend import tf
 from trainer.run import Run
 
@@ -107,15 +107,6 @@ def time_overlay(diagnoser: Diagnoser, frame: Pixels) -> Target:
     return "Frame to overlay: 40 times DenseNet-121's speed", measured, speedup >= 40
 
 
-def print_scan_times(diagnoser: Diagnoser, leaves: list[Pixels]) -> None:
-    canopy = resize(np.vstack([np.hstack(leaves[start : start + 4]) for start in (0, 4, 8)]), (1440, 1080))
-    scans = {"size given": Scan(0.35), "size worked out": Scan()}
-    ms = time_interleaved(
-        {name: partial(diagnoser.diagnose, canopy, scan=scan) for name, scan in scans.items()}, rounds=3
-    )
-    print_table(("A scan of 12 leaves", "ms"), [(name, f"{ms[name]:.0f}") for name in scans])
-
-
 def time_heatmap_and_checks(diagnoser: Diagnoser, leaf: Pixels) -> Target:
     """Measure what the heat map and the checks add to an inference that gives only logits."""
     image = resize(leaf, diagnoser.card.input_size)
@@ -187,7 +178,6 @@ def main() -> None:
         folder = Path(scratch)
         targets = compare_with_peers(diagnoser, stock, arguments.baseline, photos, arguments.large, folder)
         targets.append(time_overlay(diagnoser, resize(leaves[0], (1920, 1080))))
-        print_scan_times(diagnoser, leaves)
         targets.append(time_heatmap_and_checks(diagnoser, leaves[0]))
         targets += time_startup(stock, photos[0], folder)
         targets += time_folders(photos[0], arguments.large, folder)

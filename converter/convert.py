@@ -211,7 +211,7 @@ def choose_candidate(source: Source, options: ConvertOptions, background: Sequen
         candidate = build_candidate(source, statistics, pruner, options, fraction)
         if options.force or (candidate.passes and not source.suspected_mistakes):  # Otherwise it is sure to be refused.
             print_progress("Fitting the checks, and trying the model in the field")
-            file, report = add_checks(candidate.quantized, candidate.file.card, source, field=[], background=background)
+            file, report = add_checks(candidate.quantized, candidate.file.card, source, background=background)
             verification = verify(file, candidate.logits, source, options.budget)
             return replace(candidate, file=file, verification=verification, field_report=report)
         return candidate

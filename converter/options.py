@@ -12,8 +12,7 @@ from converter.importers.formats import holds_model
 from converter.importers.input_format import CHANNEL_ORDERS, INPUT_RANGES
 from converter.importers.label_files import LABEL_FILE_SUFFIXES, LabelList, read_label_file
 from converter.verify import LossBudget
-from edge.config.models import Strictness
-from edge.config.strictness import parse_strictness
+from edge.config.models import Strictness, parse_strictness
 from edge.errors import ConfigError
 from edge.vision.photo import Size
 from trainer.arguments import StrPath, parse_existing_path, parse_labels, parse_text

@@ -156,6 +156,10 @@ class Run:
     def read_all_photo_records(self) -> dict[RunPart, list[PhotoRecord]]:
         return self._read("photos.json", partial(msgspec.json.decode, type=dict[RunPart, list[PhotoRecord]]))
 
+    def is_field_run(self) -> bool:
+        """Whether `--from` added photos to an earlier run's, and gave those most of the weight."""
+        return "unlabelled" in self.read_all_photo_records()
+
     def save_photo_records(self, records: dict[RunPart, list[PhotoRecord]]) -> None:
         self._write("photos.json", msgspec.json.encode(records))
 

@@ -283,7 +283,7 @@ def _compare_with_earlier(
 
     before, after = evaluate_both(read_corrected_val(earlier, run))
     on_earlier = before.tally.accuracy_count, after.tally.accuracy_count
-    if "unlabelled" not in run.read_all_photo_records():
+    if not run.is_field_run():
         return on_earlier, None
     field = run.to_dataset([record for record in run.read_photo_records("val") if record.field and not record.canopy])
     if not field:

@@ -17,9 +17,9 @@ from converter.checks.ood import LabelledPhotos, embed_tiles, fit_ood_detector
 from converter.checks.pooling import build_pooling_nodes
 from converter.checks.quality import fit_quality_limits
 from converter.checks.scan import fit_scan_limits
-from converter.checks.trials import run_trials
+from converter.checks.trials import find_wrong, run_trials
 from converter.graph.to_tflite import to_flatbuffer
-from converter.importers.source import Source
+from converter.importers.source import FieldPhotos, Source
 from converter.quantization.calibrate import calibrate
 from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
 from edge.errors import DataError
@@ -30,7 +30,7 @@ from edge.vision.photo import Pixels, find_photos, read_photo
 from edge.vision.resize import shrink
 from edge.vision.runtime import LESIONS, LOGITS
 from trainer.data.cache import drop_unreadable
-from trainer.data.dataset import Dataset
+from trainer.data.dataset import Dataset, concatenate_datasets
 from trainer.data.loader import load_inference_batches
 from trainer.data.readers.layout import read_data
 from trainer.evaluation.calibration import calibrate_task
@@ -40,6 +40,7 @@ _MAX_VAL_PHOTOS = 400
 _MAX_LESION_PROBE_PHOTOS = 400
 _MAX_CALIBRATION_PHOTOS = 96
 """For the ranges of the added outputs."""
+_MIN_FIELD_VAL_PHOTOS = 12
 _MAX_FRAMES = 200
 _MAX_FRAME_SIDE_PIXELS = 1280
 
@@ -60,12 +61,7 @@ def read_frames(path: Path | None) -> list[Pixels]:
 
 
 def add_checks(
-    quantized: QuantizedGraph,
-    card: ModelCard,
-    source: Source,
-    *,
-    field: Sequence[Pixels] = (),
-    background: Sequence[Pixels],
+    quantized: QuantizedGraph, card: ModelCard, source: Source, *, background: Sequence[Pixels]
 ) -> tuple[ModelFile, FieldReport]:
     """Add the lesion map and the pooled features as outputs, fit every limit, and try the result in the field.
 
@@ -75,7 +71,9 @@ def add_checks(
     task = source.task
     train_leaves, train_backgrounds = _split_off_backgrounds(source.train, task)
     train = train_leaves.sample(_MAX_TRAIN_PHOTOS)
-    val = _split_off_backgrounds(source.val, task)[0].sample(_MAX_VAL_PHOTOS)
+    field = source.field_photos
+    field_val = _choose_field_val(field, task) if field else None
+    val = (field_val or _split_off_backgrounds(source.val, task)[0]).sample(_MAX_VAL_PHOTOS)
     train_photos = LabelledPhotos(source.load_scaled_photos(train.photos), train.targets)
     val_photos = LabelledPhotos(source.load_scaled_photos(val.photos), val.targets)
     train_images = np.stack([source.framing.place(photo)[0] for photo in train_photos.pixels])
@@ -95,12 +93,16 @@ def add_checks(
     # The out-of-distribution detector, and its limits, which come from the field trials.
     model = Model(file)
     trials = run_trials(model, source, val_photos)
-    background = [*background, *source.load_scaled_photos(train_backgrounds[:_MAX_FRAMES])]
+    background_photos = [*train_backgrounds[:_MAX_FRAMES], *(field.background[:_MAX_FRAMES] if field else ())]
+    background = [*background, *source.load_scaled_photos(background_photos)]
     held_out = [inference for trial in trials.within_reach for inference in trial.inferences]
     val_tiles = embed_tiles(model, val_photos)
     detector = fit_ood_detector(model, train_photos, held_out, val_tiles, background)
     file = replace(file, ood_detector=detector.to_bytes())
-    file, report = fit_limits(file, trials, val_tiles, train_photos)
+    error_rate = _estimate_field_error(source, field.labelled) if field and field_val else None
+    file, report = fit_limits(file, trials, val_tiles, train_photos, error_rate=error_rate)
+    if field:
+        report.notes.append(_describe_field_fit(field, is_fitted=field_val is not None))
 
     # How each disease is marked.
     targets = np.concatenate([val.targets, train.targets])
@@ -118,6 +120,31 @@ def add_checks(
     return file.with_card(checks=checks, name=f"{source.crop}-{digest}"), report
 
 
+def _choose_field_val(field: FieldPhotos, task: Task) -> Dataset | None:
+    """Return the held-out field photos of leaves, unless they are too few to fit the limits to."""
+    leaves, _ = _split_off_backgrounds(concatenate_datasets([field.labelled, field.pseudo_labelled]), task)
+    return leaves if len(leaves) >= _MIN_FIELD_VAL_PHOTOS else None
+
+
+def _estimate_field_error(source: Source, labelled: Dataset) -> float:
+    """Return how often the model may well be wrong in the field: its error rate there, plus one standard error."""
+    wrong = find_wrong(source.float_logits(labelled), labelled.targets, source.task).sum() if labelled else 0
+    error = (wrong + 1) / (len(labelled) + 2)  # Laplace's rule, since a few photos may all be right by luck.
+    return float(error + math.sqrt(error * (1 - error) / (len(labelled) + 2)))
+
+
+def _describe_field_fit(field: FieldPhotos, *, is_fitted: bool) -> str:
+    if not is_fitted:
+        return (
+            f"fewer than {_MIN_FIELD_VAL_PHOTOS} field photos were held out, so the limits suit the earlier photos and "
+            "may decline many of the field's; label more, or train with --unlabelled"
+        )
+    note = f"the limits and the trials are for {len(field.labelled) + len(field.pseudo_labelled)} field photos"
+    if field.pseudo_labelled:
+        note += f", of which {len(field.pseudo_labelled)} have no label and count as wrong only if their answer changes"
+    return note
+
+
 def _split_off_backgrounds(photos: Dataset, task: Task) -> tuple[Dataset, tuple[Path, ...]]:
     """Return the photos of leaves, and the paths of those that have a background label."""
     is_background = photos.is_background(task)
@@ -129,7 +156,7 @@ def _add_outputs(quantized: QuantizedGraph, card: ModelCard, images: Pixels, dis
     graph = quantized.graph
     lesion_node = fit_lesion_node(graph, images[:_MAX_LESION_PROBE_PHOTOS], diseased[:_MAX_LESION_PROBE_PHOTOS])
     new_nodes = [lesion_node] if lesion_node else []
-    graph = graph.with_nodes(new_nodes + build_pooling_nodes(graph, quantized.statistics))
+    graph = graph.with_nodes(new_nodes + build_pooling_nodes(graph, quantized.statistics, images))
 
     # Only the new nodes are quantized here. The others keep the scales and weights that were verified.
     statistics = calibrate(graph, images[:_MAX_CALIBRATION_PHOTOS])

@@ -13,7 +13,7 @@ from scipy.stats.mstats import hdquantiles
 from converter.checks.ood import LabelledPhotos
 from converter.checks.trials import FieldTrial, FieldTrials
 from edge.config.models import Strictness
-from edge.vision.card import OodLimits
+from edge.vision.card import CANOPY_LEAVES_ACROSS, OodLimits
 from edge.vision.model import Model
 from edge.vision.model_file import ModelFile
 from edge.vision.ood import CentreDetector, Features
@@ -26,7 +26,9 @@ MAX_ADDED_WRONG = 0.02
 """The share of all the trials' photos that pruning and int8 may add to the wrong answers."""
 
 _DECLINED_SHARES: dict[Strictness, float] = {"lenient": 0.025, "normal": 0.075, "strict": 0.17}
-"""How many of the unchanged validation photos each strictness may decline."""
+"""How many of the unchanged validation photos each strictness may decline, if the network is seldom wrong."""
+_DECLINED_PER_ERROR = 2.4
+_MAX_NORMAL_SHARE = 0.19
 _CONDITION_FACTOR = 3.0
 """A field condition may have this many times as many declined."""
 _DISTANCE_PART = 1 / 3
@@ -39,6 +41,8 @@ _MIN_KEPT_SHARE = 0.65
 """To shut out pictures with no crop, the distance is cut, but never to below this share of the validation photos."""
 _SMALL_SAMPLE_PHOTOS = 2.0
 """Limits from n photos are widened by this / n, because a few photos are unlikely to show the whole range."""
+_CLOSE_UP_SHARE = 0.998
+"""A weak network counts leaves badly, so the count at which it scans is raised to spare this many close-ups."""
 _ACCEPTED_TILE_SHARE = 0.96
 
 
@@ -56,18 +60,39 @@ class _TrialScores(NamedTuple):
 
 
 def fit_limits(
-    file: ModelFile, trials: FieldTrials, val_tiles: Features, train: LabelledPhotos
+    file: ModelFile,
+    trials: FieldTrials,
+    val_tiles: Features,
+    train: LabelledPhotos,
+    *,
+    error_rate: float | None = None,
 ) -> tuple[ModelFile, FieldReport]:
-    """Fit the limits of each strictness, tighten them until the trials pass, and record the trials in the card."""
+    """Fit the limits of each strictness, tighten them until the trials pass, and record the trials in the card.
+
+    A network that is often wrong also gives more untaught diseases a name, so it declines more. `error_rate` is how
+    often it is wrong, if the trials cannot tell that.
+    """
+    if error_rate is None:  # A multi-label network's errors are mostly a second disease that it missed.
+        errors = [trial.int8_wrong.mean() for trial in trials.within_reach]
+        error_rate = 0.0 if file.card.task.multi_label else float(np.mean(errors))
+    extra_share = max(min(_DECLINED_PER_ERROR * error_rate, _MAX_NORMAL_SHARE) - _DECLINED_SHARES["normal"], 0)
+    shares = {level: share + extra_share for level, share in _DECLINED_SHARES.items()}
     detector = CentreDetector.from_bytes(file.ood_detector)
     unchanged, *conditions = (_score(trial, detector, file) for trial in trials.within_reach)
     tight_distance = _find_tight_distance(unchanged, _score(trials.no_crop, detector, file))
     tile_limit = np.quantile([detector.measure_tile_distance(tile) for tile in val_tiles], _ACCEPTED_TILE_SHARE)
+    views = [view for trial in trials.within_reach for view in trial.inferences]
+    counts = [detector.count_leaves_across(view.outputs[POOLED]) for view in views]
+    canopy_leaves = round(max(float(np.quantile(counts, _CLOSE_UP_SHARE)), CANOPY_LEAVES_ACROSS), 2)
 
     for factor in _TIGHTENING_FACTORS:
-        limits = _fit_levels(unchanged, conditions, factor, tight_distance if factor > 1 else math.inf)
+        allowed = {level: share * factor for level, share in shares.items()}
+        limits = _fit_levels(unchanged, conditions, allowed, tight_distance if factor > 1 else math.inf)
         checks = msgspec.structs.replace(
-            file.card.checks, ood_limits=limits, max_tile_distance=round(min(float(tile_limit), 1e9), 2)
+            file.card.checks,
+            canopy_leaves_across=canopy_leaves,
+            ood_limits=limits,
+            max_tile_distance=round(min(float(tile_limit), 1e9), 2),
         )
         file = file.with_card(checks=checks)
         model = Model(file)
@@ -108,12 +133,12 @@ def _find_tight_distance(unchanged: _TrialScores, no_crop: _TrialScores) -> floa
 
 
 def _fit_levels(
-    unchanged: _TrialScores, conditions: Sequence[_TrialScores], factor: float, max_distance: float
+    unchanged: _TrialScores, conditions: Sequence[_TrialScores], shares: dict[Strictness, float], max_distance: float
 ) -> dict[Strictness, OodLimits]:
-    """Fit each strictness, with its allowance multiplied by `factor`."""
+    """Fit each strictness so that it declines its share of the unchanged photos."""
     distances, doubts = {}, {}
-    for level, share in _DECLINED_SHARES.items():
-        distance, doubts[level] = _fit_level(unchanged, conditions, share * factor)
+    for level, share in shares.items():
+        distance, doubts[level] = _fit_level(unchanged, conditions, share)
         distances[level] = min(distance, max_distance)
     healthy_doubts = {level: round(doubt - _HEALTHY_DOUBT_GAP, 3) for level, doubt in doubts.items()}
     return {

@@ -66,8 +66,10 @@ def run_trials(model: Model, source: Source, val: LabelledPhotos) -> FieldTrials
 
     def run_trial(name: str, pictures: Sequence[Pixels]) -> FieldTrial:
         inferences = [model.infer(picture) for picture in pictures]
-        int8_wrong = _find_wrong([inference.outputs[LOGITS] for inference in inferences], val.targets, model.card.task)
-        return FieldTrial(name, inferences, int8_wrong, _find_wrong(source.predict(pictures), val.targets, source.task))
+        int8_wrong = find_wrong([inference.outputs[LOGITS] for inference in inferences], val.targets, model.card.task)
+        if name not in source.trial_logits:
+            source.trial_logits[name] = source.predict(pictures)
+        return FieldTrial(name, inferences, int8_wrong, find_wrong(source.trial_logits[name], val.targets, source.task))
 
     photos = val.pixels[:_MAX_PHOTOS_PER_CONDITION]
     conditions = [run_trial(name, [change(photo) for photo in photos]) for name, change in FIELD_CONDITIONS.items()]
@@ -81,5 +83,5 @@ def run_trials(model: Model, source: Source, val: LabelledPhotos) -> FieldTrials
     return FieldTrials(run_trial("unchanged", val.pixels), conditions, no_crop)
 
 
-def _find_wrong(logits: Sequence[NDArray] | NDArray, targets: NDArray[np.bool_], task: Task) -> NDArray[np.bool_]:
+def find_wrong(logits: Sequence[NDArray] | NDArray, targets: NDArray[np.bool_], task: Task) -> NDArray[np.bool_]:
     return np.array([not is_right(judge(row, task), targets[index], task) for index, row in enumerate(logits)])

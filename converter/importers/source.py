@@ -29,12 +29,22 @@ from trainer.evaluation.predict import Predictor, make_predictor
 from trainer.networks.keras_file import load_keras
 from trainer.recipes.preprocess import Preprocess
 from trainer.recipes.schema import Augment
-from trainer.run import Run
+from trainer.run import Run, RunPart
 
 _MAX_AGREEMENT_PHOTOS = 1000
 _MAX_CALIBRATION_PHOTOS = 200
 IMPORT_CHECK_PHOTOS = 4
 CLEAR_ACCURACY_GAP = 0.1
+
+
+@dataclass(frozen=True)
+class FieldPhotos:
+    """The photos of a field run that it was not trained on, to which the checks are fitted."""
+
+    labelled: Dataset
+    pseudo_labelled: Dataset
+    background: tuple[Path, ...]
+    """The parts of its healthy canopies that show no leaf."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,9 @@ class Source:
     """What the import worked out or left out, for the report."""
     quantized_logits: NDArray[np.floating] | None = None
     """If the model came quantized, its own logits for the validation photos. The gate compares with them too."""
+    field_photos: FieldPhotos | None = None
+    trial_logits: dict[str, NDArray[np.float32]] = field(default_factory=dict, init=False, repr=False)
+    """The float model's logits in each field trial, which are the same for every candidate."""
     _logits_cache: dict[tuple[Graph, Dataset], NDArray[np.float32]] = field(default_factory=dict, repr=False)
     """Copies that `replace` makes share it."""
 
@@ -111,7 +124,16 @@ def from_run(folder: Path) -> Source:
     run = Run(folder)
     settings = run.read_finished_settings()
     recipe = settings.recipe
-    val = run.read_photos("val")
+
+    def read_close_ups(*parts: RunPart, only_field: bool = False) -> Dataset:
+        records = [record for part in parts for record in run.read_photo_records(part) if not record.canopy]
+        return run.to_dataset([record for record in records if record.field or not only_field])
+
+    val = read_close_ups("val") or run.read_photos("val")
+    field_photos = None
+    if run.is_field_run():
+        labelled = read_close_ups("val", only_field=True)
+        field_photos = FieldPhotos(labelled, run.read_photos("held_out"), run.read_photos("background").photos)
     try:
         if recipe.prepare != Preprocess():
             raise UnsupportedNetworkError("it filters photos first (`prepare`), which a device does not")
@@ -124,7 +146,7 @@ def from_run(folder: Path) -> Source:
     source = Source(
         graph=graph,
         task=settings.task,
-        train=run.read_photos("train"),
+        train=read_close_ups("train", "tiles", "pseudo_labelled"),
         val=val,
         network=recipe.network,
         crop=recipe.crop,
@@ -132,6 +154,7 @@ def from_run(folder: Path) -> Source:
         fit=recipe.fit,
         augment=recipe.augment,
         prune=recipe.prune,
+        field_photos=field_photos,
     )
     if problem := describe_chance_level(source.float_logits(val), val, source.task):
         return replace(source, suspected_mistakes=(f"{problem}; check its labels, or train longer",))

@@ -1,7 +1,9 @@
-"""The names of the models that are bundled with leafedge."""
+"""The names of the models that are bundled with leafedge, and of the levels of strictness."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, get_args
+
+from edge.errors import ConfigError
 
 BUNDLED_MODELS_DIR = Path(__file__).parent.parent / "models"
 DEFAULT_MODEL = "beans"
@@ -15,3 +17,10 @@ SIMULATED_MODEL = "simulated"
 def bundled_names() -> list[str]:
     """Return the names that a config or a command may give in place of a model's path."""
     return sorted(path.stem for path in BUNDLED_MODELS_DIR.glob("*.tflite"))
+
+
+def parse_strictness(value: Any) -> Strictness:
+    if value not in get_args(Strictness):
+        raise ConfigError(f"strictness must be one of {', '.join(get_args(Strictness))}, not {value!r}")
+    strictness: Strictness = value
+    return strictness

@@ -11,6 +11,8 @@ from edge.vision.framing import Fit, Framing
 from edge.vision.photo import Size
 
 CARD_FORMAT = 3
+CANOPY_LEAVES_ACROSS = 1.9
+"""A picture is a canopy if this many close-ups would fit across it."""
 ONLY_ALARMS = (
     "none of the labels means healthy, so this model calls every leaf diseased and a device raises no disease "
     "alert from it; "
@@ -84,6 +86,7 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     """Which of the `ood_limits` apply, unless the owner chooses others."""
     max_tile_distance: float = 1.25
     """A scan's tile cuts through leaves at random, so it has a limit of its own."""
+    canopy_leaves_across: float = CANOPY_LEAVES_ACROSS
     max_canopy_distance: float = 1.0
     """The limit for many tiles together, as a multiple of that for one."""
     max_place_doubt: float = 0.0

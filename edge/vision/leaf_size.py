@@ -5,13 +5,12 @@ import statistics
 
 import numpy as np
 
+from edge.vision.card import CANOPY_LEAVES_ACROSS
 from edge.vision.model import Inference, Model
 from edge.vision.photo import Pixels
 from edge.vision.runtime import POOLED
 from edge.vision.tiling import centre_box, tile_shape
 
-CANOPY_LEAVES_ACROSS = 1.9
-"""A picture is a canopy if this many close-ups would fit across it."""
 MAX_ENLARGEMENT = 1.6
 """Leaves are too small to judge if a tile must be enlarged more than this to fill the network's input."""
 MAX_ESTIMATED_ENLARGEMENT = 1.1
@@ -31,7 +30,7 @@ def estimate_leaf_size(model: Model, frame: Pixels, whole: Inference) -> float:
     """
     if model.can_count_leaves:
         leaves_across = model.count_leaves_across(whole)
-        if leaves_across < CANOPY_LEAVES_ACROSS:
+        if leaves_across <= model.card.checks.canopy_leaves_across:
             return 1.0
         left, top, right, bottom = whole.placement.box
         width, height = model.card.input_size

@@ -6,9 +6,9 @@ from typing import NamedTuple, get_args
 
 import cv2
 
-from edge.config.models import Strictness
+from edge.config.models import Strictness, parse_strictness
 from edge.config.scan import WHOLE_PHOTO
-from edge.errors import ConfigError, ModelError
+from edge.errors import ModelError
 from edge.vision.diagnosis import Reason, Status
 from edge.vision.framing import Placement
 from edge.vision.heatmap import Grid, HeatmapBuilder
@@ -44,10 +44,8 @@ class Model:
         threads: int = 1,
         runtime: Runtime | None = None,
     ) -> None:
-        if strictness is not None and strictness not in get_args(Strictness):
-            raise ConfigError(f"strictness must be one of {', '.join(get_args(Strictness))}, not {strictness!r}")
         self.card = file.card
-        self.strictness = strictness or self.card.checks.strictness
+        self.strictness = self.card.checks.strictness if strictness is None else parse_strictness(strictness)
         self.runtime = runtime or Runtime(file.network, threads=threads)
         self.ood_detector = _load_detector(file)
         if not self._card_fits_network():

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.system.parallel import prefetch_map
+from edge.vision.card import CANOPY_LEAVES_ACROSS
 from edge.vision.framing import Framing
-from edge.vision.leaf_size import CANOPY_LEAVES_ACROSS, MAX_ENLARGEMENT
+from edge.vision.leaf_size import MAX_ENLARGEMENT
 from edge.vision.ood import Features
 from edge.vision.photo import Pixels, encode_jpeg, open_photo, read_photo
 from edge.vision.quality import measure_quality

@@ -32,7 +32,7 @@ from trainer.training.distribute import choose_strategy, choose_worker_folder
 from trainer.training.field_photos import prepare_field_photos
 from trainer.training.loop import fit
 from trainer.training.losses import SupervisedObjective
-from trainer.training.self_training import EARLIER, FIELD, UNLABELLED, FieldPlanner, choose_pseudo_labels
+from trainer.training.self_training import EARLIER, FIELD, UNLABELLED, FieldPlanner, read_answers
 from trainer.training.transfer import (
     compute_teacher_logits,
     find_field_photos,
@@ -211,7 +211,7 @@ def _fit_to_field(
         parts["pseudo_labelled"] = list(compress(map(with_labels, pool, pseudo_labels), is_kept))
     if held_out := parts.get("held_out"):
         scores = to_scores(objective.predict(run.to_dataset(held_out).photos), task)
-        parts["held_out"] = list(map(with_labels, held_out, choose_pseudo_labels(scores, task, 1)[0]))
+        parts["held_out"] = list(map(with_labels, held_out, read_answers(scores, task)[0]))
     run.save_photo_records(parts)
     return history, objective.predict(val.photos)
 

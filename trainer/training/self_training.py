@@ -30,11 +30,13 @@ _EPOCH_PHOTOS = 800
 """An epoch has at most this many examples, unless there are more labelled field photos."""
 _WARM_UP_SHARE = 0.12
 """The share of the run in which the network learns from labels alone."""
-_KEPT_SHARES = (0.35, 0.85)
+_KEPT_SHARES = (0.45, 0.9)
 """The share of each label's pseudo-labels that is kept, at the start and at the end."""
-_MIN_CONFIDENCE = 0.6
+_MIN_CONFIDENCE = 0.5
 _RELABEL_EPOCHS = 2
-_PRIOR_ROUNDS = 30
+_PRIOR_ROUNDS = 10
+_SHARPENING = 1.5
+"""Label smoothing and outliers make a network underconfident, which would exaggerate any shift in the shares."""
 
 
 class FieldPlanner:
@@ -77,16 +79,33 @@ class FieldPlanner:
 
     def _relabel(self, kept_share: float) -> None:
         scores = to_scores(self._predict(self._photos.take(self._pool).photos), self._task)
-        if not self._task.multi_label:
-            trained_shares = self._weigh_photos() @ self._photos.targets
-            scores = adjust_to_label_shift(scores, trained_shares)
-        pseudo_labels, is_kept = choose_pseudo_labels(scores, self._task, kept_share)
+        pseudo_labels, confidences = read_answers(scores, self._task)
+        is_kept = np.zeros(len(scores), bool)
+        for members in _group_by_labels(pseudo_labels):
+            expected = self._limit_count(scores, pseudo_labels[members][0], int(members.sum()))
+            surest = np.flatnonzero(members)[np.argsort(-confidences[members], kind="stable")]
+            is_kept[surest[: round(kept_share * expected)]] = True
+        is_kept &= confidences >= _MIN_CONFIDENCE
         targets = self._photos.targets.copy()
         targets[self._pool] = pseudo_labels
         self._photos = replace(self._photos, targets=targets)
         self._is_usable[self._pool] = is_kept
         self._has_pseudo_labels = True
         self._on_relabel(self._photos)
+
+    def _limit_count(self, scores: NDArray[np.floating], labels: NDArray[np.bool_], answered: int) -> float:
+        """Return how many of the photos that were given these labels are likely to have them.
+
+        Two things inflate the count. The network may favour a label, so no label counts for more than its share of
+        training. And where most photos are healthy, mistakes about those outnumber a rare disease's true photos.
+        """
+        weights = self._weigh_photos()
+        trained_share = weights[(self._photos.targets == labels).all(axis=1)].sum()
+        limit = min(answered, trained_share * len(scores))
+        if self._task.multi_label:
+            return float(limit)
+        shares = estimate_label_shares(scores, weights @ self._photos.targets)
+        return float(min(limit, shares[labels][0] * len(scores)))
 
     def _weigh_photos(self) -> NDArray[np.float64]:
         """Return each photo's chance of being drawn.
@@ -105,32 +124,21 @@ class FieldPlanner:
         return np.asarray(weights / weights.sum())
 
 
-def adjust_to_label_shift(scores: NDArray[np.floating], trained_shares: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Correct the scores for how common each label is among these photos, by expectation-maximisation.
-
-    Where most photos are healthy, a doubtful one is more likely healthy than a balanced training set suggests.
-    """
-    likelihoods = scores / np.maximum(trained_shares, 1e-6)
+def estimate_label_shares(scores: NDArray[np.floating], trained_shares: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Estimate how common each label is among these photos, by expectation-maximisation (Saerens and others, 2002)."""
+    likelihoods = scores**_SHARPENING / np.maximum(trained_shares, 1e-6)
+    shares = trained_shares
     for _ in range(_PRIOR_ROUNDS):
-        scores = likelihoods * scores.mean(axis=0)
-        scores /= scores.sum(axis=1, keepdims=True)
-    return scores
+        posteriors = likelihoods * shares
+        shares = (posteriors / posteriors.sum(axis=1, keepdims=True)).mean(axis=0)
+    return shares
 
 
-def choose_pseudo_labels(
-    scores: NDArray[np.floating], task: Task, kept_share: float
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Return each photo's most likely labels, and whether it is among the surest `kept_share` of those with them."""
+def read_answers(scores: NDArray[np.floating], task: Task) -> tuple[NDArray[np.bool_], NDArray[np.floating]]:
+    """Return each photo's most likely labels, and the confidence in them."""
     if task.multi_label:
-        labels = scores >= 0.5
-        confidences = np.maximum(scores, 1 - scores).min(axis=1)
-    else:
-        labels = np.eye(scores.shape[1], dtype=bool)[scores.argmax(axis=1)]
-        confidences = scores.max(axis=1)
-    is_kept = confidences >= _MIN_CONFIDENCE
-    for members in _group_by_labels(labels):
-        is_kept[members] &= confidences[members] >= np.quantile(confidences[members], 1 - kept_share)
-    return labels, is_kept
+        return scores >= 0.5, np.maximum(scores, 1 - scores).min(axis=1)
+    return np.eye(scores.shape[1], dtype=bool)[scores.argmax(axis=1)], scores.max(axis=1)
 
 
 def _group_by_labels(targets: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
