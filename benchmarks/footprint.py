@@ -72,10 +72,10 @@ def prepare_camera(kind: str, folder: Path, photo: Path, frames: int) -> str:
         return "{type: picamera2, size: [1920, 1080]}"
     frame = cv2.resize(cv2.imread(str(photo)), (1920, 1080))
     if kind == "folder":
-        cv2.imwrite(str(folder / "frame.jpg"), frame)
+        jpeg = cv2.imencode(".jpg", frame)[1].tobytes()
         (folder / "photos").mkdir()
         for number in range(frames + _CLIP_FRAMES):
-            (folder / f"photos/{number}.jpg").symlink_to(folder / "frame.jpg")
+            (folder / f"photos/{number}.jpg").write_bytes(jpeg + b"%d" % number)  # A copy would count once.
         return "{type: folder, path: photos}"
     writer = cv2.VideoWriter(str(folder / "clip.ts"), cv2.VideoWriter.fourcc(*"mp4v"), 25, (1920, 1080))
     for _ in range(_CLIP_FRAMES):

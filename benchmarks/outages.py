@@ -37,7 +37,7 @@ def add_photos(folder: Path, numbers: range) -> None:
     (folder / "photos").mkdir(exist_ok=True)
     photos = [leaf_jpeg(), leaf_jpeg("bean_rust")]
     for number in numbers:
-        (folder / f"photos/{number}.jpg").write_bytes(photos[number // 100 % 2])
+        (folder / f"photos/{number}.jpg").write_bytes(photos[number // 100 % 2] + b"%d" % number)
 
 
 def read_sources(reader: Subscriber) -> set[str]:

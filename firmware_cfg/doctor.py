@@ -114,8 +114,8 @@ def check_frame(reply: AimReply | ErrorReply, *, scanning: bool) -> Iterator[Doc
     # A leaf's size is estimated from its likeness to the training photos, so it means little if there is none.
     shows_crop = verdict.status != "no_leaf" and verdict.reason != "unfamiliar"
     if reply.closer:
-        fix = f"move the camera about {reply.closer:g} times closer, or raise camera.size"
-        yield DoctorCheck("warn", "leaf size", f"the leaves are too small to judge; {fix}")
+        move = f"move the camera about {reply.closer:g} times closer, or raise camera.size"
+        yield DoctorCheck("warn", "leaf size", f"the leaves are too small to judge; {move}")
         return
     if reply.leaf_size is not None and (scanning or shows_crop):
         size = f"a leaf takes about {reply.leaf_size:.0%} of the frame's shorter side"
@@ -136,8 +136,8 @@ def check_board(readings: BoardReadings, state_dir: Path, hot_celsius: float | N
     if readings.clock == "synchronized":
         yield DoctorCheck("ok", "clock", "synchronized")
     else:
-        fix = "connect the board, or fit an RTC battery"
-        yield DoctorCheck("warn", "clock", f"not set from the network, so times are marked unverified; {fix}")
+        fix = "connect the board to a time server, or fit a real-time clock with a battery"
+        yield DoctorCheck("warn", "clock", f"not set by the network, a GPS or a real-time clock; {fix}")
     free = f"{readings.disk_free_mb:,} MB free for {state_dir}"
     if readings.disk_free_mb >= LOW_DISK_MB:
         yield DoctorCheck("ok", "disk", free)
@@ -257,10 +257,11 @@ def _fetch_health(client: BlockingClient, received: dict[str, bytes], config: De
     except BrokerError:  # An account that may not read these topics can still be right for the daemon.
         return None
     try:
-        return decode_message(received[health_topic], Health)
+        health = decode_message(received[health_topic], Health)
     except ValueError:
         problem = f"{health_topic} holds no health report; check that nothing else publishes there"
         raise BrokerError(config.mqtt.address, problem) from None
+    return None if health.paused == "asleep" else health
 
 
 def _request_frame(client: BlockingClient, received: dict[str, bytes], device: str) -> AimReply | ErrorReply:
@@ -283,8 +284,8 @@ def _check_daemon_health(
 ) -> Iterator[DoctorCheck]:
     yield DoctorCheck("ok", "daemon", f"online as {config.device}, with {health.queue} messages waiting")
     for kind, reason in health.refused.items():
-        fix = "provision the broker's board, or mend its ACL"
-        yield DoctorCheck("FAIL", "broker", f"it refuses {kind} ({reason}); {fix}")
+        fix = "; provision the broker's board, or mend its ACL" if reason == "Not authorized" else ""
+        yield DoctorCheck("FAIL", "broker", f"it refuses {kind} ({reason}){fix}")
     if health.model and "model" not in health.faults:
         yield DoctorCheck("ok", "model", _describe_model(health.model, health.strictness))
     if health.delegate and "delegate" not in health.faults:

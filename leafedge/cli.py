@@ -25,6 +25,7 @@ COMMANDS = {
     "explain": "Show why a trained network answers as it does.",
     "bench": "Time each stage on this machine.",
     "run": "Run the field device's daemon.",
+    "reset": "Start a stopped device afresh.",
     "hub": "Serve the phone page.",
     "pair": "Let a phone open the page, or list and revoke phones.",
     "export": "Save the hub's labelled photos or its history.",
@@ -35,7 +36,7 @@ COMMANDS = {
 """Each subcommand's line in `--help`, kept here so that listing the commands imports none of them."""
 MULTITHREADED_BLAS_COMMANDS = {"inspect", "train", "convert", "evaluate", "explain"}
 """The other commands do so little linear algebra that starting OpenBLAS's threads would cost more than it saves."""
-COMMANDS_WITHOUT_OPENCV = {"recipes", "pair", "export", "provision", "ship"}
+COMMANDS_WITHOUT_OPENCV = {"recipes", "reset", "pair", "export", "provision", "ship"}
 """These start even if OpenCV is broken. The others say so at once, and not at their first picture."""
 _WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -11,6 +11,7 @@ from edge.errors import LeafedgeError
 from edge.system.stderr import mute_stderr
 
 TRAIN_EXTRA_MODULES = {
+    "globox",
     "huggingface_hub",
     "jinja2",
     "keras",

@@ -64,7 +64,7 @@ class ManualClock(Clock):
 
     elapsed = 0.0
     offset = 1_800_000_000.0
-    synchronized = True
+    source = "ntp"
 
     def time(self):
         return self.offset + self.elapsed

@@ -12,6 +12,7 @@ from edge.daemon.collection import PictureCollection
 from edge.daemon.deployment import Deployment
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.outbox.outbox import Outbox
+from edge.system.offset_clock import OffsetClock
 from tests.device import ManualClock
 
 
@@ -39,11 +40,14 @@ def open_recorder(config):
     clock = ManualClock()
     outbox = Outbox(config.state_dir, budget=config.outbox_mb * 10**6)
     with closing(outbox), closing(Deployment(config)) as deployment:
-        recorder = DiagnosisRecorder(deployment, outbox, PictureCollection(config.state_dir), clock, live_camera=True)
+        recorder = DiagnosisRecorder(
+            deployment, outbox, PictureCollection(config.state_dir), OffsetClock(clock), live_camera=True
+        )
 
         def record(pixels):
             clock.elapsed += config.interval
-            _, diagnosis = recorder.record(deployment.diagnoser, Frame(pixels))
+            diagnosis = recorder.diagnose(deployment.diagnoser, Frame(pixels))
+            recorder.record(Frame(pixels), diagnosis)
             recorder.tick()
             return diagnosis
 

@@ -134,7 +134,7 @@ def test_outbox_sends_its_backlog_and_continues_where_it_stopped(tmp_path, relea
     expected = {
         f"{epoch}-{len(done) - 1}": ("000008.jpg", ["bean_rust"]),
         f"{epoch}-{len(done)}": ("000009.jpg", ["bean_rust"]),
-        f"{epoch}-{len(done) + 1}": ("000012.jpg", []),
+        f"{health['epoch']}-1": ("000012.jpg", []),
     }
     assert {diagnosis["id"]: (diagnosis["source"], diagnosis["labels"]) for diagnosis in diagnoses} == expected
     assert {read_jpeg_comment(photo.payload) for photo in photos} == set(expected)

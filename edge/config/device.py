@@ -16,6 +16,9 @@ from edge.config.scan import ScanConfig
 DEVICE_NAME = r"\A\w[\w.-]{0,63}\Z"
 """The pattern of a device's name, which must be safe as one level of an MQTT topic."""
 
+PhotoSetting = Literal["all", "important", "none"]
+"""Which pictures a device sends without being asked."""
+
 _Daylight = Annotated[
     str,
     Meta(
@@ -63,6 +66,7 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     scan: Annotated[
         bool | Literal["auto"] | ScanConfig, Meta(description="auto, true, false or a section like {leaf_size: 0.3}")
     ] = "auto"
+    photos: PhotoSetting | bool = "all"
     outbox_mb: Annotated[int, Meta(ge=5, description="a whole number of megabytes, 5 or more")] = 500
     threads: Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")] = 1
     delegate: Literal["auto", "cpu", "edgetpu"] = "auto"
@@ -73,6 +77,13 @@ class DeviceConfig(HubConfig, frozen=True, kw_only=True):
     collect_mb: Annotated[int, Meta(ge=1, description="a whole number of megabytes, 1 or more")] = 2000
     home_assistant: bool = True
     update_key: File | None = None
+
+    @property
+    def photo_setting(self) -> PhotoSetting:
+        """The value of `photos`, where true means all and false means none."""
+        if isinstance(self.photos, bool):
+            return "all" if self.photos else "none"
+        return self.photos
 
 
 _ConfigT = TypeVar("_ConfigT", bound=HubConfig)

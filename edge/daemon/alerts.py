@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from edge.advice.spelling import normalise_crop
 from edge.daemon import withdrawals
 from edge.daemon.evidence import EvidenceRules, has_reached
 from edge.daemon.observations import SIGHTING_SECONDS, Observation, classify_picture, find_sightings
 from edge.daemon.repeats import match_view
-from edge.daemon.visibility import find_view_problem, has_changed, is_trusted, update_visibility
+from edge.daemon.visibility import find_view_problem, has_changed, is_trusted, update_checkpoint, update_visibility
 from edge.mqtt.crop_state import CropState, DeviceFailure, State, UnknownReason, Visibility, WithdrawnEvidence
 from edge.mqtt.messages import AlertReason, AlertType
 from edge.vision.card import ModelCard
@@ -75,7 +76,7 @@ class AlertRules:
         return abs(now - taken) <= self.stale_after
 
     def judge(self, crop: CropState, now: float, failure: DeviceFailure | None = None) -> State:
-        """Return the state to publish. `failure` says that the camera or the model cannot do its job."""
+        """Return the state to publish. `failure` says that the camera, the model or the outbox cannot do its job."""
         if crop.confirmed:
             return "diseased"  # A camera that goes blind has not cured anything.
         return "unknown" if self.explain_unknown(crop, now, failure) else "healthy"
@@ -101,19 +102,29 @@ class AlertRules:
         card = self.card
         if card is None:
             return crop, []
-        known = set() if self.only_alarms else {card.task.labels[index] for index in card.task.diseases}
+        is_same_crop = crop.crop is None or normalise_crop(crop.crop) == normalise_crop(card.crop)
+        known = {card.task.labels[index] for index in card.task.diseases if is_same_crop and not self.only_alarms}
         after = replace(
             crop,
             diseases={label: evidence for label, evidence in crop.diseases.items() if label in known},
             withdrawn=tuple(record for record in crop.withdrawn if record.label in known),
-            visibility=crop.visibility if crop.model in (None, card.name) else Visibility(),
             model=card.name,
             crop=card.crop,
         )
-        if after.diseases != crop.diseases:
+        if crop.model not in (None, card.name):
+            after = replace(after, visibility=Visibility(), checkpoint=None)
+        if after.diseases != crop.diseases or not is_same_crop:
             after = replace(after, last_healthy=None)  # Otherwise an old picture would now make the state healthy.
         after, events = _end_diseases(crop, after, "model_changed")
         return after, [event._replace(crop=crop.crop) for event in events]
+
+    def reset(self, crop: CropState) -> Transition:
+        """Forget all that the pictures have shown, and raise `ended` for the confirmed diseases."""
+        return _end_diseases(crop, CropState(model=crop.model, crop=crop.crop), "reset")
+
+    def apply_night(self, crop: CropState) -> CropState:
+        """Forget the declines of the twilight that has just ended, which say nothing about the view."""
+        return replace(crop, visibility=crop.checkpoint.visibility, checkpoint=None) if crop.checkpoint else crop
 
     def apply_time(self, crop: CropState, now: float) -> Transition:
         """End withdrawals after their week, and raise `blind` after `stale_after` seconds with no usable picture."""
@@ -133,18 +144,20 @@ class AlertRules:
         *,
         fingerprint: bytes,
         identifier: str = "",
+        taken: float | None = None,
         min_seconds: float = 0.0,
     ) -> Transition:
-        """Count one picture. One that was taken at night changes nothing.
+        """Count one picture. One that was taken at night counts for nothing.
 
         `fingerprint` is from `make_fingerprint`, and `identifier` is the diagnosis's id. A repeat stands for the time
-        since the last picture, or for `min_seconds` if that is longer.
+        from the last picture to `taken`, which is `now` by default, or for `min_seconds` if that is longer.
         """
-        seconds = max(now - (now if crop.last_picture is None else crop.last_picture), min_seconds)
-        crop = replace(crop, last_picture=now)
+        taken = now if taken is None else taken
+        seconds = max(taken - (taken if crop.last_picture is None else crop.last_picture), min_seconds)
+        crop = replace(crop, last_picture=taken)
         outcome = classify_picture(diagnosis)
         if outcome is None:
-            return crop, []
+            return self.apply_night(crop), []
         repeat, views = match_view(crop.views, fingerprint)
         sightings = {}
         silencing: list[WithdrawnEvidence] = []
@@ -154,7 +167,9 @@ class AlertRules:
             if not records:
                 sightings[label] = sighting
         picture = Observation(outcome, sightings, repeat, seconds)
-        crop = replace(crop, views=views, visibility=update_visibility(crop.visibility, picture))
+        visibility = update_visibility(crop.visibility, picture)
+        checkpoint = update_checkpoint(crop.checkpoint, visibility, picture)
+        crop = replace(crop, views=views, visibility=visibility, checkpoint=checkpoint)
 
         events: list[AlertEvent] = []
         if outcome != "usable":

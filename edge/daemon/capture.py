@@ -6,9 +6,10 @@ import math
 from edge.cameras.camera import Camera, Frame
 from edge.daemon.commands import PendingCommands, describe_failure
 from edge.daemon.deployment import NO_MODEL, Deployment
+from edge.daemon.observations import classify_picture
 from edge.daemon.previews import check_aim
 from edge.daemon.recorder import DiagnosisRecorder
-from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
+from edge.daemon.schedule import CaptureSchedule, is_night_by_clock
 from edge.daemon.spots import paint_out_spots
 from edge.mqtt.health import DeviceFault
 from edge.mqtt.messages import CaptureReply, ErrorReply, make_error
@@ -44,6 +45,8 @@ class CaptureLoop:
         aims: PendingCommands,
     ) -> None:
         self.sleep_seconds = 0.0
+        self.has_looked = False
+        """Whether a picture that was due has been taken since the start, or has been left out for the night."""
         self._deployment = deployment
         self._outbox = outbox
         self._recorder = recorder
@@ -62,17 +65,24 @@ class CaptureLoop:
         is_recent = self._clock.monotonic() - self._failed_at < FAILURE_FAULT_SECONDS
         return DeviceFault("picture_failed", self._failure) if is_recent else None
 
-    def step(self) -> Diagnosis | None:
-        """Take a frame if one is wanted and ready. Return its diagnosis if it was stored."""
+    def step(self, *, scheduled: bool = True) -> Diagnosis | None:
+        """Take a frame if one is wanted and ready, and return its diagnosis if it was stored.
+
+        Unless `scheduled` is true, only a command can want one.
+        """
         config = self._deployment.config
         now = self._clock.monotonic()
         if now - self._temperature_read_at >= TEMPERATURE_POLL_SECONDS:
             self._temperature_read_at = now
             self._schedule.update_temperature(read_temperature(), config)
         due_in = self._schedule.seconds_until_due(now, config)
+        if self._camera.has_work and not self._schedule.hot:
+            due_in = 0
         self.sleep_seconds = min(due_in, POLL_SECONDS) if due_in > 0 else POLL_SECONDS
-        blind = self._recorder.crop.blind
-        due = due_in <= 0 and not is_paused_for_night(config.daylight, self._clock.time(), blind=blind)
+        is_night = self._is_night_by_clock()
+        if is_night is not None:
+            self._set_night(is_night)
+        due = scheduled and due_in <= 0 and not is_night
         if not (due or self._captures or self._aims):
             return None
 
@@ -89,16 +99,40 @@ class CaptureLoop:
         diagnosis = None
         if due:
             self._schedule.mark_taken(now, config)
+            self.has_looked = True
         try:
             if due or self._captures:
-                identifier, diagnosis = self._recorder.record(diagnoser, frame, self._captures.requests)
-                self._captures.complete(CaptureReply(ok=True, id=identifier))
+                diagnosis = self._record(diagnoser, frame, judge_light=is_night is None)
             if self._aims:
                 self._complete_aims(diagnoser, frame)
         except OutboxError:
             raise
         except Exception as error:  # No one picture may end the daemon, which would meet it again at every start.
             self._pass_over(frame, error)
+        return diagnosis
+
+    def _is_night_by_clock(self) -> bool | None:
+        """None means that the light must tell. A blind device never pauses, as a wrong time zone may be its trouble."""
+        daylight = self._deployment.config.daylight
+        if daylight is None or not self._camera.live or self._recorder.crop.blind:
+            return False
+        return is_night_by_clock(daylight, self._clock)
+
+    def _set_night(self, is_night: bool) -> None:
+        if is_night and not self._schedule.is_night:
+            self._recorder.record_nightfall()
+        self._schedule.is_night = is_night
+        self.has_looked |= is_night
+
+    def _record(self, diagnoser: Diagnoser, frame: Frame, *, judge_light: bool) -> Diagnosis | None:
+        """Diagnose and store a frame. With `judge_light`, one that shows night is stored only if it was asked for."""
+        diagnosis = self._recorder.diagnose(diagnoser, frame)
+        if judge_light:
+            self._set_night(classify_picture(diagnosis) is None)
+            if self._schedule.is_night and not self._captures:
+                return None
+        identifier = self._recorder.record(frame, diagnosis, self._captures.requests if self._captures else None)
+        self._captures.complete(CaptureReply(ok=True, id=identifier))
         return diagnosis
 
     def _pass_over(self, frame: Frame, error: Exception) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 from pathlib import Path
 
-from edge.cameras.camera import MAX_PHOTO_SIDE
+from edge.cameras.camera import MAX_PHOTO_SIDE, Frame
 from edge.errors import PhotoError
 from edge.mqtt.health import DeviceFault
 from edge.mqtt.messages import CollectedReply
@@ -28,12 +28,12 @@ class PictureCollection:
     def __init__(self, state_dir: Path) -> None:
         self.fault: DeviceFault | None = None
         self._state_dir = state_dir
-        self._folder = state_dir / "collected"
+        self.folder = state_dir / "collected"
         self._used_bytes: int | None = None
 
     def add(
         self,
-        pixels: Pixels,
+        frame: Frame,
         diagnosis: Diagnosis,
         identifier: str,
         now: float,
@@ -51,6 +51,11 @@ class PictureCollection:
             return
         stem = f"{datetime.fromtimestamp(now, timezone.utc):%Y%m%d-%H%M%S}-{identifier}"
         verdict = f"{diagnosis.status}-{diagnosis.reason}" if diagnosis.reason else diagnosis.status
+        try:
+            pixels = frame.read_full_size()
+        except PhotoError as error:  # Its diagnosis is stored by now, so the picture as a whole has not failed.
+            self.fault = DeviceFault("collection_failed", f"{frame.source} could not be collected: {error}")
+            return
         pictures = {f"frames/{stem}-{verdict}.jpg": pixels}
         if scan and diagnosis.tiles and diagnosis.tiles.total > 1:
             region, _ = crop_to_region(pixels, scan.region)
@@ -58,7 +63,7 @@ class PictureCollection:
                 pictures[f"tiles/{stem}-tile{number:02}.jpg"] = tile
         try:
             for name, picture in pictures.items():
-                with atomic_write(self._folder / name) as draft:
+                with atomic_write(self.folder / name) as draft:
                     self._used_bytes += draft.write_bytes(encode_jpeg(picture, quality=JPEG_QUALITY))
             self.fault = None
         except OSError as error:
@@ -76,7 +81,7 @@ class PictureCollection:
         return CollectedReply(ok=True)
 
     def _list_files(self) -> Iterator[os.DirEntry[str]]:
-        for folder in (self._folder / "frames", self._folder / "tiles"):
+        for folder in (self.folder / "frames", self.folder / "tiles"):
             if folder.is_dir():
                 with os.scandir(folder) as entries:
                     yield from (entry for entry in entries if is_photo_name(entry.name) and entry.is_file())

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import COMMANDS, Capture, Command, ErrorCode, Ignore, Restore, Withdraw, make_error
+from edge.mqtt.messages import COMMANDS, Capture, Command, ErrorCode, Ignore, Restore, SetTime, Withdraw, make_error
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 from edge.system.board import Clock
@@ -54,12 +54,12 @@ class CommandFilter:
         command = _decode_command(payload, COMMANDS[name], request)
         if self._has_expired(command):
             raise CommandRefusedError(request, "expired", "the command had expired")
-        if isinstance(command, Capture | Ignore | Withdraw | Restore):
+        if isinstance(command, Capture | Ignore | Withdraw | Restore | SetTime):
             self._count_write(request)
         return command
 
     def _has_expired(self, command: Command) -> bool:
-        # A clock that has not been set cannot tell. Little is lost, as the broker keeps nothing for an absent device.
+        # Only a time server is exact enough to tell. Little is lost, as the broker keeps nothing for an absent device.
         if command.expires is None or not self._clock.synchronized:
             return False
         return command.expires.timestamp() < self._clock.time()

@@ -23,9 +23,12 @@ from edge.mqtt.messages import (
     IgnoreReply,
     Photo,
     PhotoReply,
+    Ping,
+    PingReply,
     Resend,
     ResendReply,
     Restore,
+    SetTime,
     Withdraw,
     make_error,
 )
@@ -98,6 +101,7 @@ class CommandHandler:
         publish: PublishReply,
         *,
         live_camera: bool,
+        report_health: Callable[[], None],
     ) -> None:
         self.captures = PendingCommands(clock, publish)
         self.aims = PendingCommands(clock, publish)
@@ -107,6 +111,7 @@ class CommandHandler:
         self._collection = collection
         self._publish = publish
         self._live_camera = live_camera
+        self._report_health = report_health
         self._filter = CommandFilter(clock, outbox.state.requests)
         self._refusal_log = ThrottledLog(log, REFUSAL_LOG_SECONDS, now=clock.monotonic)
 
@@ -146,6 +151,12 @@ class CommandHandler:
                 return self._recorder.withdraw(command)
             case Restore():
                 return self._recorder.restore(command)
+            case Ping():
+                self._report_health()
+                return PingReply(ok=True)
+            case SetTime():
+                self._report_health()
+                return self._recorder.set_time(command)
             case Collected():
                 return self._collection.read_next(command.after)
             case Aim() if not self._live_camera:
@@ -174,7 +185,7 @@ class CommandHandler:
             if size > MAX_RESEND_BYTES or len(messages) == MAX_RESEND:
                 through = sequence
                 break
-        return ResendReply(ok=True, messages=tuple(messages), through=through)
+        return ResendReply(ok=True, messages=tuple(messages), through=through, epoch=state.epoch)
 
 
 def describe_failure(error: Exception, source: str | None = None) -> str:

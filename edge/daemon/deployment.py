@@ -1,6 +1,7 @@
 """The active config, model and translations. They are reloaded when an update is installed, or the advice is edited."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -15,9 +16,11 @@ from edge.errors import ConfigError, ModelError
 from edge.mqtt.discovery import encode_discovery
 from edge.mqtt.health import DeviceFault, UpdateReport
 from edge.mqtt.messages import make_error
+from edge.mqtt.topics import HEARTBEAT_SECONDS, THRIFTY_HEARTBEAT_SECONDS
 from edge.updates.receiver import UpdateReceiver
 from edge.vision.card import ONLY_ALARMS, ModelCard
 from edge.vision.diagnoser import Diagnoser
+from edge.vision.diagnosis import Diagnosis
 from edge.vision.scan import Scan
 
 log = logging.getLogger(__name__)
@@ -35,22 +38,28 @@ _UPDATE_FAULT_CODES = {
 class Deployment:
     """What a device runs with: its owner's config, overridden by the updates that it has installed.
 
-    Any attribute may change in `poll_updates`, so read them afresh each time.
+    Any attribute may change in `poll_updates`, so read them afresh each time. `config_path` is the config's file, if it
+    has one. `once` means that the daemon ends after its picture, and is started again after `interval`.
     """
 
     config: DeviceConfig
     rules: AlertRules
     scan: Scan | None
     summaries: SummaryWriter
+    heartbeat: float
+    """The most seconds between two health messages."""
     retained: dict[str, bytes]
     """The retained payloads that change only with the deployment, by kind."""
 
-    def __init__(self, config: DeviceConfig) -> None:
+    def __init__(self, config: DeviceConfig, config_path: Path | None = None, *, once: bool = False) -> None:
         self.simulated = isinstance(config.camera, SimulatedConfig)
-        self._updates = UpdateReceiver(config)
+        self._once = once
+        self._updates = UpdateReceiver(config, config_path)
         self._engine: Engine | None = None
         self._engine_settings: object = None
         """The model, delegate, threads and strictness that `_engine` was last opened with."""
+        self._trial_engine: Engine | None = None
+        self._trial_settings: object = None
         self._faults: dict[str, DeviceFault] = {}
         self._advice = AdviceOverrides()
         self._advice_stat: tuple[int, ...] = ()
@@ -58,8 +67,9 @@ class Deployment:
 
     def close(self) -> None:
         self._updates.close()
-        if self._engine:
-            self._engine.close()
+        for engine in (self._engine, self._trial_engine):
+            if engine:
+                engine.close()
 
     @property
     def diagnoser(self) -> Diagnoser | None:
@@ -69,6 +79,10 @@ class Deployment:
     @property
     def card(self) -> ModelCard | None:
         return self.diagnoser.card if self.diagnoser else None
+
+    @property
+    def trial_card(self) -> ModelCard | None:
+        return self._trial_engine.diagnoser.card if self._trial_engine else None
 
     @property
     def kernels(self) -> str | None:
@@ -93,25 +107,60 @@ class Deployment:
         """The topic filters whose messages `receive_update` should be given."""
         return self._updates.subscriptions
 
+    @property
+    def is_updating(self) -> bool:
+        """Whether an update is being fetched or tried."""
+        return any(outcome.status in ("downloading", "trying") for outcome in self.update_report.outcomes)
+
+    @property
+    def pending_reset(self) -> bool:
+        """Whether the operator has asked for the crop's state to be reset. Store that, and call `finish_reset`."""
+        return self._updates.pending_reset
+
+    def finish_reset(self) -> None:
+        self._updates.finish_reset()
+
+    def try_trial_model(self, diagnose: Callable[[Diagnoser], Diagnosis]) -> Diagnosis | None:
+        """Call `diagnose` with the model on trial, if there is one. Its failure is a fault, and costs no picture."""
+        if self._trial_engine is None:
+            return None
+        self._faults.pop("trial", None)
+        try:
+            return diagnose(self._trial_engine.diagnoser)
+        except Exception as error:
+            self._faults["trial"] = DeviceFault(
+                "trial_failed", f"the model on trial failed on a picture ({error!r:.200})"
+            )
+            return None
+
     def receive_update(self, topic: str, payload: bytes) -> None:
         self._updates.receive(topic, payload)
 
     def poll_updates(self) -> None:
         """Take each pending update a step further, and reload if the model, the config or the advice has changed."""
-        if self._updates.poll() or _stat_file(self.config.advice) != self._advice_stat:
+        is_advice_edited = _stat_file(self.config.advice) != self._advice_stat
+        if is_advice_edited:
+            self._updates.check_advice()
+        if self._updates.poll() or is_advice_edited:
             self._reload()
 
     def _reload(self) -> None:
         self.config = config = self._updates.config
         self.scan = Scan.from_config(config.scan)
         self._load_model()
+        self._load_trial_model()
+        self.heartbeat = HEARTBEAT_SECONDS if config.photo_setting == "all" else THRIFTY_HEARTBEAT_SECONDS
+        if self._once:
+            self.heartbeat = max(config.interval, HEARTBEAT_SECONDS)
         self.rules = AlertRules(config.alerts.confirm, config.alerts.clear, config.interval, self.card)
         overrides = self._load_advice()
         crop_name = self.card.crop if self.card else ""
         self.summaries = SummaryWriter(load_language(config.language), overrides, crop_name, simulated=self.simulated)
         self.retained = {"advice": msgspec.json.encode(overrides)}
         if config.home_assistant:
-            self.retained["discovery"] = encode_discovery(config.device, config.name, self.rules.stale_after)
+            self.retained["discovery"] = encode_discovery(
+                config.device, config.name, self.rules.stale_after, self.heartbeat
+            )
 
     def _load_model(self) -> None:
         config = self.config
@@ -130,6 +179,24 @@ class Deployment:
                 log.info("%s: diagnosing with %s", config.device, model.card.name)
             except ModelError as error:
                 self._faults["model"] = DeviceFault("model_failed", str(error))
+
+    def _load_trial_model(self) -> None:
+        """Open the model on trial on the CPU, since a Coral serves only the model in use."""
+        config = self.config
+        model = self._updates.trial_model
+        settings = (model, config.threads, config.strictness)
+        if settings == self._trial_settings:
+            return
+        if self._trial_engine:
+            self._trial_engine.close()
+        self._trial_engine = None
+        self._trial_settings = settings
+        self._faults.pop("trial", None)
+        if model:
+            try:
+                self._trial_engine = open_engine(model, "cpu", config.threads, config.strictness)
+            except ModelError as error:
+                self._faults["trial"] = DeviceFault("trial_failed", str(error))
 
     def _load_advice(self) -> AdviceOverrides:
         """Read the advice file. If an edit has broken it, the advice that was last read stays in use."""

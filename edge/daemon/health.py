@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,19 +10,22 @@ from edge import __version__
 from edge.cameras.camera import Camera, CameraHealth
 from edge.daemon.crop_report import report_diseases, report_view, report_withdrawals
 from edge.daemon.deployment import Deployment
-from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
+from edge.daemon.schedule import CaptureSchedule
 from edge.mqtt.crop_state import DeviceFailure
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.health import DeviceFault, Health, NewestIds
+from edge.mqtt.health import DeviceFault, Health
 from edge.mqtt.messages import COMMANDS
-from edge.mqtt.topics import HEARTBEAT_SECONDS
+from edge.mqtt.topics import split_id
 from edge.outbox.outbox import Outbox
-from edge.system.board import Clock, read_board
+from edge.outbox.publisher import RetainedPayload
+from edge.system.board import Clock, free_bytes, read_temperature
 
 log = logging.getLogger(__name__)
 
 MIN_HEALTH_SECONDS = 0.5
 """The least time between two health messages."""
+MIN_COUNTER_SECONDS = 10.0
+"""The least time before one that only has new counts of waiting messages, which would crowd a slow link."""
 _UNDATED = to_message_time(0)
 
 
@@ -36,36 +40,64 @@ class HealthReporter:
         self._camera = camera
         self._schedule = schedule
         self._clock = clock
-        self._reported = Health(time=_UNDATED)
+        self._started_at = clock.monotonic()
+        self._is_asleep = False
+        self._latest = self._reported = Health(time=_UNDATED)
+        self._reported_at = -math.inf
+        self._is_requested = False
+
+    def report_soon(self) -> None:
+        """Have `health` published again, whether or not it has changed."""
+        self._is_requested = True
+
+    def report_asleep(self) -> None:
+        """Say at once that the daemon is ending, and will be started again for its next picture."""
+        self._is_asleep = True
         self._reported_at = -math.inf
 
-    def build_retained(self, faults: dict[str, DeviceFault | None], refused: dict[str, str]) -> dict[str, bytes]:
+    def build_retained(
+        self, faults: dict[str, DeviceFault | None], refused: dict[str, str]
+    ) -> dict[str, RetainedPayload]:
         """Return the retained payloads by kind. `health` is among them only if it has changed or a heartbeat is due.
 
         `faults` are the recorder's and the capture loop's, and `refused` is the publisher's.
         """
-        now = self._clock.time()
-        health = self._build_health(faults, refused, now)
-        payloads = {"state": str(health.state).encode(), "summary": str(health.summary).encode()}
-        wait_seconds = HEARTBEAT_SECONDS if health == self._reported else MIN_HEALTH_SECONDS
-        if self._clock.monotonic() - self._reported_at >= wait_seconds:
-            payloads["health"] = self._report(health, now)
+        health = self._build_health(faults, refused, self._clock.time())
+        for part, fault in health.faults.items():
+            if self._latest.faults.get(part) != fault:
+                log.warning("%s: %s", part, fault)
+        self._latest = health
+        payloads: dict[str, RetainedPayload] = {
+            "state": str(health.state).encode(),
+            "summary": str(health.summary).encode(),
+        }
+        if self._clock.monotonic() - self._reported_at >= self._choose_wait_seconds(health):
+            self._reported = health
+            self._reported_at = self._clock.monotonic()
+            self._is_requested = False
+            payloads["health"] = partial(self._encode_latest)  # The publisher takes each new object for a change.
         return payloads | self._deployment.retained
 
-    def _report(self, health: Health, now: float) -> bytes:
-        """Log the new faults, and encode `health` with the time and the board's readings."""
-        for part, fault in health.faults.items():
-            if self._reported.faults.get(part) != fault:
-                log.warning("%s: %s", part, fault)
-        self._reported = health
-        self._reported_at = self._clock.monotonic()
-        board = read_board(self._deployment.config.state_dir)
+    def _choose_wait_seconds(self, health: Health) -> float:
+        """Return how long after the last health message this one is due, which depends on what is new in it."""
+        if self._is_requested:
+            return MIN_HEALTH_SECONDS
+        if health == self._reported:
+            return health.heartbeat
+        if health.photos != "all":
+            is_routine = _without_routine(health) == _without_routine(self._reported)
+            return health.heartbeat if is_routine else MIN_HEALTH_SECONDS
+        is_routine = _without_counters(health) == _without_counters(self._reported)
+        return MIN_COUNTER_SECONDS if is_routine else MIN_HEALTH_SECONDS
+
+    def _encode_latest(self) -> bytes:
+        """Encode the latest health with the time and the board's readings. The publisher's thread calls this."""
         return replace(
-            health,
-            time=to_message_time(now),
-            clock=board.clock,
-            temperature=board.temperature,
-            disk_free_mb=board.disk_free_mb,
+            self._latest,
+            time=to_message_time(self._clock.time()),
+            uptime=int(self._clock.monotonic() - self._started_at),
+            temperature=read_temperature(),
+            disk_free_mb=free_bytes(self._deployment.config.state_dir) // 10**6,
         ).encode()
 
     def _build_health(self, other_faults: dict[str, DeviceFault | None], refused: dict[str, str], now: float) -> Health:
@@ -76,20 +108,22 @@ class HealthReporter:
         # A hub offers the farmer every label that is not healthy as a disease, so background labels are left out.
         labels = tuple(label for label in card.task.labels if label not in card.task.background) if card else ()
         state = self._outbox.state
-        newest = self._outbox.newest
         crop = state.crop
         rules = deployment.rules
         camera = self._camera.health()
         failure = self._find_failure(camera)
         faults = self._list_faults(other_faults)
-        night = is_paused_for_night(config.daylight, now, blind=crop.blind)
+        night = "night" if self._schedule.is_night else None
         return Health(
             time=_UNDATED,
             version=__version__,
+            epoch=state.epoch,
+            heartbeat=deployment.heartbeat,
+            photos=config.photo_setting,
             name=config.name,
             language=deployment.summaries.language_code,
             interval=self._schedule.interval(config),
-            paused="night" if night else None,
+            paused="asleep" if self._is_asleep else night,
             simulated=deployment.simulated,
             commands=self._list_commands(),
             state=rules.judge(crop, now, failure),
@@ -112,16 +146,18 @@ class HealthReporter:
             healthy_labels=card.task.healthy if card else (),
             multi_label=card.task.multi_label if card else False,
             update=deployment.update_report,
-            newest=NewestIds(
-                diagnosis=newest.id if newest else None, alert=state.id(state.alerts) if state.alerts else None
-            ),
+            trial=state.trial,
+            newest=state.newest,
             queue=self._outbox.queued,
+            backlog=self._camera.backlog,
             dropped=state.dropped_photos,
             dropped_diagnoses=state.dropped_diagnoses,
             outbox_full=self._outbox.full,
             faults={part: fault.text for part, fault in faults.items()},
             fault_codes={part: fault.code for part, fault in faults.items()},
             refused=refused,
+            clock=self._clock.state,
+            clock_source=self._clock.source,
         )
 
     def _find_failure(self, camera: CameraHealth) -> DeviceFailure | None:
@@ -129,6 +165,8 @@ class HealthReporter:
             return "model_failed"
         if camera.error:
             return "camera_failed"
+        if self._outbox.is_history_missing:  # It may hold a confirmed disease.
+            return "outbox_failed"
         return "only_alarms" if self._deployment.rules.only_alarms else None
 
     def _list_faults(self, other_faults: dict[str, DeviceFault | None]) -> dict[str, DeviceFault]:
@@ -145,7 +183,31 @@ class HealthReporter:
 
     def _list_commands(self) -> tuple[str, ...]:
         """Return the commands that the device can carry out now, so that a reader need offer no other."""
+        if self._is_asleep:
+            return ()
         has_model = self._deployment.diagnoser is not None
         can_take = has_model and not self._outbox.full and not self._camera.exhausted
         possible = {"diagnose": has_model, "capture": can_take, "aim": can_take and self._camera.live}
+        possible["settime"] = not self._clock.synchronized
         return tuple(name for name in COMMANDS if possible.get(name, True))
+
+
+def _without_counters(health: Health) -> Health:
+    """Leave out the counts, but for whether anything is waiting."""
+    return replace(health, queue=min(health.queue, 1), backlog=min(health.backlog, 1), dropped=0, dropped_diagnoses=0)
+
+
+def _without_routine(health: Health) -> tuple[Health, str | None]:
+    """Leave out all that changes with every picture. A reader needs the newest diagnosis's epoch, so that stays."""
+    newest = health.newest
+    steady = replace(
+        _without_counters(health),
+        queue=0,
+        backlog=0,
+        summary=None,
+        evidence=(),
+        declined=None,
+        trial=None,
+        newest=replace(newest, diagnosis=None),
+    )
+    return steady, newest.diagnosis and split_id(newest.diagnosis)[0]

@@ -30,11 +30,22 @@ class MessageStamp(NamedTuple):
     simulated: bool
 
 
-def encode_payloads(diagnosis: Diagnosis, pixels: Pixels, identifier: str, stamp: MessageStamp) -> PicturePayloads:
+def encode_payloads(
+    diagnosis: Diagnosis,
+    pixels: Pixels,
+    identifier: str,
+    stamp: MessageStamp,
+    *,
+    previous: str | None = None,
+    taken: float | None = None,
+    recent: bool = True,
+    with_heatmap: bool = True,
+    with_image: bool = True,
+) -> PicturePayloads:
     """Encode one picture's messages. Both JPEGs are made afresh, without EXIF or location, and hold the id."""
     fields = diagnosis.to_dict()
     fields["tiles"] = diagnosis.tiles
-    if diagnosis.heatmap is not None:
+    if with_heatmap and diagnosis.heatmap is not None:
         fields["heatmap"] = _downsample_heatmap(diagnosis.heatmap)
         # A very narrow photo lies inside one row of cells, which may reach further past it than a reader accepts.
         extent = np.clip(diagnosis.heatmap_extent, MIN_HEATMAP_EDGE, MAX_HEATMAP_EDGE)
@@ -42,18 +53,19 @@ def encode_payloads(diagnosis: Diagnosis, pixels: Pixels, identifier: str, stamp
     message = DiagnosisMessage(
         **fields,
         id=identifier,
+        previous=previous,
         device=stamp.device,
         time=to_message_time(stamp.time),
+        taken=None if taken is None else to_message_time(taken),
+        recent=recent,
         clock=stamp.clock,
         simulated=stamp.simulated,
     )
     # At MAX_PHOTO_SIDE even pure noise stays under the 2,000,000 bytes that Mosquitto 2.1 accepts.
     photo = shrink(pixels, MAX_PHOTO_SIDE)
-    return PicturePayloads(
-        diagnosis=message.encode(),
-        photo=encode_jpeg(photo, comment=identifier.encode()),
-        image=encode_jpeg(draw_overlay(photo, diagnosis), quality=IMAGE_QUALITY, comment=identifier.encode()),
-    )
+    comment = identifier.encode()
+    image = encode_jpeg(draw_overlay(photo, diagnosis), quality=IMAGE_QUALITY, comment=comment) if with_image else b""
+    return PicturePayloads(message.encode(), encode_jpeg(photo, comment=comment), image)
 
 
 def _downsample_heatmap(heatmap: Grid) -> tuple[tuple[float, ...], ...]:

@@ -7,21 +7,35 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from edge.cameras.camera import Frame
+from edge.config.camera import FolderConfig
 from edge.daemon.alerts import AlertEvent
 from edge.daemon.collection import PictureCollection
 from edge.daemon.deployment import Deployment
 from edge.daemon.objections import find_objections, find_withdrawn
 from edge.daemon.payloads import MessageStamp, encode_payloads
+from edge.daemon.photo_choice import is_important
 from edge.daemon.repeats import make_fingerprint
 from edge.daemon.spots import paint_out_spots
+from edge.daemon.trial import count_trial_picture
 from edge.daemon.withdrawals import MAX_WITHDRAWALS
 from edge.mqtt.crop_state import CropState
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.health import DeviceFault
-from edge.mqtt.messages import Alert, ErrorReply, Restore, RestoreReply, Spot, Withdraw, WithdrawReply, make_error
+from edge.mqtt.health import DeviceFault, TrialReport
+from edge.mqtt.messages import (
+    Alert,
+    ErrorReply,
+    Restore,
+    RestoreReply,
+    SetTime,
+    SetTimeReply,
+    Spot,
+    Withdraw,
+    WithdrawReply,
+    make_error,
+)
 from edge.outbox.entries import DeviceState, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
-from edge.system.board import Clock
+from edge.system.offset_clock import OffsetClock
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 
@@ -33,25 +47,33 @@ BLIND_GRACE_SECONDS = 600.0
 JUMP_FAULT_SECONDS = 3600.0
 """How long a jump of the clock stays among the faults."""
 MIN_WAITING_PICTURE_SECONDS = 300.0
-"""The least time that a folder's or a video's picture stands for, since those may be read faster than they came."""
+"""The least time that a video's picture or a replayed photo stands for, since it may be read faster than it came."""
 
 
 class DiagnosisRecorder:
     """Makes every change to the stored `DeviceState`: pictures, alerts, the farmer's word and passing time."""
 
     def __init__(
-        self, deployment: Deployment, outbox: Outbox, collection: PictureCollection, clock: Clock, *, live_camera: bool
+        self,
+        deployment: Deployment,
+        outbox: Outbox,
+        collection: PictureCollection,
+        clock: OffsetClock,
+        *,
+        live_camera: bool,
     ) -> None:
         self._deployment = deployment
         self._outbox = outbox
         self._collection = collection
         self._clock = clock
-        self._min_seconds = 0.0 if live_camera else MIN_WAITING_PICTURE_SECONDS
+        camera = deployment.config.camera
+        self._has_true_times = live_camera or (isinstance(camera, FolderConfig) and not camera.replay)
         self._jump_seconds = 0.0
         self._jumped_at = -math.inf
         self._crop_at_start = self.crop
         self._resume_wait_for_picture()
         self._follow_model()
+        self._follow_photo_setting()
 
     @property
     def crop(self) -> CropState:
@@ -69,45 +91,90 @@ class DiagnosisRecorder:
             jump = DeviceFault("clock_jumped", text)
         return {"clock": jump, "collect": self._collection.fault if self._deployment.config.collect else None}
 
-    def record(self, diagnoser: Diagnoser, frame: Frame, requests: Sequence[str] = ()) -> tuple[str, Diagnosis]:
-        """Diagnose a picture, store it with the `requests` that asked for it, and return its id and diagnosis."""
+    def diagnose(self, diagnoser: Diagnoser, frame: Frame) -> Diagnosis:
+        """Diagnose a frame without its ignored spots. Nothing is stored."""
+        photo = paint_out_spots(frame.pixels, self.ignored_spots) if self.ignored_spots else frame.file or frame.pixels
+        return diagnoser.diagnose(photo, source=frame.source, scan=self._deployment.scan)
+
+    def record(self, frame: Frame, diagnosis: Diagnosis, requests: Sequence[str] | None = None) -> str:
+        """Store a picture and return its id. If `capture` commands asked for it, `requests` has their names, if any."""
         self._follow_clock_jump()
-        deployment = self._deployment
         now = self._clock.time()
-        photo = frame.file or frame.pixels
-        if self.ignored_spots:
-            photo = paint_out_spots(frame.pixels, self.ignored_spots)
-        diagnosis = diagnoser.diagnose(photo, source=frame.source, scan=deployment.scan)
+        taken = frame.taken
+        if taken is not None and frame.recent and self._clock.offset:
+            taken += self._clock.offset.seconds  # The file was dated by the system's clock.
         fingerprint = make_fingerprint(frame.pixels)
+        trial_diagnosis = self._deployment.try_trial_model(lambda diagnoser: self.diagnose(diagnoser, frame))
+        photos = self._deployment.config.photo_setting
 
         def build(state: DeviceState) -> OutboxEntry:
             identifier = state.next_diagnosis_id
-            payloads = encode_payloads(diagnosis, frame.pixels, identifier, self._stamp(now))
-            crop, events = deployment.rules.apply_diagnosis(
-                state.crop,
+            crop = state.crop
+            events: list[AlertEvent] = []
+            if frame.recent:
+                crop, events = self._deployment.rules.apply_diagnosis(
+                    crop,
+                    diagnosis,
+                    now,
+                    fingerprint=fingerprint,
+                    identifier=identifier,
+                    taken=taken if self._has_true_times else None,
+                    min_seconds=0.0 if self._has_true_times else MIN_WAITING_PICTURE_SECONDS,
+                )
+            state = replace(_add_requests(state, requests or ()), crop=crop)
+            if state.trial and trial_diagnosis:
+                state = replace(state, trial=count_trial_picture(state.trial, diagnosis, trial_diagnosis, identifier))
+            send_photo = photos == "all"
+            if photos == "important" and frame.recent:
+                send_photo = requests is not None or is_important(diagnosis, events, state.last_photo, now)
+                state = replace(state, last_photo=now) if send_photo else state
+            payloads = encode_payloads(
                 diagnosis,
-                now,
-                fingerprint=fingerprint,
-                identifier=identifier,
-                min_seconds=self._min_seconds,
+                frame.pixels,
+                identifier,
+                self._stamp(now),
+                previous=None if state.diagnoses else state.earlier.diagnosis,
+                taken=taken,
+                recent=frame.recent,
+                with_heatmap=photos == "all" or diagnosis.status == "diseased",
+                with_image=send_photo and frame.recent,
             )
-            state = replace(_add_requests(state, requests), crop=crop)
             entry = self._build_alerts(state, events, diagnosis_id=identifier, affected=diagnosis.affected)
-            return entry.with_picture(payloads, frame.receipt)
+            return entry.with_picture(payloads, frame.receipt, send_photo=send_photo, recent=frame.recent)
 
         stored = self._outbox.write(build).state
         identifier = stored.id(stored.diagnoses)
-        if deployment.config.collect:
+        config, card = self._deployment.config, self._deployment.card
+        if config.collect and card:
             self._collection.add(
-                frame.pixels,
+                frame,
                 diagnosis,
                 identifier,
                 now,
-                scan=deployment.scan,
-                input_size=diagnoser.card.input_size,
-                budget_mb=deployment.config.collect_mb,
+                scan=self._deployment.scan,
+                input_size=card.input_size,
+                budget_mb=config.collect_mb,
             )
-        return identifier, diagnosis
+        return identifier
+
+    def record_nightfall(self) -> None:
+        self._store_crop(self._deployment.rules.apply_night(self.crop))
+
+    def reset_crop(self) -> None:
+        """Forget all that the pictures have shown, as the operator has asked."""
+        log.info("the crop's state is reset")
+        self._store_crop(*self._deployment.rules.reset(self.crop))
+
+    def set_time(self, command: SetTime) -> SetTimeReply | ErrorReply:
+        """Correct the device's time, unless a time server has set it."""
+        if self._clock.synchronized:
+            return make_error("clock_is_set", "a time server has set this device's clock")
+        self._follow_clock_jump()
+        before = self._clock.time()
+        self._clock.set_time(command.time.timestamp())
+        moved = round(self._clock.time() - before, 1)
+        self._follow_clock_jump(is_fault=False)
+        return SetTimeReply(ok=True, moved=moved)
 
     def set_ignored_spots(self, spots: tuple[Spot, ...], requests: Sequence[str]) -> None:
         self._outbox.write(lambda state: OutboxEntry(replace(_add_requests(state, requests), ignored=spots)))
@@ -141,8 +208,16 @@ class DiagnosisRecorder:
         """Apply the rules that depend on the time and the model alone. Call it often."""
         self._follow_clock_jump()
         self._follow_model()
+        self._follow_photo_setting()
         crop, events = self._deployment.rules.apply_time(self.crop, self._clock.time())
         self._store_crop(crop, events)
+
+    def end_blind_grace(self) -> None:
+        """Count the wait for a usable picture in full. A run that is shorter than the grace must call this."""
+        before = self._crop_at_start
+        if before.waiting_since and self.crop.last_usable == before.last_usable:
+            self._store_crop(replace(self.crop, waiting_since=min(before.waiting_since, self._clock.time())))
+        self.tick()
 
     def _resume_wait_for_picture(self) -> None:
         """Go on with the last run's wait for a usable picture, but leave the camera at least BLIND_GRACE_SECONDS."""
@@ -157,14 +232,33 @@ class DiagnosisRecorder:
         if dropped := set(self.crop.diseases) - set(crop.diseases):
             log.warning("no longer reporting %s, for which this model raises no alert", ", ".join(sorted(dropped)))
         self._store_crop(crop, events)
+        card, trial_card = self._deployment.card, self._deployment.trial_card
+        models = (trial_card.name, card.name) if card and trial_card else None
+        trial = self._outbox.state.trial
+        if models != ((trial.model, trial.against) if trial else None):
+            fresh = TrialReport(model=models[0], against=models[1]) if models else None
+            self._outbox.write(lambda state: OutboxEntry(replace(state, trial=fresh)))
 
-    def _follow_clock_jump(self) -> None:
+    def _follow_photo_setting(self) -> None:
+        """If `photos` has been turned down, keep back the photos that were queued before."""
+        photos = self._deployment.config.photo_setting
+        before = self._outbox.state.photos
+        if photos == before:
+            return
+        if (photos == "none" or before == "all") and (count := self._outbox.mark_all_sent("photo")):
+            log.info("`photos` is now %s, so %d waiting photos are sent only if they are asked for", photos, count)
+        self._outbox.write(lambda state: OutboxEntry(replace(state, photos=photos)))
+
+    def _follow_clock_jump(self, *, is_fault: bool = True) -> None:
         """If the clock has been set, move the times that this run read from it. Those of an earlier run stay."""
         jump = self._clock.detect_jump()
+        if self._clock.offset != self._outbox.state.clock_offset:
+            self._outbox.write(lambda state: OutboxEntry(replace(state, clock_offset=self._clock.offset)))
         if not jump:
             return
-        self._jump_seconds = jump
-        self._jumped_at = self._clock.monotonic()
+        if is_fault:
+            self._jump_seconds = jump
+            self._jumped_at = self._clock.monotonic()
         crop = self.crop
         if crop.waiting_since:
             crop = replace(crop, waiting_since=crop.waiting_since + jump)
@@ -200,6 +294,7 @@ class DiagnosisRecorder:
         for sequence, event in enumerate(events, state.alerts + 1):
             alert = Alert(
                 id=state.id(sequence),
+                previous=state.earlier.alert if sequence == 1 else None,
                 device=stamp.device,
                 time=to_message_time(stamp.time),
                 clock=stamp.clock,

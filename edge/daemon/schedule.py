@@ -4,6 +4,7 @@ import math
 from datetime import datetime
 
 from edge.config.device import DeviceConfig
+from edge.system.board import Clock
 
 HOT_SLOWDOWN = 4
 MIN_HOT_INTERVAL_SECONDS = 30.0
@@ -17,6 +18,8 @@ class CaptureSchedule:
 
     def __init__(self) -> None:
         self.hot = False
+        self.is_night = False
+        """Whether pictures are paused until daylight."""
         self._last_picture = -math.inf
 
     def update_temperature(self, temperature: float | None, config: DeviceConfig) -> None:
@@ -43,16 +46,16 @@ class CaptureSchedule:
         self._last_picture = now - late if a_little_late else now
 
 
-def is_paused_for_night(daylight: str | None, time: float, *, blind: bool) -> bool:
-    """Whether `time` is outside the config's `daylight` hours, which are local and may run over midnight.
+def is_night_by_clock(daylight: str, clock: Clock) -> bool | None:
+    """Whether it is outside the `daylight` hours, which are local and may run over midnight.
 
-    A blind device is never paused, since a wrong clock may be why it sees nothing.
+    None means that the clock is unverified, and only a look through the camera can tell.
     """
-    if daylight is None or blind:
-        return False
+    if clock.state == "unverified":
+        return None
     start, end = map(_parse_minutes, daylight.split("-"))
     length = (end - start) % _DAY_MINUTES or _DAY_MINUTES  # Equal times mean the whole day.
-    local = datetime.fromtimestamp(time)
+    local = datetime.fromtimestamp(clock.time())
     since_start = (60 * local.hour + local.minute - start) % _DAY_MINUTES
     return since_start >= length
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from edge.daemon.evidence import has_reached
 from edge.daemon.observations import SIGHTING_SECONDS, Observation
-from edge.mqtt.crop_state import Outcome, ViewProblem, Visibility
+from edge.mqtt.crop_state import Outcome, ViewProblem, Visibility, VisibilityCheckpoint
 
 RECENT_PICTURES = 24
 BLOCKED_PICTURES = 20
@@ -23,6 +23,8 @@ CHANGED_WEIGHT = 3.0
 """The weight of `unsure` pictures after which a view has changed: three hours, for a fixed camera."""
 CHANGED_PICTURES = 8
 """At least this many of the last TRUST_PICTURES must be `unsure` too."""
+TWILIGHT_SECONDS = 2 * 3600.0
+"""Declines that last no longer than this, and end in nightfall, are put down to the failing light."""
 _USABLE_FACTOR = 3
 """A usable picture takes off the weight of this many `unsure` ones."""
 
@@ -54,6 +56,17 @@ def update_visibility(before: Visibility, picture: Observation) -> Visibility:
         unsuited = declined > UNSUITED_SHARE and pictures == RECENT_PICTURES and not (is_declined and blames_view)
     worked = before.worked or (recovered and declined < SUITED_SHARE and not unsuited)
     return replace(after, declined=declined, weight=total, pictures=pictures, unsuited=unsuited, worked=worked)
+
+
+def update_checkpoint(
+    before: VisibilityCheckpoint | None, visibility: Visibility, picture: Observation
+) -> VisibilityCheckpoint | None:
+    """Note `visibility` if the last pictures were usable. Otherwise keep the last note for TWILIGHT_SECONDS."""
+    if visibility.recent[-RECOVERY_PICTURES:].count("usable") == RECOVERY_PICTURES:
+        return VisibilityCheckpoint(visibility)
+    if before and before.seconds + picture.seconds <= TWILIGHT_SECONDS:
+        return replace(before, seconds=before.seconds + picture.seconds)
+    return None
 
 
 def find_view_problem(visibility: Visibility) -> ViewProblem | None:

@@ -53,11 +53,16 @@ def make_client(config: MqttConfig, client_id: str, *, reconnect: bool) -> Clien
     return client
 
 
-def set_socket_option(client: Client, level: int, option: int, value: int) -> None:
-    """Set an option on a connected client's TCP socket, which TLS or a websocket may wrap."""
+def duplicate_socket(client: Client) -> socket.socket:
+    """Return a second handle on a connected client's TCP socket, which TLS or a websocket may wrap. Close it."""
     connection = client.socket()
     assert connection
-    with socket.socket(fileno=socket.dup(connection.fileno())) as duplicate:
+    return socket.socket(fileno=socket.dup(connection.fileno()))
+
+
+def set_socket_option(client: Client, level: int, option: int, value: int) -> None:
+    """Set an option on a connected client's TCP socket."""
+    with duplicate_socket(client) as duplicate:
         duplicate.setsockopt(level, option, value)
 
 

@@ -14,7 +14,7 @@ Outcome = Literal["usable", "unsure", "no_leaf", "too_far", "poor_image"]
 """Whether a daylight picture was judged, or else why it was declined."""
 ViewProblem = Literal["no_leaf", "too_far", "poor_image", "changed", "unsuited"]
 """Why most of a camera's daylight pictures are declined."""
-DeviceFailure = Literal["camera_failed", "model_failed", "only_alarms"]
+DeviceFailure = Literal["camera_failed", "model_failed", "only_alarms", "outbox_failed"]
 UnknownReason = DeviceFailure | ViewProblem | Literal["no_picture_yet", "stale", "suspected", "no_healthy_picture"]
 Place = tuple[float, float]
 """A point of the picture, as x and y fractions."""
@@ -85,6 +85,14 @@ class Visibility(msgspec.Struct, frozen=True, kw_only=True):
     """Whether this model has judged this camera's pictures well at some time."""
 
 
+class VisibilityCheckpoint(msgspec.Struct, frozen=True):
+    """The visibility when the pictures were last usable. It is put back if the declines since then end in nightfall."""
+
+    visibility: Visibility
+    seconds: float = 0.0
+    """The time that the pictures since then stand for."""
+
+
 class KnownViews(msgspec.Struct, frozen=True):
     """The fingerprints that a new picture is compared with, to find whether it is a repeat."""
 
@@ -100,6 +108,7 @@ class CropState(msgspec.Struct, frozen=True, kw_only=True):
     diseases: dict[str, Evidence] = {}
     withdrawn: tuple[WithdrawnEvidence, ...] = ()
     visibility: Visibility = Visibility()
+    checkpoint: VisibilityCheckpoint | None = None
     views: KnownViews = KnownViews()
     model: str | None = None
     """The name of the model that judged the pictures."""

@@ -7,13 +7,13 @@ import msgspec
 from edge import __version__
 from edge.mqtt.crop_state import State
 from edge.mqtt.messages import AlertType
-from edge.mqtt.topics import HEARTBEAT_SECONDS, discovery_id, topic
+from edge.mqtt.topics import discovery_id, topic
 from edge.vision.diagnosis import Status
 
 MAX_STATE_CHARACTERS = 255
 """The most that Home Assistant holds as an entity's state."""
-HEALTH_EXPIRY_SECONDS = 5 * HEARTBEAT_SECONDS
-"""After this long with no `health`, the entities that read it become unavailable, even if the broker lost the will."""
+EXPIRY_HEARTBEATS = 5
+"""After this many are missed, the entities that read `health` become unavailable, even if the broker lost the will."""
 
 # Jinja expressions, which Home Assistant evaluates on each payload.
 _STATE = "'None' if value_json.state == 'unknown' else value_json.state"
@@ -21,13 +21,14 @@ _DISEASES = f"(value_json.diseases | join(', ') | replace('_', ' '))[:{MAX_STATE
 _HAS_PROBLEM = "value_json.camera.error or value_json.faults or value_json.refused or value_json.blind"
 
 
-def encode_discovery(device: str, name: str | None, stale_after: float) -> bytes:
+def encode_discovery(device: str, name: str | None, stale_after: float, heartbeat: float) -> bytes:
     """Return the payload of a device's discovery topic.
 
     `name` is what Home Assistant calls the device. The entities of the last picture expire after `stale_after` seconds.
+    `heartbeat` is the most seconds between two health messages.
     """
     identifier = discovery_id(device)
-    entities = _describe_entities(device, stale_after)
+    entities = _describe_entities(device, stale_after, heartbeat)
     return msgspec.json.encode(
         {
             "device": {
@@ -43,12 +44,12 @@ def encode_discovery(device: str, name: str | None, stale_after: float) -> bytes
     )
 
 
-def _describe_entities(device: str, stale_after: float) -> dict[str, dict[str, Any]]:
+def _describe_entities(device: str, stale_after: float, heartbeat: float) -> dict[str, dict[str, Any]]:
     """A whole JSON message is too long for a state, so each entity picks one field of it.
 
     The crop's state is read from `health` too. Its own topic is published only when it changes, so it cannot expire.
     """
-    expiry_seconds = {"health": HEALTH_EXPIRY_SECONDS, "diagnosis": stale_after}
+    expiry_seconds = {"health": EXPIRY_HEARTBEATS * heartbeat, "diagnosis": stale_after}
 
     def sensor(name: str, kind: str, expression: str | None = None, **options: Any) -> dict[str, Any]:
         entity: dict[str, Any] = {"platform": "sensor", "name": name, "state_topic": topic(device, kind)}

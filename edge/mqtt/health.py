@@ -22,6 +22,7 @@ from edge.mqtt.fields import (
     encode_fields,
 )
 from edge.mqtt.messages import MAX_SPOTS, Spot
+from edge.mqtt.topics import HEARTBEAT_SECONDS
 from edge.system.board import ClockState
 from edge.vision.diagnosis import SCHEMA
 
@@ -49,8 +50,22 @@ class UpdateOutcome(msgspec.Struct, frozen=True, kw_only=True):
     detail: str = ""
 
 
+class Withdrawal(msgspec.Struct, frozen=True, kw_only=True):
+    """A shipped value that the device has stopped using, though the operator did not undo it."""
+
+    key: str
+    """A key of the device's config, such as `interval` or `model`, or else `trial`."""
+    model: str | None = None
+    """The id of the model, if one was withdrawn."""
+    reason: str
+
+    def __str__(self) -> str:
+        subject = f"{self.key} {self.model}" if self.model else self.key
+        return f"the shipped {subject} was withdrawn, because {self.reason}"
+
+
 class UpdateReport(msgspec.Struct, frozen=True, kw_only=True):
-    """What a device says about updates."""
+    """What a device says about updates. Release 0.2.0 sends none of the last four fields, whose defaults fit it."""
 
     key: str | None = None
     """The fingerprint of the key that the device trusts. Without one it takes no updates."""
@@ -61,6 +76,40 @@ class UpdateReport(msgspec.Struct, frozen=True, kw_only=True):
     interrupted: bool = False
     """Whether the daemon last ended in the middle of an update."""
     outcomes: tuple[UpdateOutcome, ...] = ()
+    manifest_format: int = 1
+    """The newest format of manifest that the device reads."""
+    model_format: int = 1
+    """The newest format of model file that the device reads."""
+    trial: str | None = None
+    """The id of the model that is on trial."""
+    withdrawn: tuple[Withdrawal, ...] = ()
+
+
+class Disagreement(msgspec.Struct, frozen=True, kw_only=True):
+    """The pictures on which the model in use gave one answer, and the model on trial another.
+
+    An answer is `healthy`, `declined`, or the diseases in alphabetical order with `+` between them.
+    """
+
+    current: str
+    trial: str
+    pictures: Count
+    diagnosis: Id
+    """The newest of them."""
+
+
+class TrialReport(msgspec.Struct, frozen=True, kw_only=True):
+    """How the model on trial has compared with the one in use, since either of them last changed."""
+
+    model: str
+    against: str
+    pictures: Count = 0
+    """The daylight pictures that both have judged."""
+    disagreed: Count = 0
+    declined: Count = 0
+    """How many of the pictures the model on trial has declined."""
+    disagreements: tuple[Disagreement, ...] = ()
+    """The commonest kinds, most frequent first."""
 
 
 class NewestIds(msgspec.Struct, frozen=True):
@@ -108,10 +157,19 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
 
     schema: int = SCHEMA
     version: Name | None = None
+    epoch: Name | None = None
+    """The epoch of the ids that it makes now. Release 0.2.0 does not say."""
+    uptime: Count | None = None
+    """The seconds since the daemon started, which order one epoch's health messages whatever the clock does."""
+    heartbeat: Annotated[float, Meta(gt=0, le=MAX_INTERVAL_SECONDS)] = HEARTBEAT_SECONDS
+    """The most seconds until its next health message."""
+    photos: Name = "all"
+    """A `PhotoSetting`, or a newer one."""
     name: Name | None = None
     language: str | None = None
     interval: Annotated[float, Meta(ge=0, le=MAX_INTERVAL_SECONDS)] | None = None
     paused: Name | None = None
+    """`night`, or `asleep` if the daemon has ended and means to run again after `heartbeat` seconds."""
     simulated: bool = False
     commands: tuple[Name, ...] | None = None
     """The commands that it can carry out now. Release 0.2.0 does not say."""
@@ -137,8 +195,11 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     healthy_labels: tuple[str, ...] = ()
     multi_label: bool = False
     update: UpdateReport = UpdateReport()
+    trial: TrialReport | None = None
     newest: NewestIds = NewestIds()
     queue: Count = 0
+    backlog: Count = 0
+    """The photos that wait in its folder."""
     dropped: Count = 0
     dropped_diagnoses: Count = 0
     outbox_full: bool = False
@@ -149,6 +210,8 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     temperature: float | None = None
     disk_free_mb: Count | None = None
     clock: ClockState = "unverified"
+    clock_source: Name | None = None
+    """A `ClockSource`, or a newer one."""
     time: Time
 
     def __post_init__(self) -> None:

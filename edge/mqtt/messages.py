@@ -11,7 +11,7 @@ from msgspec.structs import asdict, force_setattr
 
 from edge.mqtt.fields import Fraction, Id, Name, Time, clip_labels, clip_name, clip_text, decode_message, encode_fields
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
-from edge.system.board import ClockState
+from edge.system.board import EARLIEST_TRUE_TIME, ClockState
 from edge.vision.diagnosis import SCHEMA, Status, Tiles
 
 MAX_LEAVES = 6
@@ -23,7 +23,7 @@ MIN_HEATMAP_EDGE = -2
 MAX_HEATMAP_EDGE = 3
 
 AlertType = Literal["confirmed", "spreading", "cleared", "ended", "check", "blind"]
-AlertReason = Literal["model_changed", "withdrawn", "restored", "changed", "possible_disease"]
+AlertReason = Literal["model_changed", "withdrawn", "reset", "restored", "changed", "possible_disease"]
 """Why a disease has `ended`, why it is `confirmed` again, or why the farmer should `check` the crop."""
 ErrorCode = Literal[
     "unknown_command",
@@ -40,6 +40,7 @@ ErrorCode = Literal[
     "bad_photo",
     "picture_failed",
     "photo_gone",
+    "clock_is_set",
     "too_many_withdrawals",
     "reply_too_large",
 ]
@@ -71,10 +72,16 @@ class DiagnosisMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     tiles: Tiles | None = None
     closer: float | None = None
     id: Id
+    previous: Id | None = None
+    """In the first diagnosis of an epoch, the id of the device's last one before it."""
     device: Name | None = None
     clock: ClockState = "unverified"
     simulated: bool = False
     time: Time
+    taken: Time | None = None
+    """When a folder's photo was taken."""
+    recent: bool = True
+    """False for a folder's old photo, which says nothing about the crop as it is now."""
     heatmap: Annotated[tuple[_HeatmapRow, ...], Meta(min_length=1, max_length=64)] | None = None
     heatmap_extent: tuple[_Edge, _Edge, _Edge, _Edge] | None = None
 
@@ -89,9 +96,12 @@ class DiagnosisMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     def encode(self) -> bytes:
         """Return the payload that a device publishes."""
         fields = asdict(self) | {"time": self.time.isoformat()}
-        for optional in ("reason", "affected", "tiles", "closer"):
+        fields["taken"] = self.taken and self.taken.isoformat()
+        for optional in ("reason", "affected", "tiles", "closer", "previous", "taken"):
             if fields[optional] is None:
                 del fields[optional]
+        if not self.taken:
+            del fields["recent"]
         return encode_fields(fields)
 
 
@@ -101,6 +111,8 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     schema: int = SCHEMA
     id: Id
     """Alerts have a sequence of their own."""
+    previous: Id | None = None
+    """In the first alert of an epoch, the id of the device's last one before it."""
     device: str
     time: Time
     clock: ClockState
@@ -184,6 +196,8 @@ class ResendReply(CommandReply, frozen=True, kw_only=True):
     """The messages as they were first published, in order."""
     through: int
     """Up to this place in the sequence, whatever is not in `messages` is gone for good."""
+    epoch: Name | None = None
+    """The present epoch of the device that answers, which tells apart two devices that have one name."""
 
 
 class PhotoReply(CommandReply, frozen=True, kw_only=True):
@@ -193,6 +207,15 @@ class PhotoReply(CommandReply, frozen=True, kw_only=True):
 
 class IgnoreReply(CommandReply, frozen=True, kw_only=True):
     """Says only that the spots were stored."""
+
+
+class PingReply(CommandReply, frozen=True, kw_only=True):
+    """Says only that the device is there. A fresh `health` follows it."""
+
+
+class SetTimeReply(CommandReply, frozen=True, kw_only=True):
+    moved: float = 0.0
+    """The seconds by which the device's time has moved forward."""
 
 
 class WithdrawReply(CommandReply, frozen=True, kw_only=True):
@@ -323,8 +346,26 @@ class Collected(Command[CollectedReply], frozen=True, kw_only=True):
     after: Annotated[str, Meta(max_length=200)] = ""
 
 
+class Ping(Command[PingReply], frozen=True, kw_only=True):
+    """Publish `health` now. Unlike a retained message, an answer proves that the device is running."""
+
+    reply_type = PingReply
+
+
+class SetTime(Command[SetTimeReply], frozen=True, kw_only=True):
+    """Tell a device that has no time server what the time is. It keeps an offset, and leaves its system clock alone."""
+
+    reply_type = SetTimeReply
+
+    time: Time
+
+    def __post_init__(self) -> None:
+        if self.time.timestamp() < EARLIEST_TRUE_TIME:
+            raise ValueError("that time is before this release was made")
+
+
 COMMANDS: dict[str, type[Command]] = {
     kind.__name__.lower(): kind
-    for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Withdraw, Restore, Collected)
+    for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Withdraw, Restore, Collected, Ping, SetTime)
 }
 """Each command by the last level of its topic."""

@@ -1,6 +1,7 @@
 """The names and limits that devices and readers share. Topics are `leafedge/<device>/<kind>`."""
 
 import re
+import secrets
 from typing import Literal
 
 ROOT = "leafedge"
@@ -13,9 +14,12 @@ DISCOVERY_ROOT = "homeassistant"
 ID_PATTERN = r"\A[0-9a-f]{1,32}-[0-9]{1,18}\Z"
 """The pattern of a diagnosis's or an alert's id, which is `<epoch>-<sequence>`."""
 HEARTBEAT_SECONDS = 60.0
-"""A running device publishes its health at least this often, in seconds."""
+"""A running device publishes its health at least this often, unless `Health.heartbeat` says otherwise."""
+THRIFTY_HEARTBEAT_SECONDS = 600.0
+"""The heartbeat of a device that does not send all its photos."""
 MAX_PAYLOAD_BYTES = 1_900_000
 """The largest payload, in bytes. Mosquitto 2.1 disconnects a client that sends 2,000,000."""
+_RANDOM_EPOCH_DIGITS = 8
 
 
 def topic(device: str, *levels: str) -> str:
@@ -35,6 +39,16 @@ def discovery_topic(device: str) -> str:
 
 
 def split_id(identifier: str) -> tuple[str, int]:
-    """Split an id into the epoch of the outbox that made it, and its number in that outbox's sequence."""
+    """Split an id into its epoch, and its number in that epoch's sequence."""
     epoch, _, sequence = identifier.partition("-")
     return epoch, int(sequence)
+
+
+def make_epoch(number: int = 1) -> str:
+    """Return a new epoch: its number in hexadecimal, and random digits that no copy of the device's card will draw."""
+    return f"{number:x}{secrets.token_hex(_RANDOM_EPOCH_DIGITS // 2)}"
+
+
+def read_epoch_number(epoch: str) -> int:
+    """Return the number that orders one outbox's epochs. It is 0 for those of releases up to 0.2.0."""
+    return int(epoch[:-_RANDOM_EPOCH_DIGITS] or "0", 16)

@@ -1,30 +1,37 @@
 """One connection of a device to its broker."""
 
 import math
+import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from paho.mqtt.client import MQTTMessage
+from paho.mqtt.client import DisconnectFlags, MQTTMessage
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
-from edge.mqtt.client import KEEPALIVE_SECONDS, explain_failure, explain_refusal, make_client
-from edge.mqtt.topics import MAX_PAYLOAD_BYTES, topic
+from edge.mqtt.client import duplicate_socket, explain_failure, explain_refusal, make_client
+from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 
+CONNECTION_LOST = "the connection was closed or broken"
 _HEADER_BYTES = 16
 """The most that MQTT adds to a message's topic and payload."""
 _ACKNOWLEDGE_TIMEOUT_SECONDS = 300.0
+_MIN_BYTES_PER_SECOND = 200
+"""The wait for an acknowledgement grows by the time that the messages would take at this speed."""
+_NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-class MessageKey(NamedTuple):
-    """Says which published message an acknowledgement is for."""
-
+class OutgoingMessage(NamedTuple):
     kind: str
+    topic: str
+    payload: bytes
+    retain: bool = False
     id: str | None = None
     """Only a message from the outbox has one."""
 
@@ -44,7 +51,15 @@ class DeviceConnection:
     """
 
     def __init__(
-        self, device: str, config: MqttConfig, wakeup: threading.Event, receive: Callable[[IncomingMessage], None]
+        self,
+        config: MqttConfig,
+        client_id: str,
+        wakeup: threading.Event,
+        *,
+        keepalive_seconds: int,
+        will: OutgoingMessage | None = None,
+        receive: Callable[[IncomingMessage], None] | None = None,
+        socket_options: Iterable[tuple[int, int, int]] = (),
     ) -> None:
         self.accepted = False
         self.end_reason: str | None = None
@@ -52,13 +67,15 @@ class DeviceConnection:
         self._wakeup = wakeup
         self._receive = receive
         self._max_packet_bytes = math.inf
-        self._unacknowledged: dict[int, MessageKey] = {}
+        self._unacknowledged: dict[int, OutgoingMessage] = {}
         self._acknowledgements: deque[tuple[int, ReasonCode]] = deque()
-        self._too_large: deque[MessageKey] = deque()
+        self._too_large: deque[OutgoingMessage] = deque()
         self._subscribed: frozenset[str] = frozenset()
         self._last_progress = time.monotonic()
-        self._client = make_client(config, f"leafedge-{device}", reconnect=False)
-        self._client.will_set(topic(device, "availability"), b"offline", qos=1, retain=True)
+        self._socket: socket.socket | None = None
+        self._client = make_client(config, client_id, reconnect=False)
+        if will:
+            self._client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
         self._client.on_connect = self._on_connect
         self._client.on_disconnect = self._on_disconnect
         self._client.on_publish = self._on_publish
@@ -68,15 +85,23 @@ class DeviceConnection:
             properties = Properties(PacketTypes.CONNECT)
             properties.MaximumPacketSize = 2 * MAX_PAYLOAD_BYTES
         try:
-            self._client.connect(config.host, config.port, KEEPALIVE_SECONDS, properties=properties)
+            self._client.connect(config.host, config.port, keepalive_seconds, properties=properties)
+            self._socket = duplicate_socket(self._client)
+            for option in (_NO_DELAY, *socket_options):
+                self._socket.setsockopt(*option)
         except OSError as error:
             self.end_reason = explain_failure(error)
         else:
             self._client.loop_start()
 
     def close(self) -> None:
+        if self._socket and self._unacknowledged:
+            with suppress(OSError):  # Otherwise paho would wait until all of it was sent, which may be never.
+                self._socket.shutdown(socket.SHUT_RDWR)
         self._client.disconnect()
         self._client.loop_stop()
+        if self._socket:
+            self._socket.close()
         # The callbacks make a cycle, which would keep paho's sockets open until the next garbage collection.
         self._client.on_connect = self._client.on_disconnect = self._client.on_publish = None
         self._client.on_message = None
@@ -91,21 +116,25 @@ class DeviceConnection:
 
     def count_in_flight(self, kind: str | None = None) -> int:
         """Count the published messages, of one kind or of all, that `take_results` has not yet reported."""
-        keys = (*self._unacknowledged.values(), *self._too_large)
-        return sum(kind is None or key.kind == kind for key in keys)
+        messages = (*self._unacknowledged.values(), *self._too_large)
+        return sum(kind is None or message.kind == kind for message in messages)
 
-    def publish(self, key: MessageKey, topic_name: str, payload: bytes, *, retain: bool) -> None:
-        if len(payload) + len(topic_name.encode()) + _HEADER_BYTES > self._max_packet_bytes:
+    @property
+    def bytes_in_flight(self) -> int:
+        return sum(len(message.payload) for message in self._unacknowledged.values())
+
+    def publish(self, message: OutgoingMessage) -> None:
+        if len(message.payload) + len(message.topic.encode()) + _HEADER_BYTES > self._max_packet_bytes:
             # paho would send it all the same, and be disconnected by the broker each time.
-            self._too_large.append(key)
+            self._too_large.append(message)
             self._wakeup.set()
             return
         if not self._unacknowledged:
             self._last_progress = time.monotonic()
-        published = self._client.publish(topic_name, payload, qos=1, retain=retain)
-        self._unacknowledged[published.mid] = key
+        published = self._client.publish(message.topic, message.payload, qos=1, retain=message.retain)
+        self._unacknowledged[published.mid] = message
 
-    def take_results(self) -> Iterator[tuple[MessageKey, str | None]]:
+    def take_results(self) -> Iterator[tuple[OutgoingMessage, str | None]]:
         """Yield each message that the broker has accepted, with None, or refused, with the reason.
 
         The connection is ended if the broker has stopped acknowledging messages.
@@ -117,7 +146,8 @@ class DeviceConnection:
             self._last_progress = time.monotonic()
             refusal = str(reason) if reason.is_failure else None
             yield self._unacknowledged.pop(mid), refusal
-        if self._unacknowledged and time.monotonic() - self._last_progress > _ACKNOWLEDGE_TIMEOUT_SECONDS:
+        timeout_seconds = _ACKNOWLEDGE_TIMEOUT_SECONDS + self.bytes_in_flight / _MIN_BYTES_PER_SECOND
+        if self._unacknowledged and time.monotonic() - self._last_progress > timeout_seconds:
             self.end_reason = "it has stopped acknowledging messages"
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
@@ -128,12 +158,16 @@ class DeviceConnection:
             self.accepted = True
         self._wakeup.set()
 
-    def _on_disconnect(self, *_: Any) -> None:
-        if self.accepted:
-            reason = "the connection was lost; if that keeps happening, check that no other device has this name"
+    def _on_disconnect(self, _client: Any, _data: Any, flags: DisconnectFlags, reason: ReasonCode, _: Any) -> None:
+        if reason == "Keep alive timeout":
+            explanation = "it has stopped answering, so the link is down or too slow"
+        elif not self.accepted:
+            explanation = "it closed the connection; check mqtt.port, mqtt.tls, mqtt.transport and mqtt.protocol"
+        elif flags.is_disconnect_packet_from_server and reason.is_failure:
+            explanation = f"it ended the connection ({reason})"
         else:
-            reason = "it closed the connection; check mqtt.port, mqtt.tls and mqtt.protocol"
-        self.end_reason = self.end_reason or reason
+            explanation = CONNECTION_LOST
+        self.end_reason = self.end_reason or explanation
         self._wakeup.set()
 
     def _on_publish(self, _client: Any, _data: Any, mid: int, reason: ReasonCode, _properties: Any) -> None:
@@ -141,4 +175,5 @@ class DeviceConnection:
         self._wakeup.set()
 
     def _on_message(self, _client: Any, _data: Any, message: MQTTMessage) -> None:
-        self._receive(IncomingMessage(message.topic, bytes(message.payload), bool(message.retain)))
+        if self._receive:
+            self._receive(IncomingMessage(message.topic, bytes(message.payload), bool(message.retain)))

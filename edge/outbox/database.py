@@ -72,10 +72,33 @@ class OutboxDatabase:
             self.state = entry.state
             for message in entry.messages:
                 self._insert(message, sent=False)
+            for message in entry.held:
+                self._insert(message, sent=True)
             if entry.newest:
                 self._set_newest(entry.newest)
             if entry.receipt is not None:
                 self._db.execute("INSERT OR IGNORE INTO done VALUES (?)", (entry.receipt,))
+
+    def set_state(self, state: DeviceState) -> None:
+        """Store the state that a run starts with. If its name is new, the newest diagnosis is no longer its own."""
+        with self._transaction(durable=True):
+            if self.state.device not in (None, state.device):
+                self._db.execute("DELETE FROM newest")
+                self.newest = None
+            self.state = state
+
+    def mark_all_sent(self, kind: QueuedKind) -> int:
+        with self._transaction(durable=True):
+            self._db.execute("DELETE FROM unsent WHERE kind = ?", (kind,))
+            return self._unsent.pop(kind, 0)
+
+    def mark_done(self, receipts: Iterable[int]) -> None:
+        with self._transaction(durable=False):  # Losing these merely has the files read again.
+            self._db.executemany("INSERT OR IGNORE INTO done VALUES (?)", ((receipt,) for receipt in receipts))
+
+    def forget_done(self) -> None:
+        with self._transaction(durable=True):
+            self._db.execute("DELETE FROM done")
 
     def mark_sent(self, messages: Iterable[tuple[QueuedKind, str]]) -> None:
         with self._transaction(durable=False):  # Losing an acknowledgement merely repeats a message.
@@ -102,6 +125,12 @@ class OutboxDatabase:
 
     def is_done(self, receipt: int) -> bool:
         return self._db.execute("SELECT 1 FROM done WHERE receipt = ?", (receipt,)).fetchone() is not None
+
+    def list_unsent_epochs(self) -> list[str]:
+        return [
+            epoch
+            for (epoch,) in self._db.execute("SELECT DISTINCT epoch FROM unsent JOIN messages USING (kind, place)")
+        ]
 
     def read_unsent(self, kind: QueuedKind, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         rows = self._db.execute(

@@ -2,9 +2,10 @@
 
 import errno
 import logging
+import secrets
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +13,7 @@ from typing import TypeVar
 from edge.errors import LeafedgeError
 from edge.mqtt.health import DeviceFault
 from edge.outbox.database import OutboxDatabase
-from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage, new_epoch
+from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage
 from edge.system.board import DISK_RESERVE_BYTES, free_bytes
 from edge.system.retry import Backoff
 from edge.system.sqlite import SQLITE_ERRORS, set_aside
@@ -37,17 +38,21 @@ class OutboxError(LeafedgeError):
 class Outbox:
     """One SQLite file of up to `budget` bytes, locked against other processes while it is open. Threads may share it.
 
-    A damaged file is set aside, and what can be read of it is copied into a new one. While the disk takes no
-    writes, messages wait in memory. Either starts a new epoch, so that no id is ever used twice.
+    Each opening starts a new epoch, because the file may be a backup or a copy whose next ids have been used elsewhere.
+    A damaged file is set aside, and what can be read of it is copied into a new one. While the disk takes no writes,
+    messages wait in memory. Either starts a new epoch too, so that no id is ever used twice.
+
+    `device` is the name under which the device runs now. None keeps the stored one.
     """
 
-    def __init__(self, folder: Path, *, budget: int) -> None:
+    def __init__(self, folder: Path, *, budget: int, device: str | None = None) -> None:
         self.path = folder / FILE_NAME
         self.may_drop_unsent = False
         """Whether old unsent diagnoses may make way for new ones. A live camera needs that, since it cannot wait."""
         self.generation = 0
         """Rises when the database is replaced, after which the places that `read_unsent` gave no longer hold."""
         self._budget = budget
+        self._device = device
         self._lock = threading.RLock()
         self._disk: OutboxDatabase | None = None
         self._memory: OutboxDatabase | None = None
@@ -60,6 +65,7 @@ class Outbox:
             self._open_disk()
         except (OSError, sqlite3.Error) as error:
             self._move_to_memory(error)
+        self._run(self._start_epoch)
 
     def close(self) -> None:
         with self._lock:
@@ -85,6 +91,17 @@ class Outbox:
     def full(self) -> bool:
         """Whether nothing more should be added until the broker has taken some."""
         return not self.may_drop_unsent and self._run(lambda database: database.size > database.budget)
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether what is written now will outlive a restart."""
+        return self._memory is None
+
+    @property
+    def is_history_missing(self) -> bool:
+        """Whether the file cannot be opened, so that `state` lacks whatever it holds."""
+        with self._lock:
+            return self._disk is None
 
     @property
     def fault(self) -> DeviceFault | None:
@@ -116,6 +133,14 @@ class Outbox:
         """Whether the picture with this receipt has been diagnosed and stored."""
         return self._run(lambda database: database.is_done(receipt))
 
+    def mark_done(self, receipts: Collection[int]) -> None:
+        """Store receipts that come with no diagnosis."""
+        self._run(lambda database: database.mark_done(receipts))
+
+    def forget_done(self) -> None:
+        """Delete every receipt, so that a folder or a video is diagnosed afresh."""
+        self._run(lambda database: database.forget_done())
+
     def read_unsent(self, kind: QueuedKind, *, after: int, limit: int) -> list[tuple[int, QueuedMessage]]:
         """Return unsent messages, oldest first, each with its place. Pass the last place as `after` to read on."""
         return self._run(lambda database: database.read_unsent(kind, after=after, limit=limit))
@@ -128,6 +153,10 @@ class Outbox:
         """Record that the broker has accepted these messages, each given by its kind and id."""
         listed = list(messages)  # The job may run twice.
         self._run(lambda database: database.mark_sent(listed))
+
+    def mark_all_sent(self, kind: QueuedKind) -> int:
+        """Stop sending the waiting messages of a kind, and return their number. A reader can still ask for them."""
+        return self._run(lambda database: database.mark_all_sent(kind))
 
     def retry_disk(self, *, at_once: bool = False) -> None:
         """Move back from memory to the disk if it takes writes again. It is tried once in DISK_RETRY_SECONDS."""
@@ -168,6 +197,24 @@ class Outbox:
                 except (OSError, sqlite3.OperationalError) as error:
                     self._move_to_memory(error)
             return job(self._memory)
+
+    def _start_epoch(self, database: OutboxDatabase) -> None:
+        if database is self._disk:
+            self._fit_budget_to_disk(database)
+        database.set_state(self._apply_name(database, database.state.in_new_epoch()))
+
+    def _apply_name(self, database: OutboxDatabase, state: DeviceState) -> DeviceState:
+        """Return `state` as it is under the device's present name, and log a change of name."""
+        if self._device is None or (state.device == self._device and not state.former_names):
+            return state
+        if state.device not in (None, self._device):
+            log.warning(
+                "%s was last used by %s, whose diseases and ignored spots are set aside. Any unsent results go out "
+                "under that name",
+                self.path.parent,
+                state.device,
+            )
+        return state.under_name(self._device, database.list_unsent_epochs())
 
     def _fit_budget_to_disk(self, disk: OutboxDatabase) -> None:
         """Lower the budget on a crowded disk, so that the file stops growing and new messages reuse its pages."""
@@ -210,7 +257,7 @@ class Outbox:
 
     def _replace_damaged(self, damaged: OutboxDatabase, error: Exception) -> OutboxDatabase:
         """Set the damaged file aside, and open a new one that holds what could be read of it."""
-        aside = self.path.with_name(f"outbox.damaged-{new_epoch()}.sqlite")
+        aside = self.path.with_name(f"outbox.damaged-{secrets.token_hex(4)}.sqlite")
         set_aside(self.path, aside)
         self._damage_fault = DeviceFault(
             "outbox_damaged",
@@ -241,8 +288,11 @@ class Outbox:
         disk = self._disk
         if disk is None:  # The file could not be read before, so memory started without its history.
             disk = self._open_disk()
-            memory.write(OutboxEntry(memory.state.with_history(disk.state)))
+            earlier = self._apply_name(disk, disk.state.in_new_epoch())
+            memory.write(OutboxEntry(memory.state.with_history(earlier)))
         self._fit_budget_to_disk(disk)
+        if disk.state.device != memory.state.device:
+            disk.set_state(memory.state)
         disk.copy_from(memory, memory.state)
 
 

@@ -1,147 +1,174 @@
-"""The thread that empties the outbox into the broker and keeps the retained topics current."""
+"""The threads that empty the outbox into the broker and keep the retained topics current."""
 
 import logging
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
-from typing import cast
+from collections.abc import Callable, Mapping
 
+from edge.config.device import PhotoSetting
 from edge.config.mqtt import MqttConfig
 from edge.mqtt.client import make_client
 from edge.mqtt.topics import discovery_topic, topic
-from edge.outbox.connection import DeviceConnection, IncomingMessage, MessageKey
+from edge.outbox.connection import CONNECTION_LOST, DeviceConnection, IncomingMessage, OutgoingMessage
 from edge.outbox.entries import QueuedKind
 from edge.outbox.outbox import Outbox
+from edge.outbox.pictures import PictureSender
+from edge.outbox.progress import SendProgress
 from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)
 
-MAX_IN_FLIGHT: dict[QueuedKind, int] = {"alert": 2, "diagnosis": 10, "photo": 2}
+MAX_IN_FLIGHT: dict[QueuedKind, int] = {"alert": 2, "diagnosis": 10}
 """In order of urgency. Small windows leave the link free for new messages, however long the backlog is."""
+MAX_TEXT_BYTES = 12_000
+"""No diagnosis is added once this much is in flight, and a larger reply goes with the pictures: 11 s at 9 kbit/s."""
 MAX_REPLIES_IN_FLIGHT = 2
 MAX_WAITING_REPLIES = 32
+KEEPALIVE_SECONDS = 60
+THRIFTY_KEEPALIVE_SECONDS = 240
+"""Pings would otherwise cost as much as the diagnoses. Mobile networks forget a connection after about five minutes."""
 MIN_RECONNECT_SECONDS = 0.5
 MAX_RECONNECT_SECONDS = 30.0
-MIN_RETRY_SECONDS = 5.0
-"""The first wait before refused messages are published again."""
-MAX_RETRY_SECONDS = 3600.0
+MAX_SHORT_CONNECTIONS = 3
+"""A broker that accepts this many connections in a row, and soon drops each, is giving them to a namesake."""
 FLUSH_SECONDS = 3.0
 """How long a publisher that is closing goes on sending."""
 OFFLINE_SECONDS = 1.0
 """How long it then waits for the broker to acknowledge `offline`."""
 
-
-class _SendProgress:
-    """What has been published on one connection."""
-
-    def __init__(self, generation: int) -> None:
-        self.retained: dict[str, bytes] = {}
-        """The payload last published on each retained topic."""
-        self.places = dict.fromkeys(MAX_IN_FLIGHT, 0)
-        """For each kind, the place in the outbox of the last message published."""
-        self._generation = generation
-        self._retry = Backoff(MIN_RETRY_SECONDS, MAX_RETRY_SECONDS)
-        self._retry_pending = False
-
-    def schedule_retry(self) -> None:
-        if not self._retry_pending:
-            self._retry_pending = True
-            self._retry.fail()
-
-    def rewind_if_retry_due(self, refused_kinds: Iterable[str]) -> None:
-        """Once the wait is over, forget what was published of these kinds, so that it is published again."""
-        if not (self._retry_pending and self._retry.due):
-            return
-        self._retry_pending = False
-        for kind in refused_kinds:
-            self.retained.pop(kind, None)
-            if kind in self.places:
-                self.places[kind] = 0
-
-    def rewind_if_replaced(self, generation: int) -> None:
-        """Start again from the oldest unsent messages if the outbox has replaced its database."""
-        if generation != self._generation:
-            self._generation = generation
-            self.places = dict.fromkeys(MAX_IN_FLIGHT, 0)
+RetainedPayload = bytes | Callable[[], bytes]
+"""A function is called each time that its topic is published, so that the payload can carry the time of sending."""
 
 
 class Publisher:
-    """Keeps a device connected and publishes its messages, on a thread that runs inside a `with` block.
+    """Keeps a device connected and publishes its messages, on threads that run inside a `with` block.
 
-    Leaving the block sends what it can for a few seconds, and then `offline`. `receive` is called from paho's thread.
+    Text goes first, and pictures follow on a second connection. Leaving the block sends what it can for a few seconds,
+    and then `offline`. `receive` is called from paho's thread.
     """
 
     def __init__(
         self, device: str, config: MqttConfig, outbox: Outbox, receive: Callable[[IncomingMessage], None]
     ) -> None:
         make_client(config, "", reconnect=False)  # Raises ConfigError now if a password or certificate is unreadable.
-        self.refused: dict[str, str] = {}
-        """Why the broker refuses each kind of message. Other threads read it, so it is replaced and never changed."""
         self._device = device
         self._config = config
         self._outbox = outbox
         self._receive = receive
-        self._retained: dict[str, bytes] = {}
+        self._progress = SendProgress(device, outbox)
+        self._pictures = PictureSender(device, config, outbox)
+        self._retained: dict[str, RetainedPayload] = {}
         self._filters: frozenset[str] = frozenset()
-        self._replies: deque[tuple[str, bytes]] = deque(maxlen=MAX_WAITING_REPLIES)
+        self._photos: PhotoSetting = "all"
+        self._replies: deque[OutgoingMessage] = deque(maxlen=MAX_WAITING_REPLIES)
+        self._is_text_sent = False
+        self._stays_online = False
+        self._flush_seconds = FLUSH_SECONDS
         self._wakeup = threading.Event()
         self._closing = threading.Event()
         self._deadline = math.inf
         self._failure: Exception | None = None
-        self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
+        self._thread = self._make_thread("publisher", self._connect_until_closed)
+        self._picture_thread = self._make_thread("pictures", self._pictures.run)
 
     def __enter__(self) -> "Publisher":
+        self._picture_thread.start()
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._deadline = time.monotonic() + FLUSH_SECONDS
+        self._deadline = time.monotonic() + self._flush_seconds
+        self._pictures.finish()
         self._closing.set()
         self._wakeup.set()
-        # The thread may be in a DNS look-up, which cannot be interrupted.
-        self._thread.join(FLUSH_SECONDS + 2 * OFFLINE_SECONDS)
+        # A thread may be in a DNS look-up, which cannot be interrupted.
+        self._thread.join(self._flush_seconds + 2 * OFFLINE_SECONDS)
+        self._pictures.abort()
+        self._picture_thread.join(OFFLINE_SECONDS)
 
-    def update(self, retained: dict[str, bytes], filters: frozenset[str] = frozenset()) -> None:
+    @property
+    def refused(self) -> dict[str, str]:
+        """Why the broker refuses each kind of message."""
+        return self._progress.refused | self._pictures.progress.refused
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is connected, and the broker has answered everything that there was to send."""
+        return self._is_text_sent and self._pictures.is_idle
+
+    def update(
+        self,
+        retained: Mapping[str, RetainedPayload],
+        filters: frozenset[str] = frozenset(),
+        photos: PhotoSetting = "all",
+    ) -> None:
         """Publish those of these retained payloads that have changed, and whatever is new in the outbox.
 
-        `filters` are the topics to listen to. If an error has stopped the thread, it is raised here, so that the
+        `filters` are the topics to listen to. If an error has stopped a thread, it is raised here, so that the
         device never runs on without publishing.
         """
         if self._failure:
             raise self._failure
         self._filters = filters
-        self._retained = self._retained | retained
+        self._photos = photos
+        self._retained = {**self._retained, **retained}
         self._wakeup.set()
 
     def reply(self, request: str, payload: bytes) -> None:
         """Publish the reply to a command. It is not stored, since whoever gets no reply asks again."""
-        self._replies.append((request, payload))
-        self._wakeup.set()
+        message = OutgoingMessage("reply", topic(self._device, "reply", request), payload)
+        if len(payload) > MAX_TEXT_BYTES:
+            self._pictures.reply(message)
+        else:
+            self._replies.append(message)
+            self._wakeup.set()
 
-    def _run(self) -> None:
-        try:
-            self._connect_until_closed()
-        except Exception as error:
-            self._failure = error
+    def stay_online(self, flush_seconds: float) -> None:
+        """Leave `availability` at `online` when closing, as the device will be back, and send for this long first."""
+        self._stays_online = True
+        self._flush_seconds = flush_seconds
+
+    def _make_thread(self, name: str, job: Callable[[], None]) -> threading.Thread:
+        def run() -> None:
+            try:
+                job()
+            except Exception as error:
+                self._failure = error
+
+        return threading.Thread(target=run, name=name, daemon=True)
 
     def _connect_until_closed(self) -> None:
         reconnect = Backoff(MIN_RECONNECT_SECONDS, MAX_RECONNECT_SECONDS)
         last_reason = None
+        short_connections = 0
         while True:
             started = time.monotonic()
-            connection = DeviceConnection(self._device, self._config, self._wakeup, self._receive)
+            connection = DeviceConnection(
+                self._config,
+                f"leafedge-{self._device}",
+                self._wakeup,
+                keepalive_seconds=KEEPALIVE_SECONDS if self._photos == "all" else THRIFTY_KEEPALIVE_SECONDS,
+                will=self._make_retained("availability", b"offline"),
+                receive=self._receive,
+            )
             try:
                 self._serve(connection)
             finally:
+                self._is_text_sent = False
                 reason = connection.end_reason  # Closing it would set one.
                 connection.close()
+            seconds = time.monotonic() - started
+            was_dropped = reason == CONNECTION_LOST and seconds < 2 * MAX_RECONNECT_SECONDS
+            short_connections = short_connections + 1 if was_dropped else 0
+            if short_connections >= MAX_SHORT_CONNECTIONS:
+                reason = "it keeps dropping the connection; check that no other device has this name"
             # Attempts that keep failing for the same reason are logged once.
             if reason and (connection.accepted or reason != last_reason):
                 log.warning("broker %s: %s. Diagnoses wait in the outbox", self._config.address, reason)
             last_reason = reason
-            if time.monotonic() - started > MAX_RECONNECT_SECONDS:
+            if seconds > MAX_RECONNECT_SECONDS:
                 reconnect.reset()
             if self._closing.wait(reconnect.fail()):
                 return
@@ -153,30 +180,34 @@ class Publisher:
                 return
             self._wait_for_work()
         log.info("connected to the broker at %s", self._config.address)
-        progress = _SendProgress(self._outbox.generation)
+        progress = self._progress
+        progress.restart()
         while not connection.end_reason and time.monotonic() < self._deadline:
-            closing = self._closing.is_set()  # Read first, so that all that was stored before closing is published.
-            if self._record_results(connection):
-                progress.schedule_retry()
-            progress.rewind_if_retry_due(self.refused)
-            progress.rewind_if_replaced(self._outbox.generation)
+            # Read first, so that all that was stored before closing is published.
+            closing = self._closing.is_set() and not self._picture_thread.is_alive()
+            progress.record(connection.take_results())
+            progress.rewind_if_due()
             connection.set_subscriptions(self._filters)  # First, so that a device that says it is online is listening.
-            self._publish_retained(connection, progress.retained)
-            self._publish_replies(connection)
-            self._publish_backlog(connection, progress.places)
-            if closing and not connection.count_in_flight():
+            self._publish_retained(connection)
+            while self._replies and connection.count_in_flight("reply") < MAX_REPLIES_IN_FLIGHT:
+                connection.publish(self._replies.popleft())
+            is_behind = self._publish_backlog(connection)
+            self._pictures.follow(connection, is_behind=is_behind, with_image=self._photos != "none")
+            self._is_text_sent = not connection.count_in_flight()
+            if closing and self._is_text_sent:
                 break
             self._wait_for_work()
-        if not connection.end_reason:
+        if not (connection.end_reason or self._stays_online):
             self._publish_offline(connection)
-        self._record_results(connection)
+        progress.record(connection.take_results())
 
-    def _publish_retained(self, connection: DeviceConnection, published: dict[str, bytes]) -> None:
-        """Publish each retained payload that differs from the one in `published`, and record it there."""
+    def _publish_retained(self, connection: DeviceConnection) -> None:
+        """Publish each retained payload that differs from the one last published."""
+        published = self._progress.retained
         newest = self._outbox.newest
         retained = dict(self._retained)
-        if newest:
-            retained["image"] = newest.image
+        if self._photos == "none":
+            retained["image"] = b""  # This deletes the last one, which would otherwise pass for the newest for ever.
         if "diagnosis" not in published:
             # The newest diagnosis is published once on each connection: ahead of a backlog, and in case the broker has
             # lost it. That is not needed if it is among the first of the backlog.
@@ -189,61 +220,34 @@ class Publisher:
         for kind, payload in retained.items():
             if published.get(kind) != payload and not connection.count_in_flight(kind):
                 published[kind] = payload
-                name = discovery_topic(self._device) if kind == "discovery" else topic(self._device, kind)
-                connection.publish(MessageKey(kind), name, payload, retain=True)
+                connection.publish(self._make_retained(kind, payload() if callable(payload) else payload))
 
-    def _publish_replies(self, connection: DeviceConnection) -> None:
-        while self._replies and connection.count_in_flight("reply") < MAX_REPLIES_IN_FLIGHT:
-            request, payload = self._replies.popleft()
-            connection.publish(MessageKey("reply"), topic(self._device, "reply", request), payload, retain=False)
-
-    def _publish_backlog(self, connection: DeviceConnection, places: dict[QueuedKind, int]) -> None:
-        """Fill each kind's window with the unsent messages that follow its entry in `places`, and advance that."""
+    def _publish_backlog(self, connection: DeviceConnection) -> bool:
+        """Fill each kind's window with unsent messages, and return whether more may be waiting."""
         for kind, window in MAX_IN_FLIGHT.items():
             room = max(window - connection.count_in_flight(kind), 0)
-            rows = self._outbox.read_unsent(kind, after=places[kind], limit=room)
-            newest = self._outbox.newest
-            for place, message in rows:
-                places[kind] = place
-                is_newest = kind == "diagnosis" and newest is not None and message.id == newest.id
-                key = MessageKey(kind, message.id)
-                connection.publish(key, topic(self._device, kind), message.payload, retain=is_newest)
-            if len(rows) == room:
-                break  # More of this kind may be waiting, so the less urgent kinds wait too.
-
-    def _record_results(self, connection: DeviceConnection) -> bool:
-        """Mark what the broker accepted as sent, and return whether it refused anything."""
-        sent: list[tuple[QueuedKind, str]] = []
-        any_refused = False
-        for (kind, identifier), refusal in connection.take_results():
-            if refusal:
-                any_refused = True
-                if self.refused.get(kind) != refusal:
-                    log.warning("the broker refused %s (%s); it is kept and offered again", kind, refusal)
-                self.refused = self.refused | {kind: refusal}
-            elif identifier:
-                sent.append((cast(QueuedKind, kind), identifier))
-            elif kind not in MAX_IN_FLIGHT:
-                self._forget_refusal(kind)
-        if sent:
-            self._outbox.mark_sent(sent)
-            # A refusal is reported for as long as the message waits, even if later ones of its kind get through.
-            for kind in MAX_IN_FLIGHT:
-                if kind in self.refused and not self._outbox.read_unsent(kind, after=0, limit=1):
-                    self._forget_refusal(kind)
-        return any_refused
-
-    def _forget_refusal(self, kind: str) -> None:
-        self.refused = {other: reason for other, reason in self.refused.items() if other != kind}
+            messages = self._progress.read_next(kind, room)
+            for place, message in messages:
+                if kind == "diagnosis" and connection.bytes_in_flight >= MAX_TEXT_BYTES:
+                    return True
+                self._progress.places[kind] = place
+                connection.publish(message)
+            if len(messages) == room:
+                return True  # The less urgent kinds wait too.
+        return False
 
     def _publish_offline(self, connection: DeviceConnection) -> None:
         # The broker sends the will only for a connection that breaks.
-        connection.publish(MessageKey("availability"), topic(self._device, "availability"), b"offline", retain=True)
+        connection.publish(self._make_retained("availability", b"offline"))
         deadline = time.monotonic() + OFFLINE_SECONDS
         while connection.count_in_flight() and not connection.end_reason and time.monotonic() < deadline:
             self._wait_for_work()
-            self._record_results(connection)
+            self._progress.record(connection.take_results())
+
+    def _make_retained(self, kind: str, payload: bytes) -> OutgoingMessage:
+        name = discovery_topic(self._device) if kind == "discovery" else topic(self._device, kind)
+        return OutgoingMessage(kind, name, payload, retain=True)
 
     def _wait_for_work(self) -> None:
-        self._wakeup.wait(0.1 if self._closing.is_set() else 1.0)
+        self._wakeup.wait(0.05 if self._closing.is_set() else 1.0)
         self._wakeup.clear()

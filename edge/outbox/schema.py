@@ -4,9 +4,11 @@ import sqlite3
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from edge.mqtt.crop_state import CropState, Evidence
 from edge.mqtt.messages import Spot
+from edge.mqtt.topics import make_epoch
 from edge.outbox.entries import DeviceState
 
 FORMAT = 3
@@ -63,6 +65,10 @@ class _Format2DeviceState(msgspec.Struct):
     dropped_diagnoses: int = 0
 
 
+class _NamedDiagnosis(msgspec.Struct):
+    device: str | None = None
+
+
 def migrate(db: sqlite3.Connection, version: int) -> None:
     """Bring a database up to FORMAT. Version 0 is an empty one. Call it inside a transaction."""
     if version == 2:
@@ -74,8 +80,8 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
             db.execute("ALTER TABLE unsent RENAME TO unsent_1")
         for table in _TABLES:
             db.execute(table)
-        state = _convert_format_2(_import_format_1(db)) if version == 1 else DeviceState()
-    db.execute("INSERT INTO notes VALUES (?)", (msgspec.json.encode(state),))
+        state = _convert_format_2(_import_format_1(db)) if version == 1 else DeviceState(epoch=make_epoch(0))
+    db.execute("INSERT INTO notes VALUES (?)", (msgspec.json.encode(replace(state, device=_find_name(db))),))
     db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
@@ -86,6 +92,15 @@ def read_state(db: sqlite3.Connection, kind: type[_Stored]) -> _Stored:
         return msgspec.json.decode(row[0] if row else b"", type=kind)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise sqlite3.DatabaseError(str(error)) from None
+
+
+def _find_name(db: sqlite3.Connection) -> str | None:
+    """Formats 1 and 2 kept the device's name only in its messages."""
+    row = db.execute("SELECT CAST(diagnosis AS BLOB) FROM newest").fetchone()
+    try:
+        return msgspec.json.decode(row[0], type=_NamedDiagnosis).device if row else None
+    except (msgspec.DecodeError, UnicodeError):
+        return None
 
 
 def _convert_format_2(state: _Format2DeviceState) -> DeviceState:

@@ -76,7 +76,7 @@ class ActiveConfig:
                 model = self._if_of_crop(self._load_stored_model(last_good, tested_sha256))
         self._set_model(model, problems, is_backup=is_backup)
         self._select_trial_model(tested_sha256)
-        self._check_advice()
+        self.check_advice()
 
     def apply_settings(self) -> None:
         """Apply shipped settings and advice to the owner's config, oldest first, so that the newest wins each key."""
@@ -97,7 +97,7 @@ class ActiveConfig:
                 config = replace(config, **{key: value for key, value in values.items() if key in update.keys})
         if config != self.config:
             self.config = config
-        self._check_advice()
+        self.check_advice()
 
     def has_failed_model_changed(self) -> bool:
         """Return whether the configured model failed to run, and its file has been written to since."""
@@ -166,7 +166,7 @@ class ActiveConfig:
         if model != self.trial_model:
             self.trial_model = model
 
-    def _check_advice(self) -> None:
+    def check_advice(self) -> None:
         """Report advice that misspells a label of the model. The rest may be meant for the farm's other crops."""
         self.faults.pop("advice", None)
         if not self.model or not self.config.advice:

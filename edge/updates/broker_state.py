@@ -11,11 +11,10 @@ import msgspec
 
 from edge.config.device import DEVICE_NAME
 from edge.mqtt.fields import decode_message
-from edge.mqtt.health import UpdateOutcome
+from edge.mqtt.health import UpdateOutcome, UpdateReport
 from edge.mqtt.topics import EVERY_DEVICE, topic
 from edge.updates.crops import ModelInfo
 from edge.updates.protocol import MAX_MODEL_BYTES, MIN_CHUNK_BYTES, Update, UpdateError, UpdateSlot, update_topic
-from edge.updates.report import DeviceUpdateReport
 from edge.vision.labels import means_no_leaf
 
 MAX_CHUNK_COUNT = MAX_MODEL_BYTES // MIN_CHUNK_BYTES
@@ -27,17 +26,20 @@ _WILDCARD = re.compile(r"[*?[]")
 class _HealthFields(msgspec.Struct, frozen=True):
     """The fields of a device's health that the sender reads."""
 
+    paused: str | None = None
     model: str | None = None
     crop: str | None = None
     labels: tuple[str, ...] = ()
     healthy_labels: tuple[str, ...] = ()
-    update: DeviceUpdateReport = DeviceUpdateReport()
+    update: UpdateReport = UpdateReport()
 
 
 @dataclass
 class KnownDevice:
     online: bool = False
-    report: DeviceUpdateReport | None = None
+    asleep: bool = False
+    """Whether it is between two runs of `leafedge run --once`."""
+    report: UpdateReport | None = None
     """None if the broker holds no health of the device."""
     model: ModelInfo | None = None
     labels: tuple[str, ...] = ()
@@ -146,6 +148,7 @@ class BrokerState:
         with suppress(ValueError):
             health = decode_message(payload, _HealthFields)
             device.report = health.update
+            device.asleep = health.paused == "asleep"
             device.labels = health.labels
             device.model = None
             if health.model and health.crop is not None:

@@ -24,6 +24,7 @@ SHIPPABLE_KEYS = (
     "daylight",
     "hot",
     "alerts",
+    "photos",
     "collect",
     "collect_mb",
     "language",

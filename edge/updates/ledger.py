@@ -6,11 +6,10 @@ from typing import Literal
 import msgspec
 from msgspec.structs import asdict, replace
 
-from edge.mqtt.health import Digest, UpdateOutcome, Version
+from edge.mqtt.health import Digest, UpdateOutcome, Version, Withdrawal
 from edge.system.versioned import decode_versioned
 from edge.updates.crops import ModelInfo
 from edge.updates.protocol import Manifest, UpdateSlot, update_topic
-from edge.updates.report import Withdrawal
 
 LEDGER_FORMAT = 2
 MAX_REMEMBERED_ROLLBACKS = 64

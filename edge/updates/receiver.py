@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edge.config.device import DeviceConfig
 from edge.errors import ConfigError, LeafedgeError
-from edge.mqtt.health import UpdateOutcome
+from edge.mqtt.health import UpdateOutcome, UpdateReport, Withdrawal
 from edge.mqtt.topics import EVERY_DEVICE
 from edge.system.retry import Backoff
 from edge.updates.active_config import ActiveConfig
@@ -26,7 +26,6 @@ from edge.updates.protocol import (
     parse_manifest_topic,
     update_topic,
 )
-from edge.updates.report import DeviceUpdateReport, Withdrawal
 from edge.updates.store import UpdateStore
 from edge.updates.waiting import WaitingUpdates
 from edge.vision.card import CARD_FORMAT
@@ -121,12 +120,12 @@ class UpdateReceiver:
         return faults
 
     @property
-    def health(self) -> DeviceUpdateReport:
+    def health(self) -> UpdateReport:
         """The `update` field of the device's health."""
         ledger = self._store.ledger
         in_progress = [pending.progress for pending in self._pending.values()]
         model = ledger.find_newest("model")
-        return DeviceUpdateReport(
+        return UpdateReport(
             key=compute_fingerprint(self._public_key) if self._public_key else None,
             model=model.sha256 if model else None,
             shipped=tuple(
@@ -175,6 +174,10 @@ class UpdateReceiver:
     def finish_reset(self) -> None:
         """Note that the crop's state has been reset and stored. The next `poll` records and reports that."""
         self._finished_reset = self._waiting.choose_next("reset")
+
+    def check_advice(self) -> None:
+        """Look again for misspelt labels in the advice, after its file has been edited."""
+        self._active.check_advice()
 
     def close(self) -> None:
         for slot in list(self._pending):

@@ -197,7 +197,7 @@ def _find_result(delivery: Delivery, state: BrokerState, fingerprint: str) -> Sh
         return ShipResult(name, subject, "started" if update.manifest.slot == "trial" else "installed")
     if delivery.refusal and not outcome:
         return ShipResult(name, subject, f"refused: {delivery.refusal}", failed=True)
-    if not device.online:
+    if device.asleep or not device.online:
         return ShipResult(name, subject, "waits on the broker: the device is offline, and will pick it up later")
     progress = f"{outcome.status} {outcome.detail}".strip() if outcome else "no answer yet"
     return ShipResult(name, subject, f"under way ({progress}); the device's health will tell", in_progress=True)

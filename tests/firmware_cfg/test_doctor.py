@@ -166,6 +166,13 @@ def test_a_frame_that_could_be_better_comes_with_its_fix(status, reason, leaf_si
     assert all(warned[part] in found[part] for part in warned)
 
 
+def test_leaves_that_are_too_far_say_how_much_closer_to_go():
+    verdict = LeafVerdict(status="poor_image", reason="too_far", confidence=1)
+    reply = AimReply(ok=True, verdict=verdict, sharpness=2, leaf_size=0.05, closer=2.5)
+    (warning,) = (one for one in check_frame(reply, scanning=True) if one.level != "ok")
+    assert warning.part == "leaf size" and "about 2.5 times closer" in warning.text
+
+
 @pytest.mark.parametrize(
     ("readings", "levels"),
     [

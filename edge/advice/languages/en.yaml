@@ -13,6 +13,7 @@ say:
   was_healthy: the crop has looked healthy
   camera_failed: the camera is not working
   model_failed: the model is not working
+  outbox_failed: the device cannot read its records; check its card
   only_alarms: the model does not know healthy leaves, so it cannot tell whether the crop is diseased
   no_picture_yet: no usable picture yet
   no_picture_since: no usable picture since then
@@ -30,6 +31,7 @@ say:
   check_changed: something has changed, and the crop can no longer be judged; go and look
   check_possible_disease: possible {diseases}, but most pictures cannot be judged; go and look
   ended_model_changed: "{diseases} no longer watched for, because the model has changed; check the crop yourself"
+  ended_reset: the alert for {diseases} was ended, because the device was reset
   ended_withdrawn: the alert for {diseases} was withdrawn, because it was marked as wrong
 
 crops:

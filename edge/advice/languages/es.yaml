@@ -13,6 +13,7 @@ say:
   was_healthy: el cultivo se ha visto sano
   camera_failed: la cámara no funciona
   model_failed: el modelo no funciona
+  outbox_failed: el dispositivo no puede leer sus registros; revise su tarjeta
   only_alarms: el modelo no conoce las hojas sanas, así que no puede saber si el cultivo está enfermo
   no_picture_yet: aún no hay ninguna foto útil
   no_picture_since: ninguna foto útil desde entonces
@@ -30,6 +31,7 @@ say:
   check_changed: algo ha cambiado y ya no se puede evaluar el cultivo; vaya a verlo
   check_possible_disease: posible presencia de {diseases}, pero la mayoría de las fotos no se pueden evaluar; vaya a ver el cultivo
   ended_model_changed: ya no se vigila la presencia de {diseases} porque cambió el modelo; revise el cultivo usted mismo
+  ended_reset: se cerró la alerta de {diseases} porque se restableció el dispositivo
   ended_withdrawn: se retiró la alerta de {diseases} porque se marcó como incorrecta
 
 crops:

@@ -13,6 +13,7 @@ say:
   was_healthy: la culture semblait saine jusqu'ici
   camera_failed: la caméra ne fonctionne pas
   model_failed: le modèle ne fonctionne pas
+  outbox_failed: l'appareil ne peut pas lire ses données ; vérifiez sa carte
   only_alarms: le modèle ne connaît pas les feuilles saines et ne peut donc pas dire si la culture est malade
   no_picture_yet: pas encore de photo utilisable
   no_picture_since: aucune photo utilisable depuis
@@ -30,6 +31,7 @@ say:
   check_changed: quelque chose a changé et la culture ne peut plus être jugée ; allez voir
   check_possible_disease: symptômes possibles ({diseases}), mais la plupart des photos sont inutilisables ; allez voir
   ended_model_changed: surveillance arrêtée ({diseases}), car le modèle a changé ; vérifiez la culture vous-même
+  ended_reset: alerte close ({diseases}), car l'appareil a été réinitialisé
   ended_withdrawn: alerte retirée ({diseases}), car elle a été signalée comme fausse
 
 crops:

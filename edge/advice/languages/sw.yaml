@@ -13,6 +13,7 @@ say:
   was_healthy: mimea imekuwa ikionekana kuwa na afya
   camera_failed: kamera haifanyi kazi
   model_failed: programu ya utambuzi haifanyi kazi
+  outbox_failed: kifaa hakiwezi kusoma kumbukumbu zake; kagua kadi yake
   only_alarms: programu ya utambuzi haijui majani yenye afya, kwa hiyo haiwezi kujua kama mimea ina ugonjwa
   no_picture_yet: bado hakuna picha inayofaa
   no_picture_since: hakuna picha inayofaa tangu wakati huo
@@ -30,6 +31,7 @@ say:
   check_changed: kuna kitu kimebadilika, na hali ya mimea haiwezi kutambuliwa tena; nenda ukaangalie
   check_possible_disease: huenda kuna dalili za {diseases}, lakini picha nyingi hazifai; nenda ukaangalie
   ended_model_changed: dalili za {diseases} hazifuatiliwi tena kwa sababu programu ya utambuzi imebadilika; kagua mimea mwenyewe
+  ended_reset: tahadhari ya {diseases} imefungwa kwa sababu kifaa kimeanzishwa upya
   ended_withdrawn: tahadhari ya {diseases} imeondolewa kwa sababu ilitajwa kuwa si sahihi
 
 crops:

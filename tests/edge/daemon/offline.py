@@ -2,20 +2,18 @@
 
 import json
 import os
-from contextlib import ExitStack, closing
+import time
+from contextlib import ExitStack
 from itertools import count
 
 import msgspec
 
 from edge.cameras.camera import Frame
-from edge.cameras.opening import open_camera
 from edge.cameras.simulated import SimulatedCamera
 from edge.config.camera import SimulatedConfig
 from edge.config.device import DeviceConfig
-from edge.daemon.deployment import Deployment
-from edge.daemon.loop import DeviceController
+from edge.daemon.controller import DeviceController, open_device
 from edge.outbox.connection import IncomingMessage
-from edge.outbox.outbox import Outbox
 from edge.vision.model_file import load_model
 from tests.device import decode_reply
 
@@ -29,20 +27,21 @@ class OfflineDevice(ExitStack):
         super().__init__()
         defaults = {"device": "bed-1", "camera": SimulatedConfig(), "model": "simulated", "interval": 86400}
         config = DeviceConfig(state_dir=folder / "state", **defaults | settings)
+        self._name = config.device
         self.clock = clock
         self.replies = {}
         self.retained = {}
-        self.outbox = self.enter_context(closing(Outbox(config.state_dir, budget=10**8)))
-        deployment = self.enter_context(closing(Deployment(config)))
-        camera = self.enter_context(closing(open_camera(config.camera, self.outbox.is_done)))
-        self._controller = DeviceController(deployment, self.outbox, camera, clock, self.replies.__setitem__)
+        parts = self.enter_context(open_device(config))
+        self.outbox = parts.outbox
+        self._controller = DeviceController(parts, clock, self.replies.__setitem__)
         self.step(0)
 
     def step(self, seconds=1):
         """Let `seconds` pass, do what is due, and bring `retained` up to date."""
         self.clock.elapsed += seconds
         self._controller.step()
-        self.retained |= self._controller.build_retained({})
+        for kind, payload in self._controller.build_retained({}).items():
+            self.retained[kind] = payload() if callable(payload) else payload
 
     @property
     def health(self):
@@ -53,7 +52,7 @@ class OfflineDevice(ExitStack):
         return [json.loads(message.payload) for _, message in self.outbox.read_unsent(kind, after=0, limit=1000)]
 
     def send(self, name, payload):
-        self.receive(f"leafedge/bed-1/command/{name}", payload)
+        self.receive(f"leafedge/{self._name}/command/{name}", payload)
 
     def receive(self, topic, payload):
         self._controller.receive(IncomingMessage(topic, payload, retained=False))
@@ -71,13 +70,13 @@ def show_camera(monkeypatch, pixels):
     monkeypatch.setattr(SimulatedCamera, "capture", lambda _: None if pixels is None else Frame(pixels))
 
 
-def add_photos(folder, *photos):
-    """Add files to `folder`/photos, numbered and dated in order."""
+def add_photos(folder, *photos, age=1000):
+    """Add files to `folder`/photos, numbered in order, and dated a second apart from `age` seconds ago."""
     (folder / "photos").mkdir(exist_ok=True)
     for content in photos:
         number = len(list((folder / "photos").iterdir()))
         (folder / f"photos/{number}.jpg").write_bytes(content)
-        os.utime(folder / f"photos/{number}.jpg", (number, number))
+        os.utime(folder / f"photos/{number}.jpg", (time.time() - age + number,) * 2)
 
 
 def write_model(folder, *, task=None, checks=None):

@@ -210,5 +210,6 @@ def test_alerts_follow_the_state_whatever_the_pictures(runs, fixed, interval):
     if run.state == "healthy":
         assert "h" in pictures and set(pictures.replace("d", "")[-20:]) - set("unpt")
     assert msgspec.json.decode(msgspec.json.encode(run.crop), type=CropState) == run.crop
-    after_night = run.crop.diseases, run.crop.visibility
+    diseases = run.crop.diseases
+    after_night = diseases, run.show("d").crop.visibility
     assert (run.show("di").crop.diseases, run.crop.visibility) == after_night

@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import numpy as np
+import pytest
 
 from edge.config.camera import FolderConfig
 from edge.config.scan import ScanConfig
@@ -24,9 +25,11 @@ def test_night_takes_no_pictures_until_a_blind_day_puts_the_clock_in_doubt(start
     with start(interval=300, daylight=f"{(hour + 3) % 24}:00-{(hour + 9) % 24}:00") as device:
         assert (device.health["paused"], device.stored("diagnosis")) == ("night", [])
         device.step(DAY_SECONDS + 60)
-        assert (device.health["blind"], device.health["paused"]) == (True, None)
+        assert device.health["blind"]
         device.step()
-        assert (device.health["blind"], device.health["paused"]) == (False, "night")
+        assert (device.health["blind"], device.health["paused"]) == (False, None)
+        device.step()
+        assert device.health["paused"] == "night"
         assert [alert["event_type"] for alert in device.stored("alert")] == ["blind"]
         assert len(device.stored("diagnosis")) == 1
 
@@ -50,12 +53,7 @@ def test_picture_that_raises_an_error_is_named_and_passed_over(start, tmp_path, 
     monkeypatch.setattr(Diagnoser, "diagnose", fail_on_one)
     add_photos(tmp_path, bad, leaf_jpeg())
     with start(camera=FolderConfig(path=tmp_path / "photos"), interval=0) as device:
-
-        def has_taken_all():
-            device.step()
-            return "capture" not in device.health["commands"]
-
-        wait_until(has_taken_all)
+        take_all(device)
         assert [diagnosis["source"] for diagnosis in device.stored("diagnosis")] == ["1.jpg"]
         assert device.health["faults"]["picture"].startswith("0.jpg could not be processed (ZeroDivisionError")
         assert device.ask("diagnose", photos=[bad]).code == "picture_failed"
@@ -72,3 +70,31 @@ def test_heat_slows_the_pace_until_the_board_has_cooled(start, thermal_zone):
         thermal_zone.write_text("69000")
         device.step(20)
         assert (device.health["faults"], device.health["interval"], len(device.stored("diagnosis"))) == ({}, 100, 2)
+
+
+def take_all(device):
+    def is_finished():
+        device.step()
+        return "capture" not in device.health["commands"]
+
+    wait_until(is_finished)
+
+
+def test_backlog_is_not_paced_and_only_recent_photos_speak_for_the_crop(start, tmp_path):
+    add_photos(tmp_path, *(leaf_jpeg("bean_rust", seed=seed) for seed in range(3)), age=365 * DAY_SECONDS)
+    add_photos(tmp_path, leaf_jpeg())
+    with start(camera=FolderConfig(path=tmp_path), collect=True, daylight="03:00-03:01") as device:
+        assert device.health["backlog"] == 4
+        take_all(device)
+        today, *old = device.stored("diagnosis")
+        assert (today["source"], today["recent"], device.outbox.newest.id) == ("photos/3.jpg", True, today["id"])
+        assert [(one["recent"], one["taken"] < today["taken"]) for one in old] == [(False, True)] * 3
+        assert (device.health["state"], device.health["backlog"], device.stored("alert")) == ("healthy", 0, [])
+        assert len(list(tmp_path.glob("state/collected/frames/*"))) == 4
+
+
+def test_repeats_from_a_folder_weigh_the_time_between_them(start, tmp_path):
+    add_photos(tmp_path, *(leaf_jpeg("bean_rust", comment=b"%d" % number) for number in range(4)))
+    with start(camera=FolderConfig(path=tmp_path / "photos")) as device:
+        take_all(device)
+        assert device.outbox.state.crop.diseases["bean_rust"].weight == pytest.approx(1, abs=0.05)

@@ -50,7 +50,7 @@ def test_expiry_counts_only_once_the_clock_is_synchronized(admit, clock):
     expired = b'{"expires": "2020-01-01T00:00:00Z"}'
     with pytest.raises(CommandRefusedError, match="expired"):
         admit(expired)
-    clock.synchronized = False
+    clock.source = "rtc"
     assert isinstance(admit(expired), Capture)
 
 

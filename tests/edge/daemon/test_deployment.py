@@ -8,6 +8,7 @@ from edge.daemon.alerts import DAY_SECONDS
 from edge.mqtt.crop_state import CropState, Evidence
 from edge.vision.card import ONLY_ALARMS
 from edge.vision.diagnoser import Diagnoser
+from edge.vision.model_file import load_model
 from edge.vision.photo import encode_jpeg
 from tests.broker import wait_until
 from tests.device import store
@@ -117,7 +118,11 @@ def test_edited_advice_is_used_at_once_and_a_broken_edit_keeps_the_last(start, t
     path = tmp_path / "advice.yaml"
     path.write_text("bean: {bean_rust: {name: first}}")
     with start(advice=path) as device:
-        for text, codes in [("bean: {bean_rust: {name: second}}", {}), ("bean: [", {"advice": "advice_unreadable"})]:
+        for text, codes in [
+            ("bean: {bean_rust: {name: second}}", {}),
+            ("bean: {bean_rust: {name: second}, bean_rsut: {name: x}}", {"advice": "advice_misspelt"}),
+            ("bean: [", {"advice": "advice_unreadable"}),
+        ]:
             path.write_text(text)
             device.step()
             assert b"second" in device.retained["advice"] and b"possible second" in device.retained["summary"]
@@ -135,3 +140,53 @@ def test_night_mode_is_no_fault_but_a_whole_day_of_it_is_blindness(start, tmp_pa
         assert [alert["event_type"] for alert in device.stored("alert")] == ["blind"]
         assert (device.retained["state"], device.health["faults"]) == (b"unknown", {})
     assert len(list(tmp_path.glob("state/collected/frames/*-poor_image-strange_light.jpg"))) == 2
+
+
+def deliver(device, harness, update):
+    """Give the device an update from the harness's broker, and step until it has an outcome."""
+
+    def has_ended():
+        for topic, payload in harness.retained.items():
+            device.receive(topic, payload)
+        device.step()
+        outcomes = device.health["update"]["outcomes"]
+        return any(one["id"] == update.id and one["status"] not in ("downloading", "trying") for one in outcomes)
+
+    wait_until(has_ended)
+
+
+def test_shipped_reset_ends_the_diseases_and_keeps_the_rest(start, tmp_path):
+    harness = ReceiverHarness(tmp_path)
+    with start(update_key=tmp_path / "key.pub") as device:
+        device.ask("capture")
+        device.ask("capture")
+        device.ask("ignore", spots=[{"x": 0.1, "y": 0.1}])
+        deliver(device, harness, harness.ship(b"", "reset", format=2))
+        _, ended = device.stored("alert")
+        assert (ended["event_type"], ended["reason"], ended["labels"]) == ("ended", "reset", ["bean_rust"])
+        assert (device.health["state"], len(device.health["ignored"]), len(device.stored("diagnosis"))) == (
+            "unknown",
+            1,
+            3,
+        )
+
+
+def test_model_on_trial_is_compared_across_a_restart_and_raises_no_alert(start, tmp_path, monkeypatch):
+    harness = ReceiverHarness(tmp_path)
+    model = load_model(write_model(tmp_path, checks={"min_brightness": 255.0})).with_card(name="bean-2")
+    with start(update_key=tmp_path / "key.pub") as device:
+        deliver(device, harness, harness.ship(model, "trial"))
+        device.ask("capture")
+    show_camera(monkeypatch, HEALTHY)
+    with start(update_key=tmp_path / "key.pub") as device:
+        last = device.ask("capture").id
+        trial = device.health["trial"]
+        assert (trial["model"], trial["against"]) == ("bean-2", device.health["model"])
+        assert (trial["pictures"], trial["disagreed"], trial["declined"]) == (3, 3, 3)
+        assert trial["disagreements"][0] == {
+            "current": "healthy",
+            "trial": "declined",
+            "pictures": 2,
+            "diagnosis": last,
+        }
+        assert (trial["disagreements"][1]["current"], device.stored("alert")) == ("bean_rust", [])

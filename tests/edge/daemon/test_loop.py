@@ -10,11 +10,15 @@ from PIL import Image
 
 from edge.cameras.simulated import DISEASE_CYCLE, SimulatedCamera
 from edge.config.camera import Picamera2Config, SimulatedConfig
+from edge.config.device import DeviceConfig
+from edge.config.mqtt import MqttConfig
+from edge.daemon import loop
+from edge.daemon.alerts import DAY_SECONDS
 from edge.mqtt.topics import split_id
 from edge.vision.diagnoser import Diagnoser
-from tests.broker import TIMEOUT_SECONDS, wait_until
+from tests.broker import TIMEOUT_SECONDS, free_port, wait_until
 from tests.device import ask, leaf_jpeg, read_jpeg_comment, running_daemon
-from tests.edge.daemon.offline import add_photos
+from tests.edge.daemon.offline import add_photos, show_camera
 from tests.fakes.hardware import FakeHardware
 
 pytestmark = pytest.mark.usefixtures("patient_publisher")
@@ -75,10 +79,13 @@ def test_crop_state_and_done_photos_outlive_a_restart(tmp_path, broker, subscrib
         add_photos(tmp_path, *(leaf_jpeg(seed=seed) for seed in range(5)))
         wait_for_state(subscriber, b"healthy")
     wait_for_offline(subscriber)
-    sent = {one["id"].split("-")[1]: one["source"] for one in subscriber.diagnoses(6)}
-    assert sent == {str(number + 1): f"{number}.jpg" for number in range(2, 8)}
+    assert [one["source"] for one in subscriber.diagnoses(6)] == [f"{number}.jpg" for number in range(2, 8)]
     (cleared,) = (message.json() for message in subscriber.wait_for("alert"))
-    assert (cleared["event_type"], cleared["labels"], cleared["id"][-2:]) == ("cleared", ["bean_rust"], "-2")
+    assert (cleared["event_type"], cleared["labels"], cleared["previous"]) == (
+        "cleared",
+        ["bean_rust"],
+        confirmed.json()["id"],
+    )
 
 
 def test_simulated_camera_is_read_rightly_and_marked(tmp_path, broker, subscriber):
@@ -107,7 +114,7 @@ def test_retained_or_repeated_command_runs_once_even_across_a_restart(tmp_path, 
         subscriber.publish(capture, b'{"request": "once"}')
         subscriber.publish(capture, b"", retain=True)
         assert ask(subscriber, "aim").ok
-        assert ask(subscriber, "capture").id.endswith("-6")
+        assert ask(subscriber, "capture").id.endswith("-2")
     assert len(subscriber.received("once")) == 1
 
 
@@ -141,3 +148,35 @@ def test_camera_that_hangs_leaves_the_daemon_answering_and_able_to_stop(tmp_path
         assert ask(subscriber, "diagnose", photos=[leaf_jpeg("bean_rust")]).verdict.labels == ("bean_rust",)
     wait_for_offline(subscriber)
     assert len(hardware.events("open")) == 1 and not hardware.running()
+
+
+def test_single_runs_keep_what_they_cannot_send_and_end_asleep(tmp_path, broker, subscriber, clock, monkeypatch):
+    def run_once(port, timeout_seconds):
+        config = DeviceConfig(
+            device="bed-1",
+            camera=SimulatedConfig(),
+            model="simulated",
+            interval=900,
+            state_dir=tmp_path,
+            mqtt=MqttConfig(port=port),
+        )
+        return loop.Daemon(config, clock=clock).run_once(timeout_seconds=timeout_seconds)
+
+    monkeypatch.setattr(loop, "LINGER_SECONDS", 0.1)
+    missed = run_once(free_port(), 0.1)
+    assert missed[:2] == (1, 2) and "waits for the next run" in missed.problem
+    clock.elapsed += 2 * DAY_SECONDS
+    show_camera(monkeypatch, np.zeros((96, 96, 3), np.uint8))
+    assert run_once(broker.port, TIMEOUT_SECONDS) == (1, 0, None)
+    health = subscriber.latest("health", lambda one: one.json()["paused"] == "asleep").json()
+    assert (health["heartbeat"], health["commands"], health["queue"]) == (900, [], 0)
+    assert [message.payload for message in subscriber.received("availability")] == [b"online"]
+    assert (len(subscriber.diagnoses(2)), len(subscriber.wait_for("photo", 2))) == (2, 2)
+    assert [alert.json()["event_type"] for alert in subscriber.received("alert")] == ["blind"]
+
+
+def test_device_that_sends_no_photos_removes_its_last_image(tmp_path, broker, subscriber):
+    with running_daemon(tmp_path, broker.port, camera=SimulatedConfig(), interval=300, photos="none"):
+        subscriber.diagnoses(1)
+    wait_for_offline(subscriber)
+    assert [message.payload for message in subscriber.received("image") + subscriber.received("photo")] == [b""]

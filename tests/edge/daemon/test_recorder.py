@@ -16,10 +16,10 @@ from tests.season import open_recorder, simulate_light
 @pytest.mark.parametrize("jump", [3 * DAY_SECONDS, -3 * DAY_SECONDS])
 def test_clock_jump_is_reported_and_disturbs_nothing(start, clock, monkeypatch, rng, jump):
     show_camera(monkeypatch, draw_leaf(rng).pixels)
-    clock.synchronized = False
+    clock.source = None
     with start(interval=1000) as device:
         clock.offset += jump
-        clock.synchronized = True
+        clock.source = "ntp"
         device.step()
         assert f"{jump:+,.0f} s" in device.health["faults"]["clock"]
         assert (device.retained["state"], len(device.stored("diagnosis"))) == (b"healthy", 1)

@@ -4,18 +4,17 @@ import pytest
 
 from edge.config.camera import SimulatedConfig
 from edge.config.device import DeviceConfig
-from edge.daemon.schedule import CaptureSchedule, is_paused_for_night
+from edge.daemon.schedule import CaptureSchedule, is_night_by_clock
 
 
 @pytest.mark.parametrize(
     ("daylight", "hours"),
-    [("6:30-18:00", range(7, 18)), ("22:00 - 02:00", [0, 1, 22, 23]), ("00:00-24:00", range(24)), (None, range(24))],
+    [("6:30-18:00", range(7, 18)), ("22:00 - 02:00", [0, 1, 22, 23]), ("00:00-24:00", range(24))],
 )
-def test_daylight_hours(daylight, hours):
+def test_daylight_hours(daylight, hours, clock):
     for hour in range(24):
-        time = datetime(2027, 1, 2, hour).timestamp()
-        assert is_paused_for_night(daylight, time, blind=False) == (hour not in hours)
-        assert not is_paused_for_night(daylight, time, blind=True)
+        clock.offset = datetime(2027, 1, 2, hour).timestamp()
+        assert is_night_by_clock(daylight, clock) == (hour not in hours)
 
 
 def test_lateness_neither_adds_up_nor_causes_a_burst():

@@ -50,13 +50,13 @@ def test_hub_that_missed_5000_diagnoses_and_a_broker_kill_gets_them_all(tmp_path
             wait_until(lambda: hub.count_rows() == 5)
         fill_outbox(tmp_path, 5000)
         with Subscriber(broker.port, "leafedge/+/health") as watcher, running_daemon(tmp_path, broker.port):
-            watcher.latest("health", lambda health: health.json()["newest"]["diagnosis"].endswith("-5005"))
+            watcher.latest("health", lambda health: health.json()["newest"]["diagnosis"].endswith("-5000"))
             wait_for_empty_outbox(watcher)
             broker.stop()
             broker.start()
             with hub_in_thread(tmp_path, broker.port) as hub:
                 wait_until(lambda: hub.count_rows() == 5005 and not hub.count_rows("gaps"), "the backfill")
-                assert hub.card()["latest"]["id"].endswith("-5005")
+                assert hub.card()["latest"]["id"].endswith("-5000")
 
 
 def test_missed_alert_and_photo_are_fetched(tmp_path, broker):

@@ -50,8 +50,9 @@ def changed(payload, **changes):
 
 def test_published_form_is_unchanged_but_for_new_fields():
     assert decode_message(DIAGNOSIS, DiagnosisMessage).encode() == DIAGNOSIS
-    assert json.loads(decode_message(HEALTH, Health).encode()).items() >= json.loads(HEALTH).items()
-    assert json.loads(decode_message(ALERT, Alert).encode()) == json.loads(ALERT) | {"reason": None}
+    health, released = json.loads(decode_message(HEALTH, Health).encode()), json.loads(HEALTH)
+    assert health["update"].items() >= released.pop("update").items() and health.items() >= released.items()
+    assert json.loads(decode_message(ALERT, Alert).encode()) == json.loads(ALERT) | {"reason": None, "previous": None}
     assert decode_message(HEALTH, Health).commands is None
 
 

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.mqtt.crop_state import CropState, Evidence
+from edge.mqtt.health import NewestIds
 from edge.mqtt.messages import Spot
-from edge.mqtt.topics import split_id
+from edge.mqtt.topics import read_epoch_number, split_id
 from edge.outbox import outbox as outbox_module
 from edge.outbox.outbox import FILE_NAME, Outbox, OutboxError
 from tests.device import store
@@ -46,12 +47,10 @@ def test_ids_receipts_and_messages_outlive_a_restart(tmp_path):
         ids = [store(outbox, receipt=7), store(outbox, crop=DISEASED)]
         outbox.mark_sent([("diagnosis", ids[1]), ("photo", ids[0]), ("photo", ids[1])])
     with open_outbox(tmp_path) as outbox, open_outbox(tmp_path / "other") as other:
-        assert (unsent_sequences(outbox, "diagnosis"), stored_sequences(outbox, "diagnosis"), outbox.queued) == (
-            [1],
-            [1, 2],
-            1,
-        )
-        assert [*ids, store(outbox)] == [f"{outbox.state.epoch}-{number}" for number in (1, 2, 3)]
+        stored = outbox.read_range("diagnosis", split_id(ids[0])[0], 1, 9, 9)
+        assert (unsent_ids(outbox), len(stored), outbox.queued) == (ids[:1], 2, 1)
+        assert (outbox.state.newest.diagnosis, store(outbox)) == (ids[1], f"{outbox.state.epoch}-1")
+        assert read_epoch_number(outbox.state.epoch) == read_epoch_number(split_id(ids[0])[0]) + 1
         assert outbox.is_done(7) and not outbox.is_done(8)
         assert (outbox.state.crop, outbox.fault) == (DISEASED, None)
         assert other.state.epoch != outbox.state.epoch
@@ -64,7 +63,7 @@ def test_format_1_opens_whole(tmp_path):
     for _ in range(2):
         with open_outbox(tmp_path) as outbox:
             state = outbox.state
-            assert (state.epoch, state.diagnoses, state.dropped_photos, outbox.fault) == (epoch, 3, 4, None)
+            assert (state.newest.diagnosis, state.dropped_photos, outbox.fault) == (f"{epoch}-3", 4, None)
             assert (state.crop.confirmed, state.crop.suspected) == (("bean_rust",), ("angular_leaf_spot",))
             assert (unsent_sequences(outbox, "diagnosis"), unsent_sequences(outbox, "photo")) == ([2, 3], [3])
             assert json.loads(outbox.newest.diagnosis)["id"] == outbox.newest.id == f"{epoch}-3"
@@ -74,16 +73,18 @@ def test_format_1_opens_whole(tmp_path):
 def test_format_2_opens_whole(tmp_path):
     times = {"last_healthy": 1.0, "last_usable": 2.0, "waiting_since": 3.0, "blind": True, "affected": 0.2}
     counts = {"suspected": {"spot": 1.75}, "confirmed": {"rust": 40}, "healthy_run": 5, "wider": 2}
-    rest = {"epoch": "ab", "diagnoses": 7, "alerts": 2, "requests": ["a"], "dropped_photos": 3, "dropped_diagnoses": 4}
+    ids = {"epoch": "ab", "diagnoses": 7, "alerts": 2}
+    rest = {"requests": ["a"], "dropped_photos": 3, "dropped_diagnoses": 4}
     rest["ignored"] = [{"x": 0.5, "y": 0.5, "radius": 0.1}]
     Outbox(tmp_path, budget=10**6).close()
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db, db:
-        db.execute("UPDATE notes SET json = ?", (json.dumps(rest | {"standing": times | counts}),))
+        db.execute("UPDATE notes SET json = ?", (json.dumps(ids | rest | {"standing": times | counts}),))
         db.execute("PRAGMA user_version = 2")
     for _ in range(2):
         with open_outbox(tmp_path) as outbox:
             state = json.loads(msgspec.json.encode(outbox.state))
             assert state.items() >= rest.items() and state["crop"].items() >= (times | {"spread": 2}).items()
+            assert outbox.state.newest == NewestIds("ab-7", "ab-2")
             assert outbox.state.crop.diseases == {
                 "spot": Evidence(weight=1.75, count=1.75, pictures=1),
                 "rust": Evidence(confirmed=True, weight=40, pictures=40, clearing=0.25),

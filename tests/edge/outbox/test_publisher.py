@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from edge.config.mqtt import MqttConfig
-from edge.outbox import publisher as publisher_module
+from edge.outbox import progress
 from edge.outbox.outbox import Outbox
 from edge.outbox.publisher import Publisher
 from tests.broker import Mosquitto, Subscriber, wait_until
@@ -89,8 +89,8 @@ def test_oversize_message_blocks_nothing(tmp_path, outbox):
 
 
 def test_retried_old_diagnosis_does_not_replace_the_retained_one(tmp_path, outbox, monkeypatch):
-    monkeypatch.setattr(publisher_module, "MIN_RETRY_SECONDS", 0.1)
-    monkeypatch.setattr(publisher_module, "MAX_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(progress, "MIN_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(progress, "MAX_RETRY_SECONDS", 0.1)
     old, new = store(outbox, padding="x" * 1000), store(outbox)
     with (
         Mosquitto(tmp_path, settings="message_size_limit 500") as broker,

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from edge.config.device import AlertsConfig, ScanConfig
-from edge.updates.report import DeviceUpdateReport
+from edge.mqtt.health import UpdateReport
 from tests.edge.updates.harness import BEANS, BEANS_2, COFFEE, SIMULATED
 
 RELEASED_UPDATES = Path(__file__).parents[2] / "released/0.2.0/updates"
@@ -19,8 +19,7 @@ def test_model_is_swapped_in_and_survives_a_restart(harness):
     harness.restart()
     assert (harness.receiver.model, harness.find_outcome(update).status) == (BEANS, "installed")
     assert (
-        msgspec.json.decode(msgspec.json.encode(harness.receiver.health), type=DeviceUpdateReport)
-        == harness.receiver.health
+        msgspec.json.decode(msgspec.json.encode(harness.receiver.health), type=UpdateReport) == harness.receiver.health
     )
 
 

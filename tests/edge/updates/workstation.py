@@ -4,7 +4,6 @@ from edge.mqtt.fields import to_message_time
 from edge.mqtt.health import Health, UpdateReport
 from edge.updates.keys import compute_fingerprint, write_key_pair
 from edge.updates.protocol import Update, parse_manifest_topic
-from edge.updates.report import DeviceUpdateReport
 from edge.vision.card import CARD_FORMAT
 from tests.broker import Subscriber
 from tests.cli import leafedge
@@ -60,6 +59,6 @@ class Workstation:
             crop=model.card.crop,
             labels=model.card.task.labels,
             healthy_labels=model.card.task.healthy,
-            update=UpdateReport(**report) if is_old else DeviceUpdateReport(**formats | report),
+            update=UpdateReport(**report if is_old else formats | report),
         )
         self.publish_retained(f"{name}/health", health.encode())
