@@ -76,7 +76,7 @@ def retrain_on_picks(work: Path, pool: LabelledRows) -> Path:
 
 
 def make_mostly_healthy(pool: LabelledRows, data: Path, known: LabelledRows) -> LabelledRows:
-    """Return a pool of the same size in which most photos are healthy. Those come from the set apple's training part."""
+    """Return a pool of the same size in which most photos are healthy ones from the set apple's training part."""
     train = read_part(data / "apple", "train")
     taken = {photo for photo, _ in known}
     healthy = [photo.resolve() for row, photo in enumerate(train.photos) if train.labels_of(row) in ((), ("healthy",))]

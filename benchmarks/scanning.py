@@ -26,12 +26,12 @@ from trainer.data.readers.layout import read_part
 
 TIMING_SCRIPT = """
 import json, sys, time, cv2, numpy
-from leafedge import Diagnoser
+from leafedge import Diagnoser, Scan
 cv2.setNumThreads(1)
 diagnoser, frames, times = Diagnoser("beans"), numpy.load(sys.argv[1]), []
 for frame in [frames[0], *frames]:
     started = time.process_time()
-    diagnoser.diagnose(frame, scan=True)
+    diagnoser.diagnose(frame, scan=Scan())
     times.append(time.process_time() - started)
 print(json.dumps(times[1:]))
 """

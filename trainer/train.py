@@ -228,7 +228,7 @@ def _drop_labelled(pool: Dataset, *labelled: Dataset) -> Dataset:
     known = {read_digest(photo) for part in labelled for photo in part.photos} - {None}
     rows = [row for row, photo in enumerate(pool.photos) if not known or read_digest(photo) not in known]
     if len(rows) < len(pool):
-        print_note(f"Of the unlabelled photos, {len(pool) - len(rows):,} are labelled too, and are used only as that")
+        print_note(f"The labelled photos include {len(pool) - len(rows):,} of the unlabelled ones; each is used once")
     return pool.take(rows)
 
 

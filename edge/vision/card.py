@@ -97,6 +97,8 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
     tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")
     max_tile_offset: float = msgspec.field(default=100.0, name="tile_ceiling")
+    tile_overlap: int = 1
+    """Formats 1 and 2 were fitted on overlapping tiles, which were this many times as numerous."""
     max_healthy_margin: float = 0.0
     """A scanned frame is not called healthy if a place's disease logit is more than this above its healthy one."""
 
@@ -105,7 +107,7 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
 
         Each tile is one more chance of a false alarm, so the offset grows with the logarithm of their number.
         """
-        offset = self.tile_offset + self.tile_offset_slope * math.log(leaf_tiles)
+        offset = self.tile_offset + self.tile_offset_slope * math.log(leaf_tiles * self.tile_overlap)
         return min(max(offset, 0), self.max_tile_offset)
 
 

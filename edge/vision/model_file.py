@@ -4,7 +4,6 @@ Interpreters ignore the ZIP, as they do the label files of TFLite's own metadata
 """
 
 import io
-import math
 import os
 import zipfile
 import zlib
@@ -114,10 +113,9 @@ def _complete_format_1(card: ModelCard) -> ModelCard:
 
 
 def _complete_format_2(card: ModelCard) -> ModelCard:
-    """Adapt the limits of a scan, which were fitted for overlapping tiles: about six where there is now one."""
+    """Adapt the limits of a scan, which were fitted for overlapping tiles and had none for calling a frame healthy."""
     checks = card.checks
-    tile_offset = checks.tile_offset + checks.tile_offset_slope * math.log(_OVERLAPPING_TILES)
-    checks = msgspec.structs.replace(checks, tile_offset=tile_offset, max_healthy_margin=checks.max_tile_offset)
+    checks = msgspec.structs.replace(checks, tile_overlap=_OVERLAPPING_TILES, max_healthy_margin=checks.max_tile_offset)
     return msgspec.structs.replace(card, checks=checks)
 
 

@@ -25,6 +25,8 @@ schedule:                 # its shape is the paper's, its numbers ours
   floor: 1.0e-5
 prepare:
   edges: false            # differs from the paper; true draws Canny's edges over each photo
+tune_filters: true
+healthy_patches: 0
 augment:
   flips: true
   rotation: 0
@@ -45,4 +47,5 @@ augment:
   shadow: 0
   haze: 0
   dusk: 0
+  distractors: 0
   outliers: 0

@@ -21,6 +21,8 @@ schedule:
   decay: plateau
   patience: 5
   floor: 1.0e-6
+tune_filters: true
+healthy_patches: 0
 augment:
   flips: true
   rotation: 0
@@ -41,4 +43,5 @@ augment:
   sharpen: 0
   noise: 0
   jpeg: 0
+  distractors: 0
   outliers: 0

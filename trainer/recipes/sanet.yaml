@@ -17,6 +17,8 @@ schedule:
   rate: 1.0e-4
   ramp: 0
   decay: none
+tune_filters: true
+healthy_patches: 0
 augment:
   flips: true             # ours
   rotation: 0
@@ -37,4 +39,5 @@ augment:
   sharpen: 0
   noise: 0
   jpeg: 0
+  distractors: 0
   outliers: 0

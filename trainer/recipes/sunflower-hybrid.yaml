@@ -26,6 +26,8 @@ prepare:
   denoise: 5              # ours
   gain: 1                 # with a lift of 0, the paper's values, which change nothing
   lift: 0
+tune_filters: true
+healthy_patches: 0
 augment:
   flips: false
   rotation: 0
@@ -46,4 +48,5 @@ augment:
   sharpen: 0
   noise: 0
   jpeg: 0
+  distractors: 0
   outliers: 0

@@ -20,6 +20,8 @@ schedule:
   hold: 0.1
   decay: exponential
   floor: 1.0e-5
+tune_filters: true
+healthy_patches: 0
 augment:
   flips: true
   rotation: 180
@@ -40,4 +42,5 @@ augment:
   sharpen: 0
   noise: 0
   jpeg: 0
+  distractors: 0
   outliers: 0

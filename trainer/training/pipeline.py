@@ -37,6 +37,7 @@ from trainer.training.transfer import (
     compute_teacher_logits,
     find_field_photos,
     inherit_weights,
+    make_two_view_predictor,
     map_copies_to_sources,
     match_teacher_labels,
     read_label_meanings,
@@ -200,7 +201,9 @@ def _fit_to_field(
     val = run.read_photos("val")
     balanced_by_planner = msgspec.structs.replace(recipe, balance=0)
     objective = SupervisedObjective(model, photos, val, balanced_by_planner, task, teacher_logits)
-    planner = FieldPlanner(photos, np.array(kinds), task, recipe, objective.predict, objective.relabel)
+    planner = FieldPlanner(
+        photos, np.array(kinds), task, recipe, make_two_view_predictor(model, recipe), objective.relabel
+    )
     history = _fit_model(model, objective, photos, settings, checkpoint=run.checkpoint_path(), plan_epoch=planner.plan)
 
     def with_labels(record: PhotoRecord, targets: NDArray[np.bool_]) -> PhotoRecord:

@@ -4,6 +4,7 @@ This is class-balanced self-training. The network labels the unlabelled photos a
 growing share of those that it is surest of, for each label.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -32,8 +33,11 @@ _WARM_UP_SHARE = 0.12
 """The share of the run in which the network learns from labels alone."""
 _KEPT_SHARES = (0.45, 0.9)
 """The share of each label's pseudo-labels that is kept, at the start and at the end."""
-_MIN_CONFIDENCE = 0.5
+_MIN_CONFIDENCE = 0.4
 _RELABEL_EPOCHS = 2
+_SCORE_MOMENTUM = 0.5
+_MAX_SHARE_RATIO = 2.0
+"""If no label seems this much more or less common in the pool than in training, the difference is the network's bias."""
 _PRIOR_ROUNDS = 10
 _SHARPENING = 1.5
 """Label smoothing and outliers make a network underconfident, which would exaggerate any shift in the shares."""
@@ -59,14 +63,14 @@ class FieldPlanner:
         self._on_relabel = on_relabel
         self._pool = np.flatnonzero(kinds == UNLABELLED)
         self._is_usable = kinds != UNLABELLED
-        self._has_pseudo_labels = False
+        self._mean_scores: NDArray[np.floating] | None = None
         field_count = int((kinds == FIELD).sum())
         wanted = _PASSES_OVER_FIELD_PHOTOS * field_count + len(self._pool)
         self.epoch_photos = max(min(wanted, _EPOCH_PHOTOS), round(field_count / (1 - _SHARES[EARLIER])))
 
     def plan(self, epoch: int) -> EpochPlan:
         progress = epoch / max(self._recipe.epochs - 1, 1)
-        is_due = epoch % _RELABEL_EPOCHS == 0 or not self._has_pseudo_labels
+        is_due = epoch % _RELABEL_EPOCHS == 0 or self._mean_scores is None
         if len(self._pool) and progress >= _WARM_UP_SHARE and is_due:
             self._relabel(float(np.interp(progress, (_WARM_UP_SHARE, 0.85), _KEPT_SHARES)))
         rng = np.random.default_rng([self._recipe.seed, epoch])
@@ -79,10 +83,21 @@ class FieldPlanner:
 
     def _relabel(self, kept_share: float) -> None:
         scores = to_scores(self._predict(self._photos.take(self._pool).photos), self._task)
+        if self._mean_scores is not None:  # Temporal ensembling: one epoch's network has whims that the mean lacks.
+            scores = _SCORE_MOMENTUM * self._mean_scores + (1 - _SCORE_MOMENTUM) * scores
+        self._mean_scores = scores
+        max_shares = np.ones(len(self._task.labels))
+        if not self._task.multi_label:
+            trained_shares = self._weigh_photos() @ self._photos.targets
+            pool_shares = estimate_label_shares(scores, trained_shares)
+            if np.abs(np.log((pool_shares + 0.01) / (trained_shares + 0.01))).max() < math.log(_MAX_SHARE_RATIO):
+                scores = align_label_shares(scores, trained_shares)
+            else:  # Where most photos are healthy, mistakes about those outnumber a rare disease's true photos.
+                max_shares = np.minimum(pool_shares, trained_shares)
         pseudo_labels, confidences = read_answers(scores, self._task)
         is_kept = np.zeros(len(scores), bool)
         for members in _group_by_labels(pseudo_labels):
-            expected = self._limit_count(scores, pseudo_labels[members][0], int(members.sum()))
+            expected = min(members.sum(), len(scores) * max_shares[pseudo_labels[members][0]].min(initial=1))
             surest = np.flatnonzero(members)[np.argsort(-confidences[members], kind="stable")]
             is_kept[surest[: round(kept_share * expected)]] = True
         is_kept &= confidences >= _MIN_CONFIDENCE
@@ -90,22 +105,7 @@ class FieldPlanner:
         targets[self._pool] = pseudo_labels
         self._photos = replace(self._photos, targets=targets)
         self._is_usable[self._pool] = is_kept
-        self._has_pseudo_labels = True
         self._on_relabel(self._photos)
-
-    def _limit_count(self, scores: NDArray[np.floating], labels: NDArray[np.bool_], answered: int) -> float:
-        """Return how many of the photos that were given these labels are likely to have them.
-
-        Two things inflate the count. The network may favour a label, so no label counts for more than its share of
-        training. And where most photos are healthy, mistakes about those outnumber a rare disease's true photos.
-        """
-        weights = self._weigh_photos()
-        trained_share = weights[(self._photos.targets == labels).all(axis=1)].sum()
-        limit = min(answered, trained_share * len(scores))
-        if self._task.multi_label:
-            return float(limit)
-        shares = estimate_label_shares(scores, weights @ self._photos.targets)
-        return float(min(limit, shares[labels][0] * len(scores)))
 
     def _weigh_photos(self) -> NDArray[np.float64]:
         """Return each photo's chance of being drawn.
@@ -132,6 +132,15 @@ def estimate_label_shares(scores: NDArray[np.floating], trained_shares: NDArray[
         posteriors = likelihoods * shares
         shares = (posteriors / posteriors.sum(axis=1, keepdims=True)).mean(axis=0)
     return shares
+
+
+def align_label_shares(scores: NDArray[np.floating], shares: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Reweigh the labels until they are predicted in about these shares (distribution alignment)."""
+    scores = scores**_SHARPENING
+    for _ in range(_PRIOR_ROUNDS):
+        scores = scores * shares / np.maximum(scores.mean(axis=0), 1e-9)
+        scores /= scores.sum(axis=1, keepdims=True)
+    return scores
 
 
 def read_answers(scores: NDArray[np.floating], task: Task) -> tuple[NDArray[np.bool_], NDArray[np.floating]]:

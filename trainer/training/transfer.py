@@ -14,7 +14,7 @@ from trainer.backend import keras, tf
 from trainer.data.dataset import Dataset, label_key
 from trainer.data.earlier import EarlierPhotos
 from trainer.data.healthy import LabelMeanings
-from trainer.evaluation.predict import make_predictor
+from trainer.evaluation.predict import Predictor, make_predictor
 from trainer.networks import EARLIER_LAYOUTS, build_network
 from trainer.networks.keras_file import load_keras
 from trainer.recipes.schema import Recipe
@@ -32,18 +32,22 @@ def match_teacher_labels(teacher: Run, task: Task) -> list[int]:
     return [keys.index(label_key(label)) for label in task.labels]
 
 
-def compute_teacher_logits(teacher: Run, photos: Dataset, task: Task) -> NDArray[np.float32]:
-    """Return the teacher's calibrated logits, averaged over each photo and the same photo turned by 180 degrees.
-
-    They are computed once, so an epoch costs the same however large the teacher is.
-    """
-    settings = teacher.read_finished_settings()
-    model = load_keras(teacher.model)
+def make_two_view_predictor(model: keras.Model, recipe: Recipe) -> Predictor:
+    """Return a predictor of the mean logits of each photo and of the same photo turned by 180 degrees."""
 
     def average_both_rotations(images: tf.Tensor, training: bool) -> tf.Tensor:
         return (model(images, training=training) + model(images[:, ::-1, ::-1], training=training)) / 2
 
-    logits = make_predictor(average_both_rotations, settings.recipe.framing, settings.recipe.prepare)(photos.photos)
+    return make_predictor(average_both_rotations, recipe.framing, recipe.prepare)
+
+
+def compute_teacher_logits(teacher: Run, photos: Dataset, task: Task) -> NDArray[np.float32]:
+    """Return the teacher's calibrated logits, averaged over two views of each photo.
+
+    They are computed once, so an epoch costs the same however large the teacher is.
+    """
+    settings = teacher.read_finished_settings()
+    logits = make_two_view_predictor(load_keras(teacher.model), settings.recipe)(photos.photos)
     return logits[:, match_teacher_labels(teacher, task)] / np.float32(settings.task.temperature)
 
 

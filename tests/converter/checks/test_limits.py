@@ -29,7 +29,7 @@ class GateRig:
         names = labels * 50
         pixels = [draw_leaf(rng, [] if name == "healthy" else [name], size=(300, 300)).pixels for name in names]
         self.photos = LabelledPhotos(pixels, np.array(names)[:, None] == labels)
-        self.tiles = embed_tiles(model, pixels)
+        self.tiles = embed_tiles(model, self.photos)
 
         def doubt(inference):
             verdict = judge(inference.outputs[LOGITS], self.file.card.task)
@@ -65,13 +65,19 @@ def test_the_card_holds_every_trial(model):
 def test_a_sound_file_declines_about_its_allowance(rig):
     trials, report = rig.fit()
     assert (report.failures, report.notes) == ([], [])
-    assert 0.03 <= trials["unchanged"].declined <= 0.12  # 5.5%, and the healthy leaves that `strict` would decline.
+    assert 0.05 <= trials["unchanged"].declined <= 0.1  # 7.5%
 
 
-def test_a_healthy_answer_must_pass_the_strict_limit_on_doubt(rig):
+def test_a_network_that_is_often_wrong_declines_more(rig):
+    trials, report = rig.fit(int8_wrong=slice(-9, None), float_wrong=slice(-9, None))
+    assert (report.failures, report.notes) == ([], [])
+    assert 0.12 <= trials["unchanged"].declined <= 0.17  # 2.4 times its 6% of errors.
+
+
+def test_a_healthy_answer_must_pass_a_tighter_limit_on_doubt(rig):
     normal = Model(rig.file)
     limits = rig.file.card.checks.ood_limits
-    assert limits["normal"].healthy_doubt == limits["strict"].doubt < limits["normal"].doubt
+    assert limits["lenient"].healthy_doubt == limits["normal"].healthy_doubt < limits["normal"].doubt
     only_diseases = limits | {"normal": OodLimits(limits["normal"].distance, doubt=1e9, healthy_doubt=-1e9)}
     wary = Model(rig.file.with_card(checks=msgspec.structs.replace(rig.file.card.checks, ood_limits=only_diseases)))
     for inference in rig.ranked[:100]:
@@ -83,11 +89,11 @@ def test_a_healthy_answer_must_pass_the_strict_limit_on_doubt(rig):
 
 
 def test_the_limits_are_tightened_before_a_file_is_refused(rig):
-    trials, report = rig.fit(int8_wrong=slice(-20, None))
+    trials, report = rig.fit(int8_wrong=slice(-40, None))
     assert report.failures == []
     assert "tightened" in report.notes[0]
     assert trials["unchanged"].wrong <= 0.02
-    assert trials["unchanged"].declined > 0.1
+    assert trials["unchanged"].declined > 0.2
 
 
 def test_a_file_is_refused_for_sure_mistakes_that_the_float_model_does_not_make(rig):

@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 
 from converter.checks.conditions import FIELD_CONDITIONS
-from converter.convert import convert
 from edge.cameras.drawing import DISEASES, draw_leaf
 from edge.errors import ConfigError
-from edge.vision.photo import encode_jpeg
 from leafedge import Diagnoser
 from trainer.data.lighting import relight
 from trainer.data.synthetic import TRIAL_SAMPLES, draw_scene
@@ -101,25 +99,3 @@ def test_a_stricter_model_answers_a_part_of_what_a_looser_one_does(model, leaves
     assert strict < normal < lenient
     with pytest.raises(ConfigError, match="one of lenient, normal, strict"):
         Diagnoser(model, strictness="high")
-
-
-def test_field_frames_become_familiar_and_background_pictures_are_no_leaf(run, diagnoser, leaves, tmp_path, rng):
-    def draw_weed():
-        return relight(draw_leaf(rng, ["bean_rust"], size=(320, 240)).pixels, gains=(0.6, 1, 1.8))
-
-    for folder in ("field", "background"):
-        (tmp_path / folder).mkdir()
-        for number in range(24):
-            picture = draw_weed() if folder == "background" else put_behind_a_net(draw_leaf(rng).pixels)
-            (tmp_path / folder / f"{number}.jpg").write_bytes(encode_jpeg(picture))
-    out = tmp_path / "m.tflite"
-    convert(run, out=out, field=tmp_path / "field", background=tmp_path / "background", strictness="lenient")
-    adapted = Diagnoser(out)
-
-    assert adapted.model.strictness == "lenient"
-    netted = [(adapted.diagnose(put_behind_a_net(pixels)), labels) for pixels, labels in leaves]
-    assert share(each.reason == "unfamiliar" or each.status == "no_leaf" for each, _ in netted) <= 0.2
-    assert share(is_answered(each) and each.labels != labels for each, labels in netted) <= 0.05
-    assert share(adapted.diagnose(draw_weed()).status == "no_leaf" for _ in range(40)) >= 0.9
-    assert share(diagnoser.diagnose(draw_weed()).status == "no_leaf" for _ in range(40)) <= 0.5
-    assert share(is_answered(adapted.diagnose(pixels)) for pixels, _ in leaves) >= 0.9

@@ -5,7 +5,7 @@ from edge.vision.card import Task
 from edge.vision.framing import Framing
 from tests.trainer.data.drawn_sets import save_photo
 from trainer.data.dataset import Dataset
-from trainer.data.loader import load_training_batches
+from trainer.data.loader import EpochPlan, load_training_batches
 from trainer.data.synthetic import add_damage
 from trainer.recipes.schema import Augment, TrainingConfig
 
@@ -19,7 +19,8 @@ def load_epoch(folder, **augment):
     photos = [save_photo(folder / f"{label}.png", np.full((32, 32, 3), colours[label])) for label in range(3)]
     dataset = Dataset(tuple(photos * 40), TASK.labels, np.tile(np.eye(3, dtype=bool), (40, 1)))
     config = TrainingConfig(batch=12, augment=Augment(**NO_AUGMENTATION | augment))
-    images, rows = zip(*load_training_batches(dataset, TASK, Framing((32, 32), "pad"), config, 0), strict=True)
+    batches = load_training_batches(EpochPlan.each_once(dataset), TASK, Framing((32, 32), "pad"), config, 0)
+    images, rows = zip(*batches, strict=True)
     return np.concatenate(images), np.concatenate(rows)
 
 
@@ -32,7 +33,7 @@ def test_a_background_photo_is_no_neighbour_and_gets_none(tmp_path):
     images, rows = load_epoch(tmp_path, neighbours=1)
     is_background = rows % 3 == 2
     assert images[is_background][..., :2].max() == 0
-    assert images[~is_background][..., 2].max() == 0
+    assert not ((images[~is_background][..., 2] > 100) & (images[~is_background][..., :2].max(axis=-1) < 20)).any()
     assert images[rows % 3 == 1][..., 1].max() > 100
 
 

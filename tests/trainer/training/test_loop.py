@@ -29,7 +29,7 @@ def test_the_saved_model_is_the_best_epoch(run):
     run = Run(run)
     settings = run.read_finished_settings()
     objective = SupervisedObjective(
-        load_keras(run.model), run.read_photos("train"), run.read_photos("val"), settings.recipe
+        load_keras(run.model), run.read_photos("train"), run.read_photos("val"), settings.recipe, settings.task
     )
     loss, _ = objective.validate()
     assert loss == pytest.approx(settings.history[find_best_epoch(settings.history)].val_loss, abs=1e-3)
