@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,12 +19,12 @@ from edge.mqtt.client import duplicate_socket, explain_failure, explain_refusal,
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 
 CONNECTION_LOST = "the connection was closed or broken"
+SESSION_TAKEN_OVER = "it ended the connection (Session taken over)"
 _HEADER_BYTES = 16
 """The most that MQTT adds to a message's topic and payload."""
 _ACKNOWLEDGE_TIMEOUT_SECONDS = 300.0
 _MIN_BYTES_PER_SECOND = 200
 """The wait for an acknowledgement grows by the time that the messages would take at this speed."""
-_NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class OutgoingMessage(NamedTuple):
@@ -59,9 +59,9 @@ class DeviceConnection:
         keepalive_seconds: int,
         will: OutgoingMessage | None = None,
         receive: Callable[[IncomingMessage], None] | None = None,
-        socket_options: Iterable[tuple[int, int, int]] = (),
     ) -> None:
         self.accepted = False
+        self.refused = False
         self.end_reason: str | None = None
         """Why the connection is over, once it is."""
         self._wakeup = wakeup
@@ -87,8 +87,7 @@ class DeviceConnection:
         try:
             self._client.connect(config.host, config.port, keepalive_seconds, properties=properties)
             self._socket = duplicate_socket(self._client)
-            for option in (_NO_DELAY, *socket_options):
-                self._socket.setsockopt(*option)
+            self.set_socket_option(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except OSError as error:
             self.end_reason = explain_failure(error)
         else:
@@ -105,6 +104,11 @@ class DeviceConnection:
         # The callbacks make a cycle, which would keep paho's sockets open until the next garbage collection.
         self._client.on_connect = self._client.on_disconnect = self._client.on_publish = None
         self._client.on_message = None
+
+    def set_socket_option(self, level: int, option: int, value: int) -> None:
+        if self._socket:
+            with suppress(OSError):  # The connection has just broken, which paho reports.
+                self._socket.setsockopt(level, option, value)
 
     def set_subscriptions(self, filters: frozenset[str]) -> None:
         """Subscribe to these topic filters, and unsubscribe from all others."""
@@ -152,6 +156,7 @@ class DeviceConnection:
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
+            self.refused = True
             self.end_reason = explain_refusal(reason)
         else:
             self._max_packet_bytes = getattr(properties, "MaximumPacketSize", math.inf)

@@ -32,12 +32,10 @@ MAX_DROPS = 3
 """After a picture has cost this many connections in a row, its size is taken to be over the broker's limit."""
 GUESSED_LIMIT_SECONDS = 3600.0
 """How long such a limit is believed."""
-_SEND_BUFFER_BYTES = 8192
+_MIN_SEND_BUFFER_BYTES = 8192
 """Linux doubles this. It bounds the picture's bytes that text can queue behind in a modem: 15 seconds at 9 kbit/s."""
+_MAX_SEND_BUFFER_BYTES = 1 << 20
 _STALL_MILLISECONDS = 120_000
-_SOCKET_OPTIONS = [(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)]
-if sys.platform == "linux":  # This finds a dead link in place of the pings.
-    _SOCKET_OPTIONS.append((socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _STALL_MILLISECONDS))
 _OVER_GUESSED_LIMIT = (
     "the broker drops the connection at each picture of {size:,} bytes or more, which is probably over its packet "
     "limit; raise that limit, or set `photos: none`"
@@ -83,6 +81,7 @@ class PictureSender:
         self.is_idle = False
         """Whether it found nothing to send when it last looked."""
         self._device = device
+        self._client_id = f"leafedge-{device}:pictures"  # No device's name has a colon.
         self._config = config
         self._outbox = outbox
         self._replies: deque[OutgoingMessage] = deque(maxlen=MAX_WAITING_REPLIES)
@@ -96,6 +95,8 @@ class PictureSender:
         self._reconnect = Backoff(MIN_RECONNECT_SECONDS, MAX_RECONNECT_SECONDS)
         self._failure_log = ThrottledLog(log)
         self._limit = _PacketLimitGuess()
+        self._send_buffer_bytes = _MIN_SEND_BUFFER_BYTES
+        """What the link carried in a second of the last message, so that a small buffer does not slow a fast link."""
         self._last_kind = ""
         self._last_sent_at = -math.inf
 
@@ -162,8 +163,9 @@ class PictureSender:
         progress.rewind_if_due()
         newest = self._outbox.newest
         photos = progress.read_next("photo", 1)
-        has_new_image = self._with_image and newest and newest.image and progress.retained.get("image") != newest.id
-        if newest and has_new_image and not (photos and self._last_kind == "image"):
+        if not (self._with_image and newest and newest.image):
+            progress.forget_refusal("image")
+        elif progress.retained.get("image") != newest.id and not (photos and self._last_kind == "image"):
             if self._send(OutgoingMessage("image", topic(self._device, "image"), newest.image, retain=True)):
                 progress.retained["image"] = newest.id
             return True
@@ -181,17 +183,17 @@ class PictureSender:
             self.progress.record([(message, refusal)])
             return True
         connection = self._connect()
+        started = time.monotonic()
         if connection.accepted:
+            connection.set_socket_option(socket.SOL_SOCKET, socket.SO_SNDBUF, self._send_buffer_bytes)
             connection.publish(message)
         while not self._aborted:
             end_reason = connection.end_reason  # Read first, as an acknowledgement may come just before the end.
             for _, refusal in connection.take_results():
                 self.progress.record([(message, refusal)])
-                if not refusal:
-                    self._limit.record_accepted(size)
-                    self._reconnect.reset()
-                    self._failure_log.reset()
                 self._last_sent_at = time.monotonic()
+                if not refusal:
+                    self._handle_success(size, self._last_sent_at - started)
                 return True
             if end_reason:
                 self._handle_failure(connection, message, end_reason)
@@ -199,9 +201,19 @@ class PictureSender:
             self._wait()
         return False
 
+    def _handle_success(self, size: int, seconds: float) -> None:
+        self._limit.record_accepted(size)
+        self._reconnect.reset()
+        self._failure_log.reset()
+        if size >= _MIN_SEND_BUFFER_BYTES:  # A smaller message shows the link's delay, and not its speed.
+            bytes_per_second = int(size / max(seconds, 0.001))
+            self._send_buffer_bytes = min(max(bytes_per_second, _MIN_SEND_BUFFER_BYTES), _MAX_SEND_BUFFER_BYTES)
+
     def _handle_failure(self, connection: DeviceConnection, message: OutgoingMessage, reason: str) -> None:
         if connection.accepted and (reason == CONNECTION_LOST or "Packet too large" in reason):
             self._limit.record_drop(len(message.payload))
+        if connection.refused:
+            self.progress.record([(message, f"it does not let the client {self._client_id} connect")])
         self._failure_log.warning(
             "broker %s: on the second connection, with one %s of %d bytes to send, %s. It is sent again",
             self._config.address,
@@ -219,11 +231,13 @@ class PictureSender:
         self._disconnect()
         connection = self._connection = DeviceConnection(
             self._config,
-            f"leafedge-{self._device}:pictures",  # No device's name has a colon.
+            self._client_id,
             self._wakeup,
             keepalive_seconds=KEEPALIVE_SECONDS,
-            socket_options=_SOCKET_OPTIONS,
         )
+        if sys.platform == "linux":  # This finds a dead link in place of the pings.
+            connection.set_socket_option(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _STALL_MILLISECONDS)
+        self._send_buffer_bytes = _MIN_SEND_BUFFER_BYTES
         deadline = time.monotonic() + IDLE_SECONDS
         while not (connection.accepted or connection.end_reason or self._aborted):
             if time.monotonic() > deadline:

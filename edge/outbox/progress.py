@@ -71,13 +71,16 @@ class SendProgress:
             elif message.id:
                 sent.append((cast(QueuedKind, message.kind), message.id))
             elif message.kind not in get_args(QueuedKind):
-                self._forget_refusal(message.kind)
+                self.forget_refusal(message.kind)
         if sent:
             self._outbox.mark_sent(sent)
         # A refusal is reported for as long as the message waits, even if later ones of its kind get through.
         for kind in get_args(QueuedKind):
             if kind in self.refused and not self._outbox.read_unsent(kind, after=0, limit=1):
-                self._forget_refusal(kind)
+                self.forget_refusal(kind)
+
+    def forget_refusal(self, kind: str) -> None:
+        self.refused = {other: reason for other, reason in self.refused.items() if other != kind}
 
     def _record_refusal(self, message: OutgoingMessage, refusal: str) -> None:
         if name := message.id and self._find_former_name(message.id):
@@ -88,9 +91,6 @@ class SendProgress:
         if not self._retry_pending:
             self._retry_pending = True
             self._retry.fail()
-
-    def _forget_refusal(self, kind: str) -> None:
-        self.refused = {other: reason for other, reason in self.refused.items() if other != kind}
 
     def _find_former_name(self, identifier: str) -> str | None:
         return self._outbox.state.former_names.get(split_id(identifier)[0])

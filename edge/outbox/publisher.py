@@ -11,7 +11,13 @@ from edge.config.device import PhotoSetting
 from edge.config.mqtt import MqttConfig
 from edge.mqtt.client import make_client
 from edge.mqtt.topics import discovery_topic, topic
-from edge.outbox.connection import CONNECTION_LOST, DeviceConnection, IncomingMessage, OutgoingMessage
+from edge.outbox.connection import (
+    CONNECTION_LOST,
+    SESSION_TAKEN_OVER,
+    DeviceConnection,
+    IncomingMessage,
+    OutgoingMessage,
+)
 from edge.outbox.entries import QueuedKind
 from edge.outbox.outbox import Outbox
 from edge.outbox.pictures import PictureSender
@@ -160,7 +166,7 @@ class Publisher:
                 reason = connection.end_reason  # Closing it would set one.
                 connection.close()
             seconds = time.monotonic() - started
-            was_dropped = reason == CONNECTION_LOST and seconds < 2 * MAX_RECONNECT_SECONDS
+            was_dropped = reason in (CONNECTION_LOST, SESSION_TAKEN_OVER) and seconds < 2 * MAX_RECONNECT_SECONDS
             short_connections = short_connections + 1 if was_dropped else 0
             if short_connections >= MAX_SHORT_CONNECTIONS:
                 reason = "it keeps dropping the connection; check that no other device has this name"

@@ -50,7 +50,7 @@ def test_a_bundle_carries_the_model_settings_key_and_wifi_and_no_other_secret(tm
     assert stat.S_IMODE(bundle.stat().st_mode) == 0o600
     provision(joined, "--join", bundle, "--board", "pi-zero-2w")
     config = load_device_config(joined / "etc/leafedge/device.yaml")
-    assert (config.device, config.interval, config.alerts.confirm, config.scan) == ("bed-2", 60, 4, False)
+    assert (config.device, config.interval, config.alerts.confirm, config.scan) == ("bed-2", 60, 4, "auto")
     assert (config.mqtt.host, load_model(config.model).card.crop) == ("10.42.0.1", "coffee")
     assert config.update_key.read_bytes() == (main / "etc/leafedge/update-key.pem").read_bytes()
     assert (config.mqtt.port, config.mqtt.tls.ca.read_text()) == (8883, (main / "etc/leafedge/farm-ca.pem").read_text())
