@@ -27,7 +27,8 @@ from benchmarks.measuring import print_table, print_targets
 from edge.cameras.camera import Frame
 from edge.cameras.simulated import SimulatedCamera
 from edge.config.camera import SimulatedConfig
-from edge.hub.storage.labels import make_label
+from edge.hub.labelling.answers import make_label
+from edge.hub.storage.labels import LabelChange
 from edge.hub.storage.stores import Stores
 from edge.mqtt.topics import HEARTBEAT_SECONDS
 from tests.broker import Mosquitto, Subscriber, wait_until
@@ -125,7 +126,9 @@ def _fill_stores(state: Path, names: list[str], diagnoses: int, labelled: int) -
             stores.history.add_diagnoses(name, history)
         stores.labels.database.query("PRAGMA synchronous = OFF")
         for number in range(labelled):
-            stores.labels.add(names[0], f"a-{number + 1}", label, photo, budget_bytes=stores.budget_bytes)
+            stores.labels.save(
+                [LabelChange(names[0], f"a-{number + 1}", label, photo)], budget_bytes=stores.budget_bytes
+            )
     return counts
 
 

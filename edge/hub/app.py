@@ -12,6 +12,8 @@ from edge.hub.corrections import CorrectionSender
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, TrackedDevice
 from edge.hub.ingest import Ingest
+from edge.hub.labelling.library import PictureLibrary
+from edge.hub.labelling.sync import PoolSync
 from edge.hub.languages import PageLanguages
 from edge.hub.ntfy import NtfyClient
 from edge.hub.pictures import PictureFetcher
@@ -19,7 +21,6 @@ from edge.hub.push import PushNotifier
 from edge.hub.storage.stores import Stores
 from edge.hub.subscriber import Subscriber
 from edge.hub.tls import read_certified_hosts
-from edge.hub.uploads import PhotoCache
 from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT
 from edge.system.board import Clock
 from edge.system.watchdog import Watchdog
@@ -46,7 +47,6 @@ class Hub:
         self.fleet = Fleet()
         self.check_only_devices: frozenset[str] = frozenset()
         """Devices that watch no crop. The page offers them for checking leaves, and gives them no card."""
-        self.photo_cache = PhotoCache()
         self.push: PushNotifier | None = None
         if config.hub.ntfy:
             queue_path = config.state_dir / "hub" / "push.json"
@@ -54,6 +54,8 @@ class Hub:
         self.ingest = Ingest(self.fleet, stores.history, self._push_alert)
         self.pictures = PictureFetcher(self.fleet, stores.history, self.send_command)
         self.corrections = CorrectionSender(self.fleet, stores, self.send_command)
+        self.library = PictureLibrary(self.fleet, stores, self.corrections)
+        self.pool_sync = PoolSync(self.fleet, stores, self.library, self.send_command)
         self.subscriber = Subscriber(config.mqtt, self.ingest.handle_message, self.fleet.set_connected)
         try:
             self.name = config.hub.name or stores.pairing.default_hub_name()
@@ -143,6 +145,7 @@ async def running_hub(config: HubConfig) -> AsyncIterator[Hub]:
         stack.push_async_callback(hub.stop)
         hub.start_task(Backfill(hub.fleet, stores.history, hub.ingest, hub.send_command).run())
         hub.start_task(hub.corrections.run())
+        hub.start_task(hub.pool_sync.run())
         if hub.push:
             hub.start_task(hub.push.run())
         yield hub

@@ -102,6 +102,13 @@ class TrackedDevice:
         return time.time() + self.clock_skew
 
     @property
+    def last_contact(self) -> float | None:
+        """When it was last heard from, in seconds since 1970 by the hub's clock."""
+        if math.isfinite(self.last_heard_at):
+            return time.time() - (time.monotonic() - self.last_heard_at)
+        return self.health.time.timestamp() - self.clock_skew if self.health else None
+
+    @property
     def can_only_alarm(self) -> bool:
         """Whether its model calls every leaf diseased. An older device reports no fault, but its labels show it."""
         health = self.health

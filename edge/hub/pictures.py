@@ -87,11 +87,11 @@ class PictureFetcher:
             while device.image_id != diagnosis_id and _may_be_in_transit(device, diagnosis_id):
                 await self._fleet.wait_for_change(_IN_TRANSIT_POLL_SECONDS)
             if device.image_id == diagnosis_id:
-                return await self._render(device.image, THUMBNAIL_SIDE_PIXELS) if variant == "small" else device.image
+                return await self.render(device.image, THUMBNAIL_SIDE_PIXELS) if variant == "small" else device.image
         photo = await self.fetch_photo(device, diagnosis_id)
         if variant == "small":
-            return await self._render(photo, THUMBNAIL_SIDE_PIXELS)
-        return await self._render(photo, OVERLAY_SIDE, diagnosis if variant == "marked" else None)
+            return await self.render(photo, THUMBNAIL_SIDE_PIXELS)
+        return await self.render(photo, OVERLAY_SIDE, diagnosis if variant == "marked" else None)
 
     async def fetch_photo(self, device: TrackedDevice, diagnosis_id: str) -> bytes:
         """Return a diagnosis's clean photo, exactly as the device sent it."""
@@ -119,7 +119,8 @@ class PictureFetcher:
             self._history.add_photo(device.name, diagnosis_id, reply.photo)
         return reply.photo
 
-    async def _render(self, jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None = None) -> bytes:
+    async def render(self, jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None = None) -> bytes:
+        """Shrink a JPEG to `side` pixels, and mark it if a diagnosis is given."""
         try:
             async with self._render_slots:
                 return await asyncio.to_thread(_shrink_and_mark, jpeg, side, diagnosis)

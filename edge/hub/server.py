@@ -16,7 +16,7 @@ from edge.hub.mdns import announce
 from edge.hub.tls import load_server_context
 from edge.hub.web.access import RATE_LIMITER, RateLimiter, access_control, add_security_headers
 from edge.hub.web.http import HUB
-from edge.hub.web.routes import commands, devices, downloads, feedback, leaf_check, settings, static
+from edge.hub.web.routes import commands, devices, downloads, feedback, labelling, leaf_check, settings, static
 from edge.system.watchdog import Watchdog
 
 MAX_REQUEST_BYTES = 1 << 16
@@ -49,8 +49,9 @@ def build_web_app(hub: Hub) -> web.Application:
     app[RATE_LIMITER] = RateLimiter()
     app[devices.LONG_POLL_SLOTS] = asyncio.Semaphore(devices.MAX_LONG_POLLS)
     app[leaf_check.UPLOAD_READER] = leaf_check.UploadReader()
+    app[labelling.ORDERING_LOCK] = asyncio.Lock()
     app.add_routes(static.build_routes())
-    for module in (devices, commands, leaf_check, feedback, downloads, settings):
+    for module in (devices, commands, leaf_check, feedback, labelling, downloads, settings):
         app.add_routes(module.routes)
     app.on_response_prepare.append(add_security_headers)
     return app

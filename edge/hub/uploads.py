@@ -2,10 +2,14 @@
 
 import hashlib
 from collections import OrderedDict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from edge.errors import PhotoError, PhotoTooLargeError
 from edge.hub.errors import RequestError
+from edge.hub.storage.labels import ModelAnswer
+from edge.hub.storage.pool import Picture
+from edge.hub.storage.subjects import UPLOADED_PREFIX
 from edge.mqtt.messages import MAX_LEAVES
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.vision.photo import encode_jpeg, read_photo
@@ -35,35 +39,33 @@ def prepare_upload(file: bytes) -> bytes:
     return jpeg
 
 
+def name_upload(jpeg: bytes) -> str:
+    """Return a prepared photo's subject. It comes from the content, so a photo that is sent again is the same one."""
+    return UPLOADED_PREFIX + hashlib.sha256(jpeg).hexdigest()[:16]
+
+
 @dataclass(frozen=True)
 class CachedPhoto:
-    device: str
-    subject: str
-    """The name under which its label would be stored."""
+    picture: Picture
     jpeg: bytes = field(repr=False)
+    model_answer: ModelAnswer | None = None
 
 
 class PhotoCache:
-    """The latest uploads and collected frames that pages have shown. Only those that get a label reach the disk."""
+    """The leaves that were checked last, by their keys. Only those that get a label reach the disk."""
 
     def __init__(self) -> None:
         self._photos: OrderedDict[str, CachedPhoto] = OrderedDict()
 
-    def add(self, photo: CachedPhoto) -> str:
-        """Cache a photo and return its key. The oldest photos are dropped to stay within MAX_CACHE_BYTES.
-
-        A photo always gets the same key, so a page can send one that was dropped again and then label it.
-        """
-        key = hashlib.sha256(f"{photo.device}/{photo.subject}".encode()).hexdigest()[:24]
-        self._photos[key] = photo
-        self._photos.move_to_end(key)
-        while sum(len(cached.jpeg) for cached in self._photos.values()) > MAX_CACHE_BYTES:
+    def add(self, photo: CachedPhoto) -> None:
+        """Cache a photo. The oldest photos are dropped to stay within MAX_CACHE_BYTES."""
+        self._photos[photo.picture.key] = photo
+        self._photos.move_to_end(photo.picture.key)
+        while sum(len(cached.jpeg) for cached in self) > MAX_CACHE_BYTES:
             self._photos.popitem(last=False)
-        return key
 
-    def get(self, device: str, key: str) -> CachedPhoto:
-        """Return one of a device's cached photos. Raises `RequestError` if it is no longer there."""
-        photo = self._photos.get(key)
-        if not photo or photo.device != device:
-            raise RequestError("gone", 404)
-        return photo
+    def get(self, key: str) -> CachedPhoto | None:
+        return self._photos.get(key)
+
+    def __iter__(self) -> Iterator[CachedPhoto]:
+        return iter(self._photos.values())

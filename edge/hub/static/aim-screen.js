@@ -56,7 +56,7 @@ export function aimScreen({ device }) {
       freezeTimer = setTimeout(() => setFrozen(true), FROZEN_AFTER_MS);
     }
     setChildren(viewport, image, badge);
-    setChildren(checklist, leafLine(frame), focusLine(frame.sharpness), distanceLine(frame.leaf_size));
+    setChildren(checklist, leafLine(frame), focusLine(frame.sharpness), distanceLine(frame));
   }
 
   function setFrozen(frozen) {
@@ -96,7 +96,9 @@ function focusLine(sharpness) {
   ];
 }
 
-function distanceLine(leafSize) {
-  if (leafSize === null) return null;
-  return leafSize < MIN_LEAF_SIZE ? failed(translate("aim_far")) : passed(translate("aim_near"));
+// Small leaves are large enough if the model answers, since it scans a frame of many.
+function distanceLine(frame) {
+  if (frame.leaf_size === null || frame.closer) return null; // With `closer`, the first line says how far to go.
+  const isFar = frame.leaf_size < MIN_LEAF_SIZE && !isAnswered(frame);
+  return isFar ? failed(translate("aim_far")) : passed(translate("aim_near"));
 }

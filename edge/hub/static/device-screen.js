@@ -76,8 +76,8 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   function renderSections(card) {
     const advice = card.online || card.diseases.length ? page.advice : [];
     const earlierAlerts = page.alerts.filter((alert) => !card.alerts.some(({ id }) => id === alert.id));
-    const toolInputs = [card.online, card.commands, page.details.collect, Boolean(page.card.latest)];
-    renderIfChanged(slots.tools, toolInputs, () => card.online && toolButtons(card, page));
+    const toolInputs = [card.online, card.commands, card.crop, Boolean(page.card.latest)];
+    renderIfChanged(slots.tools, toolInputs, () => toolButtons(card, page));
     renderIfChanged(slots.advice, advice, () => advice.map(advicePanel));
     // A model that can only alarm would fill the chart with disease.
     const hours = card.problems.includes("only_alarms") ? [] : page.hours;
@@ -106,7 +106,9 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   return { title, back: "#/", element, update };
 }
 
-function toolButtons({ device, commands }, page) {
+function toolButtons(card, page) {
+  const { device } = card;
+  const commands = card.online ? card.commands : [];
   const toolLink = (iconName, subpage) =>
     h("a.button", { href: deviceRoute(device, subpage) }, icon(iconName), translate(subpage));
   const capture = async () => {
@@ -119,7 +121,7 @@ function toolButtons({ device, commands }, page) {
     commands.includes("capture") && button(".primary", [icon("camera"), translate("check_now")], capture),
     commands.includes("aim") && toolLink("aim", "aim"),
     commands.includes("ignore") && page.card.latest && toolLink("spot", "spots"),
-    page.details.collect && toolLink("tag", "collected"),
+    card.crop && toolLink("tag", "collected"),
   );
 }
 

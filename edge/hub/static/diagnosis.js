@@ -23,9 +23,14 @@ export function verdictText(diagnosis, isCurrent = true) {
   return diagnosis.reason ? capitalise(diagnosis.reason) : translate(`leaf_${diagnosis.status}`);
 }
 
+// Say how much closer to go. It is rounded up to a half, since the estimate is no finer and too little is no use.
+const closerText = (closer) =>
+  translate("go_closer", { times: (Math.ceil(2 * closer) / 2).toLocaleString(language.locale) });
+
 // The line under a verdict: how sure the model is and how much is affected, or the remedy if it declined.
 export function detailText(diagnosis) {
-  const { status, confidence, affected, remedy, names } = diagnosis;
+  const { status, confidence, affected, remedy, names, closer } = diagnosis;
+  if (closer) return closerText(closer);
   if (!isAnswered(diagnosis)) return translate(remedy, { diseases: formatList(names) });
   const parts = [];
   if (confidence !== null) {

@@ -22,6 +22,8 @@ const ICONS = {
   tag: "M4 4h8l9 9-8 8-9-9zM8.5 8.5v.01",
   download: "M12 4v11m-5-5 5 5 5-5M5 20h14",
   phone: "M7 3h10v18H7zM11 17.5h2",
+  enlarge: "M10.5 4a6.5 6.5 0 1 0 .01 0M15.5 15.5 21 21M10.5 8v5M8 10.5h5",
+  table: "M4 5h16v14H4zm0 5h16M10 5v14",
   clock: "M12 3a9 9 0 1 0 .01 0M12 7v5l3 2",
 };
 

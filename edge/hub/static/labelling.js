@@ -5,21 +5,23 @@ import { isAnswered, picture } from "./diagnosis.js";
 import { button, h, icon, openSheet, setChildren, statusIcon, toggleButton } from "./dom.js";
 import { capitalise, formatList, translate } from "./i18n.js";
 
-// Describe a saved label, like "You said: Bean rust".
-export function labelText({ answer, names }) {
-  const text = answer === "diseased" ? capitalise(formatList(names)) : translate(`answer_${answer}`);
-  return translate("you_said", { answer: text });
-}
+const MAX_NAME_CHARACTERS = 40;
+
+// Name a label or a guess, like "Bean rust".
+export const answerText = ({ answer, names }) =>
+  answer === "diseased" ? capitalise(formatList(names)) : translate(`answer_${answer}`);
+
+export const labelText = (label) => translate("you_said", { answer: answerText(label) });
 
 // The label that was saved last, as {device, subject, label}, for the lists that show it.
 export let lastSaved = null;
 
-// Save a label, or remove it if `answer` is null, and return what is now saved. `subject` is {id} for a picture in the
-// history, or {held} with the key of one in the hub's photo cache.
-export async function saveLabel(device, subject, answer, diseases = []) {
+// Save a label, or remove it if `answer` is null, and return the `label` and the `choices` as they now are.
+// `subject` is {id} for a picture in the history, or {held} with the key of a checked leaf.
+async function saveLabel(device, subject, answer, diseases = []) {
   const response = await post(`${deviceUrl(device)}/label`, { ...subject, answer, diseases });
   lastSaved = { device, subject, label: response.label };
-  return response.label;
+  return response;
 }
 
 // Keep all of an element's buttons from being tapped until `action` ends, so that a slow hub gets only one answer.
@@ -55,11 +57,28 @@ export function answerList({ diseases, several }, saveAnswer) {
     );
   }
 
+  function renderNameForm() {
+    const input = h("input", { maxLength: MAX_NAME_CHARACTERS, required: true, autocomplete: "off" });
+    const saveButton = button(".primary", translate("save"), () => onChoose("diseased", [input.value]));
+    const onsubmit = (event) => {
+      event.preventDefault();
+      saveButton.onclick();
+    };
+    const hint = h("p.muted", translate("new_disease_hint"));
+    setChildren(
+      list,
+      h("form.answers", { onsubmit }, h("label", translate("new_disease_name"), input), hint, saveButton),
+    );
+    input.focus();
+  }
+
   return setChildren(
     list,
     answerButton("healthy", translate("answer_healthy"), () => onChoose("healthy")),
     diseases.map(([label, name]) => answerButton("diseased", capitalise(name), () => onChoose("diseased", [label]))),
     several && diseases.length > 1 && answerButton("diseased", translate("answer_several"), renderChecklist),
+    answerButton("diseased", translate("answer_new"), renderNameForm),
+    answerButton("uncertain", translate("answer_no_leaf"), () => onChoose("no_leaf")),
     answerButton("uncertain", translate("answer_other"), () => onChoose("other")),
   );
 }
@@ -72,13 +91,14 @@ export function labelControls({ device, subject, diagnosis, choices, imageUrl, o
   async function choose(answer, diseases) {
     const save = () => saveLabel(device, subject, answer, diseases);
     const resendAndSave = (error) => (error.reason === "gone" && resend ? resend().then(save) : Promise.reject(error));
-    const label = await whileInert(element, () => save().catch(resendAndSave));
+    const { label, choices: newChoices } = await whileInert(element, () => save().catch(resendAndSave));
+    Object.assign(choices, newChoices); // The farmer may have named a new disease.
     onSaved?.(label);
     render(label);
   }
 
   function openAnswers() {
-    const chooseAndClose = (answer, diseases) => choose(answer, diseases).finally(() => dialog.close());
+    const chooseAndClose = (answer, diseases) => choose(answer, diseases).then(() => dialog.close());
     // The sheet shows its own copy of the picture, because the page beneath may move on to a newer one.
     const preview = h(".frame.short", picture(imageUrl));
     const dialog = openSheet(translate("what_is_it"), preview, answerList(choices, chooseAndClose));

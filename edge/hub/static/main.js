@@ -13,11 +13,12 @@
 
 import { aimScreen } from "./aim-screen.js";
 import { announceNewAlerts } from "./alerts.js";
-import { collectedScreen } from "./collected-screen.js";
 import { deviceScreen } from "./device-screen.js";
 import { reloadMissingPictures } from "./diagnosis.js";
 import { h, icon, refreshTimesAgo, renderIfChanged, setChildren, sleep, spinner } from "./dom.js";
+import { fleetScreen } from "./fleet-screen.js";
 import { fleet, pollFleet } from "./fleet.js";
+import { gridScreen } from "./grid-screen.js";
 import { historyEntryScreen, historyScreen } from "./history-screen.js";
 import { loadLanguage, translate } from "./i18n.js";
 import { ignoredSpotsScreen } from "./ignored-spots-screen.js";
@@ -61,6 +62,7 @@ function resolveRoute() {
   if (!fleet.cards) return { key: "loading", create: loadingScreen };
   if (page === "check") return { key: page, create: leafCheckScreen };
   if (page === "settings") return { key: page, create: settingsScreen };
+  if (page === "status") return { key: page, create: fleetScreen };
   const [device, subpage, id] = rest;
   if (page === "device" && fleet.cards.has(device)) {
     return { key: location.hash, create: () => createDeviceScreen(fleet.cards.get(device), subpage, id) };
@@ -75,7 +77,7 @@ function createDeviceScreen(card, subpage, id) {
     case "spots":
       return ignoredSpotsScreen(card);
     case "collected":
-      return collectedScreen(card);
+      return gridScreen(card);
     case "history":
       return id ? historyEntryScreen(card, id) : historyScreen(card);
     default:

@@ -50,6 +50,7 @@ export function overviewScreen() {
       hasMore && button("", translate("show_more"), showMore),
       !cards.length && emptyState("leaf", translate("no_devices")),
       cards.length > 0 && !matching.length && emptyState("leaf", translate("no_match")),
+      cards.length > 0 && h("a.button", { href: "#/status" }, icon("table"), translate("fleet")),
       h("a.push-note", { href: "#/settings" }, icon("bell"), h("span", pushStatusText())),
     ]);
   }

@@ -1,9 +1,9 @@
 // Settings: the language, the theme, alerts, paired phones and downloads.
 
-import { downloadUrl, get } from "./api.js";
-import { downloadLink, h, renderIfChanged, section, setChildren, slot, toggleButton } from "./dom.js";
+import { deviceRoute, downloadUrl, get } from "./api.js";
+import { downloadLink, h, icon, renderIfChanged, section, setChildren, slot, toggleButton } from "./dom.js";
 import { fleet } from "./fleet.js";
-import { language, translate } from "./i18n.js";
+import { capitalise, language, translate } from "./i18n.js";
 import { liveData } from "./live.js";
 import { phonesSection } from "./phones.js";
 import { applyTheme, chosenTheme, setPreference } from "./preferences.js";
@@ -12,7 +12,7 @@ import { alertSettings } from "./push.js";
 const THEMES = ["auto", "light", "dark"];
 
 export function settingsScreen() {
-  const slots = { phones: slot(), downloads: slot() };
+  const slots = { phones: slot(), grids: slot(), downloads: slot() };
   const alerts = alertSettings();
   const settings = liveData(() => get("api/settings"), render);
 
@@ -23,6 +23,8 @@ export function settingsScreen() {
 
   function update() {
     alerts.update();
+    const grids = [...chooseDeviceByCrop()];
+    renderIfChanged(slots.grids, grids, () => grids.length > 0 && section(translate("collected"), grids.map(gridLink)));
     settings.update(fleet.hubRevision);
   }
 
@@ -33,6 +35,7 @@ export function settingsScreen() {
     alerts.element,
     settings.status,
     slots.phones,
+    slots.grids,
     slots.downloads,
   );
   return { tab: "settings", title: translate("tab_settings"), element, update };
@@ -61,6 +64,16 @@ function themeChooser() {
   };
   return render();
 }
+
+// A crop's grid holds the pictures of all its devices. It opens on one that is online, whose model can guess.
+function chooseDeviceByCrop() {
+  const cards = [...(fleet.cards?.values() ?? [])].filter((card) => card.crop);
+  cards.sort((a, b) => Number(a.link === "online") - Number(b.link === "online"));
+  return new Map(cards.map((card) => [card.crop, card.device]));
+}
+
+const gridLink = ([crop, device]) =>
+  h("a.button", { href: deviceRoute(device, "collected") }, icon("tag"), capitalise(crop));
 
 function downloadsSection(labelledCount) {
   return section(

@@ -2,6 +2,7 @@
 // edge/hub/web/views.py describes the fields of a card.
 
 import { deviceRoute } from "./api.js";
+import { collectingOffer } from "./collecting.js";
 import { h, icon, statusIcon, timeAgo } from "./dom.js";
 import { fleet } from "./fleet.js";
 import { capitalise, formatDate, formatList, hasPhrase, translate } from "./i18n.js";
@@ -56,7 +57,8 @@ export function cardWarnings(card) {
     card.view_fault && faultText(card.view_fault),
     card.correction_error && `${translate("correction_refused")} ${translate(`error_${card.correction_error}`)}`,
   ];
-  return texts.filter(Boolean).map((text) => h("p.warning", text));
+  const warnings = texts.filter(Boolean).map((text) => h("p.warning", text));
+  return [warnings, card.view_fault === "unsuited" && collectingOffer(card)];
 }
 
 // Say what a device's fault means. An older device gives no code, and a newer one may give one that is unknown here.

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +29,8 @@ class DatabaseSpec:
     schema: str
     migrations: tuple[str, ...] = ()
     """The SQL that takes a file from format 1 to 2, from 2 to 3, and so on."""
+    migration_functions: tuple[Callable[..., str], ...] = ()
+    """The functions that this SQL may call by their names."""
     write_ahead_log: bool = False
     """This suits a file that is written all the time. Without it, a file can still be opened on a full disk."""
 
@@ -84,6 +86,11 @@ class HubDatabase:
         """Run one statement in a transaction of its own, and return its rows."""
         with self.transaction() as connection:
             return connection.execute(sql, values).fetchall()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the file has an older format, which only a guest leaves as it is."""
+        return int(self.query("PRAGMA user_version")[0][0]) < self._spec.version
 
     def file_bytes(self) -> int:
         return int(self.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
@@ -163,6 +170,8 @@ class HubDatabase:
                 f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {spec.schema}; PRAGMA user_version = {spec.version}; COMMIT"
             )
         elif version < spec.version and not self._guest:
+            for function in spec.migration_functions:
+                connection.create_function(function.__name__, -1, function)
             changes = "; ".join(spec.migrations[version - 1 :])
             connection.executescript(f"BEGIN; {changes}; PRAGMA user_version = {spec.version}; COMMIT")
         if spec.write_ahead_log:

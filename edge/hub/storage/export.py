@@ -1,26 +1,25 @@
-"""Exports the labelled photos as data sets, and the history as CSV. Both are streamed, so memory use stays flat."""
+"""Exports the photos for training, and the history as CSV. Both are streamed, so memory use stays flat."""
 
-import csv
-import hashlib
-import io
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
 from datetime import tzinfo
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from edge.errors import DataError
-from edge.hub.storage.database import HubDatabase
+from edge.hub.errors import StorageError
+from edge.hub.storage.database import DatabaseSpec, HubDatabase
+from edge.hub.storage.datasets import encode_csv, iter_dataset_files
 from edge.hub.storage.history import HISTORY_DB, HistoryStore
-from edge.hub.storage.labels import LABELS_DB, FarmerLabel, LabelledPhoto, LabelStore
+from edge.hub.storage.labels import LABELS_DB, FarmerLabel, LabelStore
+from edge.hub.storage.pool import POOL_DB, PoolStore
+from edge.hub.storage.subjects import make_key
 from edge.mqtt.messages import DiagnosisMessage
 from edge.system.files import atomic_write
 
-UNSORTED_SUFFIX = ".something-else"
-"""Photos that fit none of the model's labels go in a folder with this suffix, beside their crop's data set."""
 HISTORY_COLUMNS = (
     "device",
     "id",
@@ -41,7 +40,6 @@ HISTORY_COLUMNS = (
     "model_says",
     "farmer_agrees",
 )
-MAX_FILE_NAME_PART_BYTES = 100
 _BYTE_ORDER_MARK = "\ufeff".encode()
 """This tells Excel that a CSV file is UTF-8."""
 _FORMULA_START = re.compile(r"""(\A|[;,\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
@@ -50,30 +48,44 @@ _FORMULA_START = re.compile(r"""(\A|[;,\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d
 _AGREEMENT_WORDS = {True: "yes", False: "no", None: ""}
 
 
-class DatasetFile(NamedTuple):
-    path: PurePosixPath
-    content: bytes
-    time: int
-    """When it was last labelled, in seconds since 1970."""
+class PhotoExport(NamedTuple):
+    counts: dict[Path, int]
+    """The number of photos in each folder that was written."""
+    notes: list[str]
+    """What was left out."""
 
 
-def export_photos(state_dir: Path, out: Path) -> dict[Path, int]:
-    """Write the data sets into a new or empty folder, and return each one's folder and number of photos."""
+def export_photos(state_dir: Path, out: Path) -> PhotoExport:
+    """Write each crop's data set and its unlabelled pictures into a new or empty folder."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise DataError(f"{out}: already holds files, whose labels may be out of date; name a new folder")
     counts: Counter[Path] = Counter()
-    with closing(HubDatabase(state_dir, LABELS_DB, guest=True)) as database:
-        for relative_path, content, labelled_at in iter_dataset_files(LabelStore(database)):
+    notes = []
+    with ExitStack() as stack:
+
+        def open_database(spec: DatabaseSpec) -> HubDatabase:
+            return stack.enter_context(closing(HubDatabase(state_dir, spec, guest=True)))
+
+        labels = LabelStore(open_database(LABELS_DB))
+        history = pool = None
+        with suppress(StorageError):
+            history = HistoryStore(open_database(HISTORY_DB))
+        try:
+            pool = PoolStore(open_database(POOL_DB))
+        except StorageError as error:
+            notes.append(f"No unlabelled pictures were exported ({error}).")
+        for relative_path, content, file_time in iter_dataset_files(labels, pool, history):
             path = out / relative_path
             _make_folder(path.parent)
             path.write_bytes(content)
-            os.utime(path, (labelled_at, labelled_at))
+            os.utime(path, (file_time, file_time))
             _give_to_sudo_user(path)
             if path.suffix == ".jpg":
                 counts[out / relative_path.parts[0]] += 1
+        notes += _list_left_out(labels, pool)
     if not counts:
-        raise DataError("no photo is labelled yet; answer 'Is this right?' under some pictures on the page")
-    return counts
+        raise DataError("no photo is labelled yet; open 'Label pictures' on a device's page")
+    return PhotoExport(dict(sorted(counts.items())), notes)
 
 
 def export_history(state_dir: Path, out: Path, device: str | None = None, zone: tzinfo | None = None) -> None:
@@ -100,23 +112,16 @@ def iter_history_csv(
 
     The column `local_time` is in `zone`, or in this computer's time zone if that is None.
     """
-    label_by_id = {(name, subject): label for name, subject, label in labels}
+    label_by_key = {key: photo.label for key, photo in labels.read_all().items()}
     titles = {name: snapshot.health.name for name, snapshot in history.load_snapshots().items() if snapshot.health}
-    yield _BYTE_ORDER_MARK + _encode_csv([HISTORY_COLUMNS])
+    yield _BYTE_ORDER_MARK + encode_csv([HISTORY_COLUMNS])
     for batch in history.iter_diagnosis_batches(device):
-        yield _encode_csv(
-            _make_history_row(name, titles.get(name) or name, diagnosis, label_by_id.get((name, diagnosis.id)), zone)
+        yield encode_csv(
+            _make_history_row(
+                name, titles.get(name) or name, diagnosis, label_by_key.get(make_key(name, diagnosis.id)), zone
+            )
             for name, diagnosis in batch
         )
-
-
-def iter_dataset_files(labels: LabelStore) -> Iterator[DatasetFile]:
-    """Yield each file in the exported data sets, of which there is one for each crop."""
-    photos_by_crop: dict[str, list[LabelledPhoto]] = defaultdict(list)
-    for photo in labels:
-        photos_by_crop[_make_safe_name(photo.label.crop).lower()].append(photo)
-    for crop, photos in photos_by_crop.items():
-        yield from _iter_crop_files(labels, crop, photos)
 
 
 def escape_formulas(cell: str | None) -> str:
@@ -124,30 +129,16 @@ def escape_formulas(cell: str | None) -> str:
     return _FORMULA_START.sub(r"\1'", cell.replace("\0", "")) if cell else ""
 
 
-def _iter_crop_files(store: LabelStore, crop: str, photos: list[LabelledPhoto]) -> Iterator[DatasetFile]:
-    """Yield one crop's data set: a folder for each class, or images and a table if any of its models is multi-label."""
-    labels = [photo.label for photo in photos]
-    multi_label = any(label.multi_label for label in labels)
-    # A healthy photo from a model that has no healthy label takes the one that another model of the crop has.
-    healthy_labels = next((label.labels for label in labels if label.answer == "healthy" and label.labels), ())
-    columns = list(dict.fromkeys(_make_safe_name(name) for label in labels for name in label.model_labels))
-    table_rows = []
-    for device, subject, label in photos:
-        jpeg = store.get_photo(device, subject)
-        if not jpeg:
-            continue
-        file_name = _make_photo_name(device, subject)
-        classes = [_make_safe_name(name) for name in label.labels or healthy_labels]
-        if label.answer == "other":
-            yield DatasetFile(PurePosixPath(crop + UNSORTED_SUFFIX, file_name), jpeg, label.time)
-        elif multi_label:
-            table_rows.append([file_name, *(int(column in classes) for column in columns)])
-            yield DatasetFile(PurePosixPath(crop, "images", file_name), jpeg, label.time)
-        else:
-            yield DatasetFile(PurePosixPath(crop, classes[0] if classes else "healthy", file_name), jpeg, label.time)
-    if table_rows:
-        table = _encode_csv([["image", *columns], *table_rows])
-        yield DatasetFile(PurePosixPath(crop, "labels.csv"), table, max(label.time for label in labels))
+def _list_left_out(labels: LabelStore, pool: PoolStore | None) -> list[str]:
+    notes = [
+        f"Left out the label {_describe_label(label)!r} of {device}'s {subject!r}, as that picture has a newer one."
+        for device, subject, label in labels.iter_overruled()
+    ]
+    if pool:
+        for crop in sorted({picture.crop for picture in pool.list_pictures()}):
+            if frames := pool.count_left_out(crop):
+                notes.append(f"The hub keeps a sample. Frames of {crop!r} that are only on their devices: {frames}.")
+    return notes
 
 
 def _make_history_row(
@@ -179,25 +170,7 @@ def _make_history_row(
 def _describe_label(label: FarmerLabel) -> str:
     if label.answer == "diseased":
         return ";".join(label.labels)
-    return "healthy" if label.answer == "healthy" else "something else"
-
-
-def _encode_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
-
-
-def _make_safe_name(text: str) -> str:
-    """Make text safe as a file name and as a CSV heading. Training reads `_` as a space, so most labels survive."""
-    name = re.sub(r"[^\w()'&-]+", "_", text).strip("_-'")
-    return name.encode()[:MAX_FILE_NAME_PART_BYTES].decode(errors="ignore") or "unnamed"
-
-
-def _make_photo_name(device: str, subject: str) -> str:
-    """The digest keeps two photos apart when their safe names are the same."""
-    digest = hashlib.sha256(f"{device}/{subject}".encode()).hexdigest()[:8]
-    return f"{_make_safe_name(device)}_{_make_safe_name(subject.removesuffix('.jpg'))}_{digest}.jpg"
+    return "something else" if label.answer == "other" else label.answer
 
 
 def _make_folder(folder: Path) -> None:

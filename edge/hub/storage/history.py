@@ -28,11 +28,25 @@ _MATCH_ID = "device = ? AND epoch = ? AND sequence = ?"
 _NEWEST_FIRST = "ORDER BY place DESC, epoch DESC, sequence DESC"
 _TABLE_BY_KIND = {"diagnosis": "diagnoses", "alert": "alerts"}
 _CORRECTIONS_TABLE = "CREATE TABLE unsent_corrections (device TEXT, id TEXT, UNIQUE (device, id))"
+_MODELS_TABLE = (
+    "CREATE TABLE models (device TEXT, model TEXT, pictures INTEGER, declined INTEGER, last INTEGER, "
+    "UNIQUE (device, model))"
+)
+_COUNT_BY_MODEL = """
+    INSERT INTO models
+    SELECT device, json_extract(text, '$.model') AS model, count(*),
+           sum(json_extract(text, '$.status') NOT IN ('healthy', 'diseased')), max(place)
+    FROM (SELECT device, place, iif(json_valid(CAST(message AS TEXT)), CAST(message AS TEXT), '{}') AS text
+          FROM diagnoses)
+    WHERE model NOT NULL AND json_extract(text, '$.reason') IS NOT 'dark' GROUP BY device, model
+"""
 
 HISTORY_DB = DatabaseSpec(
     "history",
     version=2,
-    migrations=(f"ALTER TABLE alerts ADD COLUMN marked_at REAL; {_CORRECTIONS_TABLE}",),
+    migrations=(
+        f"ALTER TABLE alerts ADD COLUMN marked_at REAL; {_CORRECTIONS_TABLE}; {_MODELS_TABLE}; {_COUNT_BY_MODEL}",
+    ),
     write_ahead_log=True,
     schema=f"""
     CREATE TABLE diagnoses ({_ID_COLUMNS}, place INTEGER, diseased INTEGER, message BLOB,
@@ -48,6 +62,7 @@ HISTORY_DB = DatabaseSpec(
                         UNIQUE (device, hour));
     CREATE TABLE devices (name TEXT PRIMARY KEY, record BLOB);
     {_CORRECTIONS_TABLE};
+    {_MODELS_TABLE};
     {gaps.SCHEMA}
     """,
 )
@@ -70,7 +85,7 @@ class HistoryStore:
         self.database = database
 
     def add_diagnoses(self, device: str, diagnoses: Iterable[DiagnosisMessage]) -> None:
-        """Store the diagnoses that are new, and add them to the hourly counts."""
+        """Store the diagnoses that are new, and add them to the counts by hour and by model."""
         with self.database.transaction() as connection:
             for diagnosis in diagnoses:
                 if not _insert_message(connection, device, _strip_for_storage(diagnosis)):
@@ -84,6 +99,12 @@ class HistoryStore:
                     "SET diseased = diseased + ?3, healthy = healthy + ?4, declined = declined + ?5",
                     (device, hour, diseased, healthy, declined),
                 )
+                if diagnosis.model and diagnosis.reason != "dark":
+                    connection.execute(
+                        "INSERT INTO models VALUES (?1, ?2, 1, ?3, ?4) ON CONFLICT (device, model) DO UPDATE "
+                        "SET pictures = pictures + 1, declined = declined + ?3, last = max(last, ?4)",
+                        (device, diagnosis.model, declined, int(diagnosis.time.timestamp())),
+                    )
 
     def add_alert(self, device: str, alert: Alert) -> bool:
         """Store an alert, and return whether it is new."""
@@ -141,6 +162,11 @@ class HistoryStore:
         """Return a row for each hour that had pictures: the hours since 1970, then diseased, healthy and declined."""
         sql = "SELECT hour, diseased, healthy, declined FROM hours WHERE device = ? AND hour >= ? LIMIT 1000"
         return [tuple(row) for row in self.database.query(sql, device, int(since) // 3600)]
+
+    def list_model_counts(self) -> list[tuple[str, str, int, int]]:
+        """Return a device, a model, its pictures that were not dark, and how many it declined. The latest is first."""
+        sql = "SELECT device, model, pictures, declined FROM models ORDER BY last DESC"
+        return [tuple(row) for row in self.database.query(sql)]
 
     def count_missing_diagnoses(self, device: str) -> int:
         with self.database.transaction() as connection:

@@ -11,7 +11,6 @@ from edge.advice import Language
 from edge.hub.app import Hub
 from edge.hub.errors import RequestError
 from edge.hub.fleet import TrackedDevice
-from edge.hub.uploads import CachedPhoto
 from edge.hub.web.views import DeviceView, Json
 from edge.mqtt.topics import ID_PATTERN
 
@@ -42,15 +41,10 @@ def make_device_view(request: web.Request, device: TrackedDevice) -> DeviceView:
     return DeviceView(device, get_hub(request).languages.get_adviser(get_language(request), device))
 
 
-def cache_for_labelling(request: web.Request, subject: str, jpeg: bytes) -> Json:
-    """Cache a photo in case it gets a label. Return its key as `held`, and any `label` that it has already."""
-    hub = get_hub(request)
+def describe_label_choices(request: web.Request) -> Json:
+    """Describe the answers that a picture of the request's device can be given."""
     device = get_device(request)
-    label = hub.stores.labels.get_label(device.name, subject)
-    return {
-        "held": hub.photo_cache.add(CachedPhoto(device.name, subject, jpeg)),
-        "label": make_device_view(request, device).describe_label_with_advice(label),
-    }
+    return make_device_view(request, device).describe_label_choices(get_hub(request).library.list_diseases(device))
 
 
 def validate_id(text: str) -> str:

@@ -4,15 +4,17 @@ Ages are in seconds. Times are in seconds since 1970, by the device's clock. A p
 across an upgrade of the hub, so renaming a field breaks it until it is loaded again.
 """
 
-import math
 import time
 from collections.abc import Sequence
 from typing import Any
+
+from msgspec.structs import asdict
 
 from edge.advice import Advice, Adviser
 from edge.advice.spelling import STATUS_BY_REASON, choose_retake_label
 from edge.hub.alerts import DISEASE_EVENTS, MarkedAlert, is_urgent, name_event
 from edge.hub.fleet import TrackedDevice
+from edge.hub.status import DeviceStatus, list_faults
 from edge.hub.storage.labels import FarmerLabel
 from edge.mqtt.health import DiseaseReport
 from edge.mqtt.messages import DiagnosisMessage, LeafVerdict
@@ -58,6 +60,7 @@ class DeviceView:
             "withdrawn": self._describe_withdrawals(),
             "correction_error": device.correction_error,
             "commands": device.commands,
+            "collecting": bool(health and health.collect),
             "spots": health.ignored if health else (),
             "heard": self._seconds_since_contact(),
             "latest": self.describe_entry(latest) if latest else None,
@@ -74,6 +77,7 @@ class DeviceView:
             "age": round(device.now - diagnosis.time.timestamp()),
             "clock_wrong": diagnosis.clock != "synchronized" and device.clock_skew != 0,
             "affected": diagnosis.affected,
+            "closer": diagnosis.closer,
             # The message holds only the likeliest disease's heat map, and the device's image may mark the others.
             "has_marks": diagnosis.status == "diseased" and (bool(diagnosis.heatmap) or len(diagnosis.labels) > 1),
             "can_label": bool(device.health and device.health.labels) and diagnosis.crop == self._crop,
@@ -97,9 +101,12 @@ class DeviceView:
         }
 
     def describe_label(self, label: FarmerLabel | None) -> Json | None:
-        if not label:
-            return None
-        return {"answer": label.answer, "names": self._translate_labels(label.labels, label.crop)}
+        return self.describe_answer(label.answer, label.labels, label.crop) if label else None
+
+    def describe_answer(self, answer: str, labels: Sequence[str], crop: str | None = None) -> Json:
+        """Describe a label or a guess. `answer` and `diseases` are what the page sends to give a picture that label."""
+        diseases = labels if answer == "diseased" else ()
+        return {"answer": answer, "diseases": diseases, "names": self._translate_labels(diseases, crop)}
 
     def describe_label_with_advice(self, label: FarmerLabel | None) -> Json | None:
         described = self.describe_label(label)
@@ -121,23 +128,18 @@ class DeviceView:
             "marked": round(time.time() - marked_at) if mark and marked_at else None,
         }
 
-    def describe_label_choices(self) -> Json:
+    def describe_label_choices(self, diseases: Sequence[str]) -> Json:
         """Describe the diseases that a picture can be labelled with, and whether it can have `several`."""
         health = self._device.health
-        if not health:
-            return {"several": False, "diseases": []}
-        diseases = [label for label in health.labels if label not in health.healthy_labels]
         names = self._translate_labels(diseases)
-        return {"several": health.multi_label, "diseases": list(zip(diseases, names, strict=True))}
+        return {"several": bool(health and health.multi_label), "diseases": list(zip(diseases, names, strict=True))}
 
     def describe_details(self) -> Json:
         """Describe the device itself: its model, camera, board and faults."""
         health = self._device.health
         if not health:
             return {"faults": []}
-        faults = {text: health.fault_codes.get(part) for part, text in health.faults.items() if part != "view"}
-        if health.camera.error:
-            faults = {health.camera.error: "camera_failed", **faults}
+        view_fault = health.faults.get("view")  # The card shows this one.
         return {
             "model": health.model,
             "camera": health.camera.type,
@@ -146,9 +148,13 @@ class DeviceView:
             "temperature": health.temperature,
             "disk_free_mb": health.disk_free_mb,
             "unreadable": health.camera.unreadable,
-            "faults": [{"code": code, "text": text} for text, code in faults.items() if text],
-            "collect": health.collect,
+            "faults": [fault for fault in list_faults(self._device) if fault.text != view_fault],
         }
+
+    def describe_status(self, status: DeviceStatus) -> Json:
+        """Add what the page needs to the device's status: the age of its last message, and names for its trial."""
+        names: dict[str, str] = {}
+        return asdict(status) | {"heard": self._seconds_since_contact(), "names": names}
 
     def advise_on_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> list[Advice]:
         """Return the advice on one picture, which for a declined one is how to take a better picture."""
@@ -161,9 +167,9 @@ class DeviceView:
 
     def advise_on_label(self, label: FarmerLabel) -> list[Advice]:
         """Return the advice on what the farmer says that a picture shows."""
-        if label.answer == "other":
+        if label.answer in ("other", "no_leaf"):
             language = self._adviser.language
-            return [Advice(name=language.page["answer_other"].lower(), language=language.code)]
+            return [Advice(name=language.page[f"answer_{label.answer}"].lower(), language=language.code)]
         labels = label.labels if label.answer == "diseased" else ("healthy",)
         return [self._find_advice(name, label.crop) for name in labels]
 
@@ -250,7 +256,5 @@ class DeviceView:
         return Advice(name=self._adviser.name(crop, label), language=self._adviser.language.code)
 
     def _seconds_since_contact(self) -> int | None:
-        device = self._device
-        if math.isfinite(device.last_heard_at):
-            return round(time.monotonic() - device.last_heard_at)
-        return round(device.now - device.health.time.timestamp()) if device.health else None
+        last_contact = self._device.last_contact
+        return None if last_contact is None else round(time.time() - last_contact)

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from edge.config.device import HubConfig
 from edge.config.hub import HubServerConfig
 from edge.config.mqtt import MqttConfig
+from edge.hub.labelling.answers import make_label
 from edge.hub.server import serving
+from edge.hub.storage.labels import LabelChange
 from edge.mqtt.fields import decode_message, to_message_time
 from edge.mqtt.health import Health
 from edge.mqtt.messages import DiagnosisMessage
@@ -65,6 +67,15 @@ def make_diagnosis(identifier, at=1_700_000_000, status="healthy", *labels, **mo
 
 def make_health(**changes):
     return decode_message(health_message(**changes), Health)
+
+
+def save_label(stores, subject, answer="healthy", *diseases, jpeg=b"jpeg", device="bed", **health):
+    label = make_label(make_health(**health), answer, diseases)
+    stores.labels.save([LabelChange(device, subject, label, jpeg)], budget_bytes=stores.budget_bytes)
+
+
+def read_labelled_photo(stores, key):
+    return stores.labels.read_photo(stores.labels.find(key))
 
 
 def publish_device(publisher, device="bed", state="healthy", **health):

@@ -1,15 +1,17 @@
 import csv
 import json
 import os
+import shlex
 from contextlib import closing
 
 import pytest
 
-from edge.hub.storage.labels import make_label
+from edge.hub.storage.pool import Picture
 from edge.hub.storage.stores import Stores
 from tests.cli import leafedge
 from tests.device import leaf_jpeg
-from tests.edge.hub.helpers import make_diagnosis, make_health
+from tests.edge.hub.helpers import make_diagnosis, save_label
+from trainer.data.file_names import parse_day
 
 COFFEE = {"crop": "coffee", "labels": ["miner", "Leaf rust", "phoma"], "healthy_labels": [], "multi_label": True}
 
@@ -30,8 +32,8 @@ def export(tmp_path):
 
 def add_label(stores, device, answer, *diseases, **model):
     number = stores.labels.count() + 1
-    label = make_label(make_health(**model), answer, diseases)
-    stores.labels.add(device, f"a-{number}", label, leaf_jpeg(seed=number, size=(96, 72)), budget_bytes=10**8)
+    jpeg = leaf_jpeg(seed=number, size=(96, 72))
+    save_label(stores, f"a-{number}", answer, *diseases, jpeg=jpeg, device=device, **model)
 
 
 def test_inspect_reads_each_crops_set_and_something_else_stays_out(tmp_path, stores, export):
@@ -47,6 +49,47 @@ def test_inspect_reads_each_crops_set_and_something_else_stays_out(tmp_path, sto
     assert (coffee["labels"], coffee["multi_label"]) == ({"miner": 2, "Leaf_rust": 1, "phoma": 0}, True)
     assert (coffee["photos"], coffee["no_label"], coffee["question"]) == (3, 1, None)
     assert "already holds files" in export("photos", tmp_path / "out", status=1)
+
+
+def test_healthy_frame_takes_its_tiles_and_the_other_pictures_stay_unlabelled(tmp_path, stores, export):
+    for frame in ("a-1", "a-2", "a-3"):
+        for part in ("unsure", "tile01", "tile02", "tile03"):
+            subject = f"collected/20270104-120000-{frame}-{part}.jpg"
+            stores.add_to_pool(Picture.from_new("bed", subject, "bean"), f"{frame} {part}".encode())
+    save_label(stores, "a-1", jpeg=b"a-1 photo")
+    save_label(stores, "collected/20270104-120000-a-1-tile02.jpg", "no_leaf", jpeg=b"a-1 tile02")
+    save_label(stores, "collected/20270104-120000-a-1-tile03.jpg", "diseased", "Halo blight", jpeg=b"a-1 tile03")
+    save_label(stores, "collected/20270104-120000-a-2-unsure.jpg", "diseased", "bean_rust", jpeg=b"a-2 unsure")
+    stores.history.add_diagnoses("bed", [make_diagnosis("a-1", 1_700_000_000)])
+    out = tmp_path / "my farm"
+    command = shlex.split(export("photos", out).splitlines()[-1])
+    assert command[:7] == [
+        "leafedge",
+        "train",
+        f"{out}/bean",
+        "--from",
+        "RUN",
+        "--unlabelled",
+        f"{out}/bean.unlabelled",
+    ]
+    assert {photo.read_text(): photo.parent.name for photo in out.glob("bean/*/*")} == {
+        "a-1 photo": "healthy",
+        "a-1 tile01": "healthy",
+        "a-1 tile02": "no_leaf",
+        "a-1 tile03": "Halo_blight",
+        "a-2 unsure": "bean_rust",
+    }
+    assert sorted(photo.read_text()[:3] for photo in out.glob("bean.unlabelled/*")) == ["a-2"] * 3 + ["a-3"] * 4
+    assert sorted(map(parse_day, out.glob("bean/healthy/*"))) == ["20231114", "20270104"]
+
+
+def test_multi_label_table_gains_a_column_for_a_new_disease_and_for_no_leaf(tmp_path, stores, export):
+    add_label(stores, "hill", "diseased", "miner", "झुलसा रोग", **COFFEE)
+    add_label(stores, "hill", "no_leaf", **COFFEE)
+    add_label(stores, "hill", "healthy", **COFFEE)
+    export("photos", tmp_path / "out")
+    found = json.loads(leafedge("inspect", tmp_path / "out/coffee", "--json").stdout)
+    assert (found["labels"]["झुलसा_रोग"], found["labels"]["no_leaf"], found["no_leaf"]) == (1, 1, ["no_leaf"])
 
 
 def test_names_from_a_device_stay_inside_the_folder_and_out_of_formulas(tmp_path, stores, export):

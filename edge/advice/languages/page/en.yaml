@@ -71,6 +71,7 @@ page:
   remedy_blurred: Wipe the lens, focus and hold still.
   remedy_too_small: Use a larger picture.
   remedy_too_far: Move closer, so that the veins of one leaf show.
+  go_closer: Move about {times} times closer, or use a camera with more pixels.
   remedy_strange_light: Use daylight or white light, not grow lamps or night mode.
   sure: "{percent}% sure"
   spread: about {percent}% of the leaves in view
@@ -97,6 +98,7 @@ page:
   alert_check_possible_disease: "Go and look for: {diseases}"
   alert_ended_model_changed: "No longer watched for, because the model has changed: {diseases}. Check the crop yourself"
   alert_ended_withdrawn: "Alert withdrawn: {diseases}"
+  alert_ended_reset: "The device was reset, and has forgotten: {diseases}. Check the crop yourself"
   seen: Seen
   treated: Treated
   reach_page_only: No alerts reach this phone while this page is closed or the screen is off.
@@ -141,7 +143,12 @@ page:
   undo: Undo
   answer_healthy: Healthy
   answer_several: Several diseases…
+  answer_new: A new disease…
+  answer_no_leaf: No leaf
   answer_other: Something else
+  new_disease_name: The disease's name
+  new_disease_hint: The model learns it when it is next trained. Label many pictures of it.
+  remove_label: Remove the label
 
   check_now: Check now
   captured: A new picture was taken.
@@ -161,11 +168,40 @@ page:
   spots_most: There can be {count} circles at most.
   spots_caution: A real disease inside a circle will not be seen. Remove the circles if the camera moves.
   collected: Label pictures
-  collected_left: "Left: {count}"
-  collected_done: There are no more collected pictures.
+  list_leaves: To label
+  list_frames: Whole views
+  list_labelled: Labelled
+  list_leaves_hint: The most useful come first. Tick pictures, then accept their guesses or give your own label.
+  list_frames_hint: Call a view healthy only if every leaf in it is. Its tiles then count as healthy too, unless they have their own label.
+  list_labelled_hint: The newest come first. Tick pictures to change or remove their labels.
+  grid_empty: There are no pictures to label.
+  grid_no_labels: No picture has a label yet.
+  grid_preparing: "Pictures still being prepared: {count}. The order improves as they arrive."
+  grid_offline: The device is out of contact, so new pictures get no guess and come last.
+  grid_sample: "The hub keeps an even sample. Views that are only on their devices: {count}."
+  guess: Guess
+  weak_guess: Unsure guess
+  no_guess: No guess
+  model_guess: "The model's guess: {answer}"
+  with_frame: With its whole view
+  enlarge: Enlarge
+  select_all: Tick all
+  select_none: Untick all
+  selected: "Pictures ticked: {count}"
+  label_as: Label as… ({count})
+  accept_guesses: Accept guesses ({count})
+  undo_count: Undo ({count})
   previous: Previous
-  skip: Skip
-  start_again: From the start
+  next: Next
+  add_photos: Add photos
+  add_photos_hint: You can add your own photos of this crop. The hub keeps them for training, without their location.
+  collect_on: "{name} is collecting its pictures for labelling."
+  collect_off: "{name} is not collecting its pictures for labelling."
+  collect_start: Start collecting
+  collect_stop: Stop collecting
+  collect_by_config: "Whoever set it up can start that with “collect: true” in its settings."
+  collect_offer: The model can learn this view from pictures that you collect and label.
+  collect_under_way: Pictures are being collected. Label about a hundred, and have the model trained again.
 
   trend_hours: The last 24 hours
   trend_days: The last 14 days
@@ -190,6 +226,22 @@ page:
   about_disk: Free space
   about_model: Model
   about_version: Version
+  fleet: Devices and models
+  fleet_models: On all devices
+  fleet_models_hint: Dark pictures are not counted. Agreement is over the model's answers that someone has labelled.
+  fleet_declined: No answer
+  fleet_agreed: Farmers agree
+  fleet_declined_lately: No answer lately
+  fleet_contact: Contact
+  fleet_online: Online
+  fleet_waiting: Waiting on the device
+  fleet_missing: Missing on the hub
+  share_of: "{percent}% of {count}"
+  trial: "On trial: {model}"
+  trial_counts: "Pictures compared: {count}. Different answers: {disagreed}. No answer from the model on trial: {declined}."
+  trial_current: In use
+  trial_new: On trial
+  trial_pictures: Pictures
   forget: Remove this device
   forget_sure: Remove {name} from this page? It comes back if it reports again.
   fault_details: Details, in English
@@ -206,6 +258,8 @@ page:
   device_disk_unwritable: The device cannot save to its disk. A power cut would lose its latest results.
   device_disk_nearly_full: The device's disk is nearly full.
   device_outbox_damaged: The device's records were damaged, and some may be missing.
+  device_outbox_full: The device's storage is full, so it takes no pictures.
+  device_blind: No usable picture for a day.
   device_advice_unreadable: The advice file has a mistake, so its earlier text is used.
   device_advice_misspelt: A name in the advice file is misspelt, so that advice is not shown.
   device_collection_full: There is no more room for collected pictures.
@@ -248,7 +302,7 @@ page:
   theme_dark: Dark
   downloads: Records
   download_history: Download the history (CSV)
-  download_photos: Download labelled photos ({count})
+  download_photos: Download photos for training ({count} labelled)
   phones: Paired phones
   this_phone: This phone
   phone_seen: Last used {day}
@@ -296,6 +350,10 @@ page:
   error_no_photo: The hub does not have this photo, and cannot get it from the device.
   error_no_model: The device has no working model.
   error_other_model: The device's model has changed, and does not know that answer.
+  error_bad_disease_name: Type a name of up to 40 letters, digits and spaces.
+  error_not_a_disease: That is not a disease's name. Choose one of the other answers.
+  error_pool_full: There is no room for more photos of this crop.
+  error_collect_fixed: The device's settings keep it collecting. Whoever set it up can change them.
   error_labels_full: Labelled photos have filled their space. The owner can raise hub.disk_mb.
   error_storage: The hub could not use its disk, which may be full.
   error_too_large: That photo is too large. Take a smaller one.

@@ -71,6 +71,7 @@ page:
   remedy_blurred: Limpie el lente, enfoque y no mueva la cámara.
   remedy_too_small: Use una foto más grande.
   remedy_too_far: Acérquese hasta que se vean las venas de una hoja.
+  go_closer: Acérquese unas {times} veces más, o use una cámara con más píxeles.
   remedy_strange_light: Use luz de día o luz blanca, sin lámparas de cultivo ni modo nocturno.
   sure: "{percent} % de certeza"
   spread: cerca del {percent} % de las hojas a la vista
@@ -97,6 +98,7 @@ page:
   alert_check_possible_disease: "Vaya a ver si hay: {diseases}"
   alert_ended_model_changed: "Ya no se vigila, porque cambió el modelo: {diseases}. Revise usted el cultivo"
   alert_ended_withdrawn: "Alerta retirada: {diseases}"
+  alert_ended_reset: "El equipo se reinició y ha olvidado: {diseases}. Revise usted el cultivo"
   seen: Visto
   treated: Tratado
   reach_page_only: No llega ninguna alerta a este teléfono con esta página cerrada o la pantalla apagada.
@@ -141,7 +143,12 @@ page:
   undo: Deshacer
   answer_healthy: Sana
   answer_several: Varias enfermedades…
+  answer_new: Una enfermedad nueva…
+  answer_no_leaf: Ninguna hoja
   answer_other: Otra cosa
+  new_disease_name: Nombre de la enfermedad
+  new_disease_hint: El modelo la aprenderá en su próximo entrenamiento. Etiquete muchas fotos de ella.
+  remove_label: Quitar la etiqueta
 
   check_now: Revisar ahora
   captured: Se tomó una foto nueva.
@@ -161,11 +168,40 @@ page:
   spots_most: Puede haber {count} círculos como máximo.
   spots_caution: Una enfermedad real dentro de un círculo no se verá. Quite los círculos si la cámara se mueve.
   collected: Etiquetar fotos
-  collected_left: "Quedan: {count}"
-  collected_done: No hay más fotos recogidas.
+  list_leaves: Por etiquetar
+  list_frames: Vistas enteras
+  list_labelled: Etiquetadas
+  list_leaves_hint: Las más útiles van primero. Marque fotos y acepte las sugerencias o ponga su propia etiqueta.
+  list_frames_hint: Marque una vista como sana solo si todas sus hojas lo están. Sus recortes contarán como sanos, salvo que tengan etiqueta propia.
+  list_labelled_hint: Las más recientes van primero. Marque fotos para cambiar o quitar sus etiquetas.
+  grid_empty: No hay fotos por etiquetar.
+  grid_no_labels: Ninguna foto tiene etiqueta todavía.
+  grid_preparing: "Fotos aún en preparación: {count}. El orden mejora a medida que llegan."
+  grid_offline: No hay contacto con el equipo, así que las fotos nuevas no tienen sugerencia y van al final.
+  grid_sample: "La central guarda una muestra uniforme. Vistas que solo están en sus equipos: {count}."
+  guess: Sugerencia
+  weak_guess: Sugerencia dudosa
+  no_guess: Sin sugerencia
+  model_guess: "Sugerencia del modelo: {answer}"
+  with_frame: Con su vista entera
+  enlarge: Ampliar
+  select_all: Marcar todas
+  select_none: Desmarcar todas
+  selected: "Fotos marcadas: {count}"
+  label_as: Etiquetar… ({count})
+  accept_guesses: Aceptar sugerencias ({count})
+  undo_count: Deshacer ({count})
   previous: Anterior
-  skip: Saltar
-  start_again: Desde el inicio
+  next: Siguiente
+  add_photos: Añadir fotos
+  add_photos_hint: Puede añadir sus propias fotos de este cultivo. La central las guarda para el entrenamiento, sin su ubicación.
+  collect_on: "{name} está recogiendo sus fotos para etiquetarlas."
+  collect_off: "{name} no está recogiendo sus fotos para etiquetarlas."
+  collect_start: Empezar a recoger
+  collect_stop: Dejar de recoger
+  collect_by_config: "Quien lo instaló puede activarlo con «collect: true» en su configuración."
+  collect_offer: El modelo puede aprender esta vista con fotos que usted recoja y etiquete.
+  collect_under_way: Se están recogiendo fotos. Etiquete unas cien y pida que se entrene de nuevo el modelo.
 
   trend_hours: Las últimas 24 horas
   trend_days: Los últimos 14 días
@@ -190,6 +226,22 @@ page:
   about_disk: Espacio libre
   about_model: Modelo
   about_version: Versión
+  fleet: Equipos y modelos
+  fleet_models: En todos los equipos
+  fleet_models_hint: No se cuentan las fotos oscuras. El acuerdo se calcula sobre las respuestas del modelo que alguien ha etiquetado.
+  fleet_declined: Sin respuesta
+  fleet_agreed: De acuerdo
+  fleet_declined_lately: Sin respuesta últimamente
+  fleet_contact: Contacto
+  fleet_online: En línea
+  fleet_waiting: En espera en el equipo
+  fleet_missing: Faltan en la central
+  share_of: "{percent}% de {count}"
+  trial: "En prueba: {model}"
+  trial_counts: "Fotos comparadas: {count}. Respuestas distintas: {disagreed}. Sin respuesta del modelo en prueba: {declined}."
+  trial_current: En uso
+  trial_new: En prueba
+  trial_pictures: Fotos
   forget: Quitar este equipo
   forget_sure: ¿Quitar {name} de esta página? Volverá si se conecta de nuevo.
   fault_details: Detalles, en inglés
@@ -206,6 +258,8 @@ page:
   device_disk_unwritable: El equipo no puede guardar en su disco. Un apagón haría perder sus últimos resultados.
   device_disk_nearly_full: El disco del equipo está casi lleno.
   device_outbox_damaged: Los registros del equipo se dañaron y pueden faltar algunos.
+  device_outbox_full: El almacenamiento del equipo está lleno, así que no toma fotos.
+  device_blind: Ninguna foto útil desde hace un día.
   device_advice_unreadable: El archivo de consejos tiene un error, así que se usa su texto anterior.
   device_advice_misspelt: Un nombre del archivo de consejos está mal escrito, así que ese consejo no se muestra.
   device_collection_full: Ya no hay espacio para las fotos recogidas.
@@ -248,7 +302,7 @@ page:
   theme_dark: Oscura
   downloads: Registros
   download_history: Descargar el historial (CSV)
-  download_photos: Descargar fotos etiquetadas ({count})
+  download_photos: Descargar fotos para entrenar ({count} etiquetadas)
   phones: Teléfonos vinculados
   this_phone: Este teléfono
   phone_seen: "Último uso: {day}"
@@ -296,6 +350,10 @@ page:
   error_no_photo: La central no tiene esta foto y no puede obtenerla del equipo.
   error_no_model: El equipo no tiene un modelo que funcione.
   error_other_model: El modelo del equipo cambió y no conoce esa respuesta.
+  error_bad_disease_name: Escriba un nombre de hasta 40 letras, cifras y espacios.
+  error_not_a_disease: Ese no es el nombre de una enfermedad. Elija otra de las respuestas.
+  error_pool_full: No hay sitio para más fotos de este cultivo.
+  error_collect_fixed: La configuración del equipo lo mantiene recogiendo fotos. Quien lo instaló puede cambiarla.
   error_labels_full: Las fotos etiquetadas llenaron su espacio. El dueño puede aumentar hub.disk_mb.
   error_storage: La central no pudo usar su disco, que puede estar lleno.
   error_too_large: Esa foto es demasiado grande. Tome una más pequeña.

@@ -71,6 +71,7 @@ page:
   remedy_blurred: Essuyez l'objectif, faites le point et ne bougez pas.
   remedy_too_small: Utilisez une photo plus grande.
   remedy_too_far: Approchez-vous jusqu'à voir les nervures d'une feuille.
+  go_closer: Rapprochez-vous environ {times} fois, ou utilisez une caméra avec plus de pixels.
   remedy_strange_light: Utilisez la lumière du jour ou une lumière blanche, sans lampe horticole ni mode nuit.
   sure: Sûr à {percent} %
   spread: environ {percent} % des feuilles visibles
@@ -97,6 +98,7 @@ page:
   alert_check_possible_disease: "Allez vérifier : {diseases}"
   alert_ended_model_changed: "N'est plus surveillé, car le modèle a changé : {diseases}. Vérifiez vous-même la culture"
   alert_ended_withdrawn: "Alerte retirée : {diseases}"
+  alert_ended_reset: "L'appareil a été réinitialisé et a oublié : {diseases}. Vérifiez la culture vous-même"
   seen: Vu
   treated: Traité
   reach_page_only: Aucune alerte n'arrive sur ce téléphone quand cette page est fermée ou l'écran éteint.
@@ -141,7 +143,12 @@ page:
   undo: Annuler
   answer_healthy: Saine
   answer_several: Plusieurs maladies…
+  answer_new: Une nouvelle maladie…
+  answer_no_leaf: Pas de feuille
   answer_other: Autre chose
+  new_disease_name: Nom de la maladie
+  new_disease_hint: Le modèle l'apprendra à son prochain entraînement. Étiquetez-en beaucoup de photos.
+  remove_label: Retirer l'étiquette
 
   check_now: Vérifier maintenant
   captured: Une nouvelle photo a été prise.
@@ -160,12 +167,41 @@ page:
   spots_count: "Zones ignorées : {count}"
   spots_most: Il peut y avoir {count} cercles au plus.
   spots_caution: Une vraie maladie dans un cercle ne sera pas vue. Retirez les cercles si la caméra bouge.
-  collected: Classer les photos
-  collected_left: "Restantes : {count}"
-  collected_done: Il n'y a plus de photos collectées.
+  collected: Étiqueter les photos
+  list_leaves: À étiqueter
+  list_frames: Vues entières
+  list_labelled: Étiquetées
+  list_leaves_hint: Les plus utiles viennent d'abord. Cochez des photos, puis acceptez les suggestions ou donnez votre étiquette.
+  list_frames_hint: Ne dites une vue saine que si toutes ses feuilles le sont. Ses extraits comptent alors comme sains, sauf s'ils ont leur propre étiquette.
+  list_labelled_hint: Les plus récentes viennent d'abord. Cochez des photos pour changer ou retirer leur étiquette.
+  grid_empty: Il n'y a pas de photos à étiqueter.
+  grid_no_labels: Aucune photo n'a encore d'étiquette.
+  grid_preparing: "Photos encore en préparation : {count}. L'ordre s'améliore à mesure qu'elles arrivent."
+  grid_offline: "L'appareil est injoignable : les nouvelles photos n'ont pas de suggestion et viennent en dernier."
+  grid_sample: "La centrale garde un échantillon régulier. Vues qui ne sont que sur leurs appareils : {count}."
+  guess: Suggestion
+  weak_guess: Suggestion incertaine
+  no_guess: Pas de suggestion
+  model_guess: "Suggestion du modèle : {answer}"
+  with_frame: Avec sa vue entière
+  enlarge: Agrandir
+  select_all: Tout cocher
+  select_none: Tout décocher
+  selected: "Photos cochées : {count}"
+  label_as: Étiqueter… ({count})
+  accept_guesses: Accepter les suggestions ({count})
+  undo_count: Annuler ({count})
   previous: Précédente
-  skip: Passer
-  start_again: Depuis le début
+  next: Suivant
+  add_photos: Ajouter des photos
+  add_photos_hint: Vous pouvez ajouter vos photos de cette culture. La centrale les garde pour l'entraînement, sans leur position.
+  collect_on: "{name} collecte ses photos pour l'étiquetage."
+  collect_off: "{name} ne collecte pas ses photos pour l'étiquetage."
+  collect_start: Commencer la collecte
+  collect_stop: Arrêter la collecte
+  collect_by_config: "La personne qui l'a installé peut l'activer avec « collect: true » dans ses réglages."
+  collect_offer: Le modèle peut apprendre cette vue à partir de photos que vous collectez et étiquetez.
+  collect_under_way: La collecte est en cours. Étiquetez une centaine de photos, puis faites réentraîner le modèle.
 
   trend_hours: Les dernières 24 heures
   trend_days: Les 14 derniers jours
@@ -190,6 +226,22 @@ page:
   about_disk: Espace libre
   about_model: Modèle
   about_version: Version
+  fleet: Appareils et modèles
+  fleet_models: Sur tous les appareils
+  fleet_models_hint: Les photos sombres ne comptent pas. L'accord porte sur les réponses du modèle que quelqu'un a étiquetées.
+  fleet_declined: Sans réponse
+  fleet_agreed: Accord
+  fleet_declined_lately: Sans réponse récemment
+  fleet_contact: Contact
+  fleet_online: En ligne
+  fleet_waiting: En attente sur l'appareil
+  fleet_missing: Manquantes sur la centrale
+  share_of: "{percent} % de {count}"
+  trial: "À l'essai : {model}"
+  trial_counts: "Photos comparées : {count}. Réponses différentes : {disagreed}. Sans réponse du modèle à l'essai : {declined}."
+  trial_current: En service
+  trial_new: À l'essai
+  trial_pictures: Photos
   forget: Retirer cet appareil
   forget_sure: Retirer {name} de cette page ? Il reviendra s'il se signale à nouveau.
   fault_details: Détails, en anglais
@@ -206,6 +258,8 @@ page:
   device_disk_unwritable: L'appareil ne peut pas écrire sur son disque. Une coupure de courant ferait perdre ses derniers résultats.
   device_disk_nearly_full: Le disque de l'appareil est presque plein.
   device_outbox_damaged: Les données de l'appareil ont été endommagées, et certaines peuvent manquer.
+  device_outbox_full: "Le stockage de l'appareil est plein : il ne prend plus de photos."
+  device_blind: Aucune photo utilisable depuis un jour.
   device_advice_unreadable: Le fichier de conseils contient une erreur ; son ancien texte est utilisé.
   device_advice_misspelt: Un nom du fichier de conseils est mal écrit ; ce conseil n'est donc pas affiché.
   device_collection_full: Il n'y a plus de place pour les photos collectées.
@@ -248,7 +302,7 @@ page:
   theme_dark: Sombre
   downloads: Données
   download_history: Télécharger l'historique (CSV)
-  download_photos: Télécharger les photos classées ({count})
+  download_photos: Télécharger les photos d'entraînement ({count} étiquetées)
   phones: Téléphones associés
   this_phone: Ce téléphone
   phone_seen: Utilisé le {day}
@@ -296,6 +350,10 @@ page:
   error_no_photo: La centrale n'a pas cette photo et ne peut pas l'obtenir de l'appareil.
   error_no_model: L'appareil n'a pas de modèle en état.
   error_other_model: Le modèle de l'appareil a changé et ne connaît pas cette réponse.
+  error_bad_disease_name: Saisissez un nom de 40 lettres, chiffres et espaces au plus.
+  error_not_a_disease: Ce n'est pas un nom de maladie. Choisissez une des autres réponses.
+  error_pool_full: Il n'y a plus de place pour des photos de cette culture.
+  error_collect_fixed: Les réglages de l'appareil maintiennent la collecte. La personne qui l'a installé peut les changer.
   error_labels_full: Les photos classées ont rempli leur espace. Le propriétaire peut augmenter hub.disk_mb.
   error_storage: La centrale n'a pas pu utiliser son disque, peut-être plein.
   error_too_large: Cette photo est trop grande. Prenez-en une plus petite.

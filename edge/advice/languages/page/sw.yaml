@@ -71,6 +71,7 @@ page:
   remedy_blurred: Futa lenzi, irekebishe, na usitikise kamera.
   remedy_too_small: Tumia picha kubwa zaidi.
   remedy_too_far: Sogea karibu hadi mishipa ya jani moja ionekane.
+  go_closer: Sogea karibu mara {times} hivi, au tumia kamera yenye pikseli zaidi.
   remedy_strange_light: Tumia mwanga wa mchana au mweupe, si taa za kukuzia mimea wala hali ya usiku.
   sure: Uhakika {percent}%
   spread: takriban {percent}% ya majani yanayoonekana
@@ -97,6 +98,7 @@ page:
   alert_check_possible_disease: "Nenda ukaangalie kama kuna: {diseases}"
   alert_ended_model_changed: "Haifuatiliwi tena kwa sababu modeli imebadilika: {diseases}. Kagua mimea mwenyewe"
   alert_ended_withdrawn: "Tahadhari imeondolewa: {diseases}"
+  alert_ended_reset: "Kifaa kimewekwa upya, na kimesahau: {diseases}. Kagua zao mwenyewe"
   seen: Nimeona
   treated: Nimetibu
   reach_page_only: Hakuna tahadhari inayofika kwenye simu hii ukurasa huu ukifungwa au skrini ikizimwa.
@@ -141,7 +143,12 @@ page:
   undo: Futa
   answer_healthy: Lina afya
   answer_several: Magonjwa kadhaa…
+  answer_new: Ugonjwa mpya…
+  answer_no_leaf: Hakuna jani
   answer_other: Kitu kingine
+  new_disease_name: Jina la ugonjwa
+  new_disease_hint: Modeli itajifunza ugonjwa huu itakapofunzwa tena. Weka lebo kwenye picha zake nyingi.
+  remove_label: Ondoa lebo
 
   check_now: Kagua sasa
   captured: Picha mpya imepigwa.
@@ -160,12 +167,41 @@ page:
   spots_count: "Sehemu zinazopuuzwa: {count}"
   spots_most: Maduara hayawezi kuzidi {count}.
   spots_caution: Ugonjwa halisi ndani ya duara hautaonekana. Ondoa maduara kamera ikisogezwa.
-  collected: Taja picha
-  collected_left: "Zimebaki: {count}"
-  collected_done: Hakuna picha nyingine zilizokusanywa.
+  collected: Weka lebo
+  list_leaves: Bila lebo
+  list_frames: Picha nzima
+  list_labelled: Zenye lebo
+  list_leaves_hint: Zenye manufaa zaidi ziko kwanza. Chagua picha, kisha kubali makisio au weka lebo yako.
+  list_frames_hint: Sema picha nzima ina afya ikiwa tu kila jani lina afya. Vipande vyake navyo vitahesabiwa kuwa na afya, isipokuwa vina lebo yake.
+  list_labelled_hint: Mpya zaidi ziko kwanza. Chagua picha ili kubadili au kuondoa lebo zake.
+  grid_empty: Hakuna picha za kuweka lebo.
+  grid_no_labels: Bado hakuna picha yenye lebo.
+  grid_preparing: "Picha zinazoandaliwa: {count}. Mpangilio unaboreka zinapofika."
+  grid_offline: Kifaa hakipatikani, kwa hiyo picha mpya hazina kisio na ziko mwisho.
+  grid_sample: "Kituo kinahifadhi sampuli tu. Picha zilizo kwenye vifaa pekee: {count}."
+  guess: Kisio
+  weak_guess: Kisio lisilo na uhakika
+  no_guess: Hakuna kisio
+  model_guess: "Kisio la modeli: {answer}"
+  with_frame: Pamoja na picha yake nzima
+  enlarge: Kuza
+  select_all: Chagua zote
+  select_none: Ondoa chaguo
+  selected: "Picha zilizochaguliwa: {count}"
+  label_as: Weka lebo… ({count})
+  accept_guesses: Kubali makisio ({count})
+  undo_count: Tendua ({count})
   previous: Iliyotangulia
-  skip: Ruka
-  start_again: Anza mwanzo
+  next: Mbele
+  add_photos: Ongeza picha
+  add_photos_hint: Unaweza kuongeza picha zako za zao hili. Kituo kinazihifadhi kwa mafunzo, bila mahali zilipopigwa.
+  collect_on: "{name} kinakusanya picha zake ili ziwekwe lebo."
+  collect_off: "{name} hakikusanyi picha zake ili ziwekwe lebo."
+  collect_start: Anza kukusanya
+  collect_stop: Acha kukusanya
+  collect_by_config: "Aliyekifunga anaweza kuanzisha hilo kwa “collect: true” katika mipangilio yake."
+  collect_offer: Modeli inaweza kujifunza mandhari hii kwa picha unazokusanya na kuwekea lebo.
+  collect_under_way: Picha zinakusanywa. Weka lebo kwenye takriban mia moja, kisha modeli ifunzwe tena.
 
   trend_hours: Saa 24 zilizopita
   trend_days: Siku 14 zilizopita
@@ -190,6 +226,22 @@ page:
   about_disk: Nafasi iliyobaki
   about_model: Modeli
   about_version: Toleo
+  fleet: Vifaa na modeli
+  fleet_models: Kwenye vifaa vyote
+  fleet_models_hint: Picha zenye giza hazihesabiwi. Makubaliano ni juu ya majibu ya modeli ambayo mtu ameyawekea lebo.
+  fleet_declined: Bila jibu
+  fleet_agreed: Wakulima wanakubali
+  fleet_declined_lately: Bila jibu karibuni
+  fleet_contact: Mawasiliano
+  fleet_online: Kinapatikana
+  fleet_waiting: Zinasubiri kwenye kifaa
+  fleet_missing: Hazipo kituoni
+  share_of: "{percent}% ya {count}"
+  trial: "Inajaribiwa: {model}"
+  trial_counts: "Picha zilizolinganishwa: {count}. Majibu tofauti: {disagreed}. Bila jibu la modeli inayojaribiwa: {declined}."
+  trial_current: Inayotumika
+  trial_new: Inayojaribiwa
+  trial_pictures: Picha
   forget: Ondoa kifaa hiki
   forget_sure: Uondoe {name} kwenye ukurasa huu? Kitarudi kikiripoti tena.
   fault_details: Maelezo, kwa Kiingereza
@@ -206,6 +258,8 @@ page:
   device_disk_unwritable: Kifaa hakiwezi kuhifadhi kwenye diski. Umeme ukikatika, matokeo ya karibuni yatapotea.
   device_disk_nearly_full: Diski ya kifaa inakaribia kujaa.
   device_outbox_damaged: Kumbukumbu za kifaa ziliharibika, na baadhi zinaweza kukosekana.
+  device_outbox_full: Hifadhi ya kifaa imejaa, kwa hiyo hakipigi picha.
+  device_blind: Hakuna picha inayofaa kwa siku nzima.
   device_advice_unreadable: Faili ya ushauri ina kosa, kwa hiyo maandishi ya awali yanatumika.
   device_advice_misspelt: Jina moja katika faili ya ushauri limekosewa, kwa hiyo ushauri huo hauonyeshwi.
   device_collection_full: Hakuna nafasi zaidi ya picha zinazokusanywa.
@@ -248,7 +302,7 @@ page:
   theme_dark: Giza
   downloads: Kumbukumbu
   download_history: Pakua historia (CSV)
-  download_photos: Pakua picha zilizotajwa ({count})
+  download_photos: Pakua picha za mafunzo ({count} zenye lebo)
   phones: Simu zilizounganishwa
   this_phone: Simu hii
   phone_seen: Ilitumika {day}
@@ -296,6 +350,10 @@ page:
   error_no_photo: Kituo hakina picha hii, na hakiwezi kuipata kutoka kwa kifaa.
   error_no_model: Programu ya utambuzi ya kifaa haifanyi kazi.
   error_other_model: Modeli ya kifaa imebadilika, na haijui jibu hilo.
+  error_bad_disease_name: Andika jina lisilozidi herufi, tarakimu na nafasi 40.
+  error_not_a_disease: Hilo si jina la ugonjwa. Chagua jibu jingine.
+  error_pool_full: Hakuna nafasi ya picha zaidi za zao hili.
+  error_collect_fixed: Mipangilio ya kifaa inakifanya kiendelee kukusanya. Aliyekifunga anaweza kuibadili.
   error_labels_full: Picha zilizotajwa zimejaza nafasi yake. Mmiliki anaweza kuongeza hub.disk_mb.
   error_storage: Kituo hakikuweza kutumia diski yake; huenda imejaa.
   error_too_large: Picha hiyo ni kubwa mno. Piga ndogo zaidi.

@@ -9,8 +9,9 @@ from aiohttp import web
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import TrackedDevice
 from edge.hub.pictures import PictureVariant
+from edge.hub.status import build_status
 from edge.hub.web.access import require_pairing
-from edge.hub.web.http import get_device, get_hub, json_response, make_device_view, validate_id
+from edge.hub.web.http import describe_label_choices, get_device, get_hub, json_response, make_device_view, validate_id
 from edge.hub.web.views import Json
 
 LONG_POLL_SLOTS = web.AppKey("long_poll_slots", asyncio.Semaphore)
@@ -55,6 +56,17 @@ async def get_overview(request: web.Request) -> web.Response:
     )
 
 
+@routes.get("/api/status")
+async def get_status(request: web.Request) -> web.Response:
+    """Return what `leafedge status --json` prints. Each device also has `heard`, and the `names` of its labels."""
+    hub = get_hub(request)
+    status = build_status(hub.fleet.devices.values(), hub.stores.history, hub.stores.labels)
+    devices = [
+        make_device_view(request, hub.fleet.devices[each.device]).describe_status(each) for each in status.devices
+    ]
+    return json_response({"devices": devices, "models": status.models})
+
+
 @routes.get("/api/devices/{device}")
 async def get_device_page(request: web.Request) -> web.Response:
     stores = get_hub(request).stores
@@ -62,7 +74,7 @@ async def get_device_page(request: web.Request) -> web.Response:
     view = make_device_view(request, device)
     page: Json = {
         "card": view.describe_card(),
-        "choices": view.describe_label_choices(),
+        "choices": view.describe_label_choices([]),
         "details": view.describe_details(),
         "now": int(device.now),
         "hours": [],
@@ -72,6 +84,7 @@ async def get_device_page(request: web.Request) -> web.Response:
     }
     label = None
     with suppress(StorageError):  # The overview reports the fault, and the rest of the page is still worth showing.
+        page["choices"] = describe_label_choices(request)
         if device.latest:
             label = stores.labels.get_label(device.name, device.latest.id)
         page["hours"] = stores.history.list_hourly_counts(device.name, device.now - CHART_DAYS * 86400)
@@ -103,7 +116,7 @@ async def get_history_entry(request: web.Request) -> web.Response:
         {
             "entry": view.describe_entry(diagnosis, label),
             "advice": view.advise_on_label(label) if label else view.advise_on_verdict(diagnosis, diagnosis.crop),
-            "choices": view.describe_label_choices(),
+            "choices": describe_label_choices(request),
         }
     )
 

@@ -1,4 +1,4 @@
-"""The routes that stream the history as CSV and the labelled photos as a zip file."""
+"""The routes that stream the history as CSV and the photos for training as a zip file."""
 
 import asyncio
 import io
@@ -12,8 +12,9 @@ from zoneinfo import ZoneInfo
 from aiohttp import web
 
 from edge.hub.errors import StorageError
-from edge.hub.storage.export import iter_dataset_files, iter_history_csv
-from edge.hub.storage.labels import LabelStore
+from edge.hub.storage.datasets import iter_dataset_files
+from edge.hub.storage.export import iter_history_csv
+from edge.hub.storage.stores import Stores
 from edge.hub.web.access import limit_rate
 from edge.hub.web.http import get_hub
 
@@ -32,7 +33,7 @@ async def download_history(request: web.Request) -> web.StreamResponse:
 
 @routes.get("/api/photos.zip", allow_head=False)
 async def download_photos(request: web.Request) -> web.StreamResponse:
-    chunks = _iter_zip(get_hub(request).stores.labels, _read_zone(request))
+    chunks = _iter_zip(get_hub(request).stores, _read_zone(request))
     return await _stream_file(request, "leafedge-photos.zip", "application/zip", chunks)
 
 
@@ -80,11 +81,11 @@ class _UnseekableBuffer(io.RawIOBase):
         return content
 
 
-def _iter_zip(labels: LabelStore, zone: tzinfo | None) -> Iterator[bytes]:
+def _iter_zip(stores: Stores, zone: tzinfo | None) -> Iterator[bytes]:
     buffer = _UnseekableBuffer()
     with zipfile.ZipFile(buffer, "w") as archive:
         earliest, latest = _ZIP_TIME_RANGE
-        for path, content, labelled_at in iter_dataset_files(labels):
+        for path, content, labelled_at in iter_dataset_files(stores.labels, stores.pool, stores.history):
             date = datetime.fromtimestamp(min(max(labelled_at, earliest), latest), zone)
             archive.writestr(zipfile.ZipInfo(str(path), date.timetuple()[:6]), content)
             yield buffer.drain()

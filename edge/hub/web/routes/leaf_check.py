@@ -1,7 +1,6 @@
 """The route for "Check a leaf", which has a device diagnose photos from a phone."""
 
 import asyncio
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,10 +11,11 @@ from edge.hub.app import Hub
 from edge.hub.errors import RequestError
 from edge.hub.fleet import TrackedDevice
 from edge.hub.pictures import validate_reply_jpeg
-from edge.hub.storage.labels import UPLOADED_PREFIX
-from edge.hub.uploads import MAX_UPLOAD_BYTES, prepare_upload
+from edge.hub.storage.labels import ModelAnswer
+from edge.hub.storage.pool import Picture
+from edge.hub.uploads import MAX_UPLOAD_BYTES, CachedPhoto, name_upload, prepare_upload
 from edge.hub.web.access import limit_rate
-from edge.hub.web.http import cache_for_labelling, get_device, get_hub, json_response, make_device_view
+from edge.hub.web.http import describe_label_choices, get_device, get_hub, json_response, make_device_view
 from edge.mqtt.messages import MAX_LEAVES, Diagnose, LeafVerdict
 
 MAX_BUFFERED_BYTES = 4 * MAX_UPLOAD_BYTES
@@ -71,6 +71,14 @@ class UploadReader:
 UPLOAD_READER = web.AppKey("upload_reader", UploadReader)
 
 
+async def read_uploads(request: web.Request) -> list[bytes | RequestError]:
+    """Read a form of up to MAX_LEAVES photos, as `UploadReader.read_photos` does. Raises `RequestError`."""
+    try:
+        return await asyncio.wait_for(request.app[UPLOAD_READER].read_photos(request), UPLOAD_TIMEOUT_SECONDS)
+    except (asyncio.TimeoutError, HttpProcessingError, ValueError, AssertionError, KeyError, RuntimeError):
+        raise RequestError("bad_request", 400) from None  # aiohttp reports a malformed form in all these ways.
+
+
 @routes.post("/api/devices/{device}/check")
 async def check_leaves(request: web.Request) -> web.Response:
     """Have the device diagnose up to MAX_LEAVES photos, which are sent as the parts of a form.
@@ -81,10 +89,7 @@ async def check_leaves(request: web.Request) -> web.Response:
     hub = get_hub(request)
     device = get_device(request)
     limit_rate(request, "check")
-    try:
-        uploads = await asyncio.wait_for(request.app[UPLOAD_READER].read_photos(request), UPLOAD_TIMEOUT_SECONDS)
-    except (asyncio.TimeoutError, HttpProcessingError, ValueError, AssertionError, KeyError, RuntimeError):
-        raise RequestError("bad_request", 400) from None  # aiohttp reports a malformed form in all these ways.
+    uploads = await read_uploads(request)
     photos = tuple(upload for upload in uploads if isinstance(upload, bytes))
     errors = {index: upload for index, upload in enumerate(uploads) if isinstance(upload, RequestError)}
     if not photos:
@@ -95,17 +100,23 @@ async def check_leaves(request: web.Request) -> web.Response:
     view = make_device_view(request, device)
     leaves = []
     for leaf, photo in zip(reply.leaves, photos, strict=True):
-        # A photo is named by its content, because the page sends it again with each leaf that is added.
-        subject = UPLOADED_PREFIX + hashlib.sha256(photo).hexdigest()[:16]
-        details = {"image": validate_reply_jpeg(leaf.image or photo), "advice": view.advise_on_verdict(leaf)}
-        leaves.append(view.describe_verdict(leaf) | details | cache_for_labelling(request, subject, photo))
+        picture = Picture.from_new(device.name, name_upload(photo), device.crop)
+        answer = ModelAnswer(device.health.model if device.health else None, leaf.status, leaf.labels)
+        hub.library.checked_leaves.add(CachedPhoto(picture, photo, answer))
+        details = {
+            "image": validate_reply_jpeg(leaf.image or photo),
+            "advice": view.advise_on_verdict(leaf),
+            "held": picture.key,
+            "label": view.describe_label_with_advice(hub.stores.labels.get_label(device.name, picture.subject)),
+        }
+        leaves.append(view.describe_verdict(leaf) | details)
     return json_response(
         {
             "verdict": view.describe_verdict(reply.verdict),
             "leaves": leaves,
             "skipped": [(index, error.reason) for index, error in errors.items()],
             "better_devices": await _find_better_devices(hub, device, photos, reply.leaves),
-            "choices": view.describe_label_choices(),
+            "choices": describe_label_choices(request),
         }
     )
 

@@ -76,7 +76,9 @@ def choose_photos(page, *photos):
 
 
 def stored_labels(hub):
-    return hub.call_in_loop(lambda hub: [(label.answer, *label.labels) for *_, label in hub.stores.labels])
+    return hub.call_in_loop(
+        lambda hub: [(label.answer, *label.labels) for *_, label in hub.stores.labels.read_all().values()]
+    )
 
 
 def publish_picture(publisher, identifier, *verdict, **more):

@@ -143,8 +143,19 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         expect(page.get_by_text("Leaves in view")).to_be_visible()
         tap(page, "Back")
         tap(page, "Label pictures")
-        tap(page, "Something else")
-        expect(page.get_by_text("Previous")).to_be_visible()
+        expect(page.locator(".cell .emphasis")).to_have_count(5)  # Three frames and two checked leaves have guesses.
+        tap(page, "Tick all")
+        tap(page, "Accept guesses (5)")
+        expect(page.get_by_text("There are no pictures to label")).to_be_visible()
+        tap(page, "Undo (5)")
+        expect(page.locator(".cell")).to_have_count(5)
+        page.locator(".cell", has_text="Healthy").get_by_role("checkbox").first.check()
+        tap(page, "Label as… (1)")
+        tap(page, "A new disease…")
+        page.get_by_label("The disease's name").fill("Halo blight")
+        tap(page, "Save")
+        tap(page, "2 Labelled")
+        expect(page.locator(".tally > *")).to_have_text(["Halo blight (1)", "Angular leaf spot (1)"])
         tap(page, "Back")
         tap(page, "Ignore a spot")
         expect(page.locator(".spot-editor img")).not_to_have_js_property("naturalWidth", 0)
@@ -157,7 +168,7 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         tap(page, "Save")
         first, second = hub.card(lambda card: len(card["spots"]) == 2)["spots"]
     assert (first["x"], first["radius"], second["radius"]) == (pytest.approx(0.25, abs=0.01), 0.08, 0.2)
-    assert sorted(stored_labels(hub)) == [("diseased", "angular_leaf_spot"), ("other",)]
+    assert sorted(stored_labels(hub)) == [("diseased", "Halo blight"), ("diseased", "angular_leaf_spot")]
 
 
 def test_history_pages_and_several_diseases_as_one_label(publisher, hub, page):
@@ -346,7 +357,12 @@ def test_no_word_is_broken_on_a_narrow_phone_with_large_text(publisher, browser,
     with open_phone(browser, hub.address, locale="es") as page:
         page.set_viewport_size({"width": 320, "height": 640})
         page.evaluate("document.documentElement.style.fontSize = '125%'")
-        for route, last_part in {"": ".alert", "device/bed": ".entry", "settings": "a[download]"}.items():
+        for route, last_part in {
+            "": ".alert",
+            "device/bed": ".entry",
+            "settings": "a[download]",
+            "status": "dl",
+        }.items():
             page.goto(f"{hub.address}#/{route}")
             page.locator(last_part).wait_for()
             assert find_broken_words(page) == []
@@ -362,7 +378,7 @@ def test_device_page_offers_what_the_device_can_do_and_words_its_codes(publisher
     tap(page, "Possible mould: see the picture")
     expect(page.locator(".headline")).to_have_text("Mould")
     page.goto(f"{hub.address}#/device/bed")
-    expect(page.locator(".tools > *")).to_have_text(["Check now"])
+    expect(page.locator(".tools > *")).to_have_text(["Check now", "Label pictures"])
     expect(page.locator(".warning > p")).to_contain_text(["too hot", "reports a fault"])
     tap(page, "Check now")
     request = publisher.latest("capture").json()["request"]

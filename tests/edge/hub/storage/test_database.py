@@ -8,12 +8,10 @@ from edge.hub.errors import StorageError
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import HISTORY_DB
-from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import Stores
-from tests.edge.hub.helpers import list_ids, make_diagnosis, make_health
+from tests.edge.hub.helpers import list_ids, make_diagnosis, read_labelled_photo, save_label
 
 STREAM = Stream("bed", "diagnosis", "a")
-RUST = make_label(make_health(), "diseased", ["bean_rust"])
 
 
 def test_write_that_found_no_room_stays_a_gap(stores):
@@ -32,7 +30,7 @@ def test_write_that_found_no_room_stays_a_gap(stores):
 def test_fault_of_a_seldom_written_database_clears_by_itself(stores):
     stores.labels.database.query("PRAGMA query_only = ON")
     with pytest.raises(StorageError):
-        stores.labels.add("bed", "a-1", RUST, b"jpeg", budget_bytes=10**6)
+        save_label(stores, "a-1")
     stores.run_maintenance()
     assert stores.faults == ["unwritable"]
     stores.labels.database.query("PRAGMA query_only = OFF")
@@ -43,7 +41,7 @@ def test_fault_of_a_seldom_written_database_clears_by_itself(stores):
 @pytest.mark.parametrize("start", [0, 4096 * 2], ids=["at the head", "inside"])
 def test_damaged_history_is_set_aside_and_costs_no_label_or_phone(tmp_path, stores, start):
     stores.history.add_diagnoses("bed", [make_diagnosis("a-1")])
-    stores.labels.add("bed", "a-1", RUST, b"jpeg", budget_bytes=10**6)
+    save_label(stores, "a-1")
     token = stores.pairing.redeem_code(stores.pairing.create_code(), "phone")
     stores.close()
     path = HISTORY_DB.path(tmp_path / "state")
@@ -59,10 +57,10 @@ def test_damaged_history_is_set_aside_and_costs_no_label_or_phone(tmp_path, stor
 
 
 def test_query_with_a_wrong_column_does_not_set_healthy_labels_aside(stores):
-    stores.labels.add("bed", "a-1", RUST, b"jpeg", budget_bytes=10**6)
+    save_label(stores, "a-1")
     with pytest.raises(StorageError, match="no such column"):
         stores.labels.database.query("SELECT misspelt FROM labels")
-    assert stores.labels.get_photo("bed", "a-1") == b"jpeg"
+    assert read_labelled_photo(stores, "bed/a-1") == b"jpeg"
     assert "damaged" not in stores.faults
     assert not list(stores.labels.database.path.parent.glob("*.damaged-*"))
 
@@ -84,7 +82,7 @@ def test_hub_works_from_memory_until_its_folder_can_be_made(tmp_path):
         stores.history.add_diagnoses("bed", [make_diagnosis("a-1")])
         assert (list_ids(stores), stores.faults) == (["a-1"], ["unwritable"])
         with pytest.raises(StorageError):
-            stores.labels.add("bed", "a-1", RUST, b"jpeg", budget_bytes=10**6)
+            save_label(stores, "a-1")
         (tmp_path / "state").unlink()
         stores.run_maintenance()
         assert stores.faults == [] and HISTORY_DB.path(tmp_path / "state").exists()

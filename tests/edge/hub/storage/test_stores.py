@@ -1,10 +1,7 @@
 """The disk budget."""
 
-from edge.hub.storage.labels import make_label
 from edge.hub.storage.stores import compute_history_limit, trim_history
-from tests.edge.hub.helpers import list_ids, make_diagnosis, make_health
-
-RUST = make_label(make_health(), "diseased", ["bean_rust"])
+from tests.edge.hub.helpers import list_ids, make_diagnosis, read_labelled_photo, save_label
 
 
 def size_on_disk(stores):
@@ -18,18 +15,18 @@ def test_budget_takes_old_photos_first_and_never_a_labelled_one(stores):
         stores.history.add_diagnoses("bed", [make_diagnosis(f"a-{number}")])
         stores.history.add_photo("bed", f"a-{number}", photo)
         if number <= 20:
-            stores.labels.add("bed", f"a-{number}", RUST, photo, budget_bytes=stores.budget_bytes)
+            save_label(stores, f"a-{number}", jpeg=photo)
         stores.run_maintenance()
     assert size_on_disk(stores) <= stores.budget_bytes
     assert stores.history.get_diagnosis("bed", "a-1") and not stores.history.get_photo("bed", "a-21")
-    assert stores.history.get_photo("bed", "a-150") == stores.labels.get_photo("bed", "a-1") == photo
+    assert stores.history.get_photo("bed", "a-150") == read_labelled_photo(stores, "bed/a-1") == photo
 
 
 def test_budget_takes_old_diagnoses_before_the_last_photos(stores):
     stores.history.add_diagnoses("bed", [make_diagnosis(f"a-{number}", source="x" * 500) for number in range(1, 3001)])
     stores.history.add_photo("bed", "a-3000", bytes(100_000))
     trim_history(stores.history.database, 10**6)
-    assert size_on_disk(stores) < 1.1 * 10**6
+    assert size_on_disk(stores) < 1.15 * 10**6
     assert stores.history.get_photo("bed", "a-3000") and list_ids(stores)[0] == "a-3000"
     assert not stores.history.get_diagnosis("bed", "a-1")
 

@@ -8,6 +8,7 @@ import zipfile
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from edge.hub.uploads import MAX_UPLOAD_BYTES
 from edge.hub.web import access
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.vision.photo import encode_jpeg
-from tests.broker import Mosquitto, Subscriber
+from tests.broker import Mosquitto, Subscriber, wait_until
 from tests.device import leaf_jpeg, running_daemon
 from tests.edge.hub.helpers import FakeClock, hub_in_thread, publish_device
 
@@ -119,7 +120,7 @@ def test_downloads_are_in_the_phones_time_zone(hub):
     hub.post(f"{BED}/label", {"id": latest["id"], "answer": None})
 
 
-@pytest.mark.parametrize("route", ["check", "label", "spots", "collected", "alerts/a-1"])
+@pytest.mark.parametrize("route", ["check", "label", "labels", "photos", "spots", "alerts/a-1"])
 @pytest.mark.parametrize("body", [b"[", b'{"spots": 1, "after": 1, "answer": 1, "mark": 1}', b"\xff"])
 def test_malformed_request_is_refused(hub, route, body):
     assert hub.post(f"{BED}/{route}", body).json()["error"] == "bad_request"
@@ -145,21 +146,48 @@ def test_labelled_upload_is_kept_once_and_without_its_marks(hub, farm):
     )
     assert archive.read(name) != base64.b64decode(leaf["image"])
     hub.post(f"{BED}/label", {"held": leaf["held"], "answer": None})
-    assert name not in zipfile.ZipFile(io.BytesIO(hub.get("/api/photos.zip").body)).namelist()
+    assert leaf["held"].partition("/")[2] not in str(
+        zipfile.ZipFile(io.BytesIO(hub.get("/api/photos.zip").body)).namelist()
+    )
 
 
-@pytest.mark.parametrize("diseases", [[], ["../x"], ["healthy"], ["bean_rust", "angular_leaf_spot"]])
+@pytest.mark.parametrize("diseases", [[], ["bean_rust", "angular_leaf_spot"]])
 def test_label_must_be_one_that_the_model_can_give(hub, diseases):
     body = {"id": hub.card()["latest"]["id"], "answer": "diseased", "diseases": diseases}
     assert hub.post(f"{BED}/label", body).json()["error"] == "other_model"
 
 
-def test_labelling_collected_frames_carries_on_where_it_stopped(hub):
-    hub.post(f"{BED}/capture")
-    first = hub.post(f"{BED}/collected").json()
-    hub.post(f"{BED}/label", {"held": first["held"], "answer": "other"})
-    assert hub.post(f"{BED}/collected").json()["name"] > first["name"]
-    assert hub.post(f"{BED}/collected", {"after": ""}).json()["label"]["answer"] == "other"
+def list_grid(hub, **query):
+    return hub.get(f"{BED}/grid?{urlencode(query)}").json()
+
+
+def test_collected_frame_has_a_guess_and_shares_one_label_with_its_diagnosis(hub):
+    identifier = hub.post(f"{BED}/capture").json()["id"]
+    key = f"bed-1/{identifier}"
+    (item,) = wait_until(lambda: [each for each in list_grid(hub)["pictures"] if each["key"] == key and each["guess"]])
+    entry = f"{BED}/history/{identifier}"
+    assert item["guess"]["diseases"] == hub.get(entry).json()["entry"]["labels"]
+    hub.post(f"{BED}/label", {"id": identifier, "answer": "healthy"})
+    hub.post(f"{BED}/labels", {"answers": [{"held": key, "answer": "diseased", "diseases": [" Halo  blight"]}]})
+    assert hub.get(entry).json()["entry"]["label"]["diseases"] == ["Halo blight"]
+    assert [each["key"] for each in list_grid(hub, list="labelled", label="diseased:Halo blight")["pictures"]] == [key]
+    names = zipfile.ZipFile(io.BytesIO(hub.get("/api/photos.zip").body)).namelist()
+    assert [name.split("/")[1] for name in names if f"-{identifier}-" in name] == ["Halo_blight"]
+    hub.post(f"{BED}/labels", {"answers": [{"held": key, "answer": None}]})
+    assert "Halo blight" not in str(list_grid(hub)["choices"])
+
+
+def test_one_bad_answer_saves_none_of_the_others(hub):
+    (leaf,) = hub.upload(f"{BED}/check", leaf_jpeg(seed=8)).json()["leaves"]
+    answers = [{"held": leaf["held"], "answer": "healthy"}, {"held": "uploaded/none", "answer": "healthy"}]
+    assert hub.post(f"{BED}/labels", {"answers": answers}).json()["error"] == "gone"
+    assert leaf["held"] in [each["key"] for each in list_grid(hub)["pictures"]]
+    assert hub.call_in_loop(lambda hub: hub.stores.pool.find(leaf["held"])) is None
+
+
+@pytest.mark.parametrize("query", [{"list": "all"}, {"offset": -1}, {"count": 0}, {"count": 10**6}, {"count": "x"}])
+def test_malformed_grid_query_is_refused(hub, query):
+    assert list_grid(hub, **query)["error"] == "bad_request"
 
 
 def test_device_that_is_offline_or_says_nothing_is_reported(hub, farm, monkeypatch):
