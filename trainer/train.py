@@ -31,6 +31,8 @@ from trainer.run import FORMAT, EpochRecord, Run, RunSettings, find_kept_epoch
 from trainer.training.distribute import choose_worker_folder
 from trainer.training.pipeline import train_run
 from trainer.training.transfer import (
+    adapt_recipe_to_field,
+    find_field_photos,
     read_corrected_val,
     read_earlier_photos,
     read_inherited_recipe,
@@ -193,6 +195,12 @@ def train(
     if not inherited and full_recipe.fit == "pad" and full_recipe.network in EDGE_NETWORKS:
         default_size = choose_input_size(train_photos, defaults.input_size[0])
         full_recipe = build_recipe(recipe_name, base=msgspec.structs.replace(defaults, size=default_size))
+    pool = _drop_labelled(pool, train_photos, val_photos) if pool else None
+    field_photos = find_field_photos(earlier_run, train_photos, val_photos) if earlier_run else []
+    is_field_run = bool(pool) or 0 < len(field_photos) < len(train_photos) + len(val_photos)
+    if is_field_run and inherited and not begun:
+        shapes = Dataset.without_labels([*field_photos, *(pool.photos if pool else ())])
+        full_recipe = build_recipe(recipe_name, base=adapt_recipe_to_field(inherited, shapes))
     run, model = train_run(
         train_photos,
         val_photos,
@@ -202,7 +210,8 @@ def train(
         no_leaf=no_leaf_labels,
         teacher=teacher_run,
         earlier=earlier_run,
-        unlabelled=_drop_labelled(pool, train_photos, val_photos) if pool else None,
+        field_photos=field_photos if is_field_run else None,
+        unlabelled=pool,
     )
     accuracies = _compare_with_earlier(earlier_run, run) if earlier_run else ()
     return TrainingResult(run.folder, write_run_report(run, model), run.read_finished_settings(), *accuracies)

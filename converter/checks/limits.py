@@ -29,7 +29,7 @@ _DECLINED_SHARES: dict[Strictness, float] = {"lenient": 0.025, "normal": 0.075, 
 """How many of the unchanged validation photos each strictness may decline, if the network is seldom wrong."""
 _DECLINED_PER_ERROR = 2.4
 _MAX_NORMAL_SHARE = 0.19
-_CONDITION_FACTOR = 3.0
+_CONDITION_FACTOR = 2.4
 """A field condition may have this many times as many declined."""
 _DISTANCE_PART = 1 / 3
 """The part of those shares that the limit on the distance may take. The limit on the doubt takes the rest."""

@@ -40,7 +40,7 @@ _LABEL_CENTRES = 224
 _TILE_CENTRES = 64
 _VARIANCE_FLOOR = 0.1
 """This is added to every variance, so that whitening does not blow up the axes along which the photos barely vary."""
-_DOUBT_WEIGHTS = (0.0, 0.7, 1.0, 0.0)
+_DOUBT_WEIGHTS = (0.15, 0.8, 1.0, 0.0)
 """For each of the doubt's terms, in units of its standard deviation over the validation photos."""
 _SPARED_SHARE = 0.99
 """The share of the validation views that each linear classifier leaves alone."""

@@ -54,8 +54,8 @@ def fit_scan_limits(
     """Return the model's checks with a scan's limits fitted, on mosaics of validation photos.
 
     False alarms come from rare healthy photos, of which validation has too few, so the `trained_healthy` ones fill
-    half of the healthy mosaics. A place is diseased above the margin that 1.5% of those reach. The threshold is raised
-    as long as it misses only 3% of the diseased leaves, because other healthy leaves will look worse than these few.
+    half of the healthy mosaics. A place is diseased above the margin that 1.5% of those reach. If the faintest 3% of
+    the diseased leaves are higher, it goes halfway to them, since other healthy leaves will look worse than these.
     """
     checks = model.card.checks
     if min(len(healthy), len(diseased), len(trained_healthy)) < _MIN_PHOTOS_PER_CLASS:
@@ -76,7 +76,8 @@ def fit_scan_limits(
     findings = [mosaic.margin for mosaic in one_diseased]
     usual, rare = np.quantile(false_alarms, [1 - _UNSURE_SHARE, 1 - _FALSE_ALARM_SHARE]).tolist()
     faintest, faint, typical = np.quantile(findings, [_MISSED_SHARE / 2, _MISSED_SHARE, 0.5]).tolist()
-    threshold = max(rare, faint, _MIN_THRESHOLD)
+    threshold = max(rare, _MIN_THRESHOLD)
+    threshold += max(faint - threshold, 0) / 2
     # If the healthy margins have an exponential tail, the largest of n grows as its scale times ln(n).
     slope = (rare - usual) / math.log(_UNSURE_SHARE / _FALSE_ALARM_SHARE) / 2
     outbreak_doubt = np.quantile([mosaic.usual_doubt for mosaic in outbreaks], _CLEAR_OUTBREAK_SHARE)

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -35,7 +35,6 @@ from trainer.training.losses import SupervisedObjective
 from trainer.training.self_training import EARLIER, FIELD, UNLABELLED, FieldPlanner, read_answers
 from trainer.training.transfer import (
     compute_teacher_logits,
-    find_field_photos,
     inherit_weights,
     make_two_view_predictor,
     map_copies_to_sources,
@@ -54,19 +53,16 @@ def train_run(
     no_leaf: Sequence[str] | None = None,
     teacher: Run | None = None,
     earlier: Run | None = None,
+    field_photos: Collection[Path] | None = None,
     unlabelled: Dataset | None = None,
 ) -> tuple[Run, keras.Model]:
     """Train `recipe` into the folder `out`, and return the finished run with its network.
 
-    Repeating the call resumes an interrupted run. If the photos add to an `earlier` run's, this is a field run, which
-    gives the added ones most of the weight and learns from the `unlabelled` ones too.
+    Repeating the call resumes an interrupted run. With `field_photos`, this is a field run, which
+    gives those most of the weight and learns from the `unlabelled` ones too.
     """
     run = Run(choose_worker_folder(out))
     val = val.relabel(photos.labels)
-    is_field = find_field_photos(earlier, photos, val) if earlier else {}
-    is_field_run = bool(unlabelled) or (any(is_field.values()) and not all(is_field.values()))
-    if is_field_run:  # The few field photos among the validation ones could not choose an epoch.
-        recipe = msgspec.structs.replace(recipe, keep="last")
     task = build_task(photos, healthy, no_leaf, earlier=read_label_meanings(earlier) if earlier else None)
     settings = RunSettings(
         recipe=recipe,
@@ -93,8 +89,8 @@ def train_run(
         shutil.rmtree(run.folder / "photos", ignore_errors=True)
         parts: dict[RunPart, Dataset] = {"train": photos, "val": val}
         records = {part: _copy_photos(run, part, parts[part], recipe, sources) for part in parts}
-        if is_field_run:
-            field_sources = {_name_source(photo, sources) for photo, field in is_field.items() if field}
+        if field_photos is not None:
+            field_sources = {_name_source(photo, sources) for photo in field_photos}
             records = {
                 part: [msgspec.structs.replace(each, field=each.source in field_sources) for each in records[part]]
                 for part in records
@@ -121,7 +117,7 @@ def train_run(
     print_progress(
         f"Training {recipe.network} at {width}x{height} on {len(train_copies)} photos, validating on {len(val_copies)}"
     )
-    if is_field_run:
+    if field_photos is not None:
         history, logits = _fit_to_field(run, model, settings, teacher, teacher_logits)
     else:
         objective = SupervisedObjective(model, train_copies, val_copies, recipe, task, teacher_logits)

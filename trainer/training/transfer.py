@@ -1,5 +1,6 @@
 """Learning from a finished run: its logits for distillation (`--teacher`), or its weights to start from (`--from`)."""
 
+import math
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -11,14 +12,20 @@ from numpy.typing import NDArray
 from edge.errors import ConfigError, DataError
 from edge.vision.card import Task
 from trainer.backend import keras, tf
+from trainer.data.cache import choose_input_size
 from trainer.data.dataset import Dataset, label_key
 from trainer.data.earlier import EarlierPhotos
 from trainer.data.healthy import LabelMeanings
 from trainer.evaluation.predict import Predictor, make_predictor
-from trainer.networks import EARLIER_LAYOUTS, build_network
+from trainer.networks import EARLIER_LAYOUTS, EDGE_NETWORKS, build_network
 from trainer.networks.keras_file import load_keras
 from trainer.recipes.schema import Recipe
 from trainer.run import Run, RunSettings
+
+_MAX_FIELD_EPOCHS = 24
+_MAX_FIELD_RATE = 6e-4
+_MAX_FIELD_FAR = 0.2
+_MAX_FIELD_NEIGHBOURS = 0.15
 
 
 def match_teacher_labels(teacher: Run, task: Task) -> list[int]:
@@ -57,15 +64,34 @@ def map_copies_to_sources(earlier: Run) -> dict[Path, str]:
     return {earlier.folder / record.file: record.source for record in records}
 
 
-def find_field_photos(earlier: Run, *parts: Dataset) -> dict[Path, bool]:
-    """Say for each photo whether it is from the field: new in this run, or added by an earlier `--from`.
+def find_field_photos(earlier: Run, *parts: Dataset) -> list[Path]:
+    """List the photos that are from the field: new in this run, or added by an earlier `--from`.
 
     An earlier photo that is given again under its own path keeps its kind.
     """
     records = [*earlier.read_photo_records("train"), *earlier.read_photo_records("val")]
     known = {earlier.folder / record.file: record.field for record in records}
     known |= {Path(record.source).resolve(): record.field for record in records}
-    return {photo: known.get(photo, known.get(photo.resolve(), True)) for part in parts for photo in part.photos}
+    return [photo for part in parts for photo in part.photos if known.get(photo, known.get(photo.resolve(), True))]
+
+
+def adapt_recipe_to_field(recipe: Recipe, field_photos: Dataset) -> Recipe:
+    """Return the defaults of a field run that goes on from a run with this recipe.
+
+    The network has learnt already, so it trains for less long and more gently. Field photos are seldom as close as
+    public ones, so fewer are moved further away. The few among the validation photos could not choose an epoch.
+    """
+    size = recipe.size
+    if recipe.fit == "pad" and recipe.network in EDGE_NETWORKS and not recipe.dense:
+        size = choose_input_size(field_photos, round(math.sqrt(math.prod(recipe.input_size))))
+    augment = msgspec.structs.replace(
+        recipe.augment,
+        far=min(recipe.augment.far, _MAX_FIELD_FAR),
+        neighbours=min(recipe.augment.neighbours, _MAX_FIELD_NEIGHBOURS),
+    )
+    schedule = msgspec.structs.replace(recipe.schedule, rate=min(recipe.schedule.rate, _MAX_FIELD_RATE))
+    epochs = min(recipe.epochs, _MAX_FIELD_EPOCHS)
+    return msgspec.structs.replace(recipe, size=size, augment=augment, schedule=schedule, epochs=epochs, keep="last")
 
 
 def read_earlier_photos(earlier: Run) -> EarlierPhotos:

@@ -112,7 +112,7 @@ def test_scan_may_be_true_or_false_but_not_a_number(diagnoser, rng):
     assert diagnoser.diagnose(pixels, scan=True) == diagnoser.diagnose(pixels, scan=Scan())
     assert diagnoser.diagnose(pixels, scan=True).tiles is not None
     assert diagnoser.diagnose(pixels, scan=False).tiles is None
-    with pytest.raises(LeafedgeError, match="scan must be True, False or a Scan"):
+    with pytest.raises(LeafedgeError, match="scan must be 'auto', True, False or a Scan"):
         diagnoser.diagnose(pixels, scan=0.3)
 
 

@@ -46,7 +46,7 @@ def test_by_default_a_canopy_is_scanned_and_the_scan_finds_one_diseased_leaf(pla
     assert diagnosis.labels == ["bean_rust"]
     assert diagnosis.hotspot == pytest.approx(spots[place], abs=0.025)
     assert 0 < diagnosis.affected < 0.25
-    assert 0.12 < diagnosis.tiles.leaf_size < 0.35
+    assert 0.2 < diagnosis.tiles.leaf_size <= 0.4  # A leaf takes 0.25, and a tile holds at most 1.6 across.
 
 
 def test_many_healthy_tiles_raise_no_alarm(rng):
