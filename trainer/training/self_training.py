@@ -37,7 +37,7 @@ _MIN_CONFIDENCE = 0.4
 _RELABEL_EPOCHS = 2
 _SCORE_MOMENTUM = 0.5
 _MAX_SHARE_RATIO = 2.0
-"""If no label seems this much more or less common in the pool than in training, the difference is the network's bias."""
+"""If no label seems this much more or less common in the pool than in training, the network is taken to be biased."""
 _PRIOR_ROUNDS = 10
 _SHARPENING = 1.5
 """Label smoothing and outliers make a network underconfident, which would exaggerate any shift in the shares."""
