@@ -155,7 +155,9 @@ class TrackedDevice:
             self.last_heard_at = max(self.last_heard_at, time.monotonic() - max(age, 0))
 
     def update_latest(self, diagnosis: DiagnosisMessage) -> None:
-        """Keep a diagnosis as the latest, or note that the device is sending its backlog."""
+        """Keep a diagnosis as the latest, or note that the device sends its backlog. An old photo is neither."""
+        if not diagnosis.recent:
+            return
         if self.would_be_latest(diagnosis.id):
             self.latest = diagnosis
             self.latest_received_at = time.monotonic()

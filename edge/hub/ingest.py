@@ -37,7 +37,10 @@ _ROUTINE_HEALTH_FIELDS = (
     "time",
     "temperature",
     "disk_free_mb",
+    "uptime",
     "queue",
+    "backlog",
+    "trial",
     "dropped",
     "dropped_diagnoses",
     "update",
@@ -150,7 +153,7 @@ class Ingest:
             return device
         device = self._fleet.add(name)
         with suppress(StorageError):
-            device.latest = next(iter(self._history.list_diagnoses(name, 1)), None)
+            device.latest = next((last for last in self._history.list_diagnoses(name, 1) if last.recent), None)
             self._load_alerts(device)
         return device
 
@@ -190,7 +193,9 @@ class Ingest:
         # The first diagnosis of a new epoch may have come before the health that shows the epoch to be current.
         newest_id = health.newest.diagnosis
         if newest_id and device.would_be_latest(newest_id):
-            device.latest = self._history.get_diagnosis(device.name, newest_id) or device.latest
+            newest_diagnosis = self._history.get_diagnosis(device.name, newest_id)
+            if newest_diagnosis and newest_diagnosis.recent:
+                device.latest = newest_diagnosis
 
 
 def current_streams(device: TrackedDevice) -> dict[Stream, int]:

@@ -11,6 +11,7 @@ from edge.hub.storage.history import HistoryStore
 from edge.hub.storage.labels import LabelStore, ModelAnswer
 from edge.hub.storage.subjects import find_diagnosis_id
 from edge.mqtt.fields import to_message_time
+from edge.mqtt.health import TrialReport
 
 
 class ModelRecord(msgspec.Struct, kw_only=True):
@@ -49,7 +50,7 @@ class DeviceStatus(msgspec.Struct, frozen=True, kw_only=True):
     declined_lately: float | None = None
     collecting: bool = False
     models: tuple[ModelRecord, ...] = ()
-    trial: None = None
+    trial: TrialReport | None = None
 
 
 class FleetStatus(msgspec.Struct, frozen=True, kw_only=True):
@@ -134,6 +135,8 @@ def _describe_device(
         version=health.version,
         faults=tuple(faults),
         unsent=health.queue,
+        backlog=health.backlog,
         declined_lately=health.declined,
         collecting=health.collect,
+        trial=health.trial,
     )

@@ -63,7 +63,15 @@ def _make_device_row(device: DeviceStatus) -> tuple[str, ...]:
 
 
 def _format_trial(device: DeviceStatus) -> Iterator[str]:
-    return iter(())
+    if not (trial := device.trial):
+        return
+    yield ""
+    yield _make_printable(
+        f"Trial on {device.device}: {trial.model} and {trial.against} disagree on {trial.disagreed} of "
+        f"{trial.pictures} pictures. The model on trial declined {trial.declined}."
+    )
+    if rows := [(kind.current, kind.trial, str(kind.pictures), kind.diagnosis) for kind in trial.disagreements]:
+        yield from (f"  {line}" for line in _format_table([("IN USE", "ON TRIAL", "PICTURES", "NEWEST"), *rows]))
 
 
 def _format_shares(record: ModelRecord) -> tuple[str, str]:

@@ -101,7 +101,7 @@ class PictureLibrary:
         if not change.jpeg:
             raise RequestError("gone", 404)
         if diagnosis := self.find_diagnosis(picture):
-            taken = int(diagnosis.time.timestamp())
+            taken = int((diagnosis.taken or diagnosis.time).timestamp())
             label = replace(label, model_answer=ModelAnswer.from_diagnosis(diagnosis), taken=taken)
         elif old and old.crop == label.crop:
             label = replace(label, model_answer=old.model_answer, taken=old.taken)

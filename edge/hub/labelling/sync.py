@@ -36,7 +36,7 @@ class _Progress:
     is_wanted: bool = False
     """Whether a page has asked for its pictures since they were last all fetched."""
     fetched_through: str | None = None
-    """The id of its latest diagnosis when they last were."""
+    """What `_name_latest` gave when they last were."""
     remaining: int = 0
     unguessed: list[str] = field(default_factory=list)
     """The keys of the pictures that its model has yet to guess at."""
@@ -142,9 +142,10 @@ class PoolSync:
 
 
 def _name_latest(device: TrackedDevice) -> str:
-    return device.latest.id if device.latest else ""
+    """Return a text that changes with each diagnosis. A folder's old photos change only the health's part of it."""
+    return f"{device.latest and device.latest.id} {device.health and device.health.newest.diagnosis}"
 
 
 def _saves_data(device: TrackedDevice) -> bool:
     """Return whether a device is set to hold photos back. Its pictures are fetched only for its own grid."""
-    return False
+    return device.health is not None and device.health.photos != "all"

@@ -30,6 +30,7 @@ import { liveData } from "./live.js";
 
 function entryTime(entry, withDate) {
   const time = withDate ? formatDateAndTime(entry.time) : formatTime(entry.time);
+  if (entry.taken) return `${time} · ${translate("taken", { time: formatDateAndTime(entry.taken) })}`;
   return entry.clock_wrong ? `${time} · ${translate("clock_wrong")}` : time;
 }
 

@@ -39,6 +39,7 @@ HISTORY_COLUMNS = (
     "local_time",
     "model_says",
     "farmer_agrees",
+    "taken",
 )
 _BYTE_ORDER_MARK = "\ufeff".encode()
 """This tells Excel that a CSV file is UTF-8."""
@@ -164,6 +165,7 @@ def _make_history_row(
         diagnosis.time.astimezone(zone).replace(tzinfo=None).isoformat(" ", "seconds"),
         escape_formulas(";".join(diagnosis.labels) or diagnosis.status),
         _AGREEMENT_WORDS[label.agrees_with(diagnosis) if label else None],
+        diagnosis.taken.isoformat() if diagnosis.taken else None,
     )
 
 

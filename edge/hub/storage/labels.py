@@ -68,7 +68,7 @@ class FarmerLabel(msgspec.Struct, frozen=True, kw_only=True):
     model_answer: ModelAnswer | None = None
     """What a model said before the picture had a label, and so before any model could have learnt from it."""
     taken: int | None = None
-    """The time of its diagnosis, if it has one. The history may forget that."""
+    """When the picture was taken, if it has a diagnosis. The history may forget that."""
 
     @property
     def new_diseases(self) -> list[str]:

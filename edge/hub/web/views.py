@@ -74,6 +74,7 @@ class DeviceView:
         return self.describe_verdict(diagnosis, diagnosis.crop) | {
             "id": diagnosis.id,
             "time": int(diagnosis.time.timestamp()),
+            "taken": diagnosis.taken and int(diagnosis.taken.timestamp()),
             "age": round(device.now - diagnosis.time.timestamp()),
             "clock_wrong": diagnosis.clock != "synchronized" and device.clock_skew != 0,
             "affected": diagnosis.affected,
@@ -153,7 +154,9 @@ class DeviceView:
 
     def describe_status(self, status: DeviceStatus) -> Json:
         """Add what the page needs to the device's status: the age of its last message, and names for its trial."""
-        names: dict[str, str] = {}
+        kinds = status.trial.disagreements if status.trial else ()
+        labels = [label for kind in kinds for label in f"{kind.current}+{kind.trial}".split("+")]
+        names = dict(zip(labels, self._translate_labels(labels), strict=True))
         return asdict(status) | {"heard": self._seconds_since_contact(), "names": names}
 
     def advise_on_verdict(self, verdict: DiagnosisMessage | LeafVerdict, crop: str | None = None) -> list[Advice]:

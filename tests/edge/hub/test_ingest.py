@@ -273,3 +273,14 @@ def test_damage_to_one_device_leaves_the_others_alone(farm, kind, position, dama
         )
     assert farm.fleet.devices["bed"].revision == before
     assert all(farm.card(name)["device"] == name for name in farm.fleet.devices)
+
+
+def test_old_photo_from_a_folder_is_stored_but_is_not_the_latest(stores):
+    fleet = Fleet()
+    ingest = Ingest(fleet, stores.history, lambda *_: None)
+    old = diagnosis_message("a-2", 9, "diseased", "bean_rust", taken="2020-01-01T00:00:00Z", recent=False)
+    for message in (diagnosis_message("a-1", 8), old):
+        ingest.handle_message("bed", "diagnosis", message.encode(), False)
+    ingest.handle_message("bed", "health", health_message(newest={"diagnosis": "a-2"}), False)
+    assert (fleet.devices["bed"].latest.id, fleet.devices["bed"].suspected) == ("a-1", ())
+    assert list_ids(stores) == ["a-2", "a-1"]

@@ -18,6 +18,7 @@ page:
   just_now: just now
   time_unknown: time unknown
   clock_wrong: clock not set
+  taken: taken {time}
 
   standing_diseased: Disease found
   standing_possible: Possible disease

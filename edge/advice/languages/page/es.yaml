@@ -18,6 +18,7 @@ page:
   just_now: hace un momento
   time_unknown: hora desconocida
   clock_wrong: reloj sin ajustar
+  taken: tomada el {time}
 
   standing_diseased: Hay enfermedad
   standing_possible: Posible enfermedad

@@ -18,6 +18,7 @@ page:
   just_now: à l'instant
   time_unknown: heure inconnue
   clock_wrong: horloge non réglée
+  taken: prise le {time}
 
   standing_diseased: Maladie détectée
   standing_possible: Maladie possible

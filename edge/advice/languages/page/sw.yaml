@@ -18,6 +18,7 @@ page:
   just_now: sasa hivi
   time_unknown: muda haujulikani
   clock_wrong: saa haijawekwa
+  taken: ilipigwa {time}
 
   standing_diseased: Kuna ugonjwa
   standing_possible: Huenda kuna ugonjwa
