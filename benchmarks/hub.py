@@ -183,7 +183,7 @@ def _measure_first_load(page: Page, address: str) -> int:
     page.locator(".card").first.wait_for()
     script = (
         "performance.getEntries()"
-        ".filter((entry) => !/\\.jpg$|since=./.test(entry.name)).map((entry) => entry.transferSize)"
+        ".filter((entry) => !/\\.jpg|since=./.test(entry.name)).map((entry) => entry.transferSize)"
     )
     return sum(filter(None, page.evaluate(script)))
 

@@ -30,15 +30,15 @@ _RANK_BY_STATUS: dict[Status, int] = {"no_leaf": 1, "poor_image": 2}
 """Leaves have rank 0, and come before all the others."""
 
 
-class Candidate(NamedTuple):
+class LabelCandidate(NamedTuple):
     """What the order needs to know of one picture. All the candidates of one order must come from one model."""
 
-    features: Features
+    features: NDArray[np.floating]
     status: Status
     confidence: float
 
     @classmethod
-    def from_inference(cls, diagnoser: Diagnoser, inference: Inference) -> "Candidate":
+    def from_inference(cls, diagnoser: Diagnoser, inference: Inference) -> "LabelCandidate":
         diagnosis = diagnoser.build_diagnosis(inference)
         features = inference.outputs[POOLED if POOLED in inference.outputs else LOGITS]
         return cls(np.array(features, np.float32), diagnosis.status, diagnosis.confidence)
@@ -46,10 +46,10 @@ class Candidate(NamedTuple):
 
 def order_for_labelling(diagnoser: Diagnoser, inferences: Sequence[Inference], labelled: Collection[int]) -> list[int]:
     """Return the indices of the pictures that are not among the `labelled` indices, the most useful first."""
-    return order_candidates([Candidate.from_inference(diagnoser, inference) for inference in inferences], labelled)
+    return order_candidates([LabelCandidate.from_inference(diagnoser, inference) for inference in inferences], labelled)
 
 
-def order_candidates(candidates: Sequence[Candidate], labelled: Collection[int]) -> list[int]:
+def order_candidates(candidates: Sequence[LabelCandidate], labelled: Collection[int]) -> list[int]:
     """Do what `order_for_labelling` does, for pictures whose inferences were made elsewhere."""
     uncertainty = [1 - each.confidence + _DECLINED_UNCERTAINTY * (each.status == "unsure") for each in candidates]
     ranks = [_RANK_BY_STATUS.get(candidate.status, 0) for candidate in candidates]
@@ -57,7 +57,7 @@ def order_candidates(candidates: Sequence[Candidate], labelled: Collection[int])
     leaves = [index for index in unlabelled if ranks[index] == 0]
     picks = []
     if leaves:
-        features = _normalise(np.stack([candidates[index].features for index in [*leaves, *labelled]]))
+        features = _normalise(np.array([candidates[index].features for index in [*leaves, *labelled]], np.float32))
         weights = _BASE_WEIGHT + np.array([uncertainty[index] for index in leaves], np.float32)
         picks = [leaves[row] for row in _pick_medoids(features[: len(leaves)], weights, features[len(leaves) :])]
     rest = set(unlabelled).difference(picks)
@@ -67,9 +67,9 @@ def order_candidates(candidates: Sequence[Candidate], labelled: Collection[int])
 def _normalise(features: Features) -> Features:
     """Standardise each feature over these pictures, and scale each row to unit length, in place."""
     features -= features.mean(axis=0)
-    spread = features.std(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
     features /= spread + 0.1 * spread.mean() + 1e-9  # A feature that is nearly always zero must not dominate.
-    features /= np.linalg.norm(features, axis=1, keepdims=True) + 1e-9
+    features /= np.sqrt(np.einsum("ij,ij->i", features, features))[:, None] + 1e-9
     return features
 
 
@@ -79,7 +79,7 @@ def _pick_medoids(pool: Features, weights: NDArray[np.float32], labelled: Featur
     represented, weights = pool[sample].T, weights[sample]
     similarity = pool @ represented
     covered = (labelled @ represented).max(axis=0, initial=-1)
-    gains = np.maximum(similarity - covered, 0) @ weights
+    gains = np.array([np.maximum(row - covered, 0) @ weights for row in similarity])
     picks: list[int] = []
     while len(picks) < MAX_PICKS and gains.max() > 0:
         # A gain only ever falls, so only the best one needs to be brought up to date (lazy greedy).

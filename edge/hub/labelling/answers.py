@@ -20,7 +20,10 @@ _NOT_A_DISEASE = re.compile(
 
 
 def make_label(health: Health | None, answer: FarmerAnswer, diseases: Sequence[str]) -> FarmerLabel:
-    """Make a label in the terms of a device's model. Raises `RequestError` if its task has no place for the answer."""
+    """Make a label in the terms of a device's model. Raises `RequestError` if it has none, or the answer is unclear.
+
+    Several diseases are accepted for a single-label model too, because a scan can find them on different leaves.
+    """
     if not (health and health.crop and health.labels):
         raise RequestError("no_model", 409)
     labels: tuple[str, ...] = ()
@@ -28,7 +31,7 @@ def make_label(health: Health | None, answer: FarmerAnswer, diseases: Sequence[s
         labels = health.healthy_labels[:1]
     elif answer == "diseased":
         labels = tuple(dict.fromkeys(diseases))
-        if not labels or set(labels) & set(health.healthy_labels) or (len(labels) > 1 and not health.multi_label):
+        if not labels or set(labels) & set(health.healthy_labels):
             raise RequestError("other_model", 409)
     return FarmerLabel(
         answer=answer,

@@ -9,7 +9,7 @@ import numpy as np
 from edge.hub.storage.labels import FarmerLabel, LabelledPhoto, inherit_label
 from edge.hub.storage.pool import Picture, StoredGuess
 from edge.vision.diagnosis import Status
-from edge.vision.selection import Candidate, order_candidates
+from edge.vision.selection import LabelCandidate, order_candidates
 
 GridList = Literal["leaves", "frames", "labelled"]
 """The unlabelled tiles and close-ups, the unlabelled frames that were cut into tiles, and all that have a label."""
@@ -61,7 +61,8 @@ def order_items(items: Sequence[GridItem], list_name: GridList) -> list[GridItem
     return [*ordered.values(), *rest]
 
 
-def _to_candidate(guess: StoredGuess) -> Candidate:
-    features = np.frombuffer(guess.features, "<f2", len(guess.features) // 2).astype(np.float32)
-    features[~np.isfinite(features)] = 0
-    return Candidate(features, cast(Status, guess.said.status), guess.confidence)
+def _to_candidate(guess: StoredGuess) -> LabelCandidate:
+    features = np.frombuffer(guess.features, "<f2", len(guess.features) // 2)
+    if not np.isfinite(features).all():  # One such picture would spoil the order of all.
+        features = np.zeros_like(features)
+    return LabelCandidate(features, cast(Status, guess.said.status), guess.confidence)

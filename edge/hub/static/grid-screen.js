@@ -147,7 +147,7 @@ export function gridScreen({ device, crop }) {
     const isUnlabelled = query.list !== "labelled";
     return [
       isUnlabelled && !isOnline && h("p.warning", translate("grid_offline")),
-      isUnlabelled && grid.preparing > 0 && h("p.warning", translate("grid_preparing", { count: grid.preparing })),
+      isUnlabelled && grid.preparing > count && h("p.warning", translate("grid_preparing", { count: grid.preparing })),
       grid.total > 0 && h("p.muted", translate(`list_${query.list}_hint`)),
       grid.total === 0 && emptyState("tag", translate(isUnlabelled ? "grid_empty" : "grid_no_labels")),
     ];

@@ -20,7 +20,7 @@ from edge.hub.storage.pool import PoolStore
 from edge.hub.storage.subjects import TIME_FORMAT, find_diagnosis_id
 
 UNSORTED_SUFFIX = ".something-else"
-"""Photos that fit none of the labels go in a folder with this suffix, beside their crop's data set."""
+"""Photos that fit no one class go in a folder with this suffix, beside their crop's data set."""
 UNLABELLED_SUFFIX = ".unlabelled"
 NO_LEAF_LABEL = "no_leaf"
 MAX_FILE_NAME_PART_BYTES = 100
@@ -114,7 +114,7 @@ def _iter_set_files(crop: str, members: list[_SetMember]) -> Iterator[DatasetFil
         if not jpeg:
             continue
         classes = list_classes(label)
-        if label.answer == "other":
+        if label.answer == "other" or (len(classes) > 1 and not multi_label):
             yield DatasetFile(PurePosixPath(crop + UNSORTED_SUFFIX, file_name), jpeg, label.time)
         elif multi_label:
             table_rows.append([file_name, *(int(column in classes) for column in columns)])

@@ -14,7 +14,7 @@ from edge.hub.storage.export import iter_history_csv
 from edge.hub.web import views
 from edge.hub.web.views import DeviceView
 from tests.device import diagnosis_message, leaf_jpeg
-from tests.edge.hub.helpers import FakeClock, alert_message, health_message
+from tests.edge.hub.helpers import FakeClock, alert_message, health_message, list_ids
 
 NOW = 1_700_000_000
 VALID_PAYLOADS = {

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from edge.cameras.drawing import draw_leaf
 from edge.vision.diagnoser import Diagnoser
-from edge.vision.selection import Candidate, order_candidates, order_for_labelling
+from edge.vision.selection import LabelCandidate, order_candidates, order_for_labelling
 
 
 def make_clusters(rng, sizes, confidences):
@@ -12,7 +12,7 @@ def make_clusters(rng, sizes, confidences):
     clusters = np.repeat(range(len(sizes)), sizes)
     features = rng.normal(size=(len(sizes), 64))[clusters] + 0.05 * rng.normal(size=(len(clusters), 64))
     rows = zip(features.astype(np.float32), clusters, strict=True)
-    return [Candidate(row, "healthy", confidences[cluster]) for row, cluster in rows], clusters
+    return [LabelCandidate(row, "healthy", confidences[cluster]) for row, cluster in rows], clusters
 
 
 def test_first_picks_stand_for_each_large_group_before_an_outlier(rng):
@@ -32,7 +32,7 @@ def test_the_unsure_group_comes_first(rng):
 
 @given(st.lists(st.tuples(st.sampled_from(["healthy", "unsure", "no_leaf", "poor_image"]), st.booleans()), max_size=30))
 def test_identical_pictures_each_come_once_with_leaves_first(pictures):
-    candidates = [Candidate(np.ones(4, np.float32), status, 0.5) for status, _ in pictures]
+    candidates = [LabelCandidate(np.ones(4, np.float32), status, 0.5) for status, _ in pictures]
     labelled = [index for index, (_, has_label) in enumerate(pictures) if has_label]
     order = order_candidates(candidates, labelled)
     assert sorted(order + labelled) == list(range(len(pictures)))

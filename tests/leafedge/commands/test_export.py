@@ -41,7 +41,8 @@ def test_inspect_reads_each_crops_set_and_something_else_stays_out(tmp_path, sto
         add_label(stores, "bed", *answer)
     for answer in (["healthy"], ["diseased", "miner", "Leaf rust"], ["diseased", "miner"], ["other"]):
         add_label(stores, "hill", *answer, **COFFEE)
-    assert "bean.something-else: 1 photo; sort them" in export("photos", tmp_path / "out")
+    add_label(stores, "bed", "diseased", "bean_rust", "angular_leaf_spot")
+    assert "bean.something-else: 2 photos; sort them" in export("photos", tmp_path / "out")
     bean, coffee = (
         json.loads(leafedge("inspect", tmp_path / "out" / crop, "--json").stdout) for crop in ("bean", "coffee")
     )

@@ -364,7 +364,7 @@ def test_no_word_is_broken_on_a_narrow_phone_with_large_text(publisher, browser,
             "status": "dl",
         }.items():
             page.goto(f"{hub.address}#/{route}")
-            page.locator(last_part).wait_for()
+            page.locator(last_part).first.wait_for()
             assert find_broken_words(page) == []
 
 

@@ -151,10 +151,10 @@ def test_labelled_upload_is_kept_once_and_without_its_marks(hub, farm):
     )
 
 
-@pytest.mark.parametrize("diseases", [[], ["bean_rust", "angular_leaf_spot"]])
-def test_label_must_be_one_that_the_model_can_give(hub, diseases):
+@pytest.mark.parametrize("diseases", [[], ["../x"], ["healthy"]])
+def test_diseased_label_must_name_a_disease(hub, diseases):
     body = {"id": hub.card()["latest"]["id"], "answer": "diseased", "diseases": diseases}
-    assert hub.post(f"{BED}/label", body).json()["error"] == "other_model"
+    assert hub.post(f"{BED}/label", body).status in (400, 409)
 
 
 def list_grid(hub, **query):
