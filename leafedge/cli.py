@@ -28,6 +28,7 @@ COMMANDS = {
     "reset": "Start a stopped device afresh.",
     "hub": "Serve the phone page.",
     "pair": "Let a phone open the page, or list and revoke phones.",
+    "status": "Show how each device and each model is doing.",
     "export": "Save the hub's labelled photos or its history.",
     "provision": "Set a board up as a service.",
     "doctor": "Say what is wrong with a device, and how to mend it.",
@@ -36,7 +37,7 @@ COMMANDS = {
 """Each subcommand's line in `--help`, kept here so that listing the commands imports none of them."""
 MULTITHREADED_BLAS_COMMANDS = {"inspect", "train", "convert", "evaluate", "explain"}
 """The other commands do so little linear algebra that starting OpenBLAS's threads would cost more than it saves."""
-COMMANDS_WITHOUT_OPENCV = {"recipes", "reset", "pair", "export", "provision", "ship"}
+COMMANDS_WITHOUT_OPENCV = {"recipes", "reset", "pair", "status", "export", "provision", "ship"}
 """These start even if OpenCV is broken. The others say so at once, and not at their first picture."""
 _WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -7,9 +7,10 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from edge.cameras.camera import MAX_PHOTO_SIDE, Frame
+from edge.config.device import DeviceConfig
 from edge.errors import PhotoError
 from edge.mqtt.health import DeviceFault
-from edge.mqtt.messages import CollectedReply
+from edge.mqtt.messages import CollectedReply, CollectReply, ErrorReply, make_error
 from edge.system.board import DISK_RESERVE_BYTES, free_bytes
 from edge.system.files import atomic_write
 from edge.vision.diagnosis import Diagnosis
@@ -30,6 +31,27 @@ class PictureCollection:
         self._state_dir = state_dir
         self.folder = state_dir / "collected"
         self._used_bytes: int | None = None
+        self._request_marker = state_dir / "collect-requested"
+        self._is_requested = os.access(self._request_marker, os.F_OK)
+
+    def is_on(self, config: DeviceConfig) -> bool:
+        """Return whether pictures are being collected, because the config or a `collect` command says so."""
+        return config.collect or self._is_requested
+
+    def switch(self, config: DeviceConfig, *, on: bool) -> CollectReply | ErrorReply:
+        """Carry out a `collect` command. It never overrides the config."""
+        try:
+            if on:
+                with atomic_write(self._request_marker) as draft:
+                    draft.touch()
+            else:
+                self._request_marker.unlink(missing_ok=True)
+        except OSError as error:
+            return make_error("disk_unwritable", f"the choice could not be saved: {error.strerror}")
+        self._is_requested = on
+        if config.collect and not on:
+            return make_error("collect_is_set", "the settings say `collect: true`; change that to stop collecting")
+        return CollectReply(ok=True)
 
     def add(
         self,

@@ -4,7 +4,18 @@ from collections import deque
 from collections.abc import Iterable
 
 from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import COMMANDS, Capture, Command, ErrorCode, Ignore, Restore, SetTime, Withdraw, make_error
+from edge.mqtt.messages import (
+    COMMANDS,
+    Capture,
+    Collect,
+    Command,
+    ErrorCode,
+    Ignore,
+    Restore,
+    SetTime,
+    Withdraw,
+    make_error,
+)
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 from edge.system.board import Clock
@@ -54,7 +65,7 @@ class CommandFilter:
         command = _decode_command(payload, COMMANDS[name], request)
         if self._has_expired(command):
             raise CommandRefusedError(request, "expired", "the command had expired")
-        if isinstance(command, Capture | Ignore | Withdraw | Restore | SetTime):
+        if isinstance(command, Capture | Ignore | Withdraw | Restore | SetTime | Collect):
             self._count_write(request)
         return command
 

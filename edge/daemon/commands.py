@@ -9,16 +9,19 @@ import msgspec
 from edge.daemon.collection import PictureCollection
 from edge.daemon.command_filter import CommandFilter, CommandRefusedError
 from edge.daemon.deployment import NO_MODEL, Deployment
+from edge.daemon.guesses import guess_labels
 from edge.daemon.previews import diagnose_plant
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.mqtt.messages import (
     MAX_RESEND,
     Aim,
+    Collect,
     Collected,
     Command,
     CommandReply,
     Diagnose,
     ErrorReply,
+    Guess,
     Ignore,
     IgnoreReply,
     Photo,
@@ -127,7 +130,7 @@ class CommandHandler:
         try:
             reply = self._run(command)
         except Exception as error:
-            if not isinstance(command, Diagnose | Collected):
+            if not isinstance(command, Diagnose | Guess | Collected):
                 raise
             reply = make_error("picture_failed", describe_failure(error))  # No one picture may end the daemon.
             self._refusal_log.warning("%s", reply.error)
@@ -140,6 +143,11 @@ class CommandHandler:
             case Diagnose():
                 diagnoser = self._deployment.diagnoser
                 return diagnose_plant(diagnoser, command.photos) if diagnoser else NO_MODEL
+            case Guess():
+                diagnoser = self._deployment.diagnoser
+                return guess_labels(diagnoser, command.photos) if diagnoser else NO_MODEL
+            case Collect():
+                return self._collection.switch(self._deployment.config, on=command.on)
             case Resend():
                 return self._read_messages(command)
             case Photo():

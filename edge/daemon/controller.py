@@ -56,7 +56,7 @@ class DeviceController:
         collection = PictureCollection(deployment.config.state_dir)
         schedule = CaptureSchedule()
         recorder = DiagnosisRecorder(deployment, outbox, collection, clock, live_camera=camera.live)
-        self._reporter = HealthReporter(deployment, outbox, camera, schedule, clock)
+        self._reporter = HealthReporter(deployment, outbox, camera, schedule, collection, clock)
         commands = CommandHandler(
             deployment,
             outbox,

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from edge import __version__
 from edge.cameras.camera import Camera, CameraHealth
+from edge.daemon.collection import PictureCollection
 from edge.daemon.crop_report import report_diseases, report_view, report_withdrawals
 from edge.daemon.deployment import Deployment
 from edge.daemon.schedule import CaptureSchedule
@@ -33,12 +34,19 @@ class HealthReporter:
     """Builds the payloads of the retained topics, and logs each fault when it first appears."""
 
     def __init__(
-        self, deployment: Deployment, outbox: Outbox, camera: Camera, schedule: CaptureSchedule, clock: Clock
+        self,
+        deployment: Deployment,
+        outbox: Outbox,
+        camera: Camera,
+        schedule: CaptureSchedule,
+        collection: PictureCollection,
+        clock: Clock,
     ) -> None:
         self._deployment = deployment
         self._outbox = outbox
         self._camera = camera
         self._schedule = schedule
+        self._collection = collection
         self._clock = clock
         self._started_at = clock.monotonic()
         self._is_asleep = False
@@ -137,7 +145,7 @@ class HealthReporter:
             blind=crop.blind,
             camera=camera,
             ignored=state.ignored,
-            collect=config.collect,
+            collect=self._collection.is_on(config),
             delegate=deployment.kernels,
             model=card.name if card else None,
             strictness=deployment.diagnoser.model.strictness if deployment.diagnoser else None,
@@ -187,7 +195,12 @@ class HealthReporter:
             return ()
         has_model = self._deployment.diagnoser is not None
         can_take = has_model and not self._outbox.full and not self._camera.exhausted
-        possible = {"diagnose": has_model, "capture": can_take, "aim": can_take and self._camera.live}
+        possible = {
+            "diagnose": has_model,
+            "guess": has_model,
+            "capture": can_take,
+            "aim": can_take and self._camera.live,
+        }
         possible["settime"] = not self._clock.synchronized
         return tuple(name for name in COMMANDS if possible.get(name, True))
 

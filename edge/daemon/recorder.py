@@ -89,7 +89,10 @@ class DiagnosisRecorder:
         if self._clock.monotonic() - self._jumped_at < JUMP_FAULT_SECONDS:
             text = f"the clock jumped by {self._jump_seconds:+,.0f} s, so the times of earlier pictures may be wrong"
             jump = DeviceFault("clock_jumped", text)
-        return {"clock": jump, "collect": self._collection.fault if self._deployment.config.collect else None}
+        return {
+            "clock": jump,
+            "collect": self._collection.fault if self._collection.is_on(self._deployment.config) else None,
+        }
 
     def diagnose(self, diagnoser: Diagnoser, frame: Frame) -> Diagnosis:
         """Diagnose a frame without its ignored spots. Nothing is stored."""
@@ -145,7 +148,7 @@ class DiagnosisRecorder:
         stored = self._outbox.write(build).state
         identifier = stored.id(stored.diagnoses)
         config, card = self._deployment.config, self._deployment.card
-        if config.collect and card:
+        if self._collection.is_on(config) and card:
             self._collection.add(
                 frame,
                 diagnosis,

@@ -39,6 +39,7 @@ REASON_BY_ERROR_CODE = {
     "no_live_view": "no_live_view",
     "bad_photo": "picture_failed",
     "picture_failed": "picture_failed",
+    "collect_is_set": "collect_fixed",
     "photo_gone": "no_photo",
     "too_many_withdrawals": "too_many_withdrawals",
 }

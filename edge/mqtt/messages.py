@@ -15,6 +15,7 @@ from edge.system.board import EARLIEST_TRUE_TIME, ClockState
 from edge.vision.diagnosis import SCHEMA, Status, Tiles
 
 MAX_LEAVES = 6
+MAX_FEATURES = 8192
 MAX_SPOTS = 8
 MAX_RESEND = 200
 MAX_WITHDRAWN_IDS = 32
@@ -41,6 +42,8 @@ ErrorCode = Literal[
     "picture_failed",
     "photo_gone",
     "clock_is_set",
+    "collect_is_set",
+    "disk_unwritable",
     "too_many_withdrawals",
     "reply_too_large",
 ]
@@ -153,6 +156,19 @@ class LeafVerdict(msgspec.Struct, frozen=True, kw_only=True):
     """A small JPEG, with the heat map if it is diseased."""
 
 
+class PictureGuess(msgspec.Struct, frozen=True, kw_only=True):
+    """What the model makes of one picture that is to be labelled."""
+
+    status: Status
+    likeliest: Status
+    """The status that it would have if no check declined it."""
+    labels: _Labels = ()
+    """The diseases that it would have then."""
+    confidence: Fraction
+    features: Annotated[bytes, Meta(max_length=2 * MAX_FEATURES)]
+    """The network's pooled features, as little-endian float16 values."""
+
+
 class CommandReply(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The base of every reply. `ok` is false in an `ErrorReply`, and true in all the others."""
 
@@ -236,6 +252,15 @@ class CollectedReply(CommandReply, frozen=True, kw_only=True):
     photo: bytes | None = None
     name: str | None = None
     remaining: int = 0
+
+
+class CollectReply(CommandReply, frozen=True, kw_only=True):
+    """Says only that the choice was stored."""
+
+
+class GuessReply(CommandReply, frozen=True, kw_only=True):
+    model: str
+    guesses: tuple[PictureGuess, ...]
 
 
 def make_error(code: ErrorCode, error: str) -> ErrorReply:
@@ -346,6 +371,22 @@ class Collected(Command[CollectedReply], frozen=True, kw_only=True):
     after: Annotated[str, Meta(max_length=200)] = ""
 
 
+class Collect(Command[CollectReply], frozen=True, kw_only=True):
+    """Start or stop collecting pictures. The choice outlasts a restart."""
+
+    reply_type = CollectReply
+
+    on: bool
+
+
+class Guess(Command[GuessReply], frozen=True, kw_only=True):
+    """Give the model's guess at each photo, and its features, for choosing what to label. Nothing is stored."""
+
+    reply_type = GuessReply
+
+    photos: Annotated[tuple[bytes, ...], Meta(min_length=1, max_length=MAX_LEAVES)]
+
+
 class Ping(Command[PingReply], frozen=True, kw_only=True):
     """Publish `health` now. Unlike a retained message, an answer proves that the device is running."""
 
@@ -366,6 +407,20 @@ class SetTime(Command[SetTimeReply], frozen=True, kw_only=True):
 
 COMMANDS: dict[str, type[Command]] = {
     kind.__name__.lower(): kind
-    for kind in (Capture, Diagnose, Aim, Resend, Photo, Ignore, Withdraw, Restore, Collected, Ping, SetTime)
+    for kind in (
+        Capture,
+        Diagnose,
+        Aim,
+        Resend,
+        Photo,
+        Ignore,
+        Withdraw,
+        Restore,
+        Collected,
+        Collect,
+        Guess,
+        Ping,
+        SetTime,
+    )
 }
 """Each command by the last level of its topic."""

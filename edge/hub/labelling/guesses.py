@@ -10,7 +10,7 @@ from edge.hub.errors import RequestError
 from edge.hub.fleet import SendCommand, TrackedDevice
 from edge.hub.storage.labels import FarmerAnswer, ModelAnswer
 from edge.hub.storage.pool import StoredGuess
-from edge.mqtt.messages import Diagnose
+from edge.mqtt.messages import Diagnose, Guess, LeafVerdict, PictureGuess
 from edge.vision.photo import Pixels, encode_jpeg, read_photo
 from edge.vision.resize import resize, shrink
 
@@ -21,7 +21,10 @@ _ANSWER_BY_STATUS: dict[str, FarmerAnswer] = {"healthy": "healthy", "diseased": 
 
 def name_source(device: TrackedDevice) -> str | None:
     """Name where a device's guesses come from, or return None if it has no model. Devices may share a source."""
-    return device.health.model if device.health else None
+    health = device.health
+    if not (health and health.model):
+        return None
+    return f"{health.model} by colour" if health.commands is None else health.model
 
 
 async def request_guesses(
@@ -33,18 +36,35 @@ async def request_guesses(
     guesses = dict.fromkeys(photos, StoredGuess(said=ModelAnswer(model, "poor_image")))
     if not readable:
         return guesses
-    reply = await send_command(device, Diagnose(photos=tuple(jpeg for _, jpeg in readable.values())))
-    if len(reply.leaves) != len(readable):
-        raise RequestError("device", 502)
-    for (key, (pixels, _)), leaf in zip(readable.items(), reply.leaves, strict=True):
-        guesses[key] = StoredGuess(
-            said=ModelAnswer(model, leaf.status, leaf.labels),
-            answer=_ANSWER_BY_STATUS.get(leaf.status),
-            diseases=leaf.labels,
-            confidence=leaf.confidence,
-            features=np.asarray(resize(pixels, _COLOUR_GRID), "<f2").tobytes(),
-        )
-    return guesses
+    jpegs = tuple(jpeg for _, jpeg in readable.values())
+    if device.health and device.health.commands is None:
+        leaves = (await send_command(device, Diagnose(photos=jpegs))).leaves
+        replies = tuple(map(_guess_by_colour, leaves, (pixels for pixels, _ in readable.values())))
+    else:
+        reply = await send_command(device, Guess(photos=jpegs))
+        replies = reply.guesses if reply.model == model else ()
+    if len(replies) != len(readable):
+        raise RequestError("device", 502, "it has another model now, or its reply is incomplete")
+    return guesses | {key: _to_stored(model, guess) for key, guess in zip(readable, replies, strict=True)}
+
+
+def _guess_by_colour(leaf: LeafVerdict, pixels: Pixels) -> PictureGuess:
+    """Release 0.2.0 gives only its verdict, so a tiny copy of the picture stands in for its features."""
+    features = np.asarray(resize(pixels, _COLOUR_GRID), "<f2").tobytes()
+    return PictureGuess(
+        status=leaf.status, likeliest=leaf.status, labels=leaf.labels, confidence=leaf.confidence, features=features
+    )
+
+
+def _to_stored(model: str | None, guess: PictureGuess) -> StoredGuess:
+    answer = _ANSWER_BY_STATUS.get(guess.likeliest if guess.status == "unsure" else guess.status)
+    return StoredGuess(
+        said=ModelAnswer(model, guess.status, guess.labels),
+        answer=answer,
+        diseases=guess.labels if answer == "diseased" else (),
+        confidence=guess.confidence,
+        features=guess.features,
+    )
 
 
 def _shrink_photos(photos: Mapping[str, bytes]) -> dict[str, tuple[Pixels, bytes]]:

@@ -58,7 +58,7 @@ class PoolSync:
 
         Return about how many pictures are being worked on. Those of a device that is absent or failing do not count.
         """
-        self._progress[device.name].unguessed = sorted(unguessed, key=rank_key) if name_source(device) else []
+        self._progress[device.name].unguessed = sorted(unguessed, key=rank_key) if "diagnose" in device.commands else []
         waiting = len(self._progress[device.name].unguessed) if self._is_ready(device) else 0
         for other in self._fleet.devices.values():
             if other is device or (other.crop == device.crop and not _saves_data(other)):
@@ -95,14 +95,15 @@ class PoolSync:
         progress = self._progress[device.name]
         try:
             has_more = self._must_fetch(device) and await self._fetch_next(device, progress)
-            if progress.unguessed:
+            can_guess = bool(progress.unguessed) and "diagnose" in device.commands
+            if can_guess:
                 await self._guess_next(device, progress)
         except (RequestError, StorageError) as error:
             log.info("%s: its pictures cannot be prepared for labelling now: %.200r", device.name, str(error))
             progress.backoff.fail()
             return False
         progress.backoff.reset()
-        return has_more or bool(progress.unguessed)
+        return has_more or can_guess
 
     async def _fetch_next(self, device: TrackedDevice, progress: _Progress) -> bool:
         """Fetch one collected picture, and return whether the cursor has moved."""

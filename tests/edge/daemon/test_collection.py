@@ -28,3 +28,16 @@ def test_collecting_keeps_clean_frames_and_tiles_up_to_its_budget(start, monkeyp
         show_camera(monkeypatch, frame)
         device.ask("capture")
         assert device.health["faults"] == {}
+
+
+def test_collect_command_outlasts_a_restart_and_never_overrides_the_config(start, monkeypatch, rng, tmp_path):
+    show_camera(monkeypatch, draw_leaf(rng, size=(320, 240)).pixels)
+    with start() as device:
+        assert device.ask("collect", on=True).ok and device.health["collect"]
+        assert not device.ask("collected").name
+    with start() as device:
+        assert device.ask("collect", on=False).ok and not device.health["collect"]
+        device.ask("capture")
+        assert len(list(find_photos(tmp_path / "state/collected"))) == 1
+    with start(collect=True) as device:
+        assert device.ask("collect", on=False).code == "collect_is_set" and device.health["collect"]

@@ -5,7 +5,7 @@ from aiohttp import web
 from edge.hub.pictures import validate_reply_jpeg
 from edge.hub.web.access import limit_rate
 from edge.hub.web.http import get_device, get_hub, json_response, make_device_view, read_json_body
-from edge.mqtt.messages import Aim, Capture, Ignore
+from edge.mqtt.messages import Aim, Capture, Collect, Ignore
 
 routes = web.RouteTableDef()
 
@@ -33,5 +33,12 @@ async def aim(request: web.Request) -> web.Response:
 @routes.post("/api/devices/{device}/spots")
 async def set_ignored_spots(request: web.Request) -> web.Response:
     command = await read_json_body(request, Ignore)
+    await get_hub(request).send_command(get_device(request), command)
+    return json_response({})
+
+
+@routes.post("/api/devices/{device}/collect")
+async def switch_collecting(request: web.Request) -> web.Response:
+    command = await read_json_body(request, Collect)
     await get_hub(request).send_command(get_device(request), command)
     return json_response({})

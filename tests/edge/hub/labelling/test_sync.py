@@ -29,7 +29,7 @@ def test_tiles_are_fetched_once_guessed_at_and_follow_their_frame(tmp_path, brok
         assert read_grid()["counts"] == {"leaves": 2, "frames": 1, "labelled": 0}
         leaf = {"status": "diseased", "labels": ["bean_rust"], "confidence": 0.9}
         answer(publisher, "diagnose", 1, verdict=leaf, leaves=[leaf] * 3)
-        wait_until(lambda: hub.call_in_loop(lambda hub: hub.stores.pool.read_guesses("model")))
+        wait_until(lambda: hub.call_in_loop(lambda hub: hub.stores.pool.read_guesses("model by colour")))
         assert [item["guess"]["names"] for item in read_grid()["pictures"]] == [["bean rust"]] * 2
 
         answers = [{"held": "bed/a-1", "answer": "healthy"}, {"held": "bed/a-1/tile02", "answer": "no_leaf"}]

@@ -1,5 +1,7 @@
 """The page in Chromium at phone size, against real Mosquitto and a real daemon."""
 
+import base64
+import json
 import time
 from contextlib import ExitStack
 
@@ -169,6 +171,22 @@ def test_upload_and_the_tools_of_a_fixed_camera(tmp_path, broker, hub, page):
         first, second = hub.card(lambda card: len(card["spots"]) == 2)["spots"]
     assert (first["x"], first["radius"], second["radius"]) == (pytest.approx(0.25, abs=0.01), 0.08, 0.2)
     assert sorted(stored_labels(hub)) == [("diseased", "Halo blight"), ("diseased", "angular_leaf_spot")]
+
+
+def test_unsuited_model_offers_collecting_and_aiming_says_how_much_closer(publisher, hub, page):
+    device = {"commands": ["aim", "collect"], "fault_codes": {"view": "unsuited"}}
+    publish_device(publisher, state="unknown", **device)
+    tap(page, "Start collecting")
+    assert publisher.wait_for("bed/command/collect")[0].json()["on"] is True
+    publish_device(publisher, state="unknown", collect=True, **device)
+    expect(page.locator(".offer").get_by_role("link")).to_have_text("Label pictures")
+    page.goto(f"{hub.address}#/device/bed/aim")
+    request = publisher.wait_for("bed/command/aim")[0].json()["request"]
+    image = base64.b64encode(leaf_jpeg(size=(64, 48))).decode()
+    verdict = {"status": "poor_image", "reason": "too_far", "confidence": 0.5, "image": image}
+    reply = {"ok": True, "verdict": verdict, "leaf_size": 0.05, "closer": 2.2}
+    publisher.publish(f"leafedge/bed/reply/{request}", json.dumps(reply))
+    expect(page.locator(".detail")).to_contain_text("Move about 2.5 times closer")
 
 
 def test_history_pages_and_several_diseases_as_one_label(publisher, hub, page):
