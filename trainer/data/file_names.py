@@ -15,7 +15,7 @@ _PLANTVILLAGE_SUFFIX = re.compile(
     r"(_((90|180|270)deg|flip(LR|TB)|new\d+degFlip(LR|TB)|newPixel\d+|new[RGB]{3}|final_masked))+$"
 )
 _DATE = re.compile(r"(?<![0-9A-Za-z])(20\d\d)[-_]?(0[1-9]|1[0-2])[-_]?(0[1-9]|[12]\d|3[01])(\d{6})?(?![0-9a-z])")
-_COLLECTED_FRAME = re.compile(r"(.*?)(20\d{6})-\d{6}-([0-9a-f]{8})-\d+")
+_COLLECTED_FRAME = re.compile(r"(.*?)(20\d{6})-\d{6}-([0-9a-f]{8,32})-\d+")
 """A device names a frame by its time and its id, and the hub's export puts the device's name before that."""
 
 
