@@ -2,6 +2,7 @@
 
 import math
 from contextlib import closing, contextmanager
+from functools import cache
 
 import cv2
 import numpy as np
@@ -15,6 +16,10 @@ from edge.outbox.outbox import Outbox
 from edge.system.offset_clock import OffsetClock
 from tests.device import ManualClock
 
+LIGHT_STEPS = 160
+NOISE_STEPS = 24
+NOISE_OFFSETS = 100_000
+
 
 def simulate_light(scene, seconds, rng):
     """Return the scene as a camera sees it `seconds` after midnight.
@@ -25,13 +30,20 @@ def simulate_light(scene, seconds, rng):
     exposure = (0.01 + min(4 * sun, 1) ** 0.7) * 2 ** rng.uniform(-0.5, 0.3)
     warmth = 1 + 0.2 * (1 - sun) ** 3 - rng.uniform(0, 0.1)
     height, width = scene.shape[:2]
-    shadow = cv2.resize(rng.uniform(1 - 0.3 * sun, 1, (3, 4)).astype(np.float32), (width, height))
+    shadow = rng.uniform(1 - 0.3 * sun, 1, (3, 4, 1)) * exposure * np.array([warmth, 1, 1 / warmth])
+    light = cv2.resize((shadow * LIGHT_STEPS).round().astype(np.uint8), (width, height))
     swayed = np.roll(scene, rng.integers(-1, 2, 2) * width // 200, (0, 1))
-    light = cv2.merge([shadow * (exposure * tint) for tint in (warmth, 1, 1 / warmth)])
-    noise = np.empty_like(light)
-    cv2.setRNGSeed(int(rng.integers(2**31)))
-    cv2.randn(noise, (0,) * 3, (2 + 2 * (1 - sun),) * 3)
-    return cv2.convertScaleAbs(cv2.max(swayed * light + noise, 0))
+    start = rng.integers(NOISE_OFFSETS)
+    noise = draw_noise(scene.size + NOISE_OFFSETS)[start : start + scene.size].reshape(scene.shape)
+    lit = cv2.multiply(swayed, light, scale=1 / LIGHT_STEPS)
+    deviation = 2 + 2 * (1 - sun)
+    return cv2.addWeighted(lit, 1, noise, deviation / NOISE_STEPS, -128 * deviation / NOISE_STEPS)
+
+
+@cache
+def draw_noise(count):
+    """Draw Gaussian noise about 128 once, since drawing it for each frame takes longer than diagnosing the frame."""
+    return np.random.default_rng(0).normal(128, NOISE_STEPS, count).round().clip(0, 255).astype(np.uint8)
 
 
 @contextmanager
