@@ -97,6 +97,8 @@ class Checks(msgspec.Struct, frozen=True, kw_only=True):
     tile_offset: float = msgspec.field(default=0.0, name="tile_handicap")
     tile_offset_slope: float = msgspec.field(default=0.0, name="tile_tail")
     max_tile_offset: float = msgspec.field(default=100.0, name="tile_ceiling")
+    label_offsets: dict[str, float] = {}
+    """How much higher the threshold is for each disease that healthy leaves are taken for."""
     tile_overlap: int = 1
     """Formats 1 and 2 were fitted on overlapping tiles, which were this many times as numerous."""
     max_healthy_margin: float = 0.0

@@ -71,6 +71,8 @@ class Place:
     """The inference of the first view, which covers `box`."""
     logits: NDArray[np.float32]
     """The mean over the views."""
+    suspect: str
+    """The most likely disease."""
     margin: float
     shows_crop: bool
     excess_doubt: float
@@ -171,8 +173,10 @@ def _examine(model: Model, frame: Pixels, centre: tuple[float, float], shape: tu
     logits = np.mean([view.outputs[LOGITS] for view in views], axis=0)
     is_poor = find_quality_fault(views[0].quality, views[0].pixel_count, model.card.checks) is not None
     shows_crop = not is_poor and statistics.median(map(model.measure_tile_distance, views)) <= 1
+    verdict = judge(logits, task)
     excess_doubt = 0.0
     if model.ood_detector and len(views) > 1:
         features = np.mean([view.outputs[POOLED] for view in views], axis=0)
-        excess_doubt = model.measure_excess_doubt(features, judge(logits, task))
-    return Place(boxes[0], views[0], logits, float(measure_margins(logits, task)), shows_crop, excess_doubt)
+        excess_doubt = model.measure_excess_doubt(features, verdict)
+    margin = float(measure_margins(logits, task))
+    return Place(boxes[0], views[0], logits, task.labels[verdict.suspect], margin, shows_crop, excess_doubt)

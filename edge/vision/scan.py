@@ -152,7 +152,12 @@ def _select_diseased(leaves: Sequence[Place], survey: Survey, threshold: float, 
     has_healthy_leaves = survey.healthy_tiles >= _MIN_HEALTHY_SHARE * survey.leaf_tiles
     if not suspects or (not has_healthy_leaves and measure_usual_doubt(suspects) > checks.max_outbreak_doubt):
         return []
-    return [leaf for leaf in suspects if leaf.excess_doubt <= checks.max_place_doubt]
+    return [
+        leaf
+        for leaf in suspects
+        if leaf.margin > threshold + checks.label_offsets.get(leaf.suspect, 0)
+        and leaf.excess_doubt <= checks.max_place_doubt
+    ]
 
 
 def measure_usual_doubt(places: Sequence[Place]) -> float:
