@@ -29,13 +29,12 @@ def estimate_leaf_size(model: Model, frame: Pixels, whole: Inference) -> float:
     tiles of each size are tried instead.
     """
     if model.can_count_leaves:
-        leaves_across = model.count_leaves_across(whole)
-        if leaves_across <= model.card.checks.canopy_leaves_across:
+        if not model.is_canopy(whole):
             return 1.0
         left, top, right, bottom = whole.placement.box
         width, height = model.card.input_size
         short_side = min((right - left) * width, (bottom - top) * height)
-        return min(min(width, height) / leaves_across / short_side, 1.0)
+        return min(min(width, height) / model.count_leaves_across(whole) / short_side, 1.0)
     leaf_size = _try_leaf_sizes(model, frame)
     return 1.0 if leaf_size * CANOPY_LEAVES_ACROSS > 1 else leaf_size
 

@@ -112,6 +112,9 @@ class Model:
         """Estimate how many close-ups would fit across the network's input. It is 1 if the model cannot tell."""
         return self._leaf_counter.count_leaves_across(inference.outputs[POOLED]) if self._leaf_counter else 1.0
 
+    def is_canopy(self, whole: Inference) -> bool:
+        return self.count_leaves_across(whole) > self.card.checks.canopy_leaves_across
+
     def measure_excess_doubt(self, features: Features, verdict: Verdict) -> float:
         """Return how far the doubt about a disease is above the limit for a close-up."""
         if self.ood_detector is None:

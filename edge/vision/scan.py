@@ -29,6 +29,7 @@ _MAX_LEAVES_ACROSS_TILE = 1.6
 _TRIAL_FRAME_TILES = 6
 """The tiles along a frame's shorter side that an older model file needs pixels for, to estimate the leaf size."""
 _MIN_HEALTHY_SHARE = 0.25
+"""A frame shows healthy leaves if this share of its leaf tiles are clearly healthy."""
 _SPARE_PIXELS = 1.3
 """The advice to go closer aims this far past the least size, since far leaves are often taken for nearer ones."""
 _NOT_LEAF_WEIGHT = 0.15
@@ -77,31 +78,31 @@ def assess_frame(model: Model, load: FrameLoader, scan: Scan) -> Assessment:
     whole = model.assess(inference)
     whole = whole._replace(extent=_place_in_region(whole.extent, region))
 
+    is_canopy = model.is_canopy(inference) and whole.declined not in ("poor_image", "no_leaf")
+    if scan.automatic and not is_canopy:
+        return whole
     if scan.leaf_size:
         leaf_size = scan.leaf_size
-    elif needs_trials or (model.can_count_leaves and whole.declined not in ("poor_image", "no_leaf")):
+    elif is_canopy or needs_trials:
         leaf_size = min(estimate_leaf_size(model, frame, inference) * TILE_MARGIN, 1.0)
     else:
         leaf_size = 1.0
-    if scan.automatic and leaf_size == 1:
-        return whole
     if is_close_up(frame, leaf_size):
         is_leaf = whole.declined is None or (whole.declined == "unsure" and whole.reason is None)
         is_affected = whole.declined is None and whole.verdict.status == "diseased"
         return whole._replace(tiles=Tiles(1, int(is_leaf), int(is_affected), 1.0))
 
-    canopy = survey_canopy(model, load, scan, leaf_size)
+    canopy = _survey_canopy(model, load, scan, leaf_size)
     if canopy.survey is None:
         closer = _SPARE_PIXELS * min(model.card.input_size) / (canopy.leaf_size * min(canopy.frame.shape[:2]))
-        reason = whole.reason if whole.declined == "poor_image" else "too_far"
-        tiles = Tiles(0, 0, 0, round(canopy.leaf_size, 3))
-        return whole._replace(
-            declined="poor_image", reason=reason, tiles=tiles, closer=round(closer, 1) if reason == "too_far" else None
-        )
+        whole = whole._replace(tiles=Tiles(0, 0, 0, round(canopy.leaf_size, 3)))
+        if whole.declined == "poor_image":
+            return whole
+        return whole._replace(declined="poor_image", reason="too_far", closer=round(closer, 1))
     return _assess_canopy(model, canopy, canopy.survey, whole)
 
 
-def survey_canopy(model: Model, load: FrameLoader, scan: Scan, leaf_size: float) -> Canopy:
+def _survey_canopy(model: Model, load: FrameLoader, scan: Scan, leaf_size: float) -> Canopy:
     """Pass over the frame with tiles of `leaf_size`. If that was an estimate, the tiles themselves correct it."""
     input_side = min(model.card.input_size)
     is_corrected = model.can_count_leaves and not scan.leaf_size
@@ -135,7 +136,8 @@ def _assess_canopy(model: Model, canopy: Canopy, survey: Survey, whole: Assessme
 
     judged = diseased or leaves
     offsets = np.zeros(len(task.labels), np.float32)
-    offsets[task.diseases] = threshold * task.temperature
+    for index in task.diseases:
+        offsets[index] = (threshold + checks.label_offsets.get(task.labels[index], 0)) * task.temperature
     verdicts = [judge(place.logits - offsets, task) for place in judged]
     builder = model.heatmap_builder
     raw_heatmap = partial(_stitch_heatmap, builder, canopy.frame, judged, verdicts) if builder else None

@@ -1,8 +1,10 @@
 import json
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 from hypothesis import given
@@ -11,8 +13,10 @@ from hypothesis import strategies as st
 from edge.config.models import BUNDLED_MODELS_DIR, bundled_names
 from edge.errors import ModelError
 from edge.vision.model_file import ModelFile, load_model
-from leafedge import Diagnoser
+from edge.vision.photo import read_photo
+from leafedge import Diagnoser, Scan
 
+RELEASED = Path(__file__).parents[2] / "released"
 FILE = load_model("simulated")
 CONTENT = FILE.to_bytes()
 
@@ -67,3 +71,26 @@ def test_a_card_with_other_labels_is_refused():
 def test_an_unknown_name_lists_the_bundled_models():
     with pytest.raises(ModelError, match="beans"):
         load_model("bens")
+
+
+def test_model_file_2_keeps_its_answers():
+    diagnoser = Diagnoser(RELEASED / "6e94122/model.tflite")
+    assert diagnoser.card.format == 2
+    expected = [json.loads(line) for line in (RELEASED / "6e94122/diagnoses.jsonl").read_text().splitlines()]
+    diagnoses = [diagnoser.diagnose(RELEASED / "0.1.0" / each["source"]) for each in expected]
+    for diagnosis, each in zip(diagnoses, expected, strict=True):
+        assert diagnosis.scores == pytest.approx(each["scores"], abs=0.05)
+    # Another CPU or OpenCV rounds a little differently, which can tip an answer that is close to its limit.
+    assert sum(diagnosis.status != each["status"] for diagnosis, each in zip(diagnoses, expected, strict=True)) <= 1
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "6e94122"])
+def test_an_older_model_file_scans_only_when_asked(release):
+    diagnoser = Diagnoser(RELEASED / release / "model.tflite")
+    leaves = [read_photo(path) for path in sorted((RELEASED / "0.1.0/run/photos/val").iterdir())]
+    frame = np.vstack([np.hstack(leaves[start : start + 4]) for start in (0, 4, 8)])
+    assert diagnoser.diagnose(frame).tiles is None
+    assert diagnoser.diagnose(frame, scan=True).tiles.total >= 1
+    tiles = diagnoser.diagnose(frame, scan=Scan(1 / 3)).tiles
+    assert tiles.total == 12
+    assert tiles.leaf >= 9
