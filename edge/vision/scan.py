@@ -29,10 +29,11 @@ _MAX_LEAVES_ACROSS_TILE = 1.6
 _TRIAL_FRAME_TILES = 6
 """The tiles along a frame's shorter side that an older model file needs pixels for, to estimate the leaf size."""
 _MIN_HEALTHY_SHARE = 0.25
-"""A frame shows healthy leaves if this share of its leaf tiles are clearly healthy."""
+_SURELY_HEALTHY_MARGIN = -2.0
+"""A frame shows healthy leaves if this share of its leaf tiles are healthy, or if a place has a margin below this."""
 _SPARE_PIXELS = 1.3
 """The advice to go closer aims this far past the least size, since far leaves are often taken for nearer ones."""
-_NOT_LEAF_WEIGHT = 0.15
+_NOT_LEAF_WEIGHT = 0.05
 """What is left of a heat map where no foliage is near."""
 
 FrameLoader = Callable[[int], Pixels]
@@ -151,7 +152,8 @@ def _select_diseased(leaves: Sequence[Place], survey: Survey, threshold: float, 
     often another plant or too far away than an outbreak, so there the usual suspect must be beyond doubt.
     """
     suspects = [leaf for leaf in leaves if leaf.margin > threshold]
-    has_healthy_leaves = survey.healthy_tiles >= _MIN_HEALTHY_SHARE * survey.leaf_tiles
+    has_healthy_tiles = survey.healthy_tiles >= _MIN_HEALTHY_SHARE * survey.leaf_tiles
+    has_healthy_leaves = has_healthy_tiles or any(leaf.margin < _SURELY_HEALTHY_MARGIN for leaf in leaves)
     if not suspects or (not has_healthy_leaves and measure_usual_doubt(suspects) > checks.max_outbreak_doubt):
         return []
     return [
