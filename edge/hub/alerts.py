@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from edge.hub.epochs import find_epoch
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert
 from edge.mqtt.topics import split_id
@@ -62,6 +63,17 @@ def find_current_alerts(
     return current
 
 
+def find_ended(alerts: Sequence[MarkedAlert]) -> set[str]:
+    """Return the diseases whose newest alert says that they have cleared or ended. The list has the newest first."""
+    ended: set[str] = set()
+    for alert, _, _ in reversed(alerts):
+        if alert.event_type in _ENDING_EVENTS:
+            ended.update(alert.labels)
+        elif alert.event_type in DISEASE_EVENTS:
+            ended.difference_update(alert.labels)
+    return ended
+
+
 def name_event(alert: Alert) -> str:
     """Return the name under which the language files word an alert. For two events, that depends on the reason."""
     return f"{alert.event_type}_{alert.reason}" if alert.event_type in ("ended", "check") else alert.event_type
@@ -85,9 +97,8 @@ def _agrees(health: Health, alert: Alert, label: str) -> bool:
 
 def _predates(health: Health, alert: Alert) -> bool:
     """Return whether the health was written before the alert, and so cannot contradict it."""
-    newest_id = health.newest.alert or health.newest.diagnosis
-    if not newest_id:
-        return True
-    epoch, newest_sequence = split_id(newest_id)
-    alert_epoch, alert_sequence = split_id(alert.id)
-    return epoch == alert_epoch and (not health.newest.alert or newest_sequence < alert_sequence)
+    epoch, sequence = split_id(alert.id)
+    if (health_epoch := find_epoch(health)) != epoch:
+        return health_epoch is None
+    newest_epoch, newest_sequence = split_id(health.newest.alert) if health.newest.alert else (None, 0)
+    return newest_epoch != epoch or newest_sequence < sequence

@@ -17,11 +17,13 @@ from edge.hub.labelling.sync import PoolSync
 from edge.hub.languages import PageLanguages
 from edge.hub.ntfy import NtfyClient
 from edge.hub.pictures import PictureFetcher
+from edge.hub.presence import PresenceCheck
 from edge.hub.push import PushNotifier
 from edge.hub.storage.stores import Stores
 from edge.hub.subscriber import Subscriber
+from edge.hub.timekeeper import Timekeeper
 from edge.hub.tls import read_certified_hosts
-from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT
+from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT, SetTime
 from edge.system.board import Clock
 from edge.system.watchdog import Watchdog
 from edge.updates.keeper import RollbackKeeper
@@ -30,7 +32,7 @@ REPLY_TIMEOUT_SECONDS = 20.0
 REPLY_TIMEOUT_SECONDS_BY_COMMAND: dict[type[Command], float] = {
     Capture: 60.0,
     Diagnose: 60.0,
-    Photo: 5.0,  # A list of missing photos must not use up the few connections that a browser opens.
+    Photo: 900.0,  # At 9 kbit/s, a photo takes several minutes.
 }
 STORAGE_MAINTENANCE_SECONDS = 3
 CANCEL_RETRY_SECONDS = 0.1
@@ -56,6 +58,7 @@ class Hub:
         self.corrections = CorrectionSender(self.fleet, stores, self.send_command)
         self.library = PictureLibrary(self.fleet, stores, self.corrections)
         self.pool_sync = PoolSync(self.fleet, stores, self.library, self.send_command)
+        self.timekeeper = Timekeeper(self.fleet, self.send_command, Clock())
         self.subscriber = Subscriber(config.mqtt, self.ingest.handle_message, self.fleet.set_connected)
         try:
             self.name = config.hub.name or stores.pairing.default_hub_name()
@@ -80,13 +83,14 @@ class Hub:
         return [*self.stores.faults, "advice"] if self.languages.advice_is_faulty else [*self.stores.faults]
 
     async def send_command(self, device: TrackedDevice, command: Command[ReplyT]) -> ReplyT:
-        """Send a command and return the reply. Raises `RequestError` if the device is offline, silent or refuses."""
+        """Send a command and return the reply. Raises `RequestError` if the device is away, silent or refuses."""
         if device.connection in ("offline", "no_connection"):
             raise RequestError("offline", 503)
+        if device.connection == "asleep":
+            raise RequestError("asleep", 503)
         timeout = REPLY_TIMEOUT_SECONDS_BY_COMMAND.get(type(command), REPLY_TIMEOUT_SECONDS)
-        return await self.subscriber.request(
-            device.name, command, timeout_seconds=timeout, with_expiry=Clock().synchronized
-        )
+        with_expiry = Clock().synchronized and not isinstance(command, SetTime)
+        return await self.subscriber.request(device.name, command, timeout_seconds=timeout, with_expiry=with_expiry)
 
     def save_endpoint(self) -> None:
         """Store the hub's name and port, where `leafedge pair` looks them up. Raises `StorageError`."""
@@ -103,6 +107,7 @@ class Hub:
         finished.pop().result()
 
     async def stop(self) -> None:
+        self.pictures.close()
         # Before Python 3.12, `wait_for` loses a cancellation that comes just as its result does, so it is repeated.
         while running := [task for task in self._tasks if task.cancel()]:
             await asyncio.wait(running, timeout=CANCEL_RETRY_SECONDS)
@@ -144,6 +149,8 @@ async def running_hub(config: HubConfig) -> AsyncIterator[Hub]:
         stack.enter_context(RollbackKeeper(config.mqtt, config.state_dir / "hub" / "rollbacks.json"))
         stack.push_async_callback(hub.stop)
         hub.start_task(Backfill(hub.fleet, stores.history, hub.ingest, hub.send_command).run())
+        hub.start_task(PresenceCheck(hub.fleet, hub.send_command).run())
+        hub.start_task(hub.timekeeper.run())
         hub.start_task(hub.corrections.run())
         hub.start_task(hub.pool_sync.run())
         if hub.push:

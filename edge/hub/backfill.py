@@ -14,7 +14,7 @@ from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import HistoryStore
 from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import Alert, DiagnosisMessage, Resend, ResendReply
+from edge.mqtt.messages import MAX_RESEND, Alert, DiagnosisMessage, Resend, ResendReply
 from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,10 @@ BACKLOG_QUIET_SECONDS = 2.0
 """A device that is sending its backlog fills its own gaps, so it is asked only once it has paused for this long."""
 FIRST_RETRY_SECONDS = 2.0
 MAX_RETRY_SECONDS = 300.0
+MIN_SPAN = 8
+"""After a timeout the hub asks for half as many messages, down to this. So few fit a device's text connection."""
+QUICK_REPLY_SECONDS = 4.0
+"""After a reply within this time, it asks for twice as many again."""
 
 _Message = TypeVar("_Message")
 
@@ -41,14 +45,25 @@ class Backfill:
         self._send_command = send_command
         self._backoffs: dict[Stream, Backoff] = {}
         """One for each stream whose last attempt failed."""
+        self._spans: dict[str, int] = {}
+        """The most messages to ask for at once, for each device on a slow link."""
 
     async def run(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            with suppress(StorageError):
-                # The workers share one iterator, so each takes the next stream when it is free.
-                streams = iter(self._find_due_streams())
-                await asyncio.gather(*(self._fill_streams(streams) for _ in range(MAX_CONCURRENT_STREAMS)))
+            # What is fetched may name an earlier epoch, and a device that sleeps does not wait long.
+            while await self.fill_due():
+                pass
+
+    async def fill_due(self) -> bool:
+        """Give each stream that can be asked for its turn, and return whether there was one."""
+        try:
+            due = self._find_due_streams()
+        except StorageError:
+            return False
+        streams = iter(due)  # The workers share one iterator, so each takes the next stream when it is free.
+        await asyncio.gather(*(self._fill_streams(streams) for _ in range(MAX_CONCURRENT_STREAMS)))
+        return bool(due)
 
     def _find_due_streams(self) -> list[Stream]:
         """Return the streams that have gaps and can be asked for now, with the alerts first."""
@@ -83,28 +98,46 @@ class Backfill:
         with self._history.database.transaction() as connection:
             gap = gaps.find_oldest_gap(connection, stream)
         device = self._fleet.devices.get(stream.device)
-        if not gap or not device:
+        if not gap or not device or device.connection != "online":
             return False
         first, last = gap
-        reply = await self._send_command(device, Resend(kind=stream.kind, epoch=stream.epoch, first=first, last=last))
+        if span := self._spans.get(device.name):
+            last = min(last, first + span - 1)
+        reply = await self._request(device, Resend(kind=stream.kind, epoch=stream.epoch, first=first, last=last))
         if reply.through < first:
             raise RequestError("device", 502, "its answer covers nothing")
         self._store_reply(device, stream, reply)
         outbox_has_fault = device.health is not None and "outbox" in device.health.faults
         if outbox_has_fault and stream not in current_streams(device) and reply.through == last:
             raise RequestError("device", 502, "it may find more of an earlier epoch once its outbox works again")
+        if reply.epoch and reply.epoch != device.order.present:
+            raise RequestError("device", 502, "another board with its name answered")
         with self._history.database.transaction() as connection:
-            gaps.close_gap(connection, stream, first, min(reply.through, last))
+            gaps.give_up_gap(connection, stream, first, min(reply.through, last))
         return True
+
+    async def _request(self, device: TrackedDevice, command: Resend) -> ResendReply:
+        """Send the command, and fit the size of the device's next one to how quickly it is answered."""
+        span = self._spans.get(device.name, MAX_RESEND)
+        started = time.monotonic()
+        try:
+            reply = await self._send_command(device, command)
+        except RequestError as error:
+            if error.reason == "no_answer":
+                self._spans[device.name] = max(min(span, command.last - command.first + 1) // 2, MIN_SPAN)
+            raise
+        if time.monotonic() - started < QUICK_REPLY_SECONDS:
+            self._spans[device.name] = 2 * span
+            if 2 * span >= MAX_RESEND:
+                del self._spans[device.name]
+        return reply
 
     def _store_reply(self, device: TrackedDevice, stream: Stream, reply: ResendReply) -> None:
         if stream.kind == "alert":
             for alert in _decode_resent(reply, Alert):
                 self._ingest.handle_alert(device, alert)
-        elif diagnoses := _decode_resent(reply, DiagnosisMessage):
-            self._history.add_diagnoses(device.name, diagnoses)
-            if device.would_be_latest(diagnoses[-1].id):
-                device.latest = diagnoses[-1]
+        else:
+            self._ingest.handle_diagnoses(device, _decode_resent(reply, DiagnosisMessage))
         self._fleet.notify_change(device)
 
 

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1.0
 FIRST_RETRY_SECONDS = 2.0
 MAX_RETRY_SECONDS = 300.0
-_PASSING_ERRORS = ("offline", "no_answer", "busy", "too_often")
+_PASSING_ERRORS = ("offline", "asleep", "no_answer", "busy", "too_often")
 
 
 class CorrectionSender:
@@ -35,7 +35,8 @@ class CorrectionSender:
         self, device: TrackedDevice, diagnosis: DiagnosisMessage, before: FarmerLabel | None, after: FarmerLabel | None
     ) -> None:
         """Note that a diagnosis's label has changed. The device is told if either label rejects a disease."""
-        if "withdraw" in device.commands and (_list_rejected(diagnosis, before) or _list_rejected(diagnosis, after)):
+        can_withdraw = "withdraw" in device.commands or device.is_asleep
+        if can_withdraw and (_list_rejected(diagnosis, before) or _list_rejected(diagnosis, after)):
             self._unsent[device.name, diagnosis.id] = object()
             with suppress(StorageError):
                 self._stores.history.set_correction_unsent(device.name, diagnosis.id, unsent=True)

@@ -9,24 +9,30 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from edge.advice import AdviceOverrides
-from edge.hub.alerts import MarkedAlert, find_current_alerts
+from edge.hub.alerts import MarkedAlert, find_current_alerts, find_ended
+from edge.hub.epochs import EpochOrder, find_epoch
 from edge.mqtt.health import Health
-from edge.mqtt.messages import Alert, Command, DiagnosisMessage, ReplyT
-from edge.mqtt.topics import HEARTBEAT_SECONDS, split_id
+from edge.mqtt.messages import Command, DiagnosisMessage, ReplyT
+from edge.mqtt.topics import HEARTBEAT_SECONDS
 
 MAX_DEVICES = 1000
 MAX_IMAGE_BYTES = 1 << 20
 MAX_TOTAL_IMAGE_BYTES = 128 << 20
-SILENT_AFTER_SECONDS = 3 * HEARTBEAT_SECONDS
+SILENT_AFTER_HEARTBEATS = 3
+CHECKING_SECONDS = 60.0
+"""How long a device may take to answer the hub's ping before it is called silent."""
+HEALTHY_PICTURES_TO_FORGET = 5
+"""A disease that a restored card has forgotten stays suspected until this many pictures in a row are healthy."""
 MIN_CLOCK_SKEW_SECONDS = 1.5 * HEARTBEAT_SECONDS
 """A smaller difference is not skew, because a device that has just reconnected sends health up to a heartbeat old."""
 MAX_FUTURE_SECONDS = 5
-"""How far in the future a retained message may be dated, and still show that its device is alive."""
+"""How far in the future a retained message may be dated, and still date its device's last contact."""
 
-ConnectionState = Literal["online", "offline", "silent", "no_connection"]
-"""`silent` is a device that is said to be online but sends nothing. `no_connection` means the hub has no broker."""
-Problem = Literal["camera", "stopped", "only_alarms", "blind"]
-"""Why a device that is online cannot watch its crop."""
+ConnectionState = Literal["online", "asleep", "checking", "offline", "silent", "no_connection"]
+"""`asleep` is a device between two single runs. `checking` is one that only retained messages call online, and `silent`
+one that is said to be online but sends nothing. `no_connection` means that the hub has no broker."""
+Problem = Literal["clash", "camera", "stopped", "only_alarms", "blind"]
+"""Why a device that is in contact cannot watch its crop. `clash` is two boards with one name."""
 CardStatus = ConnectionState | Problem | Literal["diseased", "possible", "healthy", "unknown"]
 
 
@@ -38,8 +44,17 @@ class TrackedDevice:
     connection: ConnectionState = "offline"
     available: bool = False
     """Whether its `availability` topic says online."""
+    is_confirmed: bool = False
+    """Whether it has given a sign of life since it, or the hub, last lost the broker."""
     state: str | None = None
-    """The crop's state, from its `state` topic."""
+    """The crop's state, from its health. Release 0.2.0 gives it only on the `state` topic."""
+    order: EpochOrder = field(default_factory=EpochOrder)
+    forgotten: tuple[str, ...] = ()
+    """The confirmed diseases that were missing from its health after a restart, as they are from a restored card's."""
+    healthy_run: int = 0
+    """How many of its latest pictures in a row were healthy, since it last forgot a disease."""
+    has_stale_retained: bool = False
+    """Whether the broker's last health for it was older than the hub's."""
     health: Health | None = None
     advice: AdviceOverrides | None = None
     latest: DiagnosisMessage | None = None
@@ -50,6 +65,11 @@ class TrackedDevice:
     image_id: str = ""
     image: bytes = field(default=b"", repr=False)
     """The newest picture with its heat map, as a JPEG."""
+    awaited_photos: tuple[str, ...] = ()
+    """The ids of the photos that have been asked for, and have yet to come."""
+    fetched_photos: int = 0
+    """Rises when a photo comes that a page may be waiting for."""
+    available_at: float = -math.inf
     last_heard_at: float = -math.inf
     latest_received_at: float = -math.inf
     backlog_received_at: float = -math.inf
@@ -75,12 +95,34 @@ class TrackedDevice:
 
     @property
     def suspected(self) -> tuple[str, ...]:
-        """The diseases that are not confirmed, but that recent pictures have shown."""
-        if self.health and self.health.suspected:
-            return self.health.suspected
-        withdrawn = {report.label for report in self.health.withdrawn} if self.health else set()
+        """The diseases that are not confirmed, but that recent pictures have shown or the device has forgotten."""
+        health = self.health
+        ended = find_ended(self.alerts) if self.forgotten else set()
+        forgotten = [label for label in self.forgotten if label not in ended]
+        if health and health.suspected:
+            return tuple(dict.fromkeys((*health.suspected, *forgotten)))
+        withdrawn = {report.label for report in health.withdrawn} if health else set()
         latest_labels = self.latest.labels if self.latest and self.latest.status == "diseased" else ()
-        return tuple(label for label in latest_labels if label not in withdrawn)
+        return tuple(label for label in dict.fromkeys((*latest_labels, *forgotten)) if label not in withdrawn)
+
+    @property
+    def is_asleep(self) -> bool:
+        """Whether its last health said that it was between two single runs."""
+        return self.health is not None and self.health.paused == "asleep"
+
+    @property
+    def is_in_contact(self) -> bool:
+        """Whether what it last said holds for the present."""
+        return self.is_confirmed and self.connection in ("online", "asleep")
+
+    @property
+    def needs_ping(self) -> bool:
+        return self.connection in ("checking", "silent") and not self.is_asleep
+
+    @property
+    def saves_data(self) -> bool:
+        """Whether it is set to hold photos back."""
+        return self.health is not None and self.health.photos != "all"
 
     @property
     def commands(self) -> tuple[str, ...]:
@@ -123,6 +165,7 @@ class TrackedDevice:
         if not health:
             return []
         is_true: dict[Problem, bool] = {
+            "clash": self.order.has_clash(time.time()),
             "camera": bool(health.camera.error),
             "stopped": health.outbox_full or not health.model,
             "only_alarms": self.can_only_alarm,
@@ -132,45 +175,74 @@ class TrackedDevice:
 
     @property
     def card_status(self) -> CardStatus:
-        """The top line of its card. It is `healthy` only if the device is online and can see the crop."""
+        """The top line of its card. It is `healthy` only if the device is in contact and can see the crop."""
         if self.state == "diseased":
             return "diseased"
-        if self.connection != "online":
-            return self.connection
-        if problems := self.problems:
+        problems = self.problems
+        if "clash" not in problems and not self.is_in_contact:  # Namesakes keep taking each other offline.
+            return "checking" if self.connection == "asleep" else self.connection
+        if problems:
             return problems[0]
         if self.suspected:
             return "possible"
         return "healthy" if self.health and self.state == "healthy" else "unknown"
 
-    def update_health(self, health: Health, *, retained: bool) -> None:
-        """Keep a health message. A live one measures the clock skew, and a retained one dates the last contact."""
-        self.health = health
-        seconds_ahead = health.time.timestamp() - time.time()
-        if not retained:
-            self.clock_skew = seconds_ahead if abs(seconds_ahead) > MIN_CLOCK_SKEW_SECONDS else 0.0
-            return
-        age = self.clock_skew - seconds_ahead
-        if age > -MAX_FUTURE_SECONDS:
-            self.last_heard_at = max(self.last_heard_at, time.monotonic() - max(age, 0))
+    def update_availability(self, available: bool) -> None:
+        if not available:
+            self.is_confirmed = False
+        elif not self.available:
+            self.available_at = time.monotonic()
+        self.available = available
 
-    def update_latest(self, diagnosis: DiagnosisMessage) -> None:
-        """Keep a diagnosis as the latest, or note that the device sends its backlog. An old photo is neither."""
-        if not diagnosis.recent:
-            return
-        if self.would_be_latest(diagnosis.id):
-            self.latest = diagnosis
-            self.latest_received_at = time.monotonic()
-        else:
-            self.backlog_received_at = time.monotonic()
+    def update_state(self, state: str, *, retained: bool) -> None:
+        """Keep a message of the `state` topic, unless the health says it too or it is stale."""
+        if not (self.health and self.health.state) and not (retained and self.has_stale_retained):
+            self.state = state
 
-    def would_be_latest(self, diagnosis_id: str) -> bool:
-        """Return whether the diagnosis with this id should replace `latest`."""
-        # A backlog may hold earlier epochs, and only the device's health says which epoch is the current one.
-        newest_id = self.health.newest.diagnosis if self.health else None
-        if self.latest and newest_id and split_id(diagnosis_id)[0] != split_id(newest_id)[0]:
+    def update_health(self, health: Health, *, retained: bool) -> bool:
+        """Keep a health message, unless it is a stale retained one, and return whether it was kept.
+
+        Only a live one is a sign of life. It also measures the clock skew, by which a retained one is dated.
+        """
+        known = self.health
+        self.has_stale_retained = bool(retained and known and self.order.is_stale(health, known))
+        if known and self.has_stale_retained:
+            self._date_contact(known)
             return False
-        return comes_after(diagnosis_id, self.latest)
+        if known and known.diseases and find_epoch(known) != find_epoch(health):
+            self.forgotten = tuple(dict.fromkeys((*self.forgotten, *known.diseases)))
+            self.healthy_run = 0
+        self.forgotten = tuple(name for name in self.forgotten if name in health.labels and name not in health.diseases)
+        self.health = health
+        self.state = health.state or self.state
+        if retained:
+            self._date_contact(health)
+            return True
+        seconds_ahead = health.time.timestamp() - time.time()
+        self.clock_skew = seconds_ahead if abs(seconds_ahead) > MIN_CLOCK_SKEW_SECONDS else 0.0
+        self.order = self.order.follow(health, time.time())
+        self.is_confirmed = True
+        self.last_heard_at = time.monotonic()
+        return True
+
+    def note_ping_reply(self) -> None:
+        """Release 0.2.0 refuses a ping and sends no health, but the refusal shows that it is running."""
+        if self.health and self.health.commands is None:
+            self.is_confirmed = True
+            self.last_heard_at = time.monotonic()
+
+    def set_latest(self, diagnosis: DiagnosisMessage) -> None:
+        self.latest = diagnosis
+        self.latest_received_at = time.monotonic()
+        if diagnosis.status in ("healthy", "diseased"):
+            self.healthy_run = self.healthy_run + 1 if diagnosis.status == "healthy" else 0
+        if self.healthy_run >= HEALTHY_PICTURES_TO_FORGET:
+            self.forgotten = ()
+
+    def _date_contact(self, health: Health) -> None:
+        age = self.now - health.time.timestamp()
+        if age > -MAX_FUTURE_SECONDS and not self.is_confirmed:
+            self.last_heard_at = max(self.last_heard_at, time.monotonic() - max(age, 0))
 
 
 class SendCommand(Protocol):
@@ -192,6 +264,7 @@ class Fleet:
         self.hub_revision = 0
         """The revision at which the hub itself last changed, as opposed to one of the devices."""
         self._revision = 0
+        self._clashing: set[str] = set()
         self._last_removal_revision = 0
         self._changed = asyncio.Event()
 
@@ -224,7 +297,7 @@ class Fleet:
         if not connected:
             for device in self.tracked.values():
                 # A broker that restarts sends no last wills, so each device has to say again that it is online.
-                device.available = False
+                device.update_availability(False)
         self.update_connections()
         self.notify_change()
 
@@ -247,10 +320,12 @@ class Fleet:
         self._changed = asyncio.Event()
 
     def update_connections(self) -> None:
-        """Bring each device's `connection` up to date, which is how a device that has fallen silent is noticed."""
-        for device in self.devices.values():
-            if device.connection != self._compute_connection(device):
+        """Notice what changes with time alone: a device that has fallen silent, and a name clash that has ended."""
+        clashing = {name for name, device in self.devices.items() if device.order.has_clash(time.time())}
+        for name, device in self.devices.items():
+            if device.connection != self._compute_connection(device) or (name in clashing) != (name in self._clashing):
                 self.notify_change(device)
+        self._clashing = clashing
 
     @property
     def bookmark(self) -> str:
@@ -280,16 +355,11 @@ class Fleet:
             return "no_connection"
         if not device.available:
             return "offline"
-        return "silent" if time.monotonic() - device.last_heard_at > SILENT_AFTER_SECONDS else "online"
-
-
-def comes_after(message_id: str, previous: DiagnosisMessage | Alert | None) -> bool:
-    """Return whether the message with this id is newer than `previous`.
-
-    An id from another epoch counts as newer. The device has started afresh, and its clock cannot say which came first.
-    """
-    if not previous:
-        return True
-    epoch, sequence = split_id(message_id)
-    previous_epoch, previous_sequence = split_id(previous.id)
-    return epoch != previous_epoch or sequence > previous_sequence
+        now = time.monotonic()
+        silent_after = SILENT_AFTER_HEARTBEATS * (device.health.heartbeat if device.health else HEARTBEAT_SECONDS)
+        if device.is_asleep:
+            heard_at = device.last_heard_at if math.isfinite(device.last_heard_at) else device.available_at
+            return "silent" if now - heard_at > max(silent_after, CHECKING_SECONDS) else "asleep"
+        if not device.is_confirmed:
+            return "silent" if now - device.available_at > CHECKING_SECONDS else "checking"
+        return "silent" if now - device.last_heard_at > max(silent_after, CHECKING_SECONDS) else "online"

@@ -5,7 +5,7 @@ The order matters: if storing fails, the page and push notifications still get t
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import get_args
 
@@ -14,17 +14,17 @@ from msgspec.structs import asdict
 from edge.advice import AdviceOverrides
 from edge.config.device import DEVICE_NAME
 from edge.hub.alerts import MAX_RECENT_ALERTS, AlertMark, MarkedAlert
+from edge.hub.epochs import EpochOrder, find_epoch
 from edge.hub.errors import RequestError, StorageError
-from edge.hub.fleet import Fleet, TrackedDevice, comes_after
+from edge.hub.fleet import Fleet, TrackedDevice
 from edge.hub.pictures import read_picture_id
-from edge.hub.storage import gaps
-from edge.hub.storage.gaps import Stream
+from edge.hub.storage.gaps import Stream, StreamKind
 from edge.hub.storage.history import DeviceSnapshot, HistoryStore
 from edge.mqtt.crop_state import State
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
-from edge.mqtt.topics import split_id
+from edge.mqtt.topics import read_epoch_number, split_id
 
 _JSON_TYPES: dict[str, type] = {
     "diagnosis": DiagnosisMessage,
@@ -71,25 +71,31 @@ class Ingest:
         content = _parse_payload(kind, payload)
         device = self._get_or_add_device(name)
         shown_before = _shown_state(device)
-        is_live = not retained and content != "offline"  # "offline" may be a last will, which comes from the broker.
-        if is_live:
-            device.last_heard_at = time.monotonic()
-        if name in self._fleet.removed and (is_live or _is_newer_health(device, content)):
-            self._fleet.restore(name)
+        was_online = device.connection == "online"
         if name in self._fleet.removed and isinstance(content, Health):
-            return  # An older health, from a broker that restarted, would make the next one seem new.
+            if retained and not is_newer_health(device, content):
+                return  # An older health, from a broker that restarted, would make the next one seem new.
+            self._fleet.restore(name)
         with suppress(StorageError):  # What was not stored stays a gap, and is asked for again.
             self._apply(device, kind, content, payload, retained)
-        routine_heartbeat = kind == "health" and device.connection == "online" and _shown_state(device) == shown_before
+        routine_heartbeat = kind == "health" and was_online and _shown_state(device) == shown_before
         if not routine_heartbeat:
             self._fleet.notify_change(device)
+
+    def handle_diagnoses(self, device: TrackedDevice, diagnoses: Sequence[DiagnosisMessage]) -> None:
+        """Store diagnoses and show the newest. If they cannot be stored, show it and then raise `StorageError`."""
+        try:
+            self._history.add_diagnoses(device.name, diagnoses, device.order)
+        finally:
+            for diagnosis in diagnoses:
+                self._offer_latest(device, diagnosis)
 
     def handle_alert(self, device: TrackedDevice, alert: Alert) -> None:
         """Store, show and announce an alert. If it cannot be stored, do the rest and then raise `StorageError`."""
         try:
-            is_new = self._history.add_alert(device.name, alert)
+            is_new = self._history.add_alert(device.name, alert, device.order)
         except StorageError:
-            if comes_after(alert.id, device.alerts[0].alert if device.alerts else None):
+            if not device.alerts or self._comes_after(device, "alert", alert.id, device.alerts[0].alert.id):
                 device.alerts = [MarkedAlert(alert), *device.alerts][:MAX_RECENT_ALERTS]
                 self._on_alert(device, alert)
             raise
@@ -122,16 +128,16 @@ class Ingest:
             removed = name in self._fleet.removed
             key = (_snapshot_key(device), removed)
             if self._saved_snapshot_keys.get(name) != key:
-                snapshot = DeviceSnapshot(device.state, device.health, device.clock_skew, removed)
+                snapshot = DeviceSnapshot(
+                    device.state, device.health, device.clock_skew, removed, device.order, device.forgotten
+                )
                 self._history.save_snapshot(name, snapshot)
                 self._saved_snapshot_keys[name] = key
 
     def _restore_snapshots(self) -> None:
         for name, snapshot in self._history.load_snapshots().items():
             device = self._get_or_add_device(name)
-            device.state = snapshot.state
-            device.health = snapshot.health
-            device.clock_skew = snapshot.clock_skew
+            restore_snapshot(device, snapshot)
             self._saved_snapshot_keys[name] = (_snapshot_key(device), snapshot.removed)
             if snapshot.removed:
                 self._fleet.remove(name)
@@ -153,7 +159,7 @@ class Ingest:
             return device
         device = self._fleet.add(name)
         with suppress(StorageError):
-            device.latest = next((last for last in self._history.list_diagnoses(name, 1) if last.recent), None)
+            device.latest = self._history.find_latest(name)
             self._load_alerts(device)
         return device
 
@@ -163,8 +169,10 @@ class Ingest:
     def _apply(self, device: TrackedDevice, kind: str, content: object, payload: bytes, retained: bool) -> None:
         match content:
             case DiagnosisMessage():
-                device.update_latest(content)
-                self._history.add_diagnoses(device.name, [content])
+                latest_before = device.latest
+                self.handle_diagnoses(device, [content])
+                if content.recent and device.latest is latest_before and not retained:
+                    device.backlog_received_at = time.monotonic()
             case Health():
                 self._apply_health(device, content, retained)
             case Alert():
@@ -173,29 +181,73 @@ class Ingest:
                 device.advice = content
             case str() if kind == "photo":
                 self._history.add_photo(device.name, content, payload)
+                if device.saves_data:
+                    device.fetched_photos += 1
             case str() if kind == "image":
                 self._fleet.set_image(device, content, payload)
             case str() if kind == "state":
-                device.state = content
+                device.update_state(content, retained=retained)
             case _:
-                device.available = content == "online"
+                device.update_availability(content == "online")
 
     def _apply_health(self, device: TrackedDevice, health: Health, retained: bool) -> None:
         """Keep the health, and use the newest ids in it to find the messages that the hub has missed."""
-        previous_streams = current_streams(device)
-        device.update_health(health, retained=retained)
+        streams_before, order_before = current_streams(device), device.order
+        epoch_before = device.health and find_epoch(device.health)
+        if not device.update_health(health, retained=retained):
+            return
         streams = current_streams(device)
-        with self._history.database.transaction() as connection:
-            for stream, newest in streams.items():
-                gaps.record_newest(connection, stream, newest)
-            for stream in previous_streams.keys() - streams.keys():
-                gaps.record_end_of_epoch(connection, stream)
-        # The first diagnosis of a new epoch may have come before the health that shows the epoch to be current.
+        # Along one card, an epoch's first message says where the one before it ended.
+        is_same_card = health.epoch and device.order.generation == order_before.generation
+        self._history.record_streams(streams, ended=() if is_same_card else streams_before.keys() - streams.keys())
+        if not retained:
+            self._follow_epoch(device, order_before)
         newest_id = health.newest.diagnosis
-        if newest_id and device.would_be_latest(newest_id):
-            newest_diagnosis = self._history.get_diagnosis(device.name, newest_id)
-            if newest_diagnosis and newest_diagnosis.recent:
-                device.latest = newest_diagnosis
+        # The first diagnosis of a new epoch may have come before the health that shows the epoch to be current.
+        is_new_epoch = epoch_before != find_epoch(health) or device.order != order_before
+        if newest_id and is_new_epoch and (newest := self._history.get_diagnosis(device.name, newest_id)):
+            self._offer_latest(device, newest)
+
+    def _follow_epoch(self, device: TrackedDevice, before: EpochOrder) -> None:
+        """Keep the present epoch at the top of the history, and ask a card that may be another for what was lost."""
+        device.order = order = self._history.put_present_first(device.name, device.order)
+        if order.present and order.generation != before.generation and not read_epoch_number(order.present):
+            # Release 0.2.0 names a new epoch only after its first diagnosis, and gives it no number.
+            self._history.move_epoch(device.name, order.present, order.place(order.present))
+        if order.present == before.present:
+            return
+        if order.generation != before.generation or order.has_fallen_lately(time.time()):
+            self._history.reopen_lost(device.name)
+        else:
+            for stream in current_streams(device):
+                self._history.reopen_lost(device.name, stream.epoch)
+
+    def _offer_latest(self, device: TrackedDevice, diagnosis: DiagnosisMessage) -> None:
+        latest = device.latest
+        if diagnosis.recent and (not latest or self._comes_after(device, "diagnosis", diagnosis.id, latest.id)):
+            device.set_latest(diagnosis)
+
+    def _comes_after(self, device: TrackedDevice, kind: StreamKind, message_id: str, other_id: str) -> bool:
+        """Return whether one message is newer than another. This works without the disk too."""
+        (epoch, sequence), (other_epoch, other_sequence) = split_id(message_id), split_id(other_id)
+        if epoch == other_epoch:
+            return sequence > other_sequence
+        present = device.health and find_epoch(device.health)
+        if present in (epoch, other_epoch):
+            return epoch == present
+        place, other_place = device.order.place(epoch), device.order.place(other_epoch)
+        with suppress(StorageError):
+            place = self._history.get_place(device.name, kind, message_id) or place
+            other_place = self._history.get_place(device.name, kind, other_id) or other_place
+        return place >= other_place
+
+
+def restore_snapshot(device: TrackedDevice, snapshot: DeviceSnapshot) -> None:
+    device.state = snapshot.state
+    device.health = snapshot.health
+    device.clock_skew = snapshot.clock_skew
+    device.order = snapshot.order
+    device.forgotten = snapshot.forgotten
 
 
 def current_streams(device: TrackedDevice) -> dict[Stream, int]:
@@ -203,16 +255,21 @@ def current_streams(device: TrackedDevice) -> dict[Stream, int]:
     if not device.health:
         return {}
     streams = {}
-    for kind in get_args(gaps.StreamKind):
+    for kind in get_args(StreamKind):
         if newest_id := getattr(device.health.newest, kind):
             epoch, sequence = split_id(newest_id)
             streams[Stream(device.name, kind, epoch)] = sequence
     return streams
 
 
-def _is_newer_health(device: TrackedDevice, content: object) -> bool:
-    """Return whether a retained message shows that the device reported while the hub was away."""
-    return isinstance(content, Health) and (not device.health or content.time > device.health.time)
+def is_newer_health(device: TrackedDevice, retained: Health) -> bool:
+    """Return whether a retained health shows that the device reported while the hub was away."""
+    known = device.health
+    if not known:
+        return True
+    if known.epoch and retained.epoch:
+        return retained != known and not device.order.is_stale(retained, known)
+    return retained.time > known.time
 
 
 def _parse_payload(kind: str, payload: bytes) -> object:
@@ -232,7 +289,7 @@ def _shown_state(device: TrackedDevice) -> object:
     health = asdict(device.health) if device.health else {}
     notable_health = {name: value for name, value in health.items() if name not in _ROUTINE_HEALTH_FIELDS}
     skew_minutes = round(device.clock_skew / 60)
-    return notable_health, device.latest, skew_minutes
+    return notable_health, device.latest, skew_minutes, device.order, device.forgotten
 
 
 def _snapshot_key(device: TrackedDevice) -> object:
@@ -240,8 +297,8 @@ def _snapshot_key(device: TrackedDevice) -> object:
 
     Health changes every minute, and saving each one would wear out an SD card.
     """
-    key = (device.state, device.connection == "online")
+    key = (device.state, device.connection == "online", device.order, device.forgotten)
     if health := device.health:
         hour = health.time.timestamp() // 3600
-        return (*key, health.name, health.model, health.diseases, hour)
+        return (*key, health.name, health.model, health.diseases, health.paused, hour)
     return key

@@ -4,6 +4,7 @@ import asyncio
 import io
 import re
 import time
+from collections import defaultdict
 from contextlib import suppress
 from typing import Literal
 
@@ -23,7 +24,13 @@ from edge.vision.resize import shrink
 
 MAX_SIDE_PIXELS = 4096
 THUMBNAIL_SIDE_PIXELS = 240
-MAX_CONCURRENT_FETCHES = 4
+MAX_CONCURRENT_FETCHES = 2
+"""For each device."""
+MAX_AWAITED_PHOTOS = 32
+"""For each device. Past this, the oldest request is given up."""
+PAGE_WAIT_SECONDS = 5.0
+"""A page waits only this long, so as not to use up a browser's few connections. The request stays open after that."""
+CONTACT_POLL_SECONDS = 0.5
 MAX_CONCURRENT_RENDERS = 2
 IN_TRANSIT_SECONDS = 1.5
 """A picture is sent just after its diagnosis, so the hub waits this long for it before it asks the device."""
@@ -68,8 +75,13 @@ class PictureFetcher:
         self._fleet = fleet
         self._history = history
         self._send_command = send_command
-        self._fetch_slots = asyncio.Semaphore(MAX_CONCURRENT_FETCHES)
+        self._fetch_slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MAX_CONCURRENT_FETCHES))
+        self._requests: dict[tuple[str, str], asyncio.Task[bytes | None]] = {}
         self._render_slots = asyncio.Semaphore(MAX_CONCURRENT_RENDERS)
+
+    def close(self) -> None:
+        for request in self._requests.values():
+            request.cancel()
 
     def find_diagnosis(self, device: TrackedDevice, diagnosis_id: str) -> DiagnosisMessage:
         if device.latest and device.latest.id == diagnosis_id:
@@ -78,8 +90,13 @@ class PictureFetcher:
             return diagnosis
         raise RequestError("gone", 404)
 
-    async def fetch_picture(self, device: TrackedDevice, diagnosis_id: str, variant: PictureVariant) -> bytes:
-        """Return a diagnosis's picture as a JPEG for the page."""
+    async def fetch_picture(
+        self, device: TrackedDevice, diagnosis_id: str, variant: PictureVariant, *, opened: bool = True
+    ) -> bytes:
+        """Return a diagnosis's picture as a JPEG for the page.
+
+        A device that saves data is asked only for a picture that someone has `opened`, and never for a thumbnail.
+        """
         diagnosis = self.find_diagnosis(device, diagnosis_id)
         # The device's own image is preferred, because its marks are finer than the diagnosis's coarse heat map and
         # show every disease. An image of no disease has no marks, so it serves for every variant.
@@ -88,7 +105,12 @@ class PictureFetcher:
                 await self._fleet.wait_for_change(_IN_TRANSIT_POLL_SECONDS)
             if device.image_id == diagnosis_id:
                 return await self.render(device.image, THUMBNAIL_SIDE_PIXELS) if variant == "small" else device.image
-        photo = await self.fetch_photo(device, diagnosis_id)
+        if device.saves_data and (variant == "small" or not opened):
+            photo = self._load_stored_photo(device, diagnosis_id)
+        else:
+            photo = await self.fetch_photo(device, diagnosis_id)
+        if not photo:
+            raise RequestError("no_photo", 404)
         if variant == "small":
             return await self.render(photo, THUMBNAIL_SIDE_PIXELS)
         return await self.render(photo, OVERLAY_SIDE, diagnosis if variant == "marked" else None)
@@ -108,16 +130,54 @@ class PictureFetcher:
             return None
 
     async def _request_photo(self, device: TrackedDevice, diagnosis_id: str) -> bytes:
-        async with self._fetch_slots:
+        """Ask the device for a photo, unless it has been asked already, and wait a little for it."""
+        key = (device.name, diagnosis_id)
+        if key not in self._requests:
+            if device.connection in ("offline", "no_connection"):
+                raise RequestError("no_photo", 404)
+            if len(device.awaited_photos) >= MAX_AWAITED_PHOTOS:
+                self._end_request(device, device.awaited_photos[0])
+            device.awaited_photos += (diagnosis_id,)
+            self._requests[key] = asyncio.create_task(self._download(device, diagnosis_id))
+            self._requests[key].add_done_callback(lambda ended: self._end_request(device, diagnosis_id, ended))
+            self._fleet.notify_change(device)
+        request = self._requests[key]
+        await asyncio.wait([request], timeout=PAGE_WAIT_SECONDS)
+        if not request.done():
+            raise RequestError("photo_coming", 503)
+        if request.cancelled() or not (photo := request.result()):
+            raise RequestError("no_photo", 404)
+        return photo
+
+    def _end_request(self, device: TrackedDevice, diagnosis_id: str, ended: object = None) -> None:
+        """Cancel and forget a request. With `ended`, do so only if that is still the task for this photo."""
+        request = self._requests.get((device.name, diagnosis_id))
+        if request and ended in (None, request):
+            self._requests.pop((device.name, diagnosis_id)).cancel()
+            device.awaited_photos = tuple(other for other in device.awaited_photos if other != diagnosis_id)
+            self._fleet.notify_change(device)
+
+    async def _download(self, device: TrackedDevice, diagnosis_id: str) -> bytes | None:
+        """Fetch and store a photo. A device that sleeps is asked when it next wakes."""
+        async with self._fetch_slots[device.name]:
+            while device.connection == "asleep":
+                await asyncio.sleep(CONTACT_POLL_SECONDS)
+            asking = asyncio.create_task(self._send_command(device, Photo(id=diagnosis_id)))
             try:
-                reply = await self._send_command(device, Photo(id=diagnosis_id))
-                if read_picture_id(reply.photo) != diagnosis_id:
-                    raise ValueError("another picture")
+                while not (await asyncio.wait([asking], timeout=CONTACT_POLL_SECONDS))[0]:
+                    if device.connection not in ("online", "checking"):  # A reply is not kept over a reconnection.
+                        return None
+                photo = asking.result().photo
+                if read_picture_id(photo) != diagnosis_id:
+                    return None
             except (RequestError, ValueError):
-                raise RequestError("no_photo", 404) from None
+                return None
+            finally:
+                asking.cancel()
         with suppress(StorageError):
-            self._history.add_photo(device.name, diagnosis_id, reply.photo)
-        return reply.photo
+            self._history.add_photo(device.name, diagnosis_id, photo)
+            device.fetched_photos += 1
+        return photo
 
     async def render(self, jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None = None) -> bytes:
         """Shrink a JPEG to `side` pixels, and mark it if a diagnosis is given."""
@@ -130,7 +190,7 @@ class PictureFetcher:
 
 def _may_be_in_transit(device: TrackedDevice, diagnosis_id: str) -> bool:
     is_latest = device.latest is not None and device.latest.id == diagnosis_id
-    return is_latest and time.monotonic() - device.latest_received_at < IN_TRANSIT_SECONDS
+    return is_latest and not device.saves_data and time.monotonic() - device.latest_received_at < IN_TRANSIT_SECONDS
 
 
 def _shrink_and_mark(jpeg: bytes, side: int, diagnosis: DiagnosisMessage | None) -> bytes:

@@ -40,6 +40,7 @@ _WORDED_EVENTS = (
     "check_changed",
     "check_possible_disease",
     "ended_model_changed",
+    "ended_reset",
     "ended_withdrawn",
 )
 """The language files have a clause for each. An event from a newer device keeps that device's own sentence."""
@@ -192,7 +193,9 @@ class PushNotifier:
         """
         now = time.monotonic()
         devices = self._fleet.devices
-        absent = {name for name, device in devices.items() if device.connection != "online"}
+        absent = {name for name, device in devices.items() if not device.is_in_contact}
+        # A device that may only be asleep is not missed yet, but neither is it back.
+        absent -= {name for name in absent - self._state.reported_absent if devices[name].connection == "asleep"}
         self._absent_since = {name: self._absent_since.get(name, now) for name in absent}
         limit_seconds = self.client.config.silent_minutes * 60
         overdue = {name for name in absent if now - self._absent_since[name] >= limit_seconds}

@@ -123,6 +123,8 @@ def _describe_device(
     if not (health := device.health):
         return status
     faults = list_faults(device)
+    if "clash" in device.problems:
+        faults.append(FaultStatus("clash", "two boards use this name; set another `device` in the config of one"))
     if health.outbox_full:
         faults.append(FaultStatus("outbox_full", "its outbox is full, so it takes no pictures"))
     if health.blind:

@@ -157,7 +157,7 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
 
     schema: int = SCHEMA
     version: Name | None = None
-    epoch: Name | None = None
+    epoch: Annotated[str, Meta(pattern=r"\A[0-9a-f]{1,32}\Z")] | None = None
     """The epoch of the ids that it makes now. Release 0.2.0 does not say."""
     uptime: Count | None = None
     """The seconds since the daemon started, which order one epoch's health messages whatever the clock does."""

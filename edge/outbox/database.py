@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from edge.mqtt.topics import split_id
 from edge.outbox.entries import DeviceState, NewestDiagnosis, OutboxEntry, QueuedKind, QueuedMessage
 from edge.outbox.schema import FORMAT, migrate, read_state
-from edge.system.sqlite import SQLITE_ERRORS, connect
+from edge.system.sqlite import SQLITE_ERRORS, connect, salvage_rows
 
 _ROW_BYTES = 100
 """About what a row's keys and indexes add to its payload."""
@@ -114,11 +114,10 @@ class OutboxDatabase:
             self.state = state
             if other.newest:
                 self._set_newest(other.newest)
-            self._db.executemany("INSERT OR IGNORE INTO done VALUES (?)", other._salvage_rows("SELECT * FROM done"))
-            query = f"SELECT place, kind, epoch || '-' || sequence, payload, {_IS_UNSENT} FROM messages"
-            if unsent_text_only:
-                query += f" WHERE kind != 'photo' AND {_IS_UNSENT}"
-            for _, kind, identifier, payload, unsent in other._salvage_rows(query):
+            self._db.executemany("INSERT OR IGNORE INTO done VALUES (?)", salvage_rows(other._db, "done", "receipt"))
+            columns = f"kind, epoch || '-' || sequence, payload, {_IS_UNSENT}"
+            condition = f"kind != 'photo' AND {_IS_UNSENT}" if unsent_text_only else "true"
+            for kind, identifier, payload, unsent in salvage_rows(other._db, "messages", columns, condition):
                 if unsent_text_only and self.size > self.budget / 2:
                     break
                 self._insert(QueuedMessage(kind, identifier, payload), sent=not unsent)
@@ -155,13 +154,6 @@ class OutboxDatabase:
         self._rows = Counter({kind: rows for kind, rows, _ in sizes})
         self._bytes = Counter({kind: size + rows * _ROW_BYTES for kind, rows, size in sizes})
         self._unsent = Counter(dict(self._db.execute("SELECT kind, count(*) FROM unsent GROUP BY kind")))
-
-    def _salvage_rows(self, query: str) -> Iterator[tuple]:
-        """Yield a query's rows in the order of its first column. At any damage, go on backwards from the last row."""
-        for order in ("ASC", "DESC"):
-            with suppress(*SQLITE_ERRORS):
-                yield from self._db.execute(f"{query} ORDER BY 1 {order}")
-                return
 
     def _insert(self, message: QueuedMessage, *, sent: bool) -> None:
         kind, identifier, payload = message

@@ -136,6 +136,22 @@ class Publisher:
         self._stays_online = True
         self._flush_seconds = flush_seconds
 
+    def begin_connection(self) -> None:
+        """Have everything that is unsent or retained published again. The publisher's own thread calls this."""
+        self._progress.restart()
+
+    def publish_round(self, connection: DeviceConnection) -> None:
+        """Note the broker's answers, and publish as much text as may be in flight. Its own thread calls this too."""
+        self._progress.record(connection.take_results())
+        self._progress.rewind_if_due()
+        connection.set_subscriptions(self._filters)  # First, so that a device that says it is online is listening.
+        self._publish_retained(connection)
+        while self._replies and connection.count_in_flight("reply") < MAX_REPLIES_IN_FLIGHT:
+            connection.publish(self._replies.popleft())
+        is_behind = self._publish_backlog(connection)
+        self._pictures.follow(connection, is_behind=is_behind, with_image=self._photos != "none")
+        self._is_text_sent = not connection.count_in_flight()
+
     def _make_thread(self, name: str, job: Callable[[], None]) -> threading.Thread:
         def run() -> None:
             try:
@@ -186,26 +202,17 @@ class Publisher:
                 return
             self._wait_for_work()
         log.info("connected to the broker at %s", self._config.address)
-        progress = self._progress
-        progress.restart()
+        self.begin_connection()
         while not connection.end_reason and time.monotonic() < self._deadline:
             # Read first, so that all that was stored before closing is published.
             closing = self._closing.is_set() and not self._picture_thread.is_alive()
-            progress.record(connection.take_results())
-            progress.rewind_if_due()
-            connection.set_subscriptions(self._filters)  # First, so that a device that says it is online is listening.
-            self._publish_retained(connection)
-            while self._replies and connection.count_in_flight("reply") < MAX_REPLIES_IN_FLIGHT:
-                connection.publish(self._replies.popleft())
-            is_behind = self._publish_backlog(connection)
-            self._pictures.follow(connection, is_behind=is_behind, with_image=self._photos != "none")
-            self._is_text_sent = not connection.count_in_flight()
+            self.publish_round(connection)
             if closing and self._is_text_sent:
                 break
             self._wait_for_work()
         if not (connection.end_reason or self._stays_online):
             self._publish_offline(connection)
-        progress.record(connection.take_results())
+        self._progress.record(connection.take_results())
 
     def _publish_retained(self, connection: DeviceConnection) -> None:
         """Publish each retained payload that differs from the one last published."""

@@ -1,6 +1,7 @@
-"""Opening a SQLite file, telling a damaged one from one that is only locked or full, and setting it aside."""
+"""Opening a SQLite file, telling a damaged one from one that is only locked or full, and salvaging its rows."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from edge.system.versioned import NewerFormatError
 SQLITE_ERRORS = (sqlite3.Error, UnicodeDecodeError)
 """What a statement may raise. The second is for stored text that is not UTF-8."""
 
+_MAX_UNREADABLE_ROWS = 1000
+"""After so many in a row, salvaging goes on from the other end of the table."""
+_MAX_ROWID = (1 << 63) - 1
 _SQLITE_ERROR = 1
 _SQLITE_CONSTRAINT = 19
 
@@ -68,6 +72,27 @@ def set_aside(path: Path, aside: Path) -> None:
     for suffix in ("-wal", "-shm", "-journal", ""):
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
+
+
+def salvage_rows(connection: sqlite3.Connection, table: str, columns: str, condition: str = "true") -> Iterator[tuple]:
+    """Yield the rows of a table that can still be read, and step over any damage."""
+    low, high = -_MAX_ROWID, _MAX_ROWID
+    select = f"SELECT rowid, {columns} FROM {table} WHERE rowid BETWEEN ? AND ? AND ({condition}) ORDER BY rowid"
+    for order in ("ASC", "DESC"):
+        failures = 0
+        while failures < _MAX_UNREADABLE_ROWS and low <= high:
+            try:
+                row = connection.execute(f"{select} {order} LIMIT 1", (low, high)).fetchone()
+            except SQLITE_ERRORS:
+                failures += 1
+                rowid = low if order == "ASC" else high
+            else:
+                if not row:
+                    return
+                failures = 0
+                rowid = row[0]
+                yield tuple(row)[1:]
+            low, high = (rowid + 1, high) if order == "ASC" else (low, rowid - 1)
 
 
 def _is_corruption(error: Exception) -> bool:

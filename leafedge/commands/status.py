@@ -15,6 +15,7 @@ from leafedge.commands.hub import installed_config_option
 from leafedge.service import read_config
 
 _DEVICE_HEADINGS = ("DEVICE", "CROP", "STATE", "MODEL", "VERSION", "LAST CONTACT", "BACKLOG", "DECLINED", "AGREED")
+_REMARK_BY_CONNECTION = {"offline": "offline", "silent": "silent", "asleep": "asleep", "checking": "no answer"}
 _SECONDS_BY_UNIT = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 
 
@@ -55,8 +56,8 @@ def _make_device_row(device: DeviceStatus) -> tuple[str, ...]:
     if not record.pictures and device.declined_lately is not None:
         declined = f"{device.declined_lately:.0%} lately"
     contact = _format_age(time.time() - device.last_contact.timestamp()) if device.last_contact else "never"
-    if device.connection in ("offline", "silent"):
-        contact += f" ({device.connection})"
+    if remark := _REMARK_BY_CONNECTION.get(device.connection):
+        contact += f" ({remark})"
     state = ", ".join(device.diseases) or device.state
     texts = (text or "-" for text in (device.crop, state, device.model, device.version))
     return device.device, *texts, contact, str(device.unsent + device.backlog), declined, agreed

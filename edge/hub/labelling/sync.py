@@ -61,7 +61,7 @@ class PoolSync:
         self._progress[device.name].unguessed = sorted(unguessed, key=rank_key) if "diagnose" in device.commands else []
         waiting = len(self._progress[device.name].unguessed) if self._is_ready(device) else 0
         for other in self._fleet.devices.values():
-            if other is device or (other.crop == device.crop and not _saves_data(other)):
+            if other is device or (other.crop == device.crop and not other.saves_data):
                 progress = self._progress[other.name]
                 progress.is_wanted = True
                 if self._is_ready(other) and self._must_fetch(other):
@@ -83,7 +83,7 @@ class PoolSync:
 
     def _must_fetch(self, device: TrackedDevice) -> bool:
         progress = self._progress[device.name]
-        is_followed = bool(device.health and device.health.collect) and not _saves_data(device)
+        is_followed = bool(device.health and device.health.collect) and not device.saves_data
         if not (progress.is_wanted or is_followed) or progress.fetched_through == _name_latest(device):
             return False
         return bool(device.crop) and "collected" in device.commands and self._stores.pool_has_disk
@@ -145,8 +145,3 @@ class PoolSync:
 def _name_latest(device: TrackedDevice) -> str:
     """Return a text that changes with each diagnosis. A folder's old photos change only the health's part of it."""
     return f"{device.latest and device.latest.id} {device.health and device.health.newest.diagnosis}"
-
-
-def _saves_data(device: TrackedDevice) -> bool:
-    """Return whether a device is set to hold photos back. Its pictures are fetched only for its own grid."""
-    return device.health is not None and device.health.photos != "all"

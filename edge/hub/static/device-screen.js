@@ -57,7 +57,8 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
       cardEvidence(card),
     ]);
     const pictureInputs = [latest?.id, card.pictured, card.online, card.spots, marksShown()];
-    renderIfChanged(slots.picture, pictureInputs, () => latest && framedPicture(device, latest, card));
+    const pictureOptions = { ...card, preview: true };
+    renderIfChanged(slots.picture, pictureInputs, () => latest && framedPicture(device, latest, pictureOptions));
     renderIfChanged(slots.caption, card, () => cardCaption(card));
   }
 
@@ -74,7 +75,7 @@ export function deviceScreen({ device, title }, { scrollToAdvice }) {
   }
 
   function renderSections(card) {
-    const advice = card.online || card.diseases.length ? page.advice : [];
+    const advice = card.current || card.diseases.length ? page.advice : [];
     const earlierAlerts = page.alerts.filter((alert) => !card.alerts.some(({ id }) => id === alert.id));
     const toolInputs = [card.online, card.commands, card.crop, Boolean(page.card.latest)];
     renderIfChanged(slots.tools, toolInputs, () => toolButtons(card, page));

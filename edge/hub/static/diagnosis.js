@@ -1,7 +1,7 @@
 // Showing one diagnosis: its picture, its verdict, and the advice that goes with it.
 
-import { deviceUrl } from "./api.js";
-import { h, icon, section, svgElement, timeAgo, toggleButton } from "./dom.js";
+import { deviceRoute, deviceUrl } from "./api.js";
+import { h, icon, renderIfChanged, section, svgElement, timeAgo, toggleButton } from "./dom.js";
 import { fleet } from "./fleet.js";
 import { capitalise, formatList, language, translate } from "./i18n.js";
 import { getPreference, setPreference } from "./preferences.js";
@@ -57,28 +57,53 @@ export function cardCaption(card) {
   if (!card.latest) return h(".caption", h("p.verdict", translate("waiting_for_picture")));
   return h(
     ".caption",
-    h("p.timestamp", translate(card.online ? "latest_picture" : "last_picture"), " · ", timeAgo(card.latest.age)),
-    h("p.verdict", verdictText(card.latest, card.online && card.standing !== "camera")),
+    h("p.timestamp", translate(card.current ? "latest_picture" : "last_picture"), " · ", timeAgo(card.latest.age)),
+    h("p.verdict", verdictText(card.latest, card.current && card.standing !== "camera")),
     h("p.detail", detailText(card.latest)),
     card.spots.length > 0 && h("p.muted", translate("spots_count", { count: card.spots.length })),
   );
 }
 
+// Return the id of the diagnosis whose picture an address names, and the card of its device.
+function findPictured(url) {
+  const [, device = "", id] = url.match(/devices\/([^/]+)\/pictures\/([^/]+)/) ?? [];
+  return { id, card: fleet.cards?.get(decodeURIComponent(device)) };
+}
+
+// This changes when a picture that failed is worth asking for again.
+const retryKey = (url) => `${fleet.connection} ${findPictured(url).card?.fetched}`;
+
 // This always makes a new element. A reused one would show its old picture beside new text until the next had loaded.
 export function picture(url, loading = "eager") {
   const image = h("img", { alt: translate("picture"), loading, src: url });
-  const { connection } = fleet;
-  image.onerror = () =>
-    image.replaceWith(h("span.missing", { image, connection }, icon("photos"), h("span", translate("no_picture"))));
+  const failedWith = retryKey(url);
+  image.onerror = () => {
+    image.replaceWith(h("span.missing", { image, failedWith }));
+    reloadMissingPictures();
+  };
   return image;
 }
 
-// Ask again for the pictures that failed before the page last regained the hub.
+// Ask again for the pictures that failed before the page regained the hub or a photo came. Say why others are missing.
 export function reloadMissingPictures() {
   for (const placeholder of document.querySelectorAll(".missing")) {
-    const { image, connection } = placeholder;
-    if (image && connection !== fleet.connection) placeholder.replaceWith(picture(image.src, image.loading));
+    const { image, failedWith } = placeholder;
+    if (!image) continue;
+    if (failedWith === retryKey(image.src)) explainMissing(placeholder, image.src);
+    else placeholder.replaceWith(picture(image.src, image.loading));
   }
+}
+
+function explainMissing(placeholder, url) {
+  const { card, id } = findPictured(url);
+  const isAwaited = card?.awaited.includes(id);
+  const canFetch = !isAwaited && card?.saves_data && url.endsWith("?preview");
+  renderIfChanged(placeholder, [isAwaited, canFetch], () => [
+    icon("photos"),
+    canFetch
+      ? h("a.button", { href: deviceRoute(card.device, "history", id) }, translate("fetch_picture"))
+      : h("span", translate(isAwaited ? "error_photo_coming" : "no_picture")),
+  ]);
 }
 
 // Draw the ignored spots over a frame's picture. The drawing has the picture's size, so both scale alike.
@@ -97,9 +122,10 @@ function drawSpots(frame, spots) {
 export const thumbnail = (device, id) => h(".thumbnail", picture(pictureUrl(device, id, "small"), "lazy"));
 
 // A diagnosis's picture at full width. If a disease is outlined on it, it has a switch for those marks.
-export function framedPicture(device, diagnosis, { simulated, loading, spots = [] } = {}) {
+// A `preview` is one that nobody has opened, so a device that saves data is not asked for it.
+export function framedPicture(device, diagnosis, { simulated, loading, preview, spots = [] } = {}) {
   const variant = diagnosis.has_marks && !marksShown() ? "clean" : "marked";
-  const image = picture(pictureUrl(device, diagnosis.id, variant), loading);
+  const image = picture(pictureUrl(device, diagnosis.id, variant) + (preview ? "?preview" : ""), loading);
   const marksSwitch =
     diagnosis.has_marks && toggleButton(".overlay-button.switch", translate("heat_map"), marksShown(), toggleMarks);
   const frame = h(".frame", image, marksSwitch);

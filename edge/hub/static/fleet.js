@@ -1,6 +1,6 @@
 // The state of all devices, kept up to date by long polling: each request waits at the hub until something changes.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { sleep } from "./dom.js";
 
 const TIMEOUT_MS = 20_000; // The hub answers at least every 10 seconds.
@@ -50,7 +50,11 @@ export async function pollFleet(onChange) {
 
 function applyOverview(overview) {
   bookmark = overview.bookmark;
-  if (fleet.error || !fleet.cards) fleet.connection += 1;
+  if (fleet.error || !fleet.cards) {
+    fleet.connection += 1;
+    // A farm with no network has no other source of the time. The next connection makes up for a failure.
+    post("api/time", { time: new Date().toISOString() }).catch(() => {});
+  }
   Object.assign(fleet, { checkOnly: overview.check_only, hubRevision: overview.hub_revision });
   if (overview.whole) fleet.cards = new Map();
   for (const card of overview.cards) fleet.cards.set(card.device, card);

@@ -70,7 +70,7 @@ function renderCard(element, card, compact) {
 }
 
 // A device that is out of contact counts as such even if it is diseased, so it may count twice.
-const isCountedAs = (card, tone) => (tone === "offline" ? !card.online : card.tone === tone);
+const isCountedAs = (card, tone) => (tone === "offline" ? !card.current : card.tone === tone);
 
 function statusCounts(totals) {
   return TONES.map((tone, index) => {
@@ -101,7 +101,7 @@ function cardContent(card, small) {
   }
   return [
     header,
-    latest && framedPicture(device, latest, { simulated, spots, loading: "lazy" }),
+    latest && framedPicture(device, latest, { simulated, spots, loading: "lazy", preview: true }),
     h("a.card-summary", { href }, cardCaption(card)),
     card.diseases.length > 0 &&
       h("a.button.card-action", { href: `${href}/advice` }, translate("what_to_do"), icon("next")),

@@ -14,18 +14,22 @@ const TONE_BY_STATUS = {
   healthy: "healthy",
   offline: "offline",
   silent: "offline",
+  checking: "offline",
   no_connection: "offline",
 };
 const TITLE_ORDER = new Intl.Collator(undefined, { numeric: true });
 
-// Return the card as it should be shown, with `online` and `tone` added. While the page cannot reach the hub, a
-// confirmed disease stays and every other status becomes "no connection", so that nothing is wrongly called healthy.
+// Return the card as it should be shown, with `tone` added, `online` if the device takes commands, and `current` if its
+// state holds for the present. While the page cannot reach the hub, a confirmed disease stays and every other status
+// becomes "no connection", so that nothing is wrongly called healthy.
 export function displayedCard(card) {
   const link = fleet.error ? "no_connection" : card.link;
   const online = link === "online";
-  const status = online || card.standing === "diseased" ? card.standing : link;
+  const status = !fleet.error || card.standing === "diseased" ? card.standing : link;
+  const current = online || (link === "asleep" && status !== "checking");
   const diseases = status === card.standing ? card.diseases : [];
-  return { ...card, link, standing: status, diseases, online, tone: TONE_BY_STATUS[status] ?? "uncertain" };
+  const tone = TONE_BY_STATUS[status] ?? "uncertain";
+  return { ...card, link, standing: status, diseases, online, current, tone };
 }
 
 export function cardsWorstFirst() {
@@ -48,17 +52,22 @@ export function cardBanner(card, overline, ...trailing) {
 
 // Say why the card may not reflect the crop, and what to do about it. Each warning stays for as long as it is true.
 export function cardWarnings(card) {
-  if (!card.online) return offlineWarning(card);
+  if (!card.current) {
+    const hasClash = card.problems.includes("clash") && card.link !== "no_connection";
+    return hasClash ? h("p.warning", translate("hint_clash")) : offlineWarning(card);
+  }
   // A camera that has failed is also blind after a day, but its own hint says what to do.
   const problems = card.problems.filter((problem) => problem !== "blind" || !card.problems.includes("camera"));
   const hints = problems.length || !card.paused ? problems : ["paused"];
   const texts = [
     ...hints.map((hint) => translate(`hint_${hint}`)),
+    card.forgot && card.standing === "possible" && translate("hint_forgot"),
     card.view_fault && faultText(card.view_fault),
     card.correction_error && `${translate("correction_refused")} ${translate(`error_${card.correction_error}`)}`,
   ];
   const warnings = texts.filter(Boolean).map((text) => h("p.warning", text));
-  return [warnings, card.view_fault === "unsuited" && collectingOffer(card)];
+  const asleep = card.link === "asleep" && h("p.warning", translate("hint_asleep"), lastContact(card));
+  return [warnings, asleep, card.view_fault === "unsuited" && collectingOffer(card)];
 }
 
 // Say what a device's fault means. An older device gives no code, and a newer one may give one that is unknown here.
@@ -86,6 +95,8 @@ function offlineWarning(card) {
   // The banner of a diseased crop does not show that the device is offline, so the warning says it.
   const connection = card.standing === "diseased" && h("strong", `${translate(`standing_${card.link}`)}. `);
   if (card.link === "no_connection") return h("p.warning", connection, translate("hint_no_connection"));
-  const lastContact = card.heard && [` ${translate("last_heard")} `, timeAgo(card.heard), "."];
-  return h("p.warning", connection, translate("hint_absent"), lastContact);
+  const hint = { checking: "hint_no_connection", asleep: "hint_asleep" }[card.link] ?? "hint_absent";
+  return h("p.warning", connection, translate(hint), lastContact(card));
 }
+
+const lastContact = (card) => card.heard && [` ${translate("last_heard")} `, timeAgo(card.heard), "."];

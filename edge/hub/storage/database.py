@@ -4,18 +4,20 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from edge.hub.errors import StorageError
-from edge.system.sqlite import SQLITE_ERRORS, SqliteConnection, connect, set_aside
+from edge.system.sqlite import SQLITE_ERRORS, SqliteConnection, connect, salvage_rows, set_aside
 from edge.system.versioned import NewerFormatError
+from edge.system.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
 LOCK_TIMEOUT_SECONDS = 3
+SALVAGE_ROWS_PER_COMMIT = 200
 
 StorageFault = Literal["unwritable", "damaged", "newer"]
 
@@ -29,10 +31,14 @@ class DatabaseSpec:
     schema: str
     migrations: tuple[str, ...] = ()
     """The SQL that takes a file from format 1 to 2, from 2 to 3, and so on."""
-    migration_functions: tuple[Callable[..., str], ...] = ()
-    """The functions that this SQL may call by their names."""
+    functions: tuple[Callable[..., str | bool | None], ...] = ()
+    """The functions that this SQL and `after_salvage` may call by their names."""
     write_ahead_log: bool = False
     """This suits a file that is written all the time. Without it, a file can still be opened on a full disk."""
+    salvaged: tuple[tuple[str, str], ...] = ()
+    """The tables that are copied out of a damaged file, each with those of its columns that every format has."""
+    after_salvage: str = ""
+    """The SQL that fills in their other columns."""
 
     def path(self, state_dir: Path) -> Path:
         return state_dir / "hub" / f"{self.name}.db"
@@ -45,7 +51,8 @@ class _DamagedFileError(sqlite3.Error):
 class HubDatabase:
     """One database, for use from one thread.
 
-    A damaged file is set aside and replaced. While the file cannot be opened, the database is held in memory.
+    A damaged file is set aside and replaced, and what can be read of the spec's `salvaged` tables is copied over. While
+    the file cannot be opened, the database is held in memory.
 
     A `guest` is another process, such as a command run with sudo beside the hub. It never creates, moves or replaces
     the file, and raises `StorageError` instead. It leaves an older format as it is, since an older hub may be running.
@@ -134,6 +141,7 @@ class HubDatabase:
                 aside = Path(f"{self.path}.damaged-{time.time_ns()}")
                 set_aside(self.path, aside)
                 self._report_fault("damaged", f"{damage}; kept as {aside}, and started afresh")
+                return self._salvage(aside, self._open_file())
             return self._open_file()
         except NewerFormatError as error:
             self._report_fault("newer", f"{_explain_newer_format(error)}; working from memory")
@@ -143,6 +151,30 @@ class HubDatabase:
             self._report_fault("unwritable", f"{error}; working from memory")
         self.in_memory = True
         return self._connect(None)
+
+    def _salvage(self, aside: Path, fresh: SqliteConnection) -> SqliteConnection:
+        """Copy what can be read of the damaged file into the new one, and return that."""
+        if not self._spec.salvaged:
+            return fresh
+        watchdog = Watchdog()
+        try:
+            with closing(connect(aside, timeout_seconds=LOCK_TIMEOUT_SECONDS, create=False)) as damaged:
+                damaged.execute("PRAGMA writable_schema = ON")  # SQLite otherwise refuses a file that is cut short.
+                for table, columns in self._spec.salvaged:
+                    count = 0
+                    for count, row in enumerate(salvage_rows(damaged, table, columns), 1):
+                        fresh.execute(
+                            f"INSERT OR IGNORE INTO {table} ({columns}) VALUES (?{', ?' * (len(row) - 1)})", row
+                        )
+                        if count % SALVAGE_ROWS_PER_COMMIT == 0:
+                            fresh.commit()
+                            watchdog.feed()
+                    fresh.executescript(self._spec.after_salvage)  # This commits too.
+                    log.warning("%s: %d rows of its table %s could be saved", self.path, count, table)
+        except SQLITE_ERRORS as error:
+            fresh.rollback()
+            log.warning("%s: the rest of %s could not be saved (%s)", self.path, aside.name, error)
+        return fresh
 
     def _open_file(self) -> SqliteConnection:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -164,14 +196,14 @@ class HubDatabase:
     def _set_up(self, connection: SqliteConnection) -> None:
         """Check the format, and create the tables if the database is new or migrate them if it is older."""
         spec = self._spec
+        for function in spec.functions:
+            connection.create_function(function.__name__, -1, function)
         version = connection.read_format(newest=spec.version)
         if version == 0:
             connection.executescript(
                 f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {spec.schema}; PRAGMA user_version = {spec.version}; COMMIT"
             )
         elif version < spec.version and not self._guest:
-            for function in spec.migration_functions:
-                connection.create_function(function.__name__, -1, function)
             changes = "; ".join(spec.migrations[version - 1 :])
             connection.executescript(f"BEGIN; {changes}; PRAGMA user_version = {spec.version}; COMMIT")
         if spec.write_ahead_log:

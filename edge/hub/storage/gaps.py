@@ -6,11 +6,19 @@ These functions take a connection, so that each is part of its caller's transact
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-# Past either limit, the oldest are given up.
-MAX_STREAMS_PER_DEVICE = 16
+MAX_COMPLETE_STREAMS = 16
+"""For each device. Older streams with no gap are forgotten, and `resume_stream` takes one up again."""
+# Past any of these limits, the oldest are given up.
+MAX_STREAMS_PER_DEVICE = 1000
 MAX_GAPS_PER_STREAM = 1000
+MAX_LOST_PER_DEVICE = 100
 
-SCHEMA = """
+LOST_TABLE = """
+CREATE TABLE lost (device TEXT, kind TEXT, epoch TEXT, first INTEGER, last INTEGER, UNIQUE (device, kind, epoch, first))
+"""
+"""The ranges that a device was asked for and did not hold. Another card with its name may still hold them."""
+SCHEMA = f"""
+{LOST_TABLE};
 CREATE TABLE streams (device TEXT, kind TEXT, epoch TEXT, highest INTEGER, UNIQUE (device, kind, epoch));
 CREATE TABLE gaps (device TEXT, kind TEXT, epoch TEXT, first INTEGER, last INTEGER,
                    PRIMARY KEY (device, kind, epoch, first)) WITHOUT ROWID
@@ -22,11 +30,17 @@ StreamKind = Literal["diagnosis", "alert"]
 
 
 class Stream(NamedTuple):
-    """One numbered sequence of messages. A device starts a new epoch, from 1, whenever it has a new outbox."""
+    """One numbered sequence of messages. A device starts a new epoch, from 1, whenever its daemon starts."""
 
     device: str
     kind: StreamKind
     epoch: str
+
+
+def resume_stream(connection: Connection, stream: Stream, highest_stored: int) -> None:
+    """Make sure that a stream is tracked. One that was forgotten had no gap up to its highest stored message."""
+    if connection.execute("INSERT OR IGNORE INTO streams VALUES (?, ?, ?, ?)", (*stream, highest_stored)).rowcount:
+        _drop_oldest_streams(connection, stream.device)
 
 
 def record_arrival(connection: Connection, stream: Stream, sequence: int) -> None:
@@ -65,6 +79,33 @@ def close_gap(connection: Connection, stream: Stream, first: int, last: int) -> 
             _open_gap(connection, stream, last + 1, gap_last)
 
 
+def give_up_gap(connection: Connection, stream: Stream, first: int, last: int) -> None:
+    """Stop waiting for the numbers from `first` to `last`, and remember as lost those that were known to exist."""
+    connection.execute(
+        f"INSERT OR REPLACE INTO lost SELECT device, kind, epoch, max(first, ?4), min(last, ?5) FROM gaps "
+        f"WHERE device = ?1 AND kind = ?2 AND epoch = ?3 AND first <= ?5 AND last >= ?4 AND last < {_MAX_SEQUENCE}",
+        (*stream, first, last),
+    )
+    connection.execute(
+        "DELETE FROM lost WHERE rowid IN "
+        "(SELECT rowid FROM lost WHERE device = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+        (stream.device, MAX_LOST_PER_DEVICE),
+    )
+    close_gap(connection, stream, first, last)
+
+
+def reopen_lost(connection: Connection, device: str, epoch: str | None = None) -> None:
+    """Wait again for what was lost of one epoch or of all, because a card has come that may hold it."""
+    lost = "FROM lost WHERE device = ?1 AND epoch = coalesce(?2, epoch)"
+    for kind, lost_epoch, first, last in connection.execute(
+        f"SELECT kind, epoch, first, last {lost}", (device, epoch)
+    ).fetchall():
+        stream = Stream(device, kind, lost_epoch)
+        close_gap(connection, stream, first, last)
+        _open_gap(connection, stream, first, last)
+    connection.execute(f"DELETE {lost}", (device, epoch))
+
+
 def find_oldest_gap(connection: Connection, stream: Stream) -> tuple[int, int] | None:
     """Return the first and last numbers of the stream's oldest gap, if it has any."""
     sql = f"SELECT first, last FROM gaps WHERE {_MATCH_STREAM} ORDER BY first LIMIT 1"
@@ -84,21 +125,20 @@ def list_incomplete_streams(connection: Connection) -> list[Stream]:
 
 def _raise_highest(connection: Connection, stream: Stream, sequence: int) -> int:
     """Raise the stream's highest known number to at least `sequence`, and return what it was before."""
-    row = connection.execute(f"SELECT highest FROM streams WHERE {_MATCH_STREAM}", stream).fetchone()
-    if row is None:
-        connection.execute("INSERT INTO streams VALUES (?, ?, ?, ?)", (*stream, sequence))
-        _drop_oldest_streams(connection, stream.device)
-        return 0
-    if sequence > row[0]:
+    resume_stream(connection, stream, 0)
+    (highest,) = connection.execute(f"SELECT highest FROM streams WHERE {_MATCH_STREAM}", stream).fetchone()
+    if sequence > highest:
         connection.execute(f"UPDATE streams SET highest = ? WHERE {_MATCH_STREAM}", (sequence, *stream))
-    return int(row[0])
+    return int(highest)
 
 
 def _drop_oldest_streams(connection: Connection, device: str) -> None:
-    sql = "SELECT device, kind, epoch FROM streams WHERE device = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
-    for row in connection.execute(sql, (device, MAX_STREAMS_PER_DEVICE)).fetchall():
-        connection.execute(f"DELETE FROM streams WHERE {_MATCH_STREAM}", tuple(row))
-        connection.execute(f"DELETE FROM gaps WHERE {_MATCH_STREAM}", tuple(row))
+    has_gap = "EXISTS (SELECT 1 FROM gaps WHERE (device, kind, epoch) = (streams.device, streams.kind, streams.epoch))"
+    for condition, limit in ((f"NOT {has_gap}", MAX_COMPLETE_STREAMS), ("true", MAX_STREAMS_PER_DEVICE)):
+        sql = f"SELECT device, kind, epoch FROM streams WHERE device = ? AND {condition} ORDER BY rowid DESC"
+        for row in connection.execute(f"{sql} LIMIT -1 OFFSET ?", (device, limit)).fetchall():
+            connection.execute(f"DELETE FROM streams WHERE {_MATCH_STREAM}", tuple(row))
+            connection.execute(f"DELETE FROM gaps WHERE {_MATCH_STREAM}", tuple(row))
 
 
 def _open_gap(connection: Connection, stream: Stream, first: int, last: int) -> None:

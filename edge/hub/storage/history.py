@@ -1,11 +1,9 @@
 """history.db: the diagnoses, photos and alerts that the devices have sent.
 
-A device's history is sorted by the `place` column. That is the message's time, clamped between the places of its
-neighbours in the sequence. So each epoch is in the order of its ids whatever the clock did, and epochs interleave by
-time.
+A device's history is sorted by the `place` column, and then by id. A place is made of a generation and an epoch's
+number (see `edge.hub.epochs`), so no clock has a say in the order.
 """
 
-import time
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import TypeVar
@@ -13,15 +11,17 @@ from typing import TypeVar
 import msgspec
 
 from edge.hub.alerts import AlertMark, MarkedAlert
+from edge.hub.epochs import EpochOrder
 from edge.hub.storage import gaps
 from edge.hub.storage.database import DatabaseSpec, HubDatabase
-from edge.hub.storage.gaps import Stream
+from edge.hub.storage.gaps import Stream, StreamKind
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
 from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES, split_id
 
 _Stored = TypeVar("_Stored")
+_FIRST_ORDER = EpochOrder()
 
 _ID_COLUMNS = "device TEXT, epoch TEXT, sequence INTEGER"
 _MATCH_ID = "device = ? AND epoch = ? AND sequence = ?"
@@ -45,7 +45,8 @@ HISTORY_DB = DatabaseSpec(
     "history",
     version=2,
     migrations=(
-        f"ALTER TABLE alerts ADD COLUMN marked_at REAL; {_CORRECTIONS_TABLE}; {_MODELS_TABLE}; {_COUNT_BY_MODEL}",
+        f"ALTER TABLE alerts ADD COLUMN marked_at REAL; {_CORRECTIONS_TABLE}; {_MODELS_TABLE}; {_COUNT_BY_MODEL}; "
+        f"{gaps.LOST_TABLE}",
     ),
     write_ahead_log=True,
     schema=f"""
@@ -76,6 +77,8 @@ class DeviceSnapshot(msgspec.Struct, frozen=True):
     clock_skew: float = msgspec.field(name="skew")
     removed: bool = False
     """Whether the farmer has taken the device off the page."""
+    order: EpochOrder = EpochOrder()
+    forgotten: tuple[str, ...] = ()
 
 
 class HistoryStore:
@@ -84,11 +87,13 @@ class HistoryStore:
     def __init__(self, database: HubDatabase) -> None:
         self.database = database
 
-    def add_diagnoses(self, device: str, diagnoses: Iterable[DiagnosisMessage]) -> None:
+    def add_diagnoses(
+        self, device: str, diagnoses: Iterable[DiagnosisMessage], order: EpochOrder = _FIRST_ORDER
+    ) -> None:
         """Store the diagnoses that are new, and add them to the counts by hour and by model."""
         with self.database.transaction() as connection:
             for diagnosis in diagnoses:
-                if not _insert_message(connection, device, _strip_for_storage(diagnosis)):
+                if not _insert_message(connection, device, _strip_for_storage(diagnosis), order):
                     continue
                 hour = int(diagnosis.time.timestamp()) // 3600
                 diseased = diagnosis.status == "diseased"
@@ -106,10 +111,51 @@ class HistoryStore:
                         (device, diagnosis.model, declined, int(diagnosis.time.timestamp())),
                     )
 
-    def add_alert(self, device: str, alert: Alert) -> bool:
+    def add_alert(self, device: str, alert: Alert, order: EpochOrder = _FIRST_ORDER) -> bool:
         """Store an alert, and return whether it is new."""
         with self.database.transaction() as connection:
-            return _insert_message(connection, device, alert)
+            return _insert_message(connection, device, alert, order)
+
+    def record_streams(self, newest: dict[Stream, int], ended: Iterable[Stream]) -> None:
+        """Record how far some streams have got, and that others have ended at an unknown number."""
+        with self.database.transaction() as connection:
+            for stream in ended:
+                gaps.record_end_of_epoch(connection, _resume_stream(connection, stream))
+            for stream, sequence in newest.items():
+                gaps.record_newest(connection, _resume_stream(connection, stream), sequence)
+
+    def reopen_lost(self, device: str, epoch: str | None = None) -> None:
+        with self.database.transaction() as connection:
+            gaps.reopen_lost(connection, device, epoch)
+
+    def put_present_first(self, device: str, order: EpochOrder) -> EpochOrder:
+        """Return an order in which the present epoch's next messages sort after those of every other epoch."""
+        if not (present := order.present):
+            return order
+        for table in _TABLE_BY_KIND.values():
+            newest = self.database.query(
+                f"SELECT place, epoch FROM {table} WHERE device = ? {_NEWEST_FIRST} LIMIT 1", device
+            )
+            for place, epoch in newest:
+                if place > order.place(present) or (place == order.place(present) and epoch != present):
+                    order = order.after(place)
+        return order
+
+    def move_epoch(self, device: str, epoch: str, place: int) -> None:
+        for table in _TABLE_BY_KIND.values():
+            self.database.query(f"UPDATE {table} SET place = ? WHERE device = ? AND epoch = ?", place, device, epoch)
+
+    def get_place(self, device: str, kind: StreamKind, message_id: str) -> int | None:
+        sql = f"SELECT place FROM {_TABLE_BY_KIND[kind]} WHERE {_MATCH_ID}"
+        rows = self.database.query(sql, device, *split_id(message_id))
+        return int(rows[0][0]) if rows else None
+
+    def find_latest(self, device: str) -> DiagnosisMessage | None:
+        """Return the newest diagnosis that is not of a folder's old photo."""
+        is_recent = """instr(CAST(message AS TEXT), '"recent":false') = 0"""  # A quote inside a text is escaped.
+        sql = f"SELECT message FROM diagnoses WHERE device = ? AND {is_recent} {_NEWEST_FIRST} LIMIT 1"
+        rows = self.database.query(sql, device)
+        return _decode_stored(rows[0][0], DiagnosisMessage) if rows else None
 
     def add_photo(self, device: str, diagnosis_id: str, jpeg: bytes) -> None:
         row = (device, *split_id(diagnosis_id), len(jpeg), jpeg)
@@ -225,29 +271,39 @@ def _strip_for_storage(diagnosis: DiagnosisMessage) -> DiagnosisMessage:
     return msgspec.structs.replace(stripped, heatmap=None, heatmap_extent=None)
 
 
-def _insert_message(connection: Connection, device: str, message: DiagnosisMessage | Alert) -> bool:
+def _insert_message(connection: Connection, device: str, message: DiagnosisMessage | Alert, order: EpochOrder) -> bool:
     """Insert a diagnosis or an alert and update the gaps. Return whether it is new."""
     epoch, sequence = split_id(message.id)
     stream = Stream(device, "alert" if isinstance(message, Alert) else "diagnosis", epoch)
-    place = _compute_place(connection, stream, sequence, message.time.timestamp())
+    place = _compute_place(connection, stream, sequence, order)
     row: dict[str, object] = {"device": device, "epoch": epoch, "sequence": sequence, "place": place}
     row["message"] = msgspec.json.encode(message)
     if isinstance(message, DiagnosisMessage):
         row["diseased"] = message.status == "diseased"
-    gaps.record_arrival(connection, stream, sequence)
+    gaps.record_arrival(connection, _resume_stream(connection, stream), sequence)
     sql = f"INSERT OR IGNORE INTO {_TABLE_BY_KIND[stream.kind]} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-    return connection.execute(sql, tuple(row.values())).rowcount > 0
+    is_new = connection.execute(sql, tuple(row.values())).rowcount > 0
+    if is_new and message.previous:  # This finds a whole epoch that the hub never saw.
+        earlier_epoch, last = split_id(message.previous)
+        gaps.record_newest(connection, _resume_stream(connection, stream._replace(epoch=earlier_epoch)), last)
+        gaps.reopen_lost(connection, device, earlier_epoch)
+    return is_new
 
 
-def _compute_place(connection: Connection, stream: Stream, sequence: int, timestamp: float) -> int:
-    """Clamp a message's time so that it is not in the future, after the next message or before the previous one."""
+def _resume_stream(connection: Connection, stream: Stream) -> Stream:
+    sql = f"SELECT max(sequence) FROM {_TABLE_BY_KIND[stream.kind]} WHERE device = ? AND epoch = ?"
+    gaps.resume_stream(connection, stream, connection.execute(sql, (stream.device, stream.epoch)).fetchone()[0] or 0)
+    return stream
+
+
+def _compute_place(connection: Connection, stream: Stream, sequence: int, order: EpochOrder) -> int:
+    """Give a message the place of its neighbours. Only the end of the present epoch moves on to a new generation."""
     select_place = f"SELECT place FROM {_TABLE_BY_KIND[stream.kind]} WHERE device = ?1 AND epoch = ?2"
     previous_place, next_place = connection.execute(
         f"SELECT ({select_place} AND sequence < ?3 ORDER BY sequence DESC LIMIT 1), "
         f"({select_place} AND sequence > ?3 ORDER BY sequence LIMIT 1)",
         (stream.device, stream.epoch, sequence),
     ).fetchone()
-    place = int(min(timestamp, time.time()))
-    if next_place is not None:
-        place = min(place, next_place)
-    return max(place, previous_place or 0)
+    if stream.epoch == order.present and next_place is None:
+        return int(max(order.place(stream.epoch), previous_place or 0))
+    return int(next(place for place in (previous_place, next_place, order.place(stream.epoch)) if place is not None))

@@ -11,6 +11,17 @@ from edge.hub.storage.database import DatabaseSpec, HubDatabase
 from edge.hub.storage.subjects import make_key
 from edge.mqtt.messages import DiagnosisMessage
 
+
+def _find_key(device: object, subject: object) -> str | None:
+    """Damage can leave a value of any type in a salvaged row."""
+    return make_key(device, subject) if isinstance(device, str) and isinstance(subject, str) else None
+
+
+def _names_new_disease(stored: bytes) -> bool:
+    label = _decode_label(stored)
+    return bool(label and label.new_diseases)
+
+
 _INDEXES = """
     CREATE INDEX labels_by_key ON labels (key);
     CREATE INDEX new_diseases ON labels (names_new_disease) WHERE names_new_disease
@@ -33,7 +44,12 @@ LABELS_DB = DatabaseSpec(
         {_INDEXES}
         """,
     ),
-    migration_functions=(make_key,),
+    functions=(make_key, _find_key, _names_new_disease),
+    salvaged=(("labels", "device, subject, label"), ("photos", "device, subject, jpeg")),
+    after_salvage="""
+    UPDATE labels SET key = _find_key(device, subject), names_new_disease = _names_new_disease(label) WHERE key IS NULL;
+    DELETE FROM labels WHERE key IS NULL
+    """,
 )
 MAX_BUDGET_FRACTION = 0.8
 """Labelled photos may take this much of the disk budget. Past it, new labels are refused."""
@@ -173,8 +189,12 @@ def _keep_newest(rows: Iterable[Row]) -> dict[str, LabelledPhoto]:
 def _decode_rows(rows: Iterable[Row]) -> Iterator[LabelledPhoto]:
     """A damaged label is passed over, so that it does not hide the others."""
     for device, subject, stored in rows:
-        try:
-            label = msgspec.json.decode(stored, type=FarmerLabel)
-        except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
-            continue
-        yield LabelledPhoto(device, subject, label)
+        if label := _decode_label(stored):
+            yield LabelledPhoto(device, subject, label)
+
+
+def _decode_label(stored: bytes) -> FarmerLabel | None:
+    try:
+        return msgspec.json.decode(stored, type=FarmerLabel)
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
+        return None

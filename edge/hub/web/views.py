@@ -40,7 +40,8 @@ class DeviceView:
 
         `standing` is its `CardStatus`, and `link` its `ConnectionState`. `heard` is the age of its last message.
         `pictured` says whether the image of its latest diagnosis has arrived. `alerts` are those that are still true,
-        and are either new or treated.
+        and are either new or treated. `awaited` are the photos that it has been asked for, and `fetched` rises as
+        they come.
         """
         device = self._device
         health = device.health
@@ -53,7 +54,11 @@ class DeviceView:
             "crop": self._adviser.crop_name(self._crop),
             "diseases": self._translate_labels(self._list_card_diseases()),
             "simulated": any(message.simulated for message in (latest, health) if message),
-            "paused": bool(health and health.paused),
+            "paused": bool(health and health.paused) and not device.is_asleep,
+            "forgot": bool(set(device.forgotten) & set(device.suspected)),
+            "saves_data": device.saves_data,
+            "awaited": device.awaited_photos,
+            "fetched": device.fetched_photos,
             "problems": device.problems,
             "view_fault": health.fault_codes.get("view") if health else None,
             "evidence": self._describe_evidence(),
@@ -191,7 +196,7 @@ class DeviceView:
             return [self._find_advice(label) for label in diseases]
         if device.card_status == "only_alarms":
             return [self._adviser.retake(*_FORCED_ALARM)]
-        if not device.latest or device.connection != "online":
+        if not device.latest or not device.is_in_contact:
             return []
         if device.latest.status == "healthy" and device.card_status != "healthy":
             return []  # One healthy picture is no reason to reassure the farmer when the card does not.

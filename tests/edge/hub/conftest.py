@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from edge.hub import app, ntfy
+from edge.hub import app, ntfy, pictures
 from edge.hub.storage.stores import Stores
 from edge.hub.web.routes import leaf_check
 from tests.broker import TIMEOUT_SECONDS, Subscriber
@@ -14,6 +14,7 @@ def generous_timeouts(monkeypatch):
     monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
     monkeypatch.setattr(app, "REPLY_TIMEOUT_SECONDS_BY_COMMAND", {})
     monkeypatch.setattr(leaf_check, "OTHER_MODELS_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
+    monkeypatch.setattr(pictures, "PAGE_WAIT_SECONDS", TIMEOUT_SECONDS)
     for name in ("CONNECT_TIMEOUT_SECONDS", "HEALTH_TIMEOUT_SECONDS"):
         monkeypatch.setattr(ntfy, name, TIMEOUT_SECONDS)
 

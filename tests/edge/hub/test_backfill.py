@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from edge.hub import backfill
+from edge.hub import app, backfill
+from edge.mqtt.messages import Resend
 from edge.outbox.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
 from tests.broker import Mosquitto, Subscriber, wait_until
@@ -77,7 +78,32 @@ def test_missed_alert_and_photo_are_fetched(tmp_path, broker):
             assert hub.count_rows("photos") == 1
 
 
-def test_what_is_gone_is_not_asked_for_again_and_an_old_epochs_tail_is(tmp_path, broker, publisher):
+def test_request_is_halved_after_a_timeout_and_another_board_is_asked_for_what_one_lacks(tmp_path, broker, publisher):
+    def ask(number):
+        request = publisher.wait_for("resend", number)[number - 1].json()
+        return request["request"], (request["first"], request["last"])
+
+    with hub_in_thread(tmp_path, broker.port) as hub:
+        app.REPLY_TIMEOUT_SECONDS_BY_COMMAND[Resend] = 0.01
+        publish_device(publisher, epoch="2aaaaaaaa", newest={"diagnosis": "1aaaaaaaa-40"})
+        assert [ask(number)[1] for number in (1, 2, 3, 4)] == [(1, 40), (1, 20), (1, 10), (1, 8)]
+        hub.call_in_loop(lambda _: app.REPLY_TIMEOUT_SECONDS_BY_COMMAND.clear())
+        answered = 0
+
+        def refuse_all():
+            nonlocal answered
+            while answered < len(publisher.wait_for("resend")):
+                answered += 1
+                request, (_, last) = ask(answered)
+                publisher.publish(f"leafedge/bed/reply/{request}", json.dumps({"ok": True, "through": last}))
+            return not hub.count_rows("gaps")
+
+        wait_until(refuse_all)
+        publish_device(publisher, epoch="2bbbbbbbb")
+        assert ask(answered + 1)[1][0] == 1
+
+
+def test_what_is_gone_is_asked_for_again_only_with_the_tail_of_an_old_epoch(tmp_path, broker, publisher):
     def reply_to_resend(number, **reply):
         """Wait for the hub's nth request, reply to it, and return the range that it asked for."""
         request = publisher.wait_for("resend", number)[number - 1].json()
@@ -95,6 +121,7 @@ def test_what_is_gone_is_not_asked_for_again_and_an_old_epochs_tail_is(tmp_path,
         wait_until(lambda: not hub.count_rows("gaps"))
         publisher.publish("leafedge/bed/diagnosis", json.dumps(message("b-1")))
         publisher.publish("leafedge/bed/health", health_message(newest={"diagnosis": "b-1"}))
-        assert reply_to_resend(4, ok=True, messages=[message("a-10")], through=10**18) == ("a", 10, 10**18)
+        assert [reply_to_resend(number, ok=True, through=8) for number in (4, 5)] == [("a", 1, 6), ("a", 8, 8)]
+        assert reply_to_resend(6, ok=True, messages=[message("a-10")], through=10**18) == ("a", 10, 10**18)
         wait_until(lambda: hub.count_rows() == 4 and not hub.count_rows("gaps"))
         assert hub.card()["latest"]["id"] == "b-1"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from edge.advice import Adviser, load_language
 from edge.hub import fleet, ingest
-from edge.hub.fleet import SILENT_AFTER_SECONDS, Fleet
+from edge.hub.fleet import CHECKING_SECONDS, Fleet
 from edge.hub.ingest import Ingest
 from edge.hub.storage.export import iter_history_csv
 from edge.hub.web import views
@@ -113,7 +113,7 @@ def test_only_the_findings_of_the_model_that_can_only_alarm_are_doubted(farm, mo
 
 
 def test_device_that_falls_silent_or_loses_the_broker_is_not_healthy(farm, clock):
-    clock.advance(SILENT_AFTER_SECONDS + 1)
+    clock.advance(181)
     farm.fleet.update_connections()
     assert farm.card()["standing"] == "silent"
     farm.send("health", health_message(NOW))
@@ -124,12 +124,16 @@ def test_device_that_falls_silent_or_loses_the_broker_is_not_healthy(farm, clock
     assert farm.card()["standing"] == "offline"
 
 
-@pytest.mark.parametrize(("ahead", "link"), [(-10, "online"), (-SILENT_AFTER_SECONDS - 1, "silent"), (3600, "silent")])
-def test_retained_health_dates_the_last_contact(stores, ahead, link):
+@pytest.mark.parametrize(("ahead", "heard"), [(-10, 10), (-900, 900), (3600, -3600)])
+def test_retained_messages_date_the_last_contact_but_are_no_sign_of_life(stores, clock, ahead, heard):
     farm = Farm(stores)
     for kind, payload in (VALID_PAYLOADS | {"health": health_message(NOW + ahead)}).items():
         farm.send(kind, payload, retained=True)
-    assert farm.card()["link"] == link
+    farm.send("diagnosis", diagnosis_message("a-10", NOW))
+    assert (farm.card()["standing"], farm.card()["heard"]) == ("checking", heard)
+    clock.advance(CHECKING_SECONDS + 1)
+    farm.fleet.update_connections()
+    assert farm.card()["standing"] == "silent"
 
 
 def test_age_is_by_the_devices_own_clock(farm):
@@ -151,6 +155,79 @@ def test_latest_goes_by_id_and_by_the_epoch_that_health_names(farm):
     assert [farm.card()["latest"]["id"], latest_after("a-11"), latest_after("b-2")] == ["b-1", "b-1", "b-2"]
     farm.send("health", health_message(NOW, newest={"diagnosis": "a-11"}))
     assert farm.card()["latest"]["id"] == "a-11"
+
+
+def epoch(number, card="a"):
+    return f"{number:x}{card * 8}"
+
+
+def report(farm, present, *, retained=False, state="healthy", **more):
+    """Send the health of a device of this release."""
+    farm.send("health", health_message(NOW, epoch=present, state=state, commands=[], **more), retained=retained)
+    return farm.card()["standing"]
+
+
+def test_reflashed_board_with_a_slow_clock_sorts_last_also_after_a_restart(farm, stores):
+    for present, at in ((epoch(9), NOW), (epoch(1, "b"), 5), (epoch(2, "b"), 1)):
+        report(farm, present)
+        farm.send("diagnosis", diagnosis_message(f"{present}-1", at))
+        farm.send("alert", alert_message(f"{present}-1", "blind", at))
+        farm.ingest.save_snapshots()
+        farm = Farm(stores)
+    farm.send("diagnosis", diagnosis_message(f"{epoch(9)}-2", NOW))
+    ids = [f"{epoch(2, 'b')}-1", f"{epoch(1, 'b')}-1", f"{epoch(9)}-2", f"{epoch(9)}-1", "a-9"]
+    assert (list_ids(stores), farm.card()["latest"]["id"]) == (ids, ids[0])
+    assert [marked.alert.id for marked in farm.fleet.devices["bed"].alerts][:2] == ids[:2]
+
+
+def test_first_message_of_an_epoch_reveals_a_missed_one_and_many_epochs_cost_nothing(stores):
+    farm = Farm(stores)
+    for number in (*range(1, 41), 43):
+        report(farm, epoch(number), newest={"alert": f"{epoch(1)}-1"})
+        previous = f"{epoch(number - 1)}-{3 if number == 43 else 1}" if number > 1 else None
+        farm.send("alert", alert_message(f"{epoch(1)}-1"))
+        farm.send("diagnosis", diagnosis_message(f"{epoch(number)}-1", NOW, previous=previous))
+    query = stores.history.database.query
+    assert [tuple(row) for row in query("SELECT epoch, first, last FROM gaps")] == [(epoch(42), 1, 3)]
+    assert len(query("SELECT * FROM streams")) < 20
+
+
+def test_name_clash_shows_until_a_day_has_passed(farm, clock):
+    assert [report(farm, present) for present in (epoch(7), epoch(5, "b"), epoch(6, "b"))] == ["healthy"] * 3
+    assert report(farm, epoch(1, "c"), faults={"outbox": "cannot be opened"}) == "healthy"
+    assert [report(farm, present) for present in (epoch(8), epoch(8, "d"))] == ["healthy", "clash"]
+    farm.send("availability", "offline")
+    assert farm.card()["standing"] == "clash"
+    farm.send("availability", "online")
+    clock.advance(86401)
+    assert report(farm, epoch(8, "d")) == "healthy"
+
+
+def test_disease_that_a_restored_card_forgot_stays_suspected_for_five_pictures(farm):
+    report(farm, epoch(7), state="diseased", diseases=["bean_rust"])
+    assert report(farm, epoch(4, "b")) == "possible"
+    standings = []
+    for sequence in range(1, 6):
+        farm.send("diagnosis", diagnosis_message(f"{epoch(4, 'b')}-{sequence}", NOW))
+        standings.append(farm.card()["standing"])
+    assert standings == ["possible"] * 4 + ["healthy"]
+
+
+@pytest.mark.parametrize(("present", "uptime"), [(epoch(7), 10), (epoch(6), 900)])
+def test_stale_retained_health_and_state_are_ignored(farm, present, uptime):
+    report(farm, epoch(7), uptime=500, state="diseased", diseases=["bean_rust"])
+    report(farm, present, uptime=uptime, retained=True)
+    farm.send("state", "healthy", retained=True)
+    assert farm.card()["standing"] == "diseased"
+
+
+@pytest.mark.parametrize(("paused", "link"), [(None, "online"), ("asleep", "asleep")])
+def test_device_is_silent_after_three_of_its_own_heartbeats(farm, clock, paused, link):
+    report(farm, epoch(1), heartbeat=600, paused=paused)
+    for seconds, expected in ((1799, (link, "healthy")), (2, ("silent", "silent"))):
+        clock.advance(seconds)
+        farm.fleet.update_connections()
+        assert (farm.card()["link"], farm.card()["standing"]) == expected
 
 
 def test_health_of_a_hot_board_with_a_long_interval_is_accepted(farm):
@@ -187,7 +264,7 @@ def test_removed_device_stays_away_until_it_reports(farm, stores, ahead, retaine
         restarted.send(kind, payload, retained=True)
     assert restarted.fleet.devices == {}
     restarted.send("health", health_message(NOW + ahead), retained=retained)
-    assert restarted.card()["standing"] == "healthy"
+    assert restarted.card()["standing"] == ("checking" if retained else "healthy")
     restarted.ingest.save_snapshots()
     assert list(Farm(stores).fleet.devices) == ["bed"]
 

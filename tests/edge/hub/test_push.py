@@ -56,9 +56,9 @@ def test_silence_is_pushed_once_and_so_is_its_end(tmp_path, broker, publisher, n
         return ntfy.delivered
 
     monkeypatch.setattr(push, "time", clock := FakeClock())
-    publish_device(publisher, name="Top bed")
     config = ntfy.config(silent_minutes=10)
     with hub_in_thread(tmp_path, broker.port, ntfy=config, language="es") as hub:
+        publish_device(publisher, name="Top bed")
         hub.card(lambda card: card["link"] == "online")
         publisher.publish("leafedge/bed/availability", "offline", retain=True)
         wait_until(is_delivered_after_ten_more_minutes)

@@ -229,7 +229,7 @@ def test_most_of_a_damaged_file_is_carried_over(tmp_path, intact):
     content, ids = intact
     with open_with_a_bad_page(tmp_path, content, 30, 255) as outbox:
         left = unsent_ids(outbox)
-        assert set(left) < set(ids) and len(left) >= 37
+        assert set(left) <= set(ids) and len(left) >= 37
         assert outbox.state.crop == DISEASED and "damaged" in outbox.fault.text
 
 

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from edge.hub import survey
 from edge.hub.storage.history import DeviceSnapshot
 from edge.hub.storage.stores import Stores
 from tests.broker import Mosquitto, Subscriber, free_port
@@ -26,7 +27,9 @@ def broker(tmp_path):
 
 
 @pytest.fixture
-def status(tmp_path):
+def status(tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "PING_TIMEOUT_SECONDS", 0.01)
+
     def run(port, *arguments, **options):
         (tmp_path / "hub.yaml").write_text(f"mqtt: {{port: {port}}}\n")
         return leafedge("status", "--config", tmp_path / "hub.yaml", *arguments, **options).output
@@ -54,11 +57,11 @@ def test_each_model_has_its_own_figures_and_a_trial_its_disagreements(broker, st
         publisher.publish("leafedge/odd/health", "[", retain=True)
         publisher.wait_for("odd/health")
     lines = [" ".join(line.split()) for line in status(broker.port).splitlines()]
-    assert lines[1].startswith("bed bean healthy bean-2 9.9 ") and lines[1].endswith(" ago 7 25% of 4 50% of 2")
+    assert lines[1].startswith("bed bean healthy bean-2 9.9 ") and lines[1].endswith(" ago (no answer) 7 25% of 4 50% of 2")
     assert "2 h ago (offline)" in lines[2]
     assert {"bed: too [2J hot", "bean-1 0 80% of 5 0% of 1", "declined bean_rust 7 a-9"} <= set(lines)
     bed, dead, _ = json.loads(status(broker.port, "--json"))["devices"]
-    assert (bed["connection"], dead["connection"], bed["trial"]["disagreed"]) == ("online", "offline", 7)
+    assert (bed["connection"], dead["connection"], bed["trial"]["disagreed"]) == ("checking", "offline", 7)
     assert bed["models"][0] == {"model": "bean-2", "pictures": 4, "declined": 1, "checked": 2, "agreed": 1}
 
 

@@ -31,6 +31,9 @@ page:
   standing_offline: Offline
   standing_silent: Not responding
   standing_no_connection: No connection
+  standing_checking: Waiting for the device
+  standing_asleep: Asleep
+  standing_clash: Two devices, one name
   tally_diseased: Disease
   tally_doubt: To check
   tally_absent: No contact
@@ -42,6 +45,9 @@ page:
   hint_only_alarms: The model does not know healthy leaves, so it cannot watch the crop. Tell whoever set the device up.
   hint_blind: No usable picture for a day. Check the lens, the light and where the camera points.
   hint_paused: No pictures are taken at night.
+  hint_asleep: The device sleeps between pictures.
+  hint_clash: Two devices have this name, so their results are mixed. Ask whoever set them up to rename one. This notice goes a day later.
+  hint_forgot: The device had found this disease, and lost its record after a restart. Check the crop yourself.
   last_heard: "Last contact:"
   no_devices: No device has reported yet. Each one appears here as soon as it does.
   no_broker: The hub cannot reach the devices. Trying again…
@@ -55,6 +61,7 @@ page:
   waiting_for_picture: Waiting for the first picture
   picture: The picture
   no_picture: No picture
+  fetch_picture: Get the picture
   simulated: "Simulated: drawn leaves"
   heat_map: Marks
   leaf_healthy: This leaf looks healthy
@@ -270,6 +277,7 @@ page:
   device_trial_failed: The model on trial does not work.
   device_delegate_failed: The accelerator does not work, so the device is slower.
   device_clock_jumped: The device's clock has jumped, so some times may be wrong.
+  device_clash: Two devices have this name. Rename one of them.
   device_too_hot: The device is too hot, so it takes fewer pictures. Shade it.
   device_picture_failed: A picture could not be processed.
 
@@ -337,6 +345,7 @@ page:
   error_other_site: That request did not come from this page.
   error_bad_request: The hub did not understand that. Load the page again.
   error_offline: The device is offline.
+  error_asleep: The device is asleep until its next picture.
   error_online: The device is in contact again, so it stays.
   error_no_answer: The device did not answer. Try again.
   error_device: The device could not do that.
@@ -349,6 +358,7 @@ page:
   error_too_many_withdrawals: It has had too many this week. Ignore the spot, or have the model trained again.
   error_gone: The hub no longer has that.
   error_no_photo: The hub does not have this photo, and cannot get it from the device.
+  error_photo_coming: The photo has been asked for. It may take a while to come.
   error_no_model: The device has no working model.
   error_other_model: The device's model has changed, and does not know that answer.
   error_bad_disease_name: Type a name of up to 40 letters, digits and spaces.

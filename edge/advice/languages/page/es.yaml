@@ -31,6 +31,9 @@ page:
   standing_offline: Desconectado
   standing_silent: No responde
   standing_no_connection: Sin conexión
+  standing_checking: Esperando al dispositivo
+  standing_asleep: En reposo
+  standing_clash: Dos dispositivos, un nombre
   tally_diseased: Enfermos
   tally_doubt: Por revisar
   tally_absent: Sin contacto
@@ -42,6 +45,9 @@ page:
   hint_only_alarms: El modelo no conoce las hojas sanas, así que no puede vigilar el cultivo. Avise a quien instaló el equipo.
   hint_blind: Un día sin fotos útiles. Revise el lente, la luz y hacia dónde apunta la cámara.
   hint_paused: De noche no se toman fotos.
+  hint_asleep: El dispositivo reposa entre una foto y otra.
+  hint_clash: Dos dispositivos tienen este nombre y sus resultados se mezclan. Pida a quien los instaló que cambie el nombre de uno. Este aviso desaparece un día después.
+  hint_forgot: El dispositivo había encontrado esta enfermedad y perdió su registro tras reiniciarse. Revise el cultivo usted mismo.
   last_heard: "Último contacto:"
   no_devices: Ningún equipo se ha conectado todavía. Cada uno aparece aquí en cuanto lo haga.
   no_broker: La central no alcanza a los equipos. Reintentando…
@@ -55,6 +61,7 @@ page:
   waiting_for_picture: Esperando la primera foto
   picture: La foto
   no_picture: Sin foto
+  fetch_picture: Obtener la foto
   simulated: "Simulación: hojas dibujadas"
   heat_map: Marcas
   leaf_healthy: Esta hoja se ve sana
@@ -270,6 +277,7 @@ page:
   device_trial_failed: El modelo en prueba no funciona.
   device_delegate_failed: El acelerador no funciona, así que el equipo va más lento.
   device_clock_jumped: El reloj del equipo dio un salto, así que algunas horas pueden estar mal.
+  device_clash: Dos dispositivos tienen este nombre. Cambie el de uno.
   device_too_hot: El equipo está demasiado caliente y toma menos fotos. Póngalo a la sombra.
   device_picture_failed: No se pudo procesar una foto.
 
@@ -337,6 +345,7 @@ page:
   error_other_site: Esa solicitud no vino de esta página.
   error_bad_request: La central no entendió la solicitud. Vuelva a cargar la página.
   error_offline: El equipo está desconectado.
+  error_asleep: El dispositivo está en reposo hasta su próxima foto.
   error_online: El equipo volvió a conectarse, así que se queda.
   error_no_answer: El equipo no respondió. Intente de nuevo.
   error_device: El equipo no pudo hacerlo.
@@ -349,6 +358,7 @@ page:
   error_too_many_withdrawals: Ya recibió demasiadas esta semana. Ignore el punto o pida que entrenen de nuevo el modelo.
   error_gone: La central ya no lo tiene.
   error_no_photo: La central no tiene esta foto y no puede obtenerla del equipo.
+  error_photo_coming: Se ha pedido la foto. Puede tardar en llegar.
   error_no_model: El equipo no tiene un modelo que funcione.
   error_other_model: El modelo del equipo cambió y no conoce esa respuesta.
   error_bad_disease_name: Escriba un nombre de hasta 40 letras, cifras y espacios.

@@ -31,6 +31,9 @@ page:
   standing_offline: Déconnecté
   standing_silent: Ne répond pas
   standing_no_connection: Pas de connexion
+  standing_checking: En attente de l'appareil
+  standing_asleep: En veille
+  standing_clash: Deux appareils, un seul nom
   tally_diseased: Maladie
   tally_doubt: À vérifier
   tally_absent: Sans contact
@@ -42,6 +45,9 @@ page:
   hint_only_alarms: Le modèle ne connaît pas les feuilles saines et ne peut donc pas surveiller la culture. Prévenez la personne qui a installé l'appareil.
   hint_blind: Aucune photo utilisable depuis un jour. Vérifiez l'objectif, la lumière et l'orientation de la caméra.
   hint_paused: Aucune photo n'est prise la nuit.
+  hint_asleep: L'appareil se met en veille entre deux photos.
+  hint_clash: Deux appareils portent ce nom, et leurs résultats sont mélangés. Demandez à la personne qui les a installés d'en renommer un. Cet avis disparaît un jour plus tard.
+  hint_forgot: L'appareil avait trouvé cette maladie et en a perdu la trace après un redémarrage. Vérifiez la culture vous-même.
   last_heard: "Dernier contact :"
   no_devices: Aucun appareil ne s'est encore signalé. Chacun apparaît ici dès qu'il le fait.
   no_broker: La centrale ne joint pas les appareils. Nouvel essai…
@@ -55,6 +61,7 @@ page:
   waiting_for_picture: En attente de la première photo
   picture: La photo
   no_picture: Pas de photo
+  fetch_picture: Obtenir la photo
   simulated: "Simulation : feuilles dessinées"
   heat_map: Repères
   leaf_healthy: Cette feuille semble saine
@@ -270,6 +277,7 @@ page:
   device_trial_failed: Le modèle à l'essai ne fonctionne pas.
   device_delegate_failed: L'accélérateur ne fonctionne pas ; l'appareil est donc plus lent.
   device_clock_jumped: L'horloge de l'appareil a sauté ; certaines heures peuvent être fausses.
+  device_clash: Deux appareils portent ce nom. Renommez-en un.
   device_too_hot: L'appareil est trop chaud et prend moins de photos. Mettez-le à l'ombre.
   device_picture_failed: Une photo n'a pas pu être traitée.
 
@@ -337,6 +345,7 @@ page:
   error_other_site: Cette demande ne vient pas de cette page.
   error_bad_request: La centrale n'a pas compris. Rechargez la page.
   error_offline: L'appareil est déconnecté.
+  error_asleep: L'appareil est en veille jusqu'à sa prochaine photo.
   error_online: L'appareil est de nouveau joignable ; il reste donc.
   error_no_answer: L'appareil n'a pas répondu. Réessayez.
   error_device: L'appareil n'a pas pu le faire.
@@ -349,6 +358,7 @@ page:
   error_too_many_withdrawals: Il en a reçu trop cette semaine. Ignorez la zone ou faites réentraîner le modèle.
   error_gone: La centrale ne l'a plus.
   error_no_photo: La centrale n'a pas cette photo et ne peut pas l'obtenir de l'appareil.
+  error_photo_coming: La photo a été demandée. Elle peut mettre du temps à arriver.
   error_no_model: L'appareil n'a pas de modèle en état.
   error_other_model: Le modèle de l'appareil a changé et ne connaît pas cette réponse.
   error_bad_disease_name: Saisissez un nom de 40 lettres, chiffres et espaces au plus.

@@ -31,6 +31,9 @@ page:
   standing_offline: Kifaa hakipatikani
   standing_silent: Kifaa hakijibu
   standing_no_connection: Hakuna mawasiliano
+  standing_checking: Inasubiri kifaa
+  standing_asleep: Kimelala
+  standing_clash: Vifaa viwili, jina moja
   tally_diseased: Ugonjwa
   tally_doubt: Kagua
   tally_absent: Kimya
@@ -42,6 +45,9 @@ page:
   hint_only_alarms: Programu ya utambuzi haijui majani yenye afya, kwa hiyo haiwezi kufuatilia mimea. Mjulishe aliyekifunga kifaa.
   hint_blind: Hakuna picha inayofaa kwa siku nzima. Kagua lenzi, mwanga na kamera inakoelekea.
   hint_paused: Picha hazipigwi usiku.
+  hint_asleep: Kifaa hulala kati ya picha.
+  hint_clash: Vifaa viwili vina jina hili, kwa hiyo matokeo yao yamechanganyika. Mwombe aliyeviweka abadilishe jina la kimoja. Taarifa hii huondoka baada ya siku moja.
+  hint_forgot: Kifaa kilikuwa kimepata ugonjwa huu, lakini kilipoteza rekodi yake baada ya kuwashwa upya. Kagua zao mwenyewe.
   last_heard: "Mawasiliano ya mwisho:"
   no_devices: Bado hakuna kifaa kilichoripoti. Kila kimoja kitaonekana hapa kikiripoti.
   no_broker: Kituo hakiwezi kuvifikia vifaa. Kinajaribu tena…
@@ -55,6 +61,7 @@ page:
   waiting_for_picture: Inasubiri picha ya kwanza
   picture: Picha
   no_picture: Hakuna picha
+  fetch_picture: Pata picha
   simulated: "Mwigo: majani ya kuchora"
   heat_map: Alama
   leaf_healthy: Jani linaonekana lina afya
@@ -270,6 +277,7 @@ page:
   device_trial_failed: Modeli ya majaribio haifanyi kazi.
   device_delegate_failed: Kiongeza kasi hakifanyi kazi, kwa hiyo kifaa ni cha polepole.
   device_clock_jumped: Saa ya kifaa imeruka, kwa hiyo baadhi ya nyakati zinaweza kuwa si sahihi.
+  device_clash: Vifaa viwili vina jina hili. Badilisha jina la kimoja.
   device_too_hot: Kifaa kina joto kali, kwa hiyo kinapiga picha chache. Kiweke kivulini.
   device_picture_failed: Picha moja haikuweza kuchakatwa.
 
@@ -337,6 +345,7 @@ page:
   error_other_site: Ombi hilo halikutoka kwenye ukurasa huu.
   error_bad_request: Kituo hakikuelewa ombi. Pakia ukurasa upya.
   error_offline: Kifaa hakipatikani.
+  error_asleep: Kifaa kimelala hadi picha yake inayofuata.
   error_online: Kifaa kinapatikana tena, kwa hiyo kinabaki.
   error_no_answer: Kifaa hakikujibu. Jaribu tena.
   error_device: Kifaa hakikuweza kufanya hivyo.
@@ -349,6 +358,7 @@ page:
   error_too_many_withdrawals: Kimepokea mengi mno wiki hii. Puuza sehemu hiyo, au omba modeli ifundishwe upya.
   error_gone: Kituo hakina hicho tena.
   error_no_photo: Kituo hakina picha hii, na hakiwezi kuipata kutoka kwa kifaa.
+  error_photo_coming: Picha imeombwa. Inaweza kuchukua muda kufika.
   error_no_model: Programu ya utambuzi ya kifaa haifanyi kazi.
   error_other_model: Modeli ya kifaa imebadilika, na haijui jibu hilo.
   error_bad_disease_name: Andika jina lisilozidi herufi, tarakimu na nafasi 40.

@@ -3,11 +3,20 @@
 from aiohttp import web
 
 from edge.hub.pictures import validate_reply_jpeg
-from edge.hub.web.access import limit_rate
+from edge.hub.web.access import find_phone, limit_rate
 from edge.hub.web.http import get_device, get_hub, json_response, make_device_view, read_json_body
-from edge.mqtt.messages import Aim, Capture, Collect, Ignore
+from edge.mqtt.messages import Aim, Capture, Collect, Ignore, SetTime
 
 routes = web.RouteTableDef()
+
+
+@routes.post("/api/time")
+async def take_time(request: web.Request) -> web.Response:
+    """Take a phone's time for the devices. A browser on this computer has only the hub's own clock."""
+    command = await read_json_body(request, SetTime)
+    if find_phone(request):
+        get_hub(request).timekeeper.take_phone_time(command.time.timestamp())
+    return json_response({})
 
 
 @routes.post("/api/devices/{device}/capture")

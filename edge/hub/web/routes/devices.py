@@ -123,11 +123,14 @@ async def get_history_entry(request: web.Request) -> web.Response:
 
 @routes.get("/api/devices/{device}/pictures/{id}/{variant}.jpg")
 async def get_picture(request: web.Request) -> web.Response:
+    """Return a picture. With `preview` in the query, a device that saves data is not asked for it."""
     diagnosis_id = validate_id(request.match_info["id"])
     variant = cast(PictureVariant, request.match_info["variant"])
     if variant not in get_args(PictureVariant):
         raise RequestError("gone", 404)
-    jpeg = await get_hub(request).pictures.fetch_picture(get_device(request), diagnosis_id, variant)
+    jpeg = await get_hub(request).pictures.fetch_picture(
+        get_device(request), diagnosis_id, variant, opened="preview" not in request.query
+    )
     return web.Response(body=jpeg, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
 

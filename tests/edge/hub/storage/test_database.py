@@ -1,6 +1,6 @@
 """Databases that are full, read-only, damaged or of a newer format."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -8,6 +8,7 @@ from edge.hub.errors import StorageError
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import HISTORY_DB
+from edge.hub.storage.labels import LABELS_DB
 from edge.hub.storage.stores import Stores
 from tests.edge.hub.helpers import list_ids, make_diagnosis, read_labelled_photo, save_label
 
@@ -54,6 +55,33 @@ def test_damaged_history_is_set_aside_and_costs_no_label_or_phone(tmp_path, stor
         assert (list_ids(reopened), reopened.faults) == (["a-2"], ["damaged"])
         assert reopened.labels.count() == 1 and reopened.pairing.authenticate(token)
     assert [aside.read_bytes() for aside in path.parent.glob("history.db.damaged-*[0-9]")] == [damaged]
+
+
+@pytest.mark.parametrize(("damage", "least"), [("two pages", 38), ("cut short", 28), ("head", 0)])
+def test_damaged_labels_are_salvaged(tmp_path, stores, damage, least):
+    photos = {f"a-{number}": b"<%d>" % number * 3000 for number in range(1, 41)}
+    for subject, jpeg in photos.items():
+        save_label(stores, subject, "diseased", "new_blight", jpeg=jpeg)
+    stores.close()
+    path = LABELS_DB.path(tmp_path / "state")
+    content = bytearray(path.read_bytes())
+    if damage == "cut short":
+        del content[len(content) * 4 // 5 :]
+    else:
+        middles = [content.index(b"<%d>" % number * 1020) for number in (12, 30)]
+        for start in [0] if damage == "head" else [middle // 4096 * 4096 for middle in middles]:
+            content[start : start + 4096] = b"\xaa" * 4096
+    path.write_bytes(content)
+    with closing(Stores(tmp_path / "state", disk_mb=20)) as reopened:
+        with suppress(StorageError):
+            reopened.labels.database.query("SELECT jpeg FROM photos")
+        found = [
+            reopened.labels.read_photo(photo) == photos[photo.subject] for photo in reopened.labels.read_all().values()
+        ]
+        assert reopened.faults == ["damaged"] and sum(found) >= least
+        assert reopened.labels.list_new_diseases("bean") == (["new_blight"] if least else [])
+        save_label(reopened, "a-1", "healthy")
+        assert reopened.labels.get_label("bed", "a-1").answer == "healthy"
 
 
 def test_query_with_a_wrong_column_does_not_set_healthy_labels_aside(stores):

@@ -31,6 +31,7 @@ def test_gaps_are_exactly_what_has_not_arrived(events):
 
 def test_gaps_and_epochs_are_bounded(stores, monkeypatch):
     monkeypatch.setattr(gaps, "MAX_GAPS_PER_STREAM", 5)
+    monkeypatch.setattr(gaps, "MAX_STREAMS_PER_DEVICE", 20)
     stores.history.add_diagnoses(
         "bed", [make_diagnosis(f"{epoch:x}-{2 * n}") for epoch in range(40) for n in range(1, 9)]
     )

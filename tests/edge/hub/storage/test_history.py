@@ -4,10 +4,10 @@ from tests.edge.hub.helpers import list_ids, make_diagnosis
 
 
 def test_history_is_in_order_of_id_whatever_the_clock_did_and_drops_repeats(stores):
-    times = {"a-1": 5000, "a-4": 100, "a-2": 9000, "a-3": 50, "b-1": 20_000, "a-5": 30_000}
+    times = {"a-1": 5000, "a-4": 100, "a-2": 9000, "a-3": 50, "1000000ff-1": 20, "a-5": 30_000}
     for _ in range(2):
         stores.history.add_diagnoses("bed", [make_diagnosis(identifier, at) for identifier, at in times.items()])
-    assert list_ids(stores) == ["a-5", "b-1", "a-4", "a-3", "a-2", "a-1"]
+    assert list_ids(stores) == ["1000000ff-1", "a-5", "a-4", "a-3", "a-2", "a-1"]
     assert list_ids(stores, before="a-4") == ["a-3", "a-2", "a-1"]
     assert sum(healthy for _, _, healthy, _ in stores.history.list_hourly_counts("bed", 0)) == 6
 
