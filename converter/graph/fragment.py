@@ -1,4 +1,4 @@
-"""A run of TFLite operators that the converter cannot rewrite, and so keeps as it is."""
+"""A run of TFLite operators: a whole network as it was read, or a part of one that cannot be rewritten and is kept."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -18,7 +18,7 @@ from converter.importers.input_format import InputFormat, find_nearest_range
 from converter.importers.label_files import LabelList
 from converter.importers.limits import check_multiply_adds
 from converter.importers.settings import Expected, Settings, work_out_settings
-from converter.importers.source import IMPORT_CHECK_PHOTOS, Source
+from converter.importers.source import IMPORT_CHECK_PHOTOS, IMPORT_MISMATCH, Source
 from converter.importers.tflite_graph import find_limits, from_tflite
 from edge.errors import DataError, ModelError
 from edge.vision.photo import Size
@@ -83,6 +83,8 @@ def _import_model(model: ForeignModel, name: str, options: ForeignOptions, image
         )
     print_progress("Trying the model on the photos")
     settings = work_out_settings(_apply_readout(graph, readout), train, _build_expected(model.network, options, names))
+
+    # Keep the outputs that have a name. The photos take those names, and then the order of the outputs.
     labels, label_notes = _name_outputs(photo_labels, settings, names, readout.shape[1])
     readout = readout[:, sorted(labels)]
     own_labels = tuple(labels[output] for output in settings.outputs)
@@ -121,6 +123,7 @@ def _choose_names(given: LabelList | None, found: list[LabelList], count: int) -
 
 
 def _build_expected(network: Fragment, options: ForeignOptions, names: LabelList | None) -> Expected:
+    """Assume what the user gave. Without an input range, a quantized file's input scale suggests one."""
     given = {field: value for field in InputFormat._fields if (value := getattr(options, field))}
     default = InputFormat(input_range=find_nearest_range(find_limits(network.input)))
     return Expected(default._replace(**given), frozenset(given), names)
@@ -195,5 +198,5 @@ def _compare_with_file(source: Source, network: Fragment, input_format: InputFor
         )
     logits = compute_tensor(source.graph, source.load_images(photos.photos), LOGITS)[:, 0, 0]
     if not np.allclose(logits, expected, rtol=0, atol=_IMPORT_TOLERANCE * max(np.abs(expected).max(), 1)):
-        raise UnsupportedNetworkError("it uses a layer in a way that the converter does not reproduce")
+        raise UnsupportedNetworkError(IMPORT_MISMATCH)
     return source

@@ -43,7 +43,7 @@ def read_model(path: Path, size: Size | None) -> ForeignModel:
         network = read_tflite(content, size)
         constants = {tensor for operator in network.operators for tensor in operator.inputs}
         check_weight_count(sum(tensor.value.size for tensor in constants if tensor and tensor.value is not None))
-    except UnsupportedNetworkError:
+    except UnsupportedNetworkError:  # The caller words this kind of `ModelError` itself.
         raise
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None
@@ -56,10 +56,11 @@ def holds_model(folder: Path) -> bool:
 
 
 def _read_as_tflite(path: Path, size: Size | None, zips_left: int) -> tuple[bytes, list[LabelList]]:
+    """Return the model as the bytes of a `.tflite`, with the label lists in it and beside it, nearest first."""
     path = _find_model(path)
     if path.is_dir():
         for part in [*path.glob("*.pb"), *path.glob("*.h5"), *path.glob("variables/*")]:
-            _read_start(part)
+            _read_start(part)  # This refuses a part that is too large, or is a Git LFS pointer.
         content = saved_model_to_tflite(path) if (path / GRAPH_FILE).is_file() else keras_to_tflite(path, size)
         return content, [*find_label_lists(path), *find_label_lists(path.parent)]
     start = _read_start(path)

@@ -14,7 +14,7 @@ import h5py
 from converter.importers.keras_config import Config, build_model
 from converter.importers.limits import MAX_FILE_BYTES, check_weight_count
 from converter.importers.tensorflow_converter import convert_to_tflite
-from converter.importers.tflite_file import choose_input_size
+from converter.importers.tflite_file import check_one_input_and_output, choose_input_size
 from edge.errors import LeafedgeError, ModelError
 from edge.system.stderr import mute_stderr
 from edge.vision.photo import Size
@@ -29,11 +29,8 @@ _KERAS_2_13_LAYERS = "_layer_checkpoint_dependencies"
 
 def keras_to_tflite(path: Path, size: Size | None) -> bytes:
     """Convert an HDF5 file, or an unpacked `.keras` archive, to a float `.tflite` that takes one picture."""
-    model = load_foreign_keras(path)
-    if len(model.inputs) != 1 or len(model.outputs) != 1:
-        raise ModelError(
-            f"a classifier has one input and one output, and it has {len(model.inputs)} and {len(model.outputs)}"
-        )
+    model = _load_model(path)
+    check_one_input_and_output(len(model.inputs), len(model.outputs))
     shape = tuple(model.inputs[0].shape)
     width, height = choose_input_size(shape, size or _find_resizing(model, shape))
     forward = tf.function(lambda image: model(image, training=False), autograph=False)
@@ -43,7 +40,7 @@ def keras_to_tflite(path: Path, size: Size | None) -> bytes:
     )
 
 
-def load_foreign_keras(path: Path) -> Any:
+def _load_model(path: Path) -> Any:
     """Load a model with the library that saved it, which is `tf_keras` for Keras 2."""
     version = "of an unknown release"
     try:

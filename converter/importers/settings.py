@@ -62,6 +62,8 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
+    """How the model did on the photos with one input format and one order of its labels."""
+
     input_format: InputFormat
     outputs: tuple[int, ...]
     changes: frozenset[str]
@@ -136,6 +138,7 @@ class _Search:
         numbers = tuple(map(str, range(self._output_count)))
         thresholds = (0.5,) * self._output_count if photos.multi_label else ()
         self._task = Task(labels=numbers, multi_label=photos.multi_label, thresholds=thresholds)
+        # The outputs that the photos' labels are expected at: by their names, or else in order.
         self._known = match_by_name(photos.labels, expected.names.names) if expected.names else {}
         if not expected.names and self._output_count == len(photos.labels):
             self._known = {label: label for label in range(self._output_count)}

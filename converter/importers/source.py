@@ -34,7 +34,10 @@ from trainer.run import Run, RunPart
 _MAX_AGREEMENT_PHOTOS = 1000
 _MAX_CALIBRATION_PHOTOS = 200
 IMPORT_CHECK_PHOTOS = 4
+"""On this many photos, an imported graph must give the logits that its model gives."""
+IMPORT_MISMATCH = "it uses a layer in a way that the converter does not reproduce"
 CLEAR_ACCURACY_GAP = 0.1
+"""A mean recall that is this much above another, or above guessing, is clearly better."""
 
 
 @dataclass(frozen=True)
@@ -172,7 +175,7 @@ def _build_device_graph(model: keras.Model, photos: Sequence[Path]) -> Graph:
     (images,) = load_inference_batches(photos[:IMPORT_CHECK_PHOTOS], Framing(graph.input_size, "stretch"))
     expected = model(images.astype(np.float32), training=False)
     if not np.allclose(compute_outputs(graph, images)[LOGITS][:, 0, 0], expected, rtol=0.01, atol=0.01):
-        raise UnsupportedNetworkError("it uses a layer in a way that the converter does not reproduce")
+        raise UnsupportedNetworkError(IMPORT_MISMATCH)
     return graph
 
 

@@ -39,6 +39,11 @@ def read_tflite(content: bytes, size: Size | None) -> Fragment:
         raise ModelError(f"LiteRT cannot run it: {' '.join(str(error).split())}") from None
 
 
+def check_one_input_and_output(inputs: int, outputs: int) -> None:
+    if (inputs, outputs) != (1, 1):
+        raise ModelError(f"a classifier has one input and one output, and it has {inputs} and {outputs}")
+
+
 def choose_input_size(shape: tuple[int | None, ...], size: Size | None) -> Size:
     """Return the width and height for an input of this shape, in which None is a free side. `size` is `--size`."""
     if len(shape) != 4 or shape[3] not in (1, 3):
@@ -64,10 +69,7 @@ def _read_operators(content: bytes, size: Size | None) -> Fragment:
     model = schema.ModelT.InitFromPackedBuf(content, 0)
     subgraph = model.subgraphs[0]
     _check_operator_codes(model)
-    if len(subgraph.inputs) != 1 or len(subgraph.outputs) != 1:
-        raise ModelError(
-            f"a classifier has one input and one output, and it has {len(subgraph.inputs)} and {len(subgraph.outputs)}"
-        )
+    check_one_input_and_output(len(subgraph.inputs), len(subgraph.outputs))
     _run_once(interpreter, size)
 
     stored_operators, variables = _find_dependent_operators(model)
@@ -95,7 +97,8 @@ def _read_operators(content: bytes, size: Size | None) -> Fragment:
         operators.append(Operator(_name(code), code.version, inputs, tuple(map(read_tensor, stored.outputs)), stored))
     if branching := [operator.code for operator in operators if operator.code in _BRANCHING_CODES]:
         raise UnsupportedNetworkError(f"it has a loop or a branch ({branching[0]})")
-    return _cut_off_scores(_drop_unread(_skip_flattening(_fuse_dilations(operators))), read_tensor(subgraph.inputs[0]))
+    simplified = _drop_unread(_skip_flattening(_fuse_dilations(operators)))
+    return _cut_off_scores(simplified, read_tensor(subgraph.inputs[0]))
 
 
 def _name(code: Any) -> str:
@@ -114,6 +117,7 @@ def _check_operator_codes(model: Any) -> None:
 
 
 def _run_once(interpreter: Interpreter, size: Size | None) -> None:
+    """Run the file on a black picture, after which the interpreter knows every shape and constant."""
     (image,) = interpreter.get_input_details()
     # A free side that the file has since been given a size for counts as fixed.
     shape = tuple(
@@ -198,6 +202,7 @@ def _skip_flattening(operators: list[Operator]) -> list[Operator]:
 
 
 def _cut_off_scores(operators: list[Operator], image: Tensor) -> Fragment:
+    """Drop the softmax or sigmoid at the end, with any reshaping and quantizing around it, to leave the logits."""
     while operators and operators[-1].code in _SCORE_CODES:
         operators.pop()
     if not operators:

@@ -41,7 +41,7 @@ def from_tflite(network: Fragment) -> Graph:
     return reader.finish(reader.keep(unread, x))
 
 
-def dequantize(tensor: Tensor, integers: NDArray) -> Floats:
+def _dequantize(tensor: Tensor, integers: NDArray) -> Floats:
     """Return the real values that a tensor's stored values stand for."""
     values = integers.astype(np.float64)
     if tensor.quantization is None:
@@ -57,11 +57,12 @@ def find_limits(tensor: Tensor) -> Clip:
     if tensor.quantization is None:
         return NO_CLIP
     integers: np.iinfo = np.iinfo(tensor.dtype)
-    low, high = dequantize(tensor, np.array([integers.min, integers.max]))
+    low, high = _dequantize(tensor, np.array([integers.min, integers.max]))
     return float(low), float(high)
 
 
 def _split_into_blocks(network: Fragment) -> Iterator[Fragment]:
+    """Cut the network wherever only one tensor is still to be read, and a node could stand for that tensor."""
     operators = network.operators
     last_reads = {tensor: index for index, operator in enumerate(operators) for tensor in operator.variable_inputs}
     last_reads[network.output] = len(operators)
@@ -91,15 +92,19 @@ def _name_after(tensor: Tensor) -> str:
 
 
 def _read_constant(tensor: Tensor | None) -> Floats:
+    """Return a constant's real values. An optional input that is left out, such as a bias, is zero."""
     if tensor is None:
         return np.zeros(1)
     if tensor.value is None:
         raise UnsupportedNetworkError(f"{tensor.name} depends on the picture")
-    return dequantize(tensor, tensor.value)
+    return _dequantize(tensor, tensor.value)
 
 
 class _TfliteReader(GraphBuilder):
+    """Adds a node or a few for each operator of a block, or one `kept` node for blocks that have no int8 form."""
+
     def can_read(self, block: Fragment) -> bool:
+        """Try the block on a reader of its own, so that a failure halfway leaves no nodes behind here."""
         trial = _TfliteReader(_to_node_shape(block.input) or (0, 0, 0))
         try:
             trial.read_block(block, trial.image)
