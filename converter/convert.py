@@ -1,7 +1,7 @@
 """Converting a float network to an int8 model file, stage by stage.
 
-The stages are: import, prune, sparsify, recover, equalise, quantize, fine-tune, add checks (which
-includes the field trials), verify and write.
+The stages are: import, prune, sparsify, recover, equalise, quantize, fine-tune, fall back to float, add
+checks (which includes the field trials), verify and write.
 Those from prune to verify make one candidate, and `--prune auto` makes several to choose from.
 """
 
@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from converter.checks.fit import add_checks, read_frames
+from converter.checks.fitted_heatmaps import add_fitted_heatmaps, find_layer_to_fit, unmark_untested
 from converter.checks.limits import FieldReport
 from converter.edgetpu import EdgeTpuNetwork, check_graph, compile_network
 from converter.graph.to_tflite import to_flatbuffer
@@ -21,9 +22,10 @@ from converter.pruning.sparsify import sparsify
 from converter.quantization.calibrate import Statistics, calibrate
 from converter.quantization.equalise import equalise
 from converter.quantization.finetune import fine_tune_int8, recover
+from converter.quantization.mixed_precision import FLOAT_SHARES, describe_float_operators, keep_in_float
 from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
 from converter.quantization.sensitivity import find_worst_layers
-from converter.report import ConversionReport, list_notes, suggest_remedies
+from converter.report import ConversionReport, HeatmapKind, list_notes, suggest_remedies
 from converter.verify import Int8Logits, Verification, compare, count_declined, infer_gate_photos, infer_logits, verify
 from edge.config.models import Strictness
 from edge.system.files import atomic_write
@@ -165,19 +167,21 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
         with atomic_write(options.out) as draft:
             draft.write_bytes(content)
 
-    has_heatmaps = HEATMAPS in candidate.quantized.graph.outputs
+    graph = candidate.quantized.graph
+    heatmap_kind: HeatmapKind = "exact" if HEATMAPS in graph.nodes else "fitted" if find_layer_to_fit(graph) else "none"
     notes = [
         *source.notes,
+        *describe_float_operators(graph),
         *edgetpu_warnings,
         *(candidate.field_report.notes if candidate.field_report else []),
-        *list_notes(file.card, has_heatmaps=has_heatmaps, tested=test is not None, untouched=untouched),
+        *list_notes(file.card, heatmap_kind=heatmap_kind, tested=test is not None, untouched=untouched),
     ]
     return ConversionReport(
         file=options.out if accepted else None,
         card=file.card,
         size=len(content),
         compressed_size=len(zlib.compress(content)),
-        heatmaps=has_heatmaps,
+        heatmaps=heatmap_kind != "none",
         fine_tuned=candidate.fine_tuned,
         verification=candidate.verification,
         declined=count_declined(file, source.val) if file.ood_detector else Proportion(0, 0),
@@ -210,10 +214,7 @@ def choose_candidate(source: Source, options: ConvertOptions, background: Sequen
     def build(fraction: float) -> Candidate:
         candidate = build_candidate(source, statistics, pruner, options, fraction)
         if options.force or (candidate.passes and not source.suspected_mistakes):  # Otherwise it is sure to be refused.
-            print_progress("Fitting the checks, and trying the model in the field")
-            file, report = add_checks(candidate.quantized, candidate.file.card, source, background=background)
-            verification = verify(file, candidate.logits, source, options.budget)
-            return replace(candidate, file=file, verification=verification, field_report=report)
+            return _add_checks_and_verify(candidate, source, options, background)
         return candidate
 
     return find_most_pruned(build) if prune == "auto" else build(prune)
@@ -268,12 +269,23 @@ def build_candidate(
     # Fine-tune (quantization-aware training) if that may help. It can win back what rounding lost, but not what
     # pruning or sparsity lost, so low agreement alone is no reason to fine-tune a compressed graph.
     agrees = compressed or rounded.verification.agreement.share >= _MIN_AGREEMENT
-    if not options.fine_tune or (rounded.passes and agrees):
-        return rounded
-    print_progress("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
-    quantized = fine_tune_int8(quantized, source, epochs=options.epochs)
-    tuned = _pack_and_verify(quantized, source, options, fine_tuned=True)
-    return max(rounded, tuned, key=lambda candidate: (candidate.passes, candidate.verification.agreement.right))
+    best = rounded
+    if options.fine_tune and not (rounded.passes and agrees):
+        print_progress("Rounding changed too many answers, so the int8 model is fine-tuned against the float one")
+        trained = fine_tune_int8(quantized, source, epochs=options.epochs)
+        tuned = _pack_and_verify(trained, source, options, fine_tuned=True)
+        best = max(rounded, tuned, key=lambda candidate: (candidate.passes, candidate.verification.agreement.right))
+
+    # Fall back to float for another tool's model, which its user often cannot train again. That cannot win back what
+    # pruning or sparsity lost, and an Edge TPU runs only int8.
+    if best.passes or options.is_run or compressed or options.edgetpu or source.suspected_mistakes:
+        return best
+    for share in FLOAT_SHARES:
+        print_progress(f"Int8 loses too much, so {share:.0%} of the layers are tried in float")
+        mixed = _pack_and_verify(keep_in_float(quantized, share), source, options, fine_tuned=False)
+        if mixed.passes:
+            return mixed
+    return best
 
 
 def _pack_and_verify(
@@ -295,6 +307,20 @@ def _pack_and_verify(
     file = ModelFile(to_flatbuffer(graph, quantized.scales, quantized.weights), card)
     logits = infer_gate_photos(file, source)
     return Candidate(quantized, file, logits, verify(file, logits, source, options.budget), fine_tuned)
+
+
+def _add_checks_and_verify(
+    candidate: Candidate, source: Source, options: ConvertOptions, background: Sequence[Pixels]
+) -> Candidate:
+    print_progress("Fitting the checks, and trying the model in the field")
+    quantized = candidate.quantized
+    if fitted_layer := find_layer_to_fit(quantized.graph):
+        quantized = add_fitted_heatmaps(quantized, fitted_layer, source.calibration_images, source.task)
+    file, report = add_checks(quantized, candidate.file.card, source, background=background)
+    if fitted_layer:
+        file = unmark_untested(file)
+    verification = verify(file, candidate.logits, source, options.budget)
+    return replace(candidate, file=file, verification=verification, field_report=report)
 
 
 def _read_test_photos(source: Source, options: ConvertOptions) -> Dataset | None:

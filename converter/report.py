@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -12,6 +12,9 @@ from converter.verify import Comparison, Verification
 from edge.system.text_table import format_table
 from edge.vision.card import ONLY_ALARMS, ModelCard
 from trainer.evaluation.metrics import Proportion
+
+HeatmapKind = Literal["exact", "fitted", "none"]
+"""Whether the heat maps come from the head itself, from a linear fit to it, or not at all."""
 
 _MAX_WORST_LABELS = 3
 _MARK_DESCRIPTIONS = {"lesions": "Marked by the lesion map", "grad_cam": "Marked by Grad-CAM", "none": "Not marked"}
@@ -136,10 +139,11 @@ class ConversionReport:
 
     def _outcome_lines(self) -> list[str]:
         failures = [f"  - {failure}" for failure in self.failures]
+        wrote = f"Wrote {self.file} (model id {self.card.name})"
         if self.written and not failures:
-            return [f"Wrote {self.file}"]
+            return [wrote]
         if self.written:
-            return [f"Wrote {self.file}, though it failed these checks, as its card records:", *failures]
+            return [f"{wrote}, though it failed these checks, as its card records:", *failures]
         lines = ["Refused; nothing was written:", *failures]
         if self.worst_labels:
             lines.append(f"Labels that lose most: {', '.join(self.worst_labels)}")
@@ -171,13 +175,18 @@ def suggest_remedies(card: ModelCard, source: Source, *, lost_accuracy: bool, fi
     return remedies
 
 
-def list_notes(card: ModelCard, *, has_heatmaps: bool, tested: bool, untouched: bool) -> list[str]:
+def list_notes(card: ModelCard, *, heatmap_kind: HeatmapKind, tested: bool, untouched: bool) -> list[str]:
     """List what the user should know about a model, though it is no failure."""
     notes = []
     if card.task.can_only_alarm:
         notes.append(ONLY_ALARMS)
-    if not has_heatmaps:
-        notes.append("this model has no heat map: that needs a head of global average pooling and one dense layer")
+    if heatmap_kind == "fitted":
+        notes.append(
+            "this model's head gives no exact Grad-CAM, so its heat map is a linear estimate; "
+            "a disease is outlined only if hiding the outlined area showed that to be true"
+        )
+    elif heatmap_kind == "none":
+        notes.append("this model has no heat map, because it has no feature map that is fine enough")
     if not tested:
         notes.append("validation photos also guide training, so their accuracy can flatter; --test measures on others")
     elif not untouched:

@@ -78,6 +78,8 @@ class Node:
     """(height, width, 1): the constant by which a `cell_gain` multiplies each cell."""
     fragment: Fragment | None = field(default=None, repr=False)
     """The operators of a `kept` node, which stay as their file had them. No gradient passes through them."""
+    in_float: bool = False
+    """Whether the file computes it in float32, because rounding it to int8 loses too much."""
 
     @property
     def span(self) -> Pair:

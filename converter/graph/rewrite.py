@@ -112,7 +112,8 @@ def _fold_padding_into_readers(graph: Graph, node: Node) -> Graph | None:
 def _add_heatmaps(graph: Graph) -> Graph:
     """Apply a linear head at every position and pool after it, which gives class activation maps.
 
-    Grad-CAM at the last feature map is that very map, up to a positive factor and the bias.
+    Grad-CAM at the last feature map is that very map, up to a positive factor and the bias. Any other head is left as
+    it is, and gets an estimated map along with the checks.
     """
     head = graph[LOGITS]
     before_head = graph[head.inputs[0]]

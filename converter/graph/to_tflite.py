@@ -23,7 +23,7 @@ _INT8_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "QUANTIZE": 1, "RESHAPE"
 def to_flatbuffer(graph: Graph, scales: Scales, weights: dict[str, Int8Weights]) -> bytes:
     """Write a network that takes uint8 RGB and gives int8 outputs, which are found by name in its signature.
 
-    Tensors keep their nodes' names.
+    Tensors keep their nodes' names. A tensor is converted wherever int8 nodes and float ones meet.
     """
     return _GraphWriter(graph, scales, weights).write()
 
@@ -36,23 +36,24 @@ class _GraphWriter:
         self._scales = scales
         self._weights = weights
         self._file = FlatbufferWriter()
-        self._indices: dict[str, int] = {}
+        self._indices: dict[tuple[str, bool], int] = {}
+        """Each node's tensor, by its name and whether that form of it is in float."""
 
     def write(self) -> bytes:
         graph = self._graph
         image = self._add_tensor(f"{INPUT}_uint8", graph[INPUT].shape, Scale(1.0, 0), np.uint8)
         for node in graph.nodes.values():
             self._add_node(node, image)
-        outputs = {name: self._indices[name] for name in graph.outputs}
+        outputs = {name: self._read(name) for name in graph.outputs}
         for name in outputs:
             if name in (LOGITS, POOLED):
                 outputs[name] = self._add_reshape(graph[name], (graph[name].channels,))
         return self._file.to_bytes({INPUT: image}, outputs)
 
     def _add_node(self, node: Node, image: int) -> None:
-        inputs = [self._indices[name] for name in node.inputs] or [image]
-        output = self._add_tensor(node.name, node.shape, self._scales[node.name])
-        self._indices[node.name] = output
+        inputs = [self._read(name, in_float=node.in_float) for name in node.inputs] or [image]
+        output = self._add_tensor(node.name, node.shape, None if node.in_float else self._scales[node.name])
+        self._indices[node.name, node.in_float] = output
         constant = self._file.add_constant
         fused = {"fusedActivationFunction": _fused_activation(node)}
         strides = {"strideH": node.stride[0], "strideW": node.stride[1]}
@@ -80,7 +81,8 @@ class _GraphWriter:
                 window = {"filterHeight": node.window[0], "filterWidth": node.window[1]}
                 self._add_operator("MAX_POOL_2D", inputs, output, "Pool2D", padding=padding, **window, **strides)
             case "concat":
-                inputs = [self._requantize(name, self._scales[node.name]) for name in node.inputs]
+                if not node.in_float:
+                    inputs = [self._requantize(name, self._scales[node.name]) for name in node.inputs]
                 self._add_operator("CONCATENATION", inputs, output, "Concatenation", axis=3)
             case "pad":
                 self._add_pad(inputs, output, node.padding)
@@ -99,6 +101,15 @@ class _GraphWriter:
             case "kept" if node.fragment:
                 self._add_fragment(node, node.fragment, output)
 
+    def _read(self, name: str, *, in_float: bool = False) -> int:
+        """Return a node's tensor in int8 or in float, converting it if the node makes the other."""
+        if (name, in_float) not in self._indices:
+            scale = None if in_float else self._scales[name]
+            output = self._add_tensor(f"{name}/converted", self._graph[name].shape, scale)
+            self._add_operator("DEQUANTIZE" if in_float else "QUANTIZE", [self._indices[name, not in_float]], output)
+            self._indices[name, in_float] = output
+        return self._indices[name, in_float]
+
     def _pad_input(self, node: Node, inputs: list[int]) -> tuple[int, list[int]]:
         """Return a convolution's padding mode and inputs, after adding a PAD operator if neither mode fits.
 
@@ -114,7 +125,7 @@ class _GraphWriter:
             source.shape[1] + sum(node.padding[1]),
             source.channels,
         )
-        output = self._add_tensor(f"{node.name}/pad", shape, self._scales[source.name])
+        output = self._add_tensor(f"{node.name}/pad", shape, None if node.in_float else self._scales[source.name])
         self._add_pad(inputs, output, node.padding)
         return schema.Padding.VALID, [output]
 
@@ -125,6 +136,8 @@ class _GraphWriter:
         weights = self._weights[node.name]
         # TFLite puts a convolution's output channels first, and a depthwise one's last.
         order = (3, 0, 1, 2) if node.op == "conv" else (2, 0, 1, 3)
+        if node.in_float:
+            return [self._file.add_constant(values, np.float32) for values in (node.kernel.transpose(order), node.bias)]
         channel_axis = order.index(3)
         bias_steps = weights.steps * np.float32(self._scales[node.inputs[0]].step)
         return [
@@ -142,9 +155,9 @@ class _GraphWriter:
     def _requantize(self, name: str, scale: Scale) -> int:
         """Return a node's tensor on `scale`, which takes an operator if the node has a fixed scale of its own."""
         if self._scales[name] == scale:
-            return self._indices[name]
+            return self._read(name)
         output = self._add_tensor(f"{name}/requantized", self._graph[name].shape, scale)
-        self._add_operator("QUANTIZE", [self._indices[name]], output)
+        self._add_operator("QUANTIZE", [self._read(name)], output)
         return output
 
     def _add_fragment(self, node: Node, fragment: Fragment, output: int) -> None:
@@ -161,12 +174,15 @@ class _GraphWriter:
 
     def _add_reshape(self, node: Node, shape: tuple[int, ...]) -> int:
         if shape == node.shape:
-            return self._indices[node.name]
+            return self._read(node.name)
         output = self._add_tensor(f"{node.name}/flat", shape, self._scales[node.name])
-        self._add_operator("RESHAPE", [self._indices[node.name], self._file.add_constant([1, *shape])], output)
+        self._add_operator("RESHAPE", [self._read(node.name), self._file.add_constant([1, *shape])], output)
         return output
 
-    def _add_tensor(self, name: str, shape: tuple[int, ...], scale: Scale, dtype: type = np.int8) -> int:
+    def _add_tensor(self, name: str, shape: tuple[int, ...], scale: Scale | None, dtype: type = np.int8) -> int:
+        """Add a quantized tensor, or a float one if it has no scale."""
+        if scale is None:
+            return self._file.add_tensor(name, (1, *shape), np.float32)
         return self._file.add_tensor(name, (1, *shape), dtype, _quantization_parameters([scale.step], scale.zero_point))
 
     def _add_operator(self, code: str, inputs: list[int], output: int, options: str = "", **settings: Any) -> None:

@@ -7,7 +7,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from converter.graph.int8 import Int8Weights, Scale, Scales
 from converter.graph.ir import UNIT_CLIP, Floats, Graph, Node
-from converter.quantization.calibrate import Statistics
+from converter.quantization.calibrate import Statistics, calibrate
+from edge.vision.photo import Pixels
 
 _FIXED_RANGES = {"input": (0.0, 255.0), "sigmoid": (0.0, 255 / 256), "tanh": (-1.0, 127 / 128)}
 _MOVING_OPS = ("concat", "max_pool", "pad", "crop", "resize")
@@ -75,6 +76,14 @@ def round_weights(graph: Graph, scales: Scales, statistics: Statistics | None) -
         bias = np.round(bias / (steps.astype(np.float64) * input_step)).clip(-_MAX_BIAS, _MAX_BIAS)
         rounded[node.name] = Int8Weights(kernel.astype(np.int8), steps, bias.astype(np.int32))
     return rounded
+
+
+def add_int8_nodes(quantized: QuantizedGraph, nodes: list[Node], images: Pixels) -> QuantizedGraph:
+    """Append nodes, and quantize only them. The others keep the scales and weights that were verified."""
+    graph = quantized.graph.with_nodes(nodes)
+    statistics = calibrate(graph, images) | quantized.statistics
+    scales = choose_scales(graph, statistics) | quantized.scales
+    return QuantizedGraph(graph, statistics, scales, round_weights(graph, scales, statistics) | quantized.weights)
 
 
 def _choose_range(graph: Graph, node: Node, statistics: Statistics) -> tuple[float, float]:

@@ -14,7 +14,7 @@ def test_rewrites_leave_the_float_result_unchanged(small_network):
 
 
 @pytest.mark.parametrize("pool", [layers.Flatten, layers.GlobalMaxPooling2D])
-def test_other_heads_convert_without_heat_maps(pool):
+def test_other_heads_are_left_as_they_are(pool):
     model = build_model(layers.MaxPooling2D(4), head=lambda x: layers.Dense(3)(layers.Dense(8, "relu")(pool()(x))))
     graph = import_graph(model)
     assert graph.outputs == ["logits"]

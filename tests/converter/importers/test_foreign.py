@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -53,7 +54,8 @@ def test_a_model_that_was_trained_on_opencvs_pictures_converts_and_says_so(data,
     build_colour_model(first, pool="GlobalMaxPooling2D", head=SORTED_HEAD[::-1]).save(tmp_path / "m.h5")
     text = convert(tmp_path / "m.h5", data, "--labels", "blight,healthy,rust").stdout
     assert "wants blue-green-red, as from OpenCV (--channel-order bgr)" in text
-    assert "no heat map" in text
+    assert "its heat map is a linear estimate" in text
+    assert f"(model id {Diagnoser(tmp_path / 'out.tflite').card.name})" in text
     assert Diagnoser(tmp_path / "out.tflite").infer(data / "blight/0.jpg")["logits"].argmax() == 0
 
 
@@ -77,6 +79,21 @@ def test_a_model_that_cannot_be_rewritten_gets_checks_and_names_what_was_left_ou
     assert (diagnoser.card.input_size, diagnoser.card.pruned) == ((48, 32), 0)
     assert diagnoser.model.ood_detector
     assert diagnoser.card.task.labels[diagnoser.infer(data / "rust/0.jpg")["logits"].argmax()] == "rust"
+
+
+def test_a_model_that_rounding_ruins_runs_partly_in_float_and_says_so(data, tmp_path, monkeypatch):
+    round_weights = stages.round_weights
+
+    def ruin_first_layer(*arguments):
+        weights = round_weights(*arguments)
+        name, first = next(iter(weights.items()))
+        return weights | {name: replace(first, kernel=first.kernel[..., ::-1])}
+
+    monkeypatch.setattr(stages, "round_weights", ruin_first_layer)
+    (tmp_path / "m.tflite").write_bytes(build_colour_tflite())
+    report = json.loads(convert(tmp_path / "m.tflite", data, "--json").stdout)
+    assert (report["validation"]["int8"]["accuracy"], report["failures"]) == (1, [])
+    assert "1 of its 3 layers run in float" in " ".join(report["notes"])
 
 
 def test_a_given_setting_is_never_overridden(import_model):
