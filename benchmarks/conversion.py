@@ -1,4 +1,4 @@
-"""Compares `leafedge convert` with the stock conversion of the same weights, for single-label runs."""
+"""Compares `leafedge convert` with TensorFlow's converter and `ai-edge-quantizer`, for single-label runs."""
 
 import argparse
 import json
@@ -13,12 +13,20 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.measuring import Target, print_table, print_targets
-from benchmarks.stock import CALIBRATION_PHOTOS, convert_stock, fold_normalisation, load_interpreter, predict_labels
+from benchmarks.stock import (
+    CALIBRATION_PHOTOS,
+    convert_stock,
+    convert_with_quantizer,
+    fold_normalisation,
+    load_interpreter,
+    predict_labels,
+)
 from edge.bench import time_interleaved
+from edge.vision.framing import Framing
 from edge.vision.runtime import measure_coverage
 from trainer.data.dataset import Dataset, concatenate_datasets
 from trainer.data.readers.layout import read_part
-from trainer.networks.keras_file import load_keras
+from trainer.networks.keras_file import get_input_size, load_keras
 from trainer.run import Run
 
 
@@ -39,20 +47,28 @@ def convert_unpruned(run: Run, out: Path, *options: str) -> TimedConversion:
     return TimedConversion(report, time.perf_counter() - started, usage.ru_maxrss / 1e6)
 
 
-def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[Target]]:
-    """Convert one run both ways, and return its row of the table and its targets."""
-    name = run.read_finished_settings().recipe.network
+def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[list[object]], list[Target]]:
+    """Convert one run in each way, and return its rows of the table and its targets."""
+    recipe = run.read_finished_settings().recipe
+    name = recipe.network
     model = fold_normalisation(load_keras(run.model))
-    report = convert_unpruned(run, out).report
+    report, seconds, peak_gb = convert_unpruned(run, out)
     if not report["written"]:
         sys.exit(f"{name} was refused: {report['failures']}")
+    calibration = run.read_photos("train").sample(CALIBRATION_PHOTOS).photos
+    float_network = convert_stock(model)
     files = {
-        "float": convert_stock(model),
-        "stock": convert_stock(model, run.read_photos("train").sample(CALIBRATION_PHOTOS).photos),
+        "float": float_network,
+        "stock": convert_stock(model, calibration, recipe.fit),
+        "ai-edge-quantizer": convert_with_quantizer(
+            float_network, calibration, Framing(get_input_size(model), recipe.fit)
+        ),
         "ours": out.read_bytes(),
     }
     interpreters = {kind: load_interpreter(network) for kind, network in files.items()}
-    predictions = {kind: predict_labels(interpreter, photos.photos) for kind, interpreter in interpreters.items()}
+    predictions = {
+        kind: predict_labels(interpreter, photos.photos, recipe.fit) for kind, interpreter in interpreters.items()
+    }
     truth = photos.relabel(run.read_settings().task.labels).targets.argmax(axis=1)
     correct = {kind: int((predicted == truth).sum()) for kind, predicted in predictions.items()}
     agreement = {kind: float(np.mean(predicted == predictions["float"])) for kind, predicted in predictions.items()}
@@ -73,18 +89,23 @@ def measure(run: Run, photos: Dataset, out: Path) -> tuple[list[object], list[Ta
         speedup = ms["stock"] / ms["ours"]
         targets.append((f"{name}: 3 times as fast as stock", f"{speedup:.1f}x", speedup >= 3))
     if "mobilenet" in name:
-        _, seconds, peak_gb = convert_unpruned(run, out.with_stem("rounded"), "--no-fine-tune")
+        if report["fine_tuned"]:
+            _, seconds, peak_gb = convert_unpruned(run, out.with_stem("rounded"), "--no-fine-tune")
         cost = f"{seconds:.0f} s, {peak_gb:.1f} GB"
         targets.append((f"{name}: converts in 60 s and 3 GB", cost, seconds < 60 and peak_gb < 3))
-    row = [
-        f"{name} (fine-tuned)" if report["fine_tuned"] else name,
-        " / ".join(str(count) for count in correct.values()),
-        f"{agreement['stock']:.1%} / {agreement['ours']:.1%}",
-        " / ".join(f"{value:.2f}" for value in ms.values()),
-        f"{partitions['stock']} / {partitions['ours']}",
-        f"{len(files['stock']) // 1000:,} / {len(files['ours']) // 1000:,}",
+    rows: list[list[object]] = [
+        [
+            name,
+            "ours, fine-tuned" if kind == "ours" and report["fine_tuned"] else kind,
+            correct[kind],
+            f"{agreement[kind]:.1%}",
+            f"{ms[kind]:.2f}",
+            partitions[kind],
+            f"{len(network) // 1000:,}",
+        ]
+        for kind, network in files.items()
     ]
-    return row, targets
+    return rows, targets
 
 
 def main() -> None:
@@ -100,15 +121,8 @@ def main() -> None:
         for run in arguments.runs:
             results.append(measure(Run(run), photos, folder / f"{run.name}.tflite"))
             print(*results[-1], file=sys.stderr, flush=True)
-    header = (
-        "Network",
-        f"Right of {len(photos)}: float / stock / ours",
-        "Same as float: stock / ours",
-        "ms: float / stock / ours",
-        "Partitions: stock / ours",
-        "KB: stock / ours",
-    )
-    print_table(header, (row for row, _ in results))
+    header = ("Network", "File", f"Right of {len(photos)}", "Same answer as float", "ms", "XNNPACK partitions", "KB")
+    print_table(header, (row for rows, _ in results for row in rows))
     print_targets(target for _, targets in results for target in targets)
 
 

@@ -1,8 +1,8 @@
-"""The stock conversion, as TensorFlow's guide to full-integer quantization gives it."""
+"""The stock conversions: TensorFlow's full-integer one, as its guide gives it, and Google's `ai-edge-quantizer`."""
 
 import contextlib
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from edge.system.stderr import mute_stderr
-from edge.vision.framing import Framing
+from edge.vision.framing import Fit, Framing
 from edge.vision.photo import Pixels
 from trainer.backend import keras, tf
 from trainer.networks.keras_file import get_input_size, load_keras
@@ -20,7 +20,7 @@ from trainer.run import Run
 CALIBRATION_PHOTOS = 200
 
 
-def convert_stock(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes:
+def convert_stock(model: keras.Model, calibration: Sequence[Path] = (), fit: Fit = "stretch") -> bytes:
     """Convert to an int8 file with a uint8 input, or to a float one if there are no calibration photos."""
     size = get_input_size(model)
     fixed = keras.Input((size[1], size[0], 3), batch_size=1)
@@ -29,12 +29,28 @@ def convert_stock(model: keras.Model, calibration: Sequence[Path] = ()) -> bytes
         if calibration:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
             converter.representative_dataset = lambda: (
-                [Framing(size, "stretch").read(photo)[None].astype(np.float32)] for photo in calibration
+                [batch] for batch in _read_batches(calibration, Framing(size, fit))
             )
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
             converter.inference_input_type = tf.uint8
             converter.inference_output_type = tf.uint8
         return converter.convert()
+
+
+def convert_with_quantizer(float_network: bytes, calibration: Sequence[Path], framing: Framing) -> bytes:
+    """Quantize a float file with `ai-edge-quantizer`, by its own recipe for int8 weights and activations."""
+    from ai_edge_quantizer import Quantizer, recipe  # The other benchmarks run without it.
+
+    ((signature, tensors),) = load_interpreter(float_network).get_signature_list().items()
+    samples = [{tensors["inputs"][0]: batch} for batch in _read_batches(calibration, framing)]  # They are read twice.
+    with mute_stderr():
+        quantizer = Quantizer(float_network, recipe.static_wi8_ai8())
+        ranges = quantizer.calibrate({signature: samples}, num_threads=1)
+        return bytes(quantizer.quantize(ranges, enable_progress_report=False).quantized_model)
+
+
+def _read_batches(photos: Sequence[Path], framing: Framing) -> Iterator[NDArray[np.float32]]:
+    return (framing.read(photo)[None].astype(np.float32) for photo in photos)
 
 
 def fold_normalisation(model: keras.Model) -> keras.Model:
@@ -73,7 +89,8 @@ def make_classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
     def classify(pixels: Pixels) -> int:
         if not takes_plain_pixels:
             if scale:  # A float input has no scale.
-                pixels = np.round(pixels / scale + zero_point).clip(0, 255)
+                integers = np.iinfo(image["dtype"])
+                pixels = np.round(pixels / scale + zero_point).clip(integers.min, integers.max)
             pixels = pixels.astype(image["dtype"])
         interpreter.set_tensor(image["index"], pixels[None])
         interpreter.invoke()
@@ -82,7 +99,7 @@ def make_classifier(interpreter: Interpreter) -> Callable[[Pixels], int]:
     return classify
 
 
-def predict_labels(interpreter: Interpreter, photos: Sequence[Path]) -> NDArray[np.intp]:
+def predict_labels(interpreter: Interpreter, photos: Sequence[Path], fit: Fit = "stretch") -> NDArray[np.intp]:
     _, height, width, _ = interpreter.get_input_details()[0]["shape"].tolist()
     classify = make_classifier(interpreter)
-    return np.array([classify(Framing((width, height), "stretch").read(photo)) for photo in photos])
+    return np.array([classify(Framing((width, height), fit).read(photo)) for photo in photos])
