@@ -154,5 +154,5 @@ def _load_detector(file: ModelFile) -> OodDetector | None:
         return None
     try:
         return (GaussianDetector if file.card.format == 1 else CentreDetector).from_bytes(file.ood_detector)
-    except (ValueError, EOFError, TypeError) as error:
+    except ValueError as error:
         raise ModelError(f"{file.card.name}: its checks are damaged ({error}); convert it again") from None

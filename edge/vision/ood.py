@@ -23,6 +23,8 @@ TILE_GROUP = -4
 _CLOSE_UP_GROUP = -3
 """Only in files of format 2, which estimate a frame's leaf size by these centres."""
 
+_FIELDS_SINCE_FORMAT_3 = 2
+_DOUBT_TERMS = 4
 _MAX_EXPONENT = 50.0
 _MIN_DOUBT_TERM = 1e-5
 """Keeps the logarithms finite."""
@@ -114,9 +116,23 @@ class CentreDetector:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "CentreDetector":
-        packed = io.BytesIO(content)
-        arrays = [np.load(packed) for _ in fields(cls) if packed.tell() < len(content)]
-        return cls(*(array.astype(np.float32) if array.ndim == 2 else array for array in arrays))
+        """Unpack a detector. Raises ValueError if its arrays are damaged or do not fit together."""
+        arrays = _read_arrays(content, least=len(fields(cls)) - _FIELDS_SINCE_FORMAT_3, most=len(fields(cls)))
+        detector = cls(*(array.astype(np.float32) if array.ndim == 2 else array for array in arrays))
+        features, axes, centres = detector.mean.size, detector.variances.size - 1, detector.groups.size
+        _check_shapes(
+            (detector.mean, (features,)),
+            (detector.scale, (features,)),
+            (detector.projection, (axes, features)),
+            (detector.variances, (axes + 1,)),
+            (detector.centres, (max(centres, 1), axes)),
+            (detector.groups, (centres,)),
+            (detector.no_crop, (features + 1,)),
+            (detector.doubt_weights, (_DOUBT_TERMS,)),
+        )
+        optional = (detector.background, detector.outlier, detector.leaf_counter, detector.not_leaves)
+        _check_shapes(*((classifier, (features + 1,)) for classifier in optional if classifier.size))
+        return detector
 
     def _project(self, features: Features) -> tuple[Features, float]:
         """Return the whitened features' product with each centre, and their squared length."""
@@ -188,8 +204,13 @@ class GaussianDetector:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "GaussianDetector":
-        packed = io.BytesIO(content)
-        return cls(np.load(packed), np.load(packed))
+        """Unpack a detector. Raises ValueError if its arrays are damaged or do not fit together."""
+        gaussians, background = _read_arrays(content, least=2, most=2)
+        if gaussians.ndim != 3 or not gaussians.size or gaussians.shape[1] < 3:
+            raise ValueError("an array has the wrong shape")
+        if background.size:
+            _check_shapes((background, (gaussians.shape[2] + 1,)))
+        return cls(gaussians, background)
 
     @staticmethod
     def _measure_distance(features: Features, gaussian: Features) -> float:
@@ -200,6 +221,24 @@ class GaussianDetector:
 
 
 OodDetector = CentreDetector | GaussianDetector
+
+
+def _read_arrays(content: bytes, *, least: int, most: int) -> list[np.ndarray]:
+    packed = io.BytesIO(content)
+    try:
+        arrays = [np.lib.format.read_array(packed) for _ in range(most) if packed.tell() < len(content)]
+    except Exception:  # numpy reports a damaged header with many types of exception.
+        raise ValueError("an array cannot be read") from None
+    if len(arrays) < least:
+        raise ValueError("some arrays are missing")
+    if not all(array.dtype.kind in "fi" and np.isfinite(array).all() for array in arrays):
+        raise ValueError("an array holds something other than numbers")
+    return arrays
+
+
+def _check_shapes(*expected: tuple[np.ndarray, tuple[int, ...]]) -> None:
+    if any(array.shape != shape for array, shape in expected):
+        raise ValueError("an array has the wrong shape")
 
 
 def _classify(features: Features, classifier: Features) -> float:
