@@ -24,13 +24,16 @@ import {
   toggleButton,
 } from "./dom.js";
 import { fleet } from "./fleet.js";
-import { capitalise, formatDateAndTime, formatLongDate, formatTime, translate } from "./i18n.js";
+import { capitalise, formatDateAndTime, formatDateWithYear, formatLongDate, formatTime, translate } from "./i18n.js";
 import { labelControls, labelText, lastSaved } from "./labelling.js";
 import { liveData } from "./live.js";
 
 function entryTime(entry, withDate) {
   const time = withDate ? formatDateAndTime(entry.time) : formatTime(entry.time);
-  if (entry.taken) return `${time} · ${translate("taken", { time: formatDateAndTime(entry.taken) })}`;
+  if (entry.taken) {
+    const taken = `${formatDateWithYear(entry.taken)}, ${formatTime(entry.taken)}`;
+    return `${time} · ${translate("taken", { time: taken })}`;
+  }
   return entry.clock_wrong ? `${time} · ${translate("clock_wrong")}` : time;
 }
 

@@ -52,6 +52,7 @@ export function formatAge(timestamp) {
 // These take seconds since 1970.
 const dateFormatter = (options) => (seconds) => new Date(seconds * 1000).toLocaleString(language.locale, options);
 export const formatDate = dateFormatter({ day: "numeric", month: "short" });
+export const formatDateWithYear = dateFormatter({ day: "numeric", month: "short", year: "numeric" });
 export const formatLongDate = dateFormatter({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
 export const formatTime = dateFormatter({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 export const formatDateAndTime = (seconds) => `${formatDate(seconds)}, ${formatTime(seconds)}`;

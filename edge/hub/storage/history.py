@@ -95,7 +95,9 @@ class HistoryStore:
             for diagnosis in diagnoses:
                 if not _insert_message(connection, device, _strip_for_storage(diagnosis), order):
                     continue
-                hour = int(diagnosis.time.timestamp()) // 3600
+                # A folder's old photo must not show in the chart as today's crop.
+                moment = diagnosis.time if diagnosis.recent else diagnosis.taken or diagnosis.time
+                hour = int(moment.timestamp()) // 3600
                 diseased = diagnosis.status == "diseased"
                 healthy = diagnosis.status == "healthy"
                 declined = not (diseased or healthy)

@@ -361,3 +361,5 @@ def test_old_photo_from_a_folder_is_stored_but_is_not_the_latest(stores):
     ingest.handle_message("bed", "health", health_message(newest={"diagnosis": "a-2"}), False)
     assert (fleet.devices["bed"].latest.id, fleet.devices["bed"].suspected) == ("a-1", ())
     assert list_ids(stores) == ["a-2", "a-1"]
+    assert stores.history.list_hourly_counts("bed", 0) == [(0, 0, 1, 0), (438288, 1, 0, 0)]
+    assert stores.history.find_latest("bed").id == "a-1"

@@ -16,6 +16,7 @@ expect.set_options(timeout=TIMEOUT_SECONDS * 1000)
 def devices_never_fall_silent(monkeypatch):
     """The made-up devices send no heartbeats, and a test may take minutes on a busy machine."""
     monkeypatch.setattr(fleet, "SILENT_AFTER_HEARTBEATS", math.inf)
+    monkeypatch.setattr(fleet, "CHECKING_SECONDS", math.inf)
 
 
 @pytest.fixture(scope="module")

@@ -39,13 +39,13 @@ COUNT_BEEPS = """{
 
 
 def test_pairing_by_qr_code_by_typing_and_revoking(tmp_path, broker, publisher, browser):
-    publish_device(publisher)
     with (
         hub_in_thread(tmp_path, broker.port, host=LAN, name="found") as hub,
         # The page allows three seconds for looking up the hub's name, which a busy machine may overrun.
         open_phone(browser, hub.address, STRETCH_LONG_TIMEOUTS) as first,
         open_phone(browser, Invitation("22222-22222", hub.address, "unknown").link) as second,
     ):
+        publish_device(publisher)
         tap(first, "Kiswahili")
         expect(first.get_by_text("Unganisha simu hii")).to_be_visible()
         first.goto(Invitation(hub.create_code(), hub.address, "found").link)
@@ -86,7 +86,7 @@ def test_live_diagnosis_correction_language_and_going_offline(tmp_path, broker, 
         expect(page.locator(".verdict")).to_have_text("Bean rust")
         expect(page.locator(".headline")).to_have_text("Possible disease")
         tap(page, "Marks")
-        expect(page.locator("img[src$='clean.jpg']")).to_have_js_property("naturalWidth", 400)
+        expect(page.locator("img[src*='clean.jpg']")).to_have_js_property("naturalWidth", 400)
 
         tap(page, "What to do")
         expect(page.locator("h1")).to_have_text(MARKUP)
@@ -265,12 +265,12 @@ def test_disease_with_no_heat_map_has_a_picture_and_no_marks_switch(publisher, p
 
 
 def test_worst_comes_first_alerts_sound_and_a_lost_connection_is_shown(tmp_path, broker, publisher, browser):
-    publish_device(publisher, "a-healthy")
     publish_device(publisher, "b-offline", name="w" * 300)
     publisher.publish("leafedge/b-offline/availability", "offline", retain=True)
     publish_device(publisher, "c-diseased", "diseased", diseases=[MARKUP])
     with ExitStack() as stack:
         with hub_in_thread(tmp_path, broker.port) as hub:
+            publish_device(publisher, "a-healthy")
             page = stack.enter_context(open_phone(browser, hub.address))
             expect(page.locator(".headline")).to_have_text(["Disease found", "Offline", "Healthy"])
             expect(page.get_by_text("No alerts reach this phone")).to_be_visible()
@@ -281,6 +281,8 @@ def test_worst_comes_first_alerts_sound_and_a_lost_connection_is_shown(tmp_path,
         expect(page.get_by_role("alert")).to_contain_text("cannot reach the hub")
         expect(page.locator(".headline")).to_have_text(["Disease found", "No connection", "No connection"])
         with hub_in_thread(tmp_path, broker.port, port=hub.hub.port):
+            expect(page.locator(".headline")).to_have_text(["Disease found", "Waiting for the device", "Offline"])
+            publish_device(publisher, "a-healthy")
             expect(page.locator(".headline")).to_have_text(["Disease found", "Offline", "Healthy"])
             broker.stop()
             expect(page.get_by_role("alert")).to_contain_text("cannot reach the devices")
@@ -314,13 +316,13 @@ def test_other_crop_is_offered_and_a_check_is_kept_and_not_green_while_a_leaf_is
 
 
 def test_screens_opened_while_the_hub_is_down_fill_by_themselves(tmp_path, broker, publisher, browser):
-    for number in range(9):
-        publish_device(publisher, f"plot-{number}", "diseased", diseases=["bean_rust"], blind=True)
-    publisher.publish("leafedge/plot-0/availability", "offline", retain=True)
     publish_device(publisher, newest={"diagnosis": "a-8"})
     publisher.publish("leafedge/bed/availability", "offline", retain=True)
     with ExitStack() as stack:
         with hub_in_thread(tmp_path, broker.port) as hub:
+            for number in range(9):
+                publish_device(publisher, f"plot-{number}", "diseased", diseases=["bean_rust"], blind=True)
+            publisher.publish("leafedge/plot-0/availability", "offline", retain=True)
             publish_picture(publisher, "a-8")
             page = stack.enter_context(open_phone(browser, hub.address))
             expect(page.locator(".count.offline")).to_have_text("2No contact")
