@@ -17,7 +17,7 @@ _NUMBER_BITS = 32
 
 
 class EpochOrder(msgspec.Struct, frozen=True):
-    """What a device's live health messages have shown of its epochs. Times are by the hub's clock."""
+    """What a device's live health messages have shown of its epochs. Times are on the monotonic clock."""
 
     generation: int = 1
     present: str | None = None
@@ -33,6 +33,11 @@ class EpochOrder(msgspec.Struct, frozen=True):
     def after(self, place: int) -> "EpochOrder":
         """Start a generation that sorts after `place`."""
         return replace(self, generation=max(self.generation, place >> _NUMBER_BITS) + 1)
+
+    def shift_times(self, seconds: float) -> "EpochOrder":
+        """Add to its times. They are stored relative to the moment of saving, since the hub's clock may jump too."""
+        fell_at, clashed_at = (None if at is None else at + seconds for at in (self.fell_at, self.clashed_at))
+        return replace(self, fell_at=fell_at, clashed_at=clashed_at)
 
     def has_fallen_lately(self, now: float) -> bool:
         return _is_lately(self.fell_at, now)
@@ -78,4 +83,4 @@ def _measure_progress(health: Health) -> tuple[int, int]:
 
 
 def _is_lately(moment: float | None, now: float) -> bool:
-    return moment is not None and abs(now - moment) < CLASH_SECONDS
+    return moment is not None and now - moment < CLASH_SECONDS

@@ -165,7 +165,7 @@ class TrackedDevice:
         if not health:
             return []
         is_true: dict[Problem, bool] = {
-            "clash": self.order.has_clash(time.time()),
+            "clash": self.order.has_clash(time.monotonic()),
             "camera": bool(health.camera.error),
             "stopped": health.outbox_full or not health.model,
             "only_alarms": self.can_only_alarm,
@@ -220,7 +220,7 @@ class TrackedDevice:
             return True
         seconds_ahead = health.time.timestamp() - time.time()
         self.clock_skew = seconds_ahead if abs(seconds_ahead) > MIN_CLOCK_SKEW_SECONDS else 0.0
-        self.order = self.order.follow(health, time.time())
+        self.order = self.order.follow(health, time.monotonic())
         self.is_confirmed = True
         self.last_heard_at = time.monotonic()
         return True
@@ -321,7 +321,7 @@ class Fleet:
 
     def update_connections(self) -> None:
         """Notice what changes with time alone: a device that has fallen silent, and a name clash that has ended."""
-        clashing = {name for name, device in self.devices.items() if device.order.has_clash(time.time())}
+        clashing = {name for name, device in self.devices.items() if device.order.has_clash(time.monotonic())}
         for name, device in self.devices.items():
             if device.connection != self._compute_connection(device) or (name in clashing) != (name in self._clashing):
                 self.notify_change(device)

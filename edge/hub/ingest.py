@@ -124,15 +124,17 @@ class Ingest:
 
     def save_snapshots(self) -> None:
         """Store a snapshot of each device that has changed enough since its last one. Raises `StorageError`."""
-        for name, device in self._fleet.tracked.items():
-            removed = name in self._fleet.removed
-            key = (_snapshot_key(device), removed)
-            if self._saved_snapshot_keys.get(name) != key:
-                snapshot = DeviceSnapshot(
-                    device.state, device.health, device.clock_skew, removed, device.order, device.forgotten
-                )
-                self._history.save_snapshot(name, snapshot)
-                self._saved_snapshot_keys[name] = key
+        for device in self._fleet.tracked.values():
+            self._save_snapshot(device)
+
+    def _save_snapshot(self, device: TrackedDevice) -> None:
+        removed = device.name in self._fleet.removed
+        key = (_snapshot_key(device), removed)
+        if self._saved_snapshot_keys.get(device.name) != key:
+            order = device.order.shift_times(-time.monotonic())
+            snapshot = DeviceSnapshot(device.state, device.health, device.clock_skew, removed, order, device.forgotten)
+            self._history.save_snapshot(device.name, snapshot)
+            self._saved_snapshot_keys[device.name] = key
 
     def _restore_snapshots(self) -> None:
         for name, snapshot in self._history.load_snapshots().items():
@@ -193,7 +195,7 @@ class Ingest:
     def _apply_health(self, device: TrackedDevice, health: Health, retained: bool) -> None:
         """Keep the health, and use the newest ids in it to find the messages that the hub has missed."""
         streams_before, order_before = current_streams(device), device.order
-        epoch_before = device.health and find_epoch(device.health)
+        before = device.health
         if not device.update_health(health, retained=retained):
             return
         streams = current_streams(device)
@@ -204,9 +206,11 @@ class Ingest:
             self._follow_epoch(device, order_before)
         newest_id = health.newest.diagnosis
         # The first diagnosis of a new epoch may have come before the health that shows the epoch to be current.
-        is_new_epoch = epoch_before != find_epoch(health) or device.order != order_before
+        is_new_epoch = not before or find_epoch(before) != find_epoch(health) or device.order != order_before
         if newest_id and is_new_epoch and (newest := self._history.get_diagnosis(device.name, newest_id)):
             self._offer_latest(device, newest)
+        if is_new_epoch or (before and before.diseases != health.diseases):
+            self._save_snapshot(device)  # A kill must not hide a name clash, or a disease that a restore then forgets.
 
     def _follow_epoch(self, device: TrackedDevice, before: EpochOrder) -> None:
         """Keep the present epoch at the top of the history, and ask a card that may be another for what was lost."""
@@ -216,7 +220,7 @@ class Ingest:
             self._history.move_epoch(device.name, order.present, order.place(order.present))
         if order.present == before.present:
             return
-        if order.generation != before.generation or order.has_fallen_lately(time.time()):
+        if order.generation != before.generation or order.has_fallen_lately(time.monotonic()):
             self._history.reopen_lost(device.name)
         else:
             for stream in current_streams(device):
@@ -246,7 +250,7 @@ def restore_snapshot(device: TrackedDevice, snapshot: DeviceSnapshot) -> None:
     device.state = snapshot.state
     device.health = snapshot.health
     device.clock_skew = snapshot.clock_skew
-    device.order = snapshot.order
+    device.order = snapshot.order.shift_times(time.monotonic())
     device.forgotten = snapshot.forgotten
 
 
@@ -297,7 +301,8 @@ def _snapshot_key(device: TrackedDevice) -> object:
 
     Health changes every minute, and saving each one would wear out an SD card.
     """
-    key = (device.state, device.connection == "online", device.order, device.forgotten)
+    has_fallen = device.order.has_fallen_lately(time.monotonic())
+    key = (device.state, device.connection == "online", device.order, has_fallen, device.forgotten)
     if health := device.health:
         hour = health.time.timestamp() // 3600
         return (*key, health.name, health.model, health.diseases, health.paused, hour)

@@ -118,7 +118,8 @@ class CentreDetector:
     def from_bytes(cls, content: bytes) -> "CentreDetector":
         """Unpack a detector. Raises ValueError if its arrays are damaged or do not fit together."""
         arrays = _read_arrays(content, least=len(fields(cls)) - _FIELDS_SINCE_FORMAT_3, most=len(fields(cls)))
-        detector = cls(*(array.astype(np.float32) if array.ndim == 2 else array for array in arrays))
+        arrays = [array.astype(np.float32) if array.ndim == 2 else array for array in arrays]
+        detector = cls(*arrays)
         features, axes, centres = detector.mean.size, detector.variances.size - 1, detector.groups.size
         _check_shapes(
             (detector.mean, (features,)),

@@ -192,11 +192,14 @@ def test_first_message_of_an_epoch_reveals_a_missed_one_and_many_epochs_cost_not
     assert len(query("SELECT * FROM streams")) < 20
 
 
-def test_name_clash_shows_until_a_day_has_passed(farm, clock):
+def test_name_clash_shows_until_a_day_has_passed(farm, stores, clock, monkeypatch):
     assert [report(farm, present) for present in (epoch(7), epoch(5, "b"), epoch(6, "b"))] == ["healthy"] * 3
     assert report(farm, epoch(1, "c"), faults={"outbox": "cannot be opened"}) == "healthy"
     assert [report(farm, present) for present in (epoch(8), epoch(8, "d"))] == ["healthy", "clash"]
     farm.send("availability", "offline")
+    assert farm.card()["standing"] == "clash"
+    monkeypatch.setattr(clock, "time", lambda: 2 * NOW)
+    farm = Farm(stores)
     assert farm.card()["standing"] == "clash"
     farm.send("availability", "online")
     clock.advance(86401)

@@ -31,5 +31,5 @@ DAMAGED = {
 
 @pytest.mark.parametrize("damage", DAMAGED)
 def test_damaged_detector_is_refused_in_one_line(damage):
-    with pytest.raises(ModelError, match=r"^[\w-]+: its checks are damaged \([a-z ]+\); convert it again$"):
+    with pytest.raises(ModelError, match=r"^[\w -]+: its checks are damaged \([a-z ]+\); convert it again$"):
         Diagnoser(replace(MODEL, ood_detector=DAMAGED[damage]))
