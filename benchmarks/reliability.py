@@ -110,7 +110,8 @@ def build_model(name: str, data: Path, work: Path) -> Path:
             labels = [label for label in read_part(folder, "val").labels if not any(part in label for part in left_out)]
         leafedge.train(folder, out=run, labels=labels)
     if not file.exists():
-        print(leafedge.convert(run, out=file, prune=0.3 if name.endswith("-pruned") else None))
+        is_pruned = name.endswith("-pruned")  # It is forced, to see what pruning does to the checks at its worst.
+        print(leafedge.convert(run, out=file, prune=0.3 if is_pruned else None, force=is_pruned))
     return file
 
 

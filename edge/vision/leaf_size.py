@@ -13,7 +13,7 @@ from edge.vision.tiling import centre_box, tile_shape
 
 MAX_ENLARGEMENT = 1.6
 """Leaves are too small to judge if a tile must be enlarged more than this to fill the network's input."""
-MAX_ESTIMATED_ENLARGEMENT = 1.1
+MAX_ESTIMATED_ENLARGEMENT = 1.0
 """The same if the leaf size is an estimate. An enlarged tile is soft, and so passes for a nearer one."""
 
 _CLOSE_UP_ASPECT = 2.1

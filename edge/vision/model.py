@@ -116,10 +116,14 @@ class Model:
         return self.count_leaves_across(whole) > self.card.checks.canopy_leaves_across
 
     def measure_excess_doubt(self, features: Features, verdict: Verdict) -> float:
-        """Return how far the doubt about a disease is above the limit for a close-up."""
+        """Return how far the doubt about an answer is above the limit for a close-up."""
         if self.ood_detector is None:
             return 0.0
-        return self.ood_detector.score(features, verdict).doubt - self.card.checks.ood_limits[self.strictness].doubt
+        return self.ood_detector.score(features, verdict).doubt - self._get_doubt_limit(verdict)
+
+    def _get_doubt_limit(self, verdict: Verdict) -> float:
+        limits = self.card.checks.ood_limits[self.strictness]
+        return limits.healthy_doubt if verdict.status == "healthy" else limits.doubt
 
     def _run_checks(self, inference: Inference, verdict: Verdict) -> tuple[Status | None, Reason | None]:
         """Return the status with which the photo is declined, if it is, and the reason if there is one."""
@@ -130,11 +134,10 @@ class Model:
             return "no_leaf", None
         if self.ood_detector:
             distance, doubt = self.ood_detector.score(inference.outputs[POOLED], verdict)
-            limits = checks.ood_limits[self.strictness]
-            if distance > limits.distance:
+            if distance > checks.ood_limits[self.strictness].distance:
                 may_be_leaf = inference.quality.shows_foliage and distance < math.inf
                 return ("unsure", "unfamiliar") if may_be_leaf else ("no_leaf", None)
-            if doubt > (limits.healthy_doubt if verdict.status == "healthy" else limits.doubt):
+            if doubt > self._get_doubt_limit(verdict):
                 return "unsure", None
         if verdict.confidence < checks.min_confidence:
             return "unsure", None

@@ -32,6 +32,7 @@ _CLEAR_MARGIN = -1.0
 """A place is healthy without further views if the first gives a margin below this."""
 _MIN_CLEAR_PLACES = 2
 """The search ends once this many places, taken from the most suspect down, have proved to be healthy leaves."""
+_MIN_HEALTHY_SHARE = 0.33
 _MIN_LEAF_TILE_SHARE = 0.1
 """Even in a frame with no crop, one or two tiles may pass for leaves by chance."""
 _CROP_SHARE_OF_FOLIAGE = 0.4
@@ -47,7 +48,7 @@ class Survey:
     tiles: int
     leaf_tiles: int
     healthy_tiles: int
-    """The leaf tiles that are clearly healthy."""
+    """The leaf tiles that would be called healthy as close-ups."""
     foliage_tiles: int
     faults: list[Reason]
     """The fault of each tile that is too poor to judge."""
@@ -57,6 +58,11 @@ class Survey:
     """The distance of the more familiar green tiles. Another crop passes in a few tiles, but seldom in many."""
     margins: Grid
     """How diseased each part of the frame looks, in cells. A tile with no leaf in it is at minus infinity."""
+
+    @property
+    def shows_healthy_leaves(self) -> bool:
+        """Whether enough tiles are beyond doubt to prove that this is the model's crop, and that it is seen well."""
+        return self.healthy_tiles >= _MIN_HEALTHY_SHARE * self.leaf_tiles
 
     def shows_crop(self, checks: Checks) -> bool:
         return self.leaf_tiles >= _MIN_LEAF_TILE_SHARE * self.tiles and self.distance <= checks.max_canopy_distance
@@ -103,7 +109,7 @@ def survey_frame(model: Model, frame: Pixels, leaf_size: float) -> Survey:
             faults.append(fault)
         if is_foliage:
             foliage_counts.append(model.count_leaves_across(tile))
-        healthy_tiles += distance <= 1 and float(measure_margins(tile.outputs[LOGITS], model.card.task)) < _CLEAR_MARGIN
+        healthy_tiles += distance <= 1 and _is_surely_healthy(model, tile)
         maps.append(_map_margins(model, tile))
         usable.append(distance <= 1 or is_foliage)
         if usable[-1]:
@@ -138,6 +144,13 @@ def examine_places(model: Model, frame: Pixels, survey: Survey, threshold: float
         if clear_places == _MIN_CLEAR_PLACES:
             break
     return places
+
+
+def _is_surely_healthy(model: Model, tile: Inference) -> bool:
+    verdict = judge(tile.outputs[LOGITS], model.card.task)
+    if verdict.status != "healthy":
+        return False
+    return model.ood_detector is None or model.measure_excess_doubt(tile.outputs[POOLED], verdict) <= 0
 
 
 def _map_margins(model: Model, tile: Inference) -> Grid:

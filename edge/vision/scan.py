@@ -28,9 +28,6 @@ _MAX_LEAVES_ACROSS_TILE = 1.6
 """If the tiles hold more, the estimate was too large, and the frame is scanned again with smaller ones."""
 _TRIAL_FRAME_TILES = 6
 """The tiles along a frame's shorter side that an older model file needs pixels for, to estimate the leaf size."""
-_MIN_HEALTHY_SHARE = 0.25
-_SURELY_HEALTHY_MARGIN = -2.0
-"""A frame shows healthy leaves if this share of its leaf tiles are healthy, or if a place has a margin below this."""
 _SPARE_PIXELS = 1.3
 """The advice to go closer aims this far past the least size, since far leaves are often taken for nearer ones."""
 _NOT_LEAF_WEIGHT = 0.05
@@ -148,13 +145,11 @@ def _assess_canopy(model: Model, canopy: Canopy, survey: Survey, whole: Assessme
 def _select_diseased(leaves: Sequence[Place], survey: Survey, threshold: float, checks: Checks) -> list[Place]:
     """Return the leaves that show a known disease.
 
-    Healthy leaves prove that this is the model's crop, seen well. A frame in which everything looks diseased is more
-    often another plant or too far away than an outbreak, so there the usual suspect must be beyond doubt.
+    A frame with no healthy leaves is more often another plant or too far away than an outbreak, so there the usual
+    suspect must be beyond doubt.
     """
     suspects = [leaf for leaf in leaves if leaf.margin > threshold]
-    has_healthy_tiles = survey.healthy_tiles >= _MIN_HEALTHY_SHARE * survey.leaf_tiles
-    has_healthy_leaves = has_healthy_tiles or any(leaf.margin < _SURELY_HEALTHY_MARGIN for leaf in leaves)
-    if not suspects or (not has_healthy_leaves and measure_usual_doubt(suspects) > checks.max_outbreak_doubt):
+    if not suspects or (not survey.shows_healthy_leaves and measure_usual_doubt(suspects) > checks.max_outbreak_doubt):
         return []
     return [
         leaf
@@ -179,7 +174,7 @@ def _decide_whether_to_decline(
     suspicion = min(model.card.checks.max_healthy_margin, threshold)
     if any(place.may_be_leaf and place.margin > (suspicion if place.shows_crop else threshold) for place in places):
         return "unsure", None
-    return None, None
+    return (None, None) if survey.healthy_tiles else ("unsure", None)
 
 
 def _combine_verdicts(verdicts: Sequence[Verdict], task: Task) -> Verdict:
