@@ -184,7 +184,7 @@ def _run_stages(options: ConvertOptions) -> ConversionReport:
         heatmaps=heatmap_kind != "none",
         fine_tuned=candidate.fine_tuned,
         verification=candidate.verification,
-        declined=count_declined(file, source.val) if file.ood_detector else Proportion(0, 0),
+        declined=count_declined(file, source.device_val) if file.ood_detector else Proportion(0, 0),
         test=test,
         edgetpu=compiled,
         failures=failures,

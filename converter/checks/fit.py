@@ -20,8 +20,7 @@ from converter.checks.scan import fit_scan_limits
 from converter.checks.trials import find_wrong, run_trials
 from converter.graph.to_tflite import to_flatbuffer
 from converter.importers.source import FieldPhotos, Source
-from converter.quantization.calibrate import calibrate
-from converter.quantization.quantize import QuantizedGraph, choose_scales, round_weights
+from converter.quantization.quantize import QuantizedGraph, add_int8_nodes
 from edge.errors import DataError
 from edge.vision.card import ModelCard, Task
 from edge.vision.model import Model
@@ -156,13 +155,10 @@ def _add_outputs(quantized: QuantizedGraph, card: ModelCard, images: Pixels, dis
     graph = quantized.graph
     lesion_node = fit_lesion_node(graph, images[:_MAX_LESION_PROBE_PHOTOS], diseased[:_MAX_LESION_PROBE_PHOTOS])
     new_nodes = [lesion_node] if lesion_node else []
-    graph = graph.with_nodes(new_nodes + build_pooling_nodes(graph, quantized.statistics, images))
-
-    # Only the new nodes are quantized here. The others keep the scales and weights that were verified.
-    statistics = calibrate(graph, images[:_MAX_CALIBRATION_PHOTOS])
-    scales = choose_scales(graph, statistics) | quantized.scales
-    weights = round_weights(graph, scales, statistics) | quantized.weights
-    return ModelFile(to_flatbuffer(graph, scales, weights), card).with_card(
+    new_nodes += build_pooling_nodes(graph, quantized.statistics, images)
+    quantized = add_int8_nodes(quantized, new_nodes, images[:_MAX_CALIBRATION_PHOTOS])
+    graph = quantized.graph
+    return ModelFile(to_flatbuffer(graph, quantized.scales, quantized.weights), card).with_card(
         heatmap_extent=measure_extent(graph, images),
         lesion_extent=measure_extent(graph, images, LESIONS) if lesion_node else None,
     )

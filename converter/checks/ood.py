@@ -100,7 +100,7 @@ def embed_tiles(model: Model, photos: LabelledPhotos) -> Features:
     """Return the features of tiles as a scan cuts them from made-up canopies. Half of those are healthy."""
     rng = np.random.default_rng(0)
     size = model.card.input_size
-    is_diseased = photos.targets[:, model.card.task.diseases].any(axis=1)
+    is_diseased = np.asarray(photos.targets[:, model.card.task.diseases].any(axis=1))
     healthy = [photo for photo, diseased in zip(photos.pixels, is_diseased, strict=True) if not diseased]
     tiles: list[Inference] = []
     for leaves in islice(cycle([photos.pixels, healthy or photos.pixels]), _TILE_VIEWS // _TILES_PER_CANOPY):

@@ -83,6 +83,11 @@ class Source:
     def framing(self) -> Framing:
         return Framing(self.graph.input_size, self.fit)
 
+    @property
+    def device_val(self) -> Dataset:
+        """The validation photos that are most like what a device will see: the field's, if there are any."""
+        return (self.field_photos.labelled if self.field_photos else None) or self.val
+
     @cached_property
     def train_sample(self) -> Dataset:
         """The training photos on which an int8 file's answers are compared with the float model's."""

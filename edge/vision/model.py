@@ -153,7 +153,8 @@ class Model:
 
 
 def _load_detector(file: ModelFile) -> OodDetector | None:
-    if not file.ood_detector:
+    # Every card of format 1 is given limits as it is read, so only a later one shows that it needs a detector.
+    if not file.ood_detector and (file.card.format == 1 or not file.card.checks.ood_limits):
         return None
     try:
         return (GaussianDetector if file.card.format == 1 else CentreDetector).from_bytes(file.ood_detector)

@@ -116,8 +116,8 @@ def survey_frame(model: Model, frame: Pixels, leaf_size: float) -> Survey:
             distances.append(distance)
 
     layout = (len(rows), len(rows[0]))
-    joined = np.array(maps).reshape(*layout, _CELLS_PER_TILE, _CELLS_PER_TILE).swapaxes(1, 2)
-    joined = joined.reshape(layout[0] * _CELLS_PER_TILE, layout[1] * _CELLS_PER_TILE)
+    by_row = np.array(maps).reshape(*layout, _CELLS_PER_TILE, _CELLS_PER_TILE).swapaxes(1, 2)
+    joined = by_row.reshape(layout[0] * _CELLS_PER_TILE, layout[1] * _CELLS_PER_TILE)
     is_usable = np.reshape(usable, layout).repeat(_CELLS_PER_TILE, 0).repeat(_CELLS_PER_TILE, 1)
     smooth = cv2.GaussianBlur(joined * is_usable, (0, 0), _SMOOTHING_CELLS)
     return Survey(

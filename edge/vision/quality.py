@@ -51,7 +51,7 @@ class Quality(NamedTuple):
     def map_leaves(self, size: Size) -> NDArray[np.float32]:
         """Return a grid that is 1 on foliage and on the spots within it, and 0 on fruit, soil and sky beside it."""
         with_spots = cv2.morphologyEx(self._find_foliage(), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        return np.asarray(cv2.resize(with_spots, size), np.float32) / 255
+        return np.asarray(cv2.resize(with_spots, size) / 255, np.float32)
 
     def _find_foliage(self) -> Pixels:
         green = cv2.inRange(cv2.cvtColor(self.thumbnail, cv2.COLOR_RGB2HSV), _FOLIAGE_LOW_HSV, _FOLIAGE_HIGH_HSV)

@@ -28,6 +28,8 @@ _MAX_LEAVES_ACROSS_TILE = 1.6
 """If the tiles hold more, the estimate was too large, and the frame is scanned again with smaller ones."""
 _TRIAL_FRAME_TILES = 6
 """The tiles along a frame's shorter side that an older model file needs pixels for, to estimate the leaf size."""
+_SURE_LEAVES_ACROSS = 3.0
+"""A close-up in unfamiliar surroundings may be counted as up to this many leaves, so it is not said to be too far."""
 _SPARE_PIXELS = 1.3
 """The advice to go closer aims this far past the least size, since far leaves are often taken for nearer ones."""
 _NOT_LEAF_WEIGHT = 0.05
@@ -92,6 +94,13 @@ def assess_frame(model: Model, load: FrameLoader, scan: Scan) -> Assessment:
 
     canopy = _survey_canopy(model, load, scan, leaf_size)
     if canopy.survey is None:
+        is_first_guess = not scan.leaf_size and canopy.leaf_size == leaf_size
+        if (
+            is_first_guess
+            and whole.reason == "unfamiliar"
+            and model.count_leaves_across(inference) < _SURE_LEAVES_ACROSS
+        ):
+            return whole
         closer = _SPARE_PIXELS * min(model.card.input_size) / (canopy.leaf_size * min(canopy.frame.shape[:2]))
         whole = whole._replace(tiles=Tiles(0, 0, 0, round(canopy.leaf_size, 3)))
         if whole.declined == "poor_image":

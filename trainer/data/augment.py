@@ -183,9 +183,9 @@ def _paste(leaf: Pixels, frame: Pixels, centre: NDArray, size: NDArray, rng: np.
     right, bottom = np.minimum(np.add(corner, (width, height)), frame.shape[1::-1])
     if left < right and top < bottom:
         is_square = leaf.shape[0] == leaf.shape[1]
-        leaf = cv2.transpose(leaf) if is_square and rng.random() < 0.5 else leaf
+        leaf = np.asarray(cv2.transpose(leaf)) if is_square and rng.random() < 0.5 else leaf
         leaf = resize(leaf, (width, height))
-        leaf = cv2.flip(leaf, int(rng.integers(-1, 2))) if rng.random() < 0.75 else leaf
+        leaf = np.asarray(cv2.flip(leaf, int(rng.integers(-1, 2)))) if rng.random() < 0.75 else leaf
         frame[top:bottom, left:right] = leaf[top - corner[1] : bottom - corner[1], left - corner[0] : right - corner[0]]
 
 

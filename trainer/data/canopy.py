@@ -75,7 +75,7 @@ def draw_grass(size: Size, rng: np.random.Generator) -> Pixels:
         steps = np.stack([np.cos(angles), np.sin(angles)], axis=2) * length * rng.uniform(0.1, 0.35, (blades, 1, 1))
         points = rng.uniform(-length / 2, (width + length / 2, height + length / 2), (blades, 1, 2)) + steps.cumsum(1)
         shade = (colour * (0.5 + 0.7 * layer / _GRASS_LAYERS)).tolist()
-        cv2.polylines(frame, list(points.astype(np.int32)), False, shade, int(rng.integers(1, 2 + length // 40)))
+        cv2.polylines(frame, list(points.astype(np.int32)), False, shade, int(rng.integers(1, 2 + int(length // 40))))
     return resize(frame, size)
 
 
@@ -112,7 +112,7 @@ def _cut_out(leaf: Pixels, zoom: float, rng: np.random.Generator) -> tuple[Pixel
     down = np.linspace(-1, 1, height, dtype=np.float32)[:, None] / rng.uniform(0.55, 0.9)
     mask = (np.hypot(across, down) + 0.1 * draw_smooth_noise((width, height), 5, rng) < 1).astype(np.uint8)
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(0, 360), 1)
-    turn[:, 2] += (side - width) / 2, (side - height) / 2
+    turn[:, 2] = turn[:, 2] + np.array([side - width, side - height]) / 2
     shaded = cv2.convertScaleAbs(resize(leaf, (width, height)), alpha=rng.uniform(0.55, 1.2))
     sprite = cv2.warpAffine(shaded, turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(sprite), np.asarray(cv2.warpAffine(mask, turn, (side, side), flags=cv2.INTER_NEAREST))

@@ -30,7 +30,7 @@ def fit_leaf_counter(
     of pictures that are to be judged whole: close-ups, and pictures with no crop.
     """
     rng = np.random.default_rng(0)
-    log_counts = rng.uniform(*np.log(_LEAVES_ACROSS), _CANOPIES)
+    log_counts = rng.uniform(math.log(_LEAVES_ACROSS[0]), math.log(_LEAVES_ACROSS[1]), _CANOPIES)
     canopies = (draw_canopy(leaves, size, math.exp(-log_count), rng) for log_count in log_counts)
     close_ups = (put_before_canopy(leaves, size, rng) for _ in range(_CLOSE_UPS_BEFORE_CANOPIES))
     made_up = extract(add_field_effects(chain(canopies, close_ups), rng))

@@ -21,6 +21,7 @@ def pack(*arrays):
 
 
 DAMAGED = {
+    "empty": b"",
     "random": np.random.default_rng(0).bytes(999),
     "too few": pack(DETECTOR.mean, DETECTOR.scale),
     "huge": MODEL.ood_detector.replace(b"'shape': (", b"'shape': (99999999999,", 1),

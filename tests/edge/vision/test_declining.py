@@ -2,6 +2,7 @@ import pickle
 from dataclasses import replace
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -73,7 +74,9 @@ def test_another_camera_is_still_answered_rightly(change, rng):
 
 def test_a_lesion_that_fades_out_passes_through_unsure():
     # Half a lesion is like no drawn leaf, so the out-of-distribution check would decline it first.
-    without_ood_check = Diagnoser(replace(load_model("simulated"), ood_detector=b""))
+    file = load_model("simulated")
+    checks = msgspec.structs.replace(file.card.checks, ood_limits={})
+    without_ood_check = Diagnoser(replace(file, ood_detector=b"").with_card(checks=checks))
     leaf = draw_leaf(np.random.default_rng(3), ["bean_rust"])
     healed = cv2.inpaint(leaf.pixels, cv2.dilate(leaf.lesions.view(np.uint8), np.ones((7, 7))), 3, cv2.INPAINT_TELEA)
     diagnoses = [

@@ -21,7 +21,8 @@ def write_multi_label_model(path, *, healthy=("healthy",)):
     file = load_model("simulated")
     labels = (*file.card.task.labels[:2], *(healthy or ["scab"]))
     task = Task(labels=labels, healthy=healthy, multi_label=True, thresholds=(0.8, 0.8, 2.0))
-    path.write_bytes(ModelFile(file.network, replace(file.card, task=task)).to_bytes())
+    card = replace(file.card, task=task, checks=replace(file.card.checks, ood_limits={}))
+    path.write_bytes(ModelFile(file.network, card).to_bytes())
     return path
 
 

@@ -58,7 +58,8 @@ def test_a_runs_grad_cam_marks_the_spot_whichever_way_the_photo_is_turned(fit, t
 def test_a_files_heat_maps_each_have_their_own_photos_extent(rng, tmp_path):
     file = load_model("simulated")
     path = tmp_path / "m.tflite"
-    path.write_bytes(ModelFile(file.network, replace(file.card, fit="pad")).to_bytes())
+    card = replace(file.card, fit="pad", checks=replace(file.card.checks, ood_limits={}))
+    path.write_bytes(ModelFile(file.network, card).to_bytes())
     leaf = draw_leaf(rng, ["bean_rust"], size=(300, 300)).pixels
     pictures = [leaf, leaf[45:250], leaf[:, 30:265]]
     photos = save_as_healthy(pictures, tmp_path)
