@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from edge.mqtt.health import Health
+from edge.mqtt.messages import DiagnosisMessage
 from edge.mqtt.topics import read_epoch_number, split_id
 
 CLASH_SECONDS = 86400
@@ -23,6 +24,8 @@ class EpochOrder(msgspec.Struct, frozen=True):
     present: str | None = None
     former: str | None = None
     """The epoch before the present one. No card goes back to an epoch, so if this one returns there are two boards."""
+    abandoned: str | None = None
+    """The epoch from which the number last fell."""
     fell_at: float | None = None
     clashed_at: float | None = None
 
@@ -58,7 +61,14 @@ class EpochOrder(msgspec.Struct, frozen=True):
         if not health.epoch or "outbox" in health.faults:  # Without its outbox, one board starts again from 1.
             return order
         is_clash = has_returned or self.has_fallen_lately(now)
-        return replace(order, fell_at=now, clashed_at=now if is_clash else None)
+        return replace(order, abandoned=self.present, fell_at=now, clashed_at=now if is_clash else None)
+
+    def follow_diagnosis(self, diagnosis: DiagnosisMessage, now: float) -> "EpochOrder":
+        """Return the order after a diagnosis. If the present epoch continues the abandoned one, its board is back."""
+        if not diagnosis.previous or not self.has_fallen_lately(now):
+            return self
+        is_back = (split_id(diagnosis.previous)[0], split_id(diagnosis.id)[0]) == (self.abandoned, self.present)
+        return replace(self, clashed_at=now) if is_back else self
 
     def is_stale(self, retained: Health, known: Health) -> bool:
         """Return whether a retained health is older than the known one, as it can be after a broker's crash."""

@@ -88,6 +88,7 @@ class Ingest:
             self._history.add_diagnoses(device.name, diagnoses, device.order)
         finally:
             for diagnosis in diagnoses:
+                device.order = device.order.follow_diagnosis(diagnosis, time.monotonic())
                 self._offer_latest(device, diagnosis)
 
     def handle_alert(self, device: TrackedDevice, alert: Alert) -> None:

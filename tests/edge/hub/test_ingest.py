@@ -206,6 +206,17 @@ def test_name_clash_shows_until_a_day_has_passed(farm, stores, clock, monkeypatc
     assert report(farm, epoch(8, "d")) == "healthy"
 
 
+def test_sleeping_namesakes_clash_once_the_first_is_back(farm):
+    standings = []
+    for number, card, previous in ((8, "a", 7), (7, "b", 6), (9, "a", 8)):
+        report(farm, epoch(number, card), paused="asleep")
+        farm.send(
+            "diagnosis", diagnosis_message(f"{epoch(number, card)}-1", NOW, previous=f"{epoch(previous, card)}-1")
+        )
+        standings.append(farm.card()["standing"])
+    assert standings == ["healthy", "healthy", "clash"]
+
+
 def test_disease_that_a_restored_card_forgot_stays_suspected_for_five_pictures(farm):
     report(farm, epoch(7), state="diseased", diseases=["bean_rust"])
     assert report(farm, epoch(4, "b")) == "possible"
