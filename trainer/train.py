@@ -110,7 +110,8 @@ def _describe_field_accuracies(before: Proportion, after: Proportion) -> list[st
     if after.total < _MIN_FIELD_VAL_PHOTOS:
         is_clear = after.interval[0] > before.interval[1] or after.interval[1] < before.interval[0]
         question = "how good it is" if is_clear else "how good it is, or whether it is better"
-        lines.append(f"{after.total} photos are too few to tell {question}; `leafedge evaluate` it on 100 or more")
+        photos = "1 photo is" if after.total == 1 else f"{after.total} photos are"
+        lines.append(f"{photos} too few to tell {question}; `leafedge evaluate` it on 100 or more")
     return lines
 
 

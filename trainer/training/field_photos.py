@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from edge.system.parallel import prefetch_map
 from edge.vision.card import CANOPY_LEAVES_ACROSS
 from edge.vision.framing import Framing
-from edge.vision.leaf_size import MAX_ENLARGEMENT
+from edge.vision.leaf_size import MAX_ENLARGEMENT, MAX_ESTIMATED_ENLARGEMENT
 from edge.vision.ood import Features
-from edge.vision.photo import Pixels, encode_jpeg, open_photo, read_photo
+from edge.vision.photo import Pixels, Size, encode_jpeg, open_photo, read_photo
 from edge.vision.quality import measure_quality
 from edge.vision.resize import resize, shrink
 from edge.vision.tiling import tile_frame, tile_shape
@@ -27,6 +27,8 @@ _MAX_REFERENCE_PHOTOS = 200
 _MAX_TILES_PER_FRAME = 12
 _MAX_TILES = 1200
 _TILE_QUALITY = 95
+_COUNTER_FITS = 3
+"""With more, the leaf counter begins to take small canopies for close-ups."""
 _NEIGHBOUR_RANK = 3
 """A photo's likeness is that to its third nearest labelled one, since the nearest may be a frame of the same view."""
 _ALIKE_SHARE = 0.95
@@ -87,16 +89,12 @@ def prepare_field_photos(
     close_ups = list(read_copies(_thin_out(earlier or labelled, _MAX_REFERENCE_PHOTOS)))
     extract = FeatureExtractor(model, framing, [*close_ups, *read_copies(_thin_out(labelled, _MAX_REFERENCE_PHOTOS))])
 
-    candidates = [record for record in labelled + parts["unlabelled"] if _may_be_canopy(record, framing)]
+    field = labelled + parts["unlabelled"]
+    is_large = np.array([_may_be_canopy(record, framing) for record in field])
     leaves_across = {}
-    if candidates:
-        counter = fit_leaf_counter(extract, close_ups, extract(close_ups), framing.size)
-        counts = np.exp(extract(read_copies(candidates)) @ counter[:-1] + counter[-1])
-        leaves_across = {
-            record.file: float(count)
-            for record, count in zip(candidates, counts, strict=True)
-            if count >= CANOPY_LEAVES_ACROSS
-        }
+    if is_large.any():
+        counts = count_leaves_across(extract, close_ups, extract(read_copies(field)), is_large, framing.size)
+        leaves_across = {field[row].file: float(counts[row]) for row in np.flatnonzero(counts >= CANOPY_LEAVES_ACROSS)}
     parts = _cut_canopies(run, parts, leaves_across)
 
     pool = parts["unlabelled"]
@@ -117,6 +115,26 @@ def prepare_field_photos(
     return parts
 
 
+def count_leaves_across(
+    extract: FeatureExtractor, close_ups: Sequence[Pixels], field: Features, is_large: NDArray[np.bool_], size: Size
+) -> NDArray[np.floating]:
+    """Estimate how many leaves lie across each field photo. One that is not large enough to be cut up counts as 1.
+
+    A counter that knows only the earlier `close_ups` takes a field's busy background for more leaves. So it is fitted
+    with the field's close-ups too: first the small photos, and then all that the last fit counted as close-ups.
+    """
+    earlier = extract(close_ups)
+    is_close_up = ~is_large
+    for _ in range(_COUNTER_FITS):
+        known = field[is_close_up][_spread_rows(int(is_close_up.sum()), _MAX_REFERENCE_PHOTOS)]
+        counter = fit_leaf_counter(extract, close_ups, np.vstack([earlier, known]), size)
+        counts = np.where(is_large, np.exp(field @ counter[:-1] + counter[-1]), 1)
+        was_close_up, is_close_up = is_close_up, counts < CANOPY_LEAVES_ACROSS
+        if is_close_up.all() or np.array_equal(is_close_up, was_close_up):
+            break
+    return counts
+
+
 def find_alike(features: Features, labelled: Features) -> NDArray[np.bool_]:
     """Say for each picture whether it is about as near to the labelled ones as those are to each other."""
     rank = min(_NEIGHBOUR_RANK, len(labelled) - 1)
@@ -130,15 +148,19 @@ def find_alike(features: Features, labelled: Features) -> NDArray[np.bool_]:
 
 
 def _thin_out(records: Sequence[PhotoRecord], limit: int) -> list[PhotoRecord]:
-    return [records[row] for row in np.linspace(0, len(records) - 1, min(len(records), limit)).astype(int)]
+    return [records[row] for row in _spread_rows(len(records), limit)]
+
+
+def _spread_rows(count: int, limit: int) -> NDArray[np.intp]:
+    return np.linspace(0, count - 1, min(count, limit)).astype(np.intp)
 
 
 def _may_be_canopy(record: PhotoRecord, framing: Framing) -> bool:
-    """Say whether the original is still there, and has the pixels for several tiles."""
+    """Say whether the original is still there, and has the pixels that a device needs to scan it."""
     if not Path(record.source).is_file():
         return False
     with open_photo(Path(record.source)) as image:
-        return max(image.size) * MAX_ENLARGEMENT >= CANOPY_LEAVES_ACROSS * max(framing.size)
+        return max(image.size) * MAX_ESTIMATED_ENLARGEMENT >= CANOPY_LEAVES_ACROSS * max(framing.size)
 
 
 def _cut_canopies(
