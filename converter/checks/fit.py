@@ -85,8 +85,11 @@ def add_checks(
     model = Model(file)
     batches = load_inference_batches(source.val.photos, source.framing)
     logits = np.stack([model.infer_tile(image).outputs[LOGITS] for batch in batches for image in batch])
+    quality_images = list(val_images)
+    if field_val:  # A few field photos show too little of the range of light and sharpness.
+        quality_images += list(source.load_images(source.val.sample(_MAX_VAL_PHOTOS).photos))
     task = calibrate_task(task, logits, source.val.targets)
-    checks = fit_quality_limits(list(val_images), logits, task)
+    checks = fit_quality_limits(quality_images, logits, task)
     file = file.with_card(task=task, checks=msgspec.structs.replace(checks, strictness=card.checks.strictness))
 
     # The out-of-distribution detector, and its limits, which come from the field trials.

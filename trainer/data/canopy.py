@@ -57,7 +57,7 @@ def draw_canopy(leaves: Sequence[Pixels], size: Size, zoom: float, rng: np.rando
 def put_before_canopy(leaves: Sequence[Pixels], size: Size, rng: np.random.Generator) -> Pixels:
     """Draw a close-up of one leaf with a canopy behind it, which is more or less out of focus."""
     frame = cv2.GaussianBlur(draw_canopy(leaves, size, rng.uniform(0.15, 0.6), rng), (0, 0), rng.uniform(0.5, 4))
-    sprite, mask = _cut_out(leaves[rng.integers(len(leaves))], rng.uniform(0.9, 1.3), rng)
+    sprite, mask = _cut_out(leaves[int(rng.integers(len(leaves)))], rng.uniform(0.9, 1.3), rng)
     shift = np.array([[1, 0, (size[0] - len(mask)) // 2], [0, 1, (size[1] - len(mask)) // 2]], float)
     return np.asarray(cv2.copyTo(cv2.warpAffine(sprite, shift, size), cv2.warpAffine(mask, shift, size), frame))
 
