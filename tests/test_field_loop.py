@@ -323,7 +323,7 @@ def test_background_pictures_are_no_leaf_and_the_strictness_is_stored(model, fie
     assert adapted.model.strictness == "lenient"
     weeds = [draw_weed(rng) for _ in range(40)]
     statuses = [adapted.diagnose(weed).status for weed in weeds]
-    assert statuses.count("no_leaf") >= 20
+    assert statuses.count("no_leaf") >= 36
     assert [lab.diagnose(weed).status for weed in weeds].count("no_leaf") <= 10
 
 

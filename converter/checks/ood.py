@@ -88,7 +88,9 @@ def fit_ood_detector(
         ),
     )
     if background:
-        views = _embed_augmented(model, islice(_cycle_with_crops(background, rng), _OUTLIER_VIEWS), rng)
+        augmented = _embed_augmented(model, islice(_cycle_with_crops(background, rng), _OUTLIER_VIEWS), rng)
+        plain = _stack_features(map(model.infer, background))
+        views = np.concatenate([augmented, np.resize(plain, augmented.shape)])
         detector = replace(detector, background=_fit_classifier(crop, views, spared, veto=True))
 
     task = model.card.task
@@ -202,7 +204,7 @@ def _fit_classifier(crop: Features, outliers: Features, spared: Features, *, vet
     Its boundary is moved to the edge of the `spared` views. That of a `veto` is only ever moved away from them.
     """
     is_outlier = np.arange(len(crop) + len(outliers)) >= len(crop)
-    regression = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)
+    regression = LogisticRegression(C=0.1 if veto else 0.01, class_weight="balanced", max_iter=500)
     weights = regression.fit(np.vstack([crop, outliers]), is_outlier).coef_[0]
     bias = -np.quantile(spared @ weights, _SPARED_SHARE)
     return np.append(weights, min(bias, regression.intercept_[0]) if veto else bias).astype(np.float32)

@@ -38,6 +38,8 @@ _RELABEL_EPOCHS = 2
 _SCORE_MOMENTUM = 0.5
 _MAX_SHARE_RATIO = 2.0
 """If no label seems this much more or less common in the pool than in training, the network is taken to be biased."""
+_RARE_KEPT_SHARE = 0.25
+"""Training on a rare label's mistakes would make it seem ever more common, so few of its photos are kept."""
 _PRIOR_ROUNDS = 10
 _SHARPENING = 1.5
 """Label smoothing and outliers make a network underconfident, which would exaggerate any shift in the shares."""
@@ -93,7 +95,7 @@ class FieldPlanner:
             if np.abs(np.log((pool_shares + 0.01) / (trained_shares + 0.01))).max() < math.log(_MAX_SHARE_RATIO):
                 scores = align_label_shares(scores, trained_shares)
             else:  # Where most photos are healthy, mistakes about those outnumber a rare disease's true photos.
-                max_shares = np.minimum(pool_shares, trained_shares)
+                max_shares = np.where(pool_shares < trained_shares, _RARE_KEPT_SHARE * pool_shares, trained_shares)
         pseudo_labels, confidences = read_answers(scores, self._task)
         is_kept = np.zeros(len(scores), bool)
         for members in _group_by_labels(pseudo_labels):

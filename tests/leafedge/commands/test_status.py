@@ -57,7 +57,9 @@ def test_each_model_has_its_own_figures_and_a_trial_its_disagreements(broker, st
         publisher.publish("leafedge/odd/health", "[", retain=True)
         publisher.wait_for("odd/health")
     lines = [" ".join(line.split()) for line in status(broker.port).splitlines()]
-    assert lines[1].startswith("bed bean healthy bean-2 9.9 ") and lines[1].endswith(" ago (no answer) 7 25% of 4 50% of 2")
+    assert lines[1].startswith("bed bean healthy bean-2 9.9 ") and lines[1].endswith(
+        " ago (no answer) 7 25% of 4 50% of 2"
+    )
     assert "2 h ago (offline)" in lines[2]
     assert {"bed: too [2J hot", "bean-1 0 80% of 5 0% of 1", "declined bean_rust 7 a-9"} <= set(lines)
     bed, dead, _ = json.loads(status(broker.port, "--json"))["devices"]
