@@ -23,9 +23,9 @@ from edge.hub.storage.database import HubDatabase
 from edge.hub.storage.history import HISTORY_DB, HistoryStore
 from edge.hub.subscriber import KINDS
 from edge.hub.timekeeper import Timekeeper
+from edge.mqtt.commands import Command, ErrorReply, ReplyT
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
-from edge.mqtt.messages import Command, ErrorReply, ReplyT
 from edge.mqtt.topics import topic
 from edge.outbox.connection import DeviceConnection, IncomingMessage, OutgoingMessage
 from edge.outbox.publisher import Publisher

@@ -21,9 +21,9 @@ from edge.daemon.startup import check_device_config, check_hub_config
 from edge.delegates import Engine, open_engine
 from edge.errors import ConfigError, LeafedgeError
 from edge.mqtt.blocking import BlockingClient, BrokerError, BrokerRefusedError
+from edge.mqtt.commands import Aim, AimReply, ErrorReply
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
-from edge.mqtt.messages import Aim, AimReply, ErrorReply
 from edge.mqtt.topics import topic
 from edge.system.board import DISK_RESERVE_BYTES, BoardReadings, read_board
 from edge.updates.receiver import UpdateReceiver

@@ -19,8 +19,8 @@ from edge.config.camera import FolderConfig
 from edge.config.device import DeviceConfig
 from edge.config.mqtt import MqttConfig
 from edge.daemon.loop import Daemon
+from edge.mqtt.commands import COMMANDS, ErrorReply
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.messages import COMMANDS, ErrorReply
 from edge.outbox.entries import OutboxEntry, PicturePayloads
 from edge.system.board import Clock
 from edge.vision.diagnosis import Diagnosis

@@ -11,8 +11,8 @@ from edge.daemon.previews import check_aim
 from edge.daemon.recorder import DiagnosisRecorder
 from edge.daemon.schedule import CaptureSchedule, is_night_by_clock
 from edge.daemon.spots import paint_out_spots
+from edge.mqtt.commands import CaptureReply, ErrorReply, make_error
 from edge.mqtt.health import DeviceFault
-from edge.mqtt.messages import CaptureReply, ErrorReply, make_error
 from edge.outbox.outbox import Outbox, OutboxError
 from edge.system.board import Clock, read_temperature
 from edge.vision.diagnoser import Diagnoser

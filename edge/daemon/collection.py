@@ -9,8 +9,8 @@ from pathlib import Path
 from edge.cameras.camera import MAX_PHOTO_SIDE, Frame
 from edge.config.device import DeviceConfig
 from edge.errors import PhotoError
+from edge.mqtt.commands import CollectedReply, CollectReply, ErrorReply, make_error
 from edge.mqtt.health import DeviceFault
-from edge.mqtt.messages import CollectedReply, CollectReply, ErrorReply, make_error
 from edge.system.board import DISK_RESERVE_BYTES, free_bytes
 from edge.system.files import atomic_write
 from edge.vision.diagnosis import Diagnosis

@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import (
+from edge.mqtt.commands import (
     COMMANDS,
     Capture,
     Collect,
@@ -16,6 +15,7 @@ from edge.mqtt.messages import (
     Withdraw,
     make_error,
 )
+from edge.mqtt.fields import decode_message
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 from edge.system.board import Clock

@@ -12,7 +12,7 @@ from edge.daemon.deployment import NO_MODEL, Deployment
 from edge.daemon.guesses import guess_labels
 from edge.daemon.previews import diagnose_plant
 from edge.daemon.recorder import DiagnosisRecorder
-from edge.mqtt.messages import (
+from edge.mqtt.commands import (
     MAX_RESEND,
     Aim,
     Collect,

@@ -13,9 +13,9 @@ from edge.daemon.alerts import AlertRules
 from edge.daemon.summary import SummaryWriter
 from edge.delegates import Engine, open_engine
 from edge.errors import ConfigError, ModelError
+from edge.mqtt.commands import make_error
 from edge.mqtt.discovery import encode_discovery
 from edge.mqtt.health import DeviceFault, UpdateReport
-from edge.mqtt.messages import make_error
 from edge.mqtt.topics import HEARTBEAT_SECONDS, THRIFTY_HEARTBEAT_SECONDS
 from edge.updates.receiver import UpdateReceiver
 from edge.vision.card import ONLY_ALARMS, ModelCard

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edge.daemon.previews import MAX_UPLOAD_PIXELS
 from edge.errors import PhotoError
-from edge.mqtt.messages import MAX_FEATURES, ErrorReply, GuessReply, PictureGuess
+from edge.mqtt.commands import MAX_FEATURES, ErrorReply, GuessReply, PictureGuess
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.photo import read_photo
 from edge.vision.runtime import LOGITS

@@ -12,10 +12,10 @@ from edge.daemon.collection import PictureCollection
 from edge.daemon.crop_report import report_diseases, report_view, report_withdrawals
 from edge.daemon.deployment import Deployment
 from edge.daemon.schedule import CaptureSchedule
+from edge.mqtt.commands import COMMANDS
 from edge.mqtt.crop_state import DeviceFailure
 from edge.mqtt.fields import to_message_time
 from edge.mqtt.health import DeviceFault, Health
-from edge.mqtt.messages import COMMANDS
 from edge.mqtt.topics import split_id
 from edge.outbox.outbox import Outbox
 from edge.outbox.publisher import RetainedPayload

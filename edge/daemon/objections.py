@@ -4,9 +4,10 @@ from typing import Literal, TypeVar
 
 from edge.daemon.observations import read_sighting
 from edge.daemon.withdrawals import WITHDRAWAL_SECONDS, Objection
+from edge.mqtt.commands import Restore, Withdraw
 from edge.mqtt.crop_state import CropState, WithdrawnEvidence
 from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import Alert, DiagnosisMessage, Restore, Withdraw
+from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.mqtt.topics import split_id
 from edge.outbox.outbox import Outbox
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from edge.errors import PhotoError
-from edge.mqtt.messages import AimReply, DiagnoseReply, ErrorReply, LeafVerdict
+from edge.mqtt.commands import AimReply, DiagnoseReply, ErrorReply, LeafVerdict
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.diagnosis import Diagnosis
 from edge.vision.leaf_size import estimate_leaf_size

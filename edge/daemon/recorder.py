@@ -18,11 +18,7 @@ from edge.daemon.repeats import make_fingerprint
 from edge.daemon.spots import paint_out_spots
 from edge.daemon.trial import count_trial_picture
 from edge.daemon.withdrawals import MAX_WITHDRAWALS
-from edge.mqtt.crop_state import CropState
-from edge.mqtt.fields import to_message_time
-from edge.mqtt.health import DeviceFault, TrialReport
-from edge.mqtt.messages import (
-    Alert,
+from edge.mqtt.commands import (
     ErrorReply,
     Restore,
     RestoreReply,
@@ -33,6 +29,10 @@ from edge.mqtt.messages import (
     WithdrawReply,
     make_error,
 )
+from edge.mqtt.crop_state import CropState
+from edge.mqtt.fields import to_message_time
+from edge.mqtt.health import DeviceFault, TrialReport
+from edge.mqtt.messages import Alert
 from edge.outbox.entries import DeviceState, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
 from edge.system.offset_clock import OffsetClock

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.mqtt.messages import Spot
+from edge.mqtt.commands import Spot
 from edge.vision.photo import Pixels
 
 FADE_RADII = 1.3

@@ -23,7 +23,8 @@ from edge.hub.storage.stores import Stores
 from edge.hub.subscriber import Subscriber
 from edge.hub.timekeeper import Timekeeper
 from edge.hub.tls import read_certified_hosts
-from edge.mqtt.messages import Alert, Capture, Command, Diagnose, Photo, ReplyT, SetTime
+from edge.mqtt.commands import Capture, Command, Diagnose, Photo, ReplyT, SetTime
+from edge.mqtt.messages import Alert
 from edge.system.board import Clock
 from edge.system.watchdog import Watchdog
 from edge.updates.keeper import RollbackKeeper

@@ -13,8 +13,9 @@ from edge.hub.ingest import Ingest, current_streams
 from edge.hub.storage import gaps
 from edge.hub.storage.gaps import Stream
 from edge.hub.storage.history import HistoryStore
+from edge.mqtt.commands import MAX_RESEND, Resend, ResendReply
 from edge.mqtt.fields import decode_message
-from edge.mqtt.messages import MAX_RESEND, Alert, DiagnosisMessage, Resend, ResendReply
+from edge.mqtt.messages import Alert, DiagnosisMessage
 from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,8 @@ from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
 from edge.hub.storage.labels import FarmerLabel
 from edge.hub.storage.stores import Stores
-from edge.mqtt.messages import DiagnosisMessage, Restore, Withdraw
+from edge.mqtt.commands import Restore, Withdraw
+from edge.mqtt.messages import DiagnosisMessage
 from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,9 @@ from typing import Literal, Protocol
 from edge.advice import AdviceOverrides
 from edge.hub.alerts import MarkedAlert, find_current_alerts, find_ended
 from edge.hub.epochs import EpochOrder, find_epoch
+from edge.mqtt.commands import Command, ReplyT
 from edge.mqtt.health import Health
-from edge.mqtt.messages import Command, DiagnosisMessage, ReplyT
+from edge.mqtt.messages import DiagnosisMessage
 from edge.mqtt.topics import HEARTBEAT_SECONDS
 
 MAX_DEVICES = 1000

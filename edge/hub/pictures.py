@@ -16,7 +16,8 @@ from edge.errors import PhotoError
 from edge.hub.errors import RequestError, StorageError
 from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
 from edge.hub.storage.history import HistoryStore
-from edge.mqtt.messages import DiagnosisMessage, Photo
+from edge.mqtt.commands import Photo
+from edge.mqtt.messages import DiagnosisMessage
 from edge.mqtt.topics import ID_PATTERN
 from edge.vision.overlay import OVERLAY_SIDE, draw_heatmaps
 from edge.vision.photo import encode_jpeg, read_photo

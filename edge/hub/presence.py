@@ -4,7 +4,7 @@ import asyncio
 
 from edge.hub.errors import RequestError
 from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
-from edge.mqtt.messages import Ping
+from edge.mqtt.commands import Ping
 from edge.system.retry import Backoff
 
 POLL_SECONDS = 0.25

@@ -15,7 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from edge.config.mqtt import MqttConfig
 from edge.hub.errors import RequestError
 from edge.mqtt.client import KEEPALIVE_SECONDS, explain_refusal, make_client
-from edge.mqtt.messages import Command, ErrorReply, ReplyT
+from edge.mqtt.commands import Command, ErrorReply, ReplyT
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES, TopicKind, topic
 from edge.system.retry import ThrottledLog
 

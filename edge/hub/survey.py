@@ -16,9 +16,9 @@ from edge.hub.storage.database import HubDatabase
 from edge.hub.storage.history import HISTORY_DB, DeviceSnapshot, HistoryStore
 from edge.hub.storage.labels import LABELS_DB, LabelStore
 from edge.mqtt.blocking import BlockingClient, BrokerError, BrokerRefusedError
+from edge.mqtt.commands import Ping
 from edge.mqtt.fields import decode_message
 from edge.mqtt.health import Health
-from edge.mqtt.messages import Ping
 from edge.mqtt.topics import topic
 
 BROKER_TIMEOUT_SECONDS = 10.0

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from edge.hub.errors import RequestError
 from edge.hub.fleet import Fleet, SendCommand, TrackedDevice
+from edge.mqtt.commands import SetTime
 from edge.mqtt.fields import to_message_time
-from edge.mqtt.messages import SetTime
 from edge.system.board import Clock
 from edge.system.offset_clock import OffsetClock
 from edge.system.retry import Backoff

@@ -10,7 +10,7 @@ from edge.hub.errors import RequestError
 from edge.hub.storage.labels import ModelAnswer
 from edge.hub.storage.pool import Picture
 from edge.hub.storage.subjects import UPLOADED_PREFIX
-from edge.mqtt.messages import MAX_LEAVES
+from edge.mqtt.commands import MAX_LEAVES
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.vision.photo import encode_jpeg, read_photo
 from edge.vision.resize import shrink

@@ -8,6 +8,7 @@ from msgspec import Meta
 from msgspec.structs import asdict, force_setattr
 
 from edge.cameras.camera import CameraHealth
+from edge.mqtt.commands import MAX_SPOTS, Spot
 from edge.mqtt.fields import (
     MAX_NAME_CHARACTERS,
     MAX_TEXT_CHARACTERS,
@@ -21,7 +22,6 @@ from edge.mqtt.fields import (
     clip_text,
     encode_fields,
 )
-from edge.mqtt.messages import MAX_SPOTS, Spot
 from edge.mqtt.topics import HEARTBEAT_SECONDS
 from edge.system.board import ClockState
 from edge.vision.diagnosis import SCHEMA

@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from edge.config.device import PhotoSetting
+from edge.mqtt.commands import MAX_SPOTS, Spot
 from edge.mqtt.crop_state import CropState
 from edge.mqtt.health import NewestIds, TrialReport
-from edge.mqtt.messages import MAX_SPOTS, Spot
 from edge.mqtt.topics import make_epoch, read_epoch_number
 from edge.system.offset_clock import ClockOffset
 

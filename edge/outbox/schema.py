@@ -6,8 +6,8 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from edge.mqtt.commands import Spot
 from edge.mqtt.crop_state import CropState, Evidence
-from edge.mqtt.messages import Spot
 from edge.mqtt.topics import make_epoch
 from edge.outbox.entries import DeviceState
 

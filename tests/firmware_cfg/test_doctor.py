@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from edge.mqtt.messages import AimReply, LeafVerdict
+from edge.mqtt.commands import AimReply, LeafVerdict
 from edge.system.board import BoardReadings
 from edge.vision.card import ONLY_ALARMS
 from edge.vision.model_file import load_model

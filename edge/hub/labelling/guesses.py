@@ -10,7 +10,7 @@ from edge.hub.errors import RequestError
 from edge.hub.fleet import SendCommand, TrackedDevice
 from edge.hub.storage.labels import FarmerAnswer, ModelAnswer
 from edge.hub.storage.pool import StoredGuess
-from edge.mqtt.messages import Diagnose, Guess, LeafVerdict, PictureGuess
+from edge.mqtt.commands import Diagnose, Guess, LeafVerdict, PictureGuess
 from edge.vision.photo import Pixels, encode_jpeg, read_photo
 from edge.vision.resize import resize, shrink
 

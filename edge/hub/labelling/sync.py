@@ -15,7 +15,7 @@ from edge.hub.pictures import check_jpeg
 from edge.hub.storage.pool import Picture, rank_key
 from edge.hub.storage.stores import Stores
 from edge.hub.storage.subjects import COLLECTED_PREFIX, parse_collected_time, skip_frame
-from edge.mqtt.messages import MAX_LEAVES, Collected
+from edge.mqtt.commands import MAX_LEAVES, Collected
 from edge.system.retry import Backoff
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,9 @@ from edge.hub.alerts import DISEASE_EVENTS, MarkedAlert, is_urgent, name_event
 from edge.hub.fleet import TrackedDevice
 from edge.hub.status import DeviceStatus, list_faults
 from edge.hub.storage.labels import FarmerLabel
+from edge.mqtt.commands import LeafVerdict
 from edge.mqtt.health import DiseaseReport
-from edge.mqtt.messages import DiagnosisMessage, LeafVerdict
+from edge.mqtt.messages import DiagnosisMessage
 
 MAX_CARD_DISEASES = 10
 MAX_TEXT_CHARACTERS = 300

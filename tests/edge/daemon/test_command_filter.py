@@ -1,7 +1,7 @@
 import pytest
 
 from edge.daemon.command_filter import MAX_WRITES_PER_MINUTE, CommandFilter, CommandRefusedError
-from edge.mqtt.messages import Aim, Capture
+from edge.mqtt.commands import Aim, Capture
 from edge.mqtt.topics import MAX_PAYLOAD_BYTES
 from edge.outbox.connection import IncomingMessage
 

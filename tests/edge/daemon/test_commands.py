@@ -9,7 +9,7 @@ from edge.cameras.drawing import draw_leaf
 from edge.config.camera import FolderConfig
 from edge.daemon.commands import FRAME_TIMEOUT_SECONDS, MAX_PENDING_COMMANDS
 from edge.daemon.deployment import NO_MODEL
-from edge.mqtt.messages import MAX_RESEND
+from edge.mqtt.commands import MAX_RESEND
 from edge.vision.photo import read_photo
 from tests.device import leaf_jpeg, read_jpeg_comment, store
 from tests.edge.daemon.offline import add_photos, show_camera

@@ -1,7 +1,7 @@
 import pytest
 
 from edge.daemon.previews import combine_leaves
-from edge.mqtt.messages import LeafVerdict
+from edge.mqtt.commands import LeafVerdict
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from edge.hub import app, backfill
-from edge.mqtt.messages import Resend
+from edge.mqtt.commands import Resend
 from edge.outbox.entries import NewestDiagnosis, OutboxEntry, QueuedMessage
 from edge.outbox.outbox import Outbox
 from tests.broker import Mosquitto, Subscriber, wait_until

@@ -5,20 +5,19 @@ import msgspec
 import pytest
 
 from edge.cameras.camera import CameraHealth
-from edge.mqtt.fields import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS, decode_message, to_message_time
-from edge.mqtt.health import Health, UpdateOutcome, UpdateReport
-from edge.mqtt.messages import (
+from edge.mqtt.commands import (
     COMMANDS,
-    Alert,
     Capture,
     CaptureReply,
     Collected,
     CollectedReply,
     CommandReply,
-    DiagnosisMessage,
     ErrorReply,
     LeafVerdict,
 )
+from edge.mqtt.fields import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS, decode_message, to_message_time
+from edge.mqtt.health import Health, UpdateOutcome, UpdateReport
+from edge.mqtt.messages import Alert, DiagnosisMessage
 
 TIME = to_message_time(1_800_000_000)
 # These three are as release 0.2.0 publishes them.

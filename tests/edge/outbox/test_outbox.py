@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.mqtt.commands import Spot
 from edge.mqtt.crop_state import CropState, Evidence
 from edge.mqtt.health import NewestIds
-from edge.mqtt.messages import Spot
 from edge.mqtt.topics import read_epoch_number, split_id
 from edge.outbox import outbox as outbox_module
 from edge.outbox.outbox import FILE_NAME, Outbox, OutboxError

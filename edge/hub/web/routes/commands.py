@@ -5,7 +5,7 @@ from aiohttp import web
 from edge.hub.pictures import validate_reply_jpeg
 from edge.hub.web.access import find_phone, limit_rate
 from edge.hub.web.http import get_device, get_hub, json_response, make_device_view, read_json_body
-from edge.mqtt.messages import Aim, Capture, Collect, Ignore, SetTime
+from edge.mqtt.commands import Aim, Capture, Collect, Ignore, SetTime
 
 routes = web.RouteTableDef()
 

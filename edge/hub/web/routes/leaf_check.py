@@ -16,7 +16,7 @@ from edge.hub.storage.pool import Picture
 from edge.hub.uploads import MAX_UPLOAD_BYTES, CachedPhoto, name_upload, prepare_upload
 from edge.hub.web.access import limit_rate
 from edge.hub.web.http import describe_label_choices, get_device, get_hub, json_response, make_device_view
-from edge.mqtt.messages import MAX_LEAVES, Diagnose, LeafVerdict
+from edge.mqtt.commands import MAX_LEAVES, Diagnose, LeafVerdict
 
 MAX_BUFFERED_BYTES = 4 * MAX_UPLOAD_BYTES
 MAX_CONCURRENT_DECODES = 2
