@@ -46,7 +46,7 @@ def drawn(tmp_path_factory):
 def run(drawn, tmp_path_factory):
     """The run folder of a network trained on `drawn`."""
     folder = tmp_path_factory.mktemp("runs") / "run"
-    leafedge("train", drawn, "--out", folder, "--size", 160, "--epochs", 5)
+    leafedge("train", drawn, "--out", folder, "--size", 160, "--epochs", 8)
     return folder
 
 

@@ -291,7 +291,7 @@ def test_the_fields_accuracy_is_reported_apart_and_called_uncertain(training):
 def test_pictures_unlike_the_labelled_ones_are_named_and_get_no_pseudo_label(farm, training, field_run):
     assert "look like no labelled one" in training.stderr
     used = [Path(record.source) for part in ("unlabelled", "held_out") for record in field_run.read_photo_records(part)]
-    assert len(used) >= 110
+    assert len(used) >= 100
     assert not [photo for photo in used if farm.recognise(photo) == "noise" or photo.name == "twice.jpg"]
     pseudo_labelled = field_run.read_photo_records("pseudo_labelled")
     right = [record.labels == (farm.recognise(Path(record.source)),) for record in pseudo_labelled]

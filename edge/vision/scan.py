@@ -94,12 +94,8 @@ def assess_frame(model: Model, load: FrameLoader, scan: Scan) -> Assessment:
 
     canopy = _survey_canopy(model, load, scan, leaf_size)
     if canopy.survey is None:
-        is_first_guess = not scan.leaf_size and canopy.leaf_size == leaf_size
-        if (
-            is_first_guess
-            and whole.reason == "unfamiliar"
-            and model.count_leaves_across(inference) < _SURE_LEAVES_ACROSS
-        ):
+        may_be_close_up = not scan.leaf_size and model.count_leaves_across(inference) < _SURE_LEAVES_ACROSS
+        if may_be_close_up and whole.reason == "unfamiliar":
             return whole
         closer = _SPARE_PIXELS * min(model.card.input_size) / (canopy.leaf_size * min(canopy.frame.shape[:2]))
         whole = whole._replace(tiles=Tiles(0, 0, 0, round(canopy.leaf_size, 3)))

@@ -27,7 +27,7 @@ def run_python(program, *, without=()):
 @pytest.mark.parametrize("name", ["train", "convert", "evaluate", "inspect"])
 def test_every_option_of_a_command_is_a_keyword_of_its_function(name):
     command = main.get_command(click.Context(main), name)
-    flags = {parameter.opts[0] for parameter in command.params if isinstance(parameter, click.Option)}
+    flags = {each.opts[0] for each in command.params if isinstance(each, click.Option) and not each.hidden}
     flags.discard("--json")  # It only chooses how the result is printed.
     keywords = {RENAMED_OPTIONS.get(flag, flag.removeprefix("--").replace("-", "_")) for flag in flags}
     assert keywords

@@ -54,7 +54,7 @@ def copy_classes(colours, folder, **sources):
 def test_labels_keep_their_names_from_a_moved_run_to_the_device(colours, tmp_path):
     data = shutil.copytree(colours, tmp_path / "data")
     (data / "b/broken.jpg").write_bytes(b"no photo")
-    assert "broken.jpg" in leafedge("train", data, "--out", tmp_path / "run", "--epochs", 8, *QUICK_OPTIONS).stderr
+    assert "broken.jpg" in leafedge("train", data, "--out", tmp_path / "run", "--epochs", 20, *QUICK_OPTIONS).stderr
     run = Run((tmp_path / "run").rename(tmp_path / "moved"))
     framing = run.read_settings().recipe.framing
     for record in run.read_photo_records("val"):

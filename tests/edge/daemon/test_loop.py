@@ -48,7 +48,8 @@ def test_photo_is_published_as_diagnose_sees_it_without_its_location(tmp_path, b
     expected = Diagnoser("simulated").diagnose(tmp_path / "photos/1.jpg")
     assert message.items() >= (expected.to_dict() | {"source": "1.jpg", "device": "bed-1"}).items()
     assert (message["labels"], message["simulated"]) == (["bean_rust"], False)
-    coarse = Image.fromarray(expected.heatmap).resize((14, 14), Image.Resampling.BOX)
+    assert np.shape(message["heatmap"]) == (14, 10)  # The photo is upright, by its EXIF.
+    coarse = Image.fromarray(expected.heatmap).resize((10, 14), Image.Resampling.BOX)
     assert np.corrcoef(np.ravel(message["heatmap"]), np.ravel(coarse))[0, 1] > 0.9
     assert read_jpeg_comment(photo.payload) == read_jpeg_comment(image.payload) == message["id"]
     clean = Image.open(io.BytesIO(photo.payload))

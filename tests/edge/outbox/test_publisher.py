@@ -28,7 +28,7 @@ def publisher_to(broker, outbox, protocol="5"):
 
 def read_retained(broker, kind):
     with Subscriber(broker.port) as latecomer:
-        (message,) = latecomer.wait_for(kind)
+        message, *_ = latecomer.wait_for(kind)  # A publisher that is still retrying may send a live one after it.
     assert message.retained
     return message.payload
 

@@ -41,9 +41,12 @@ def test_a_healthy_leaf_is_not_marked(diagnoser, rng):
     assert (draw_overlay(pixels, diagnosis) == pixels).all()
 
 
-@pytest.mark.parametrize("scan", [False, Scan(leaf_size=0.8)])
+@pytest.mark.parametrize("scan", [False, Scan(leaf_size=0.5)])
 def test_a_disease_without_marks_is_named_but_has_no_heat_map_hotspot_or_outline(diagnoser, scan, rng):
     pixels = draw_leaf(rng, ["bean_rust"], size=(640, 480)).pixels
+    if scan:
+        healthy = [draw_leaf(rng, size=(640, 480)).pixels for _ in range(3)]
+        pixels = np.vstack([np.hstack(healthy[:2]), np.hstack([healthy[2], pixels])])[::2, ::2].copy()
     usual = diagnoser.diagnose(pixels, scan=scan)
     diagnosis = Diagnoser(load_model("simulated").with_card(marks={"bean_rust": "none"})).diagnose(pixels, scan=scan)
     assert (diagnosis.labels, diagnosis.scores) == (["bean_rust"], usual.scores)

@@ -29,7 +29,7 @@ def test_a_student_follows_its_teacher_rather_than_swapped_labels(run, drawn, tm
 def test_retraining_keeps_the_split_and_the_weights_and_adds_a_label(run, drawn, tmp_path):
     shutil.copytree(drawn / "val/healthy", tmp_path / "field/healthy")  # Already validation photos.
     shutil.copytree(drawn / "test/bean_rust", tmp_path / "field/anthracnose")
-    options = ("--epochs", 1, "--set", "freeze=1", "--set", "schedule={rate: 1e-12, floor: 1e-12}")
+    options = ("--epochs", 1, "--size", 160, "--set", "freeze=1", "--set", "schedule={rate: 1e-12, floor: 1e-12}")
     result = leafedge("train", tmp_path / "field", "--out", tmp_path / "new", "--from", run, *options)
     assert "On the earlier run's validation photos" in result.stdout
 

@@ -294,7 +294,7 @@ page:
   leaves_judged: "{judged} of {count} leaves judged"
   leaves_healthy: These leaves look healthy
   not_finished: No answer yet
-  retake_these: "Photos to take again: {numbers}. A leaf that was not judged may be diseased."
+  retake_these: "Take photo no. {numbers} again. A leaf that was not judged may be diseased."
   take_again: Take again
   left_out: "{name} was left out."
   other_crop: This may be another crop

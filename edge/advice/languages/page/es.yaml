@@ -294,7 +294,7 @@ page:
   leaves_judged: "Evaluadas: {judged} de {count} hojas"
   leaves_healthy: Estas hojas se ven sanas
   not_finished: Aún sin respuesta
-  retake_these: "Fotos que debe repetir: {numbers}. Una hoja sin evaluar puede estar enferma."
+  retake_these: "Repita la foto n.º {numbers}. Una hoja sin evaluar puede estar enferma."
   take_again: Repetir
   left_out: Se omitió {name}.
   other_crop: Puede ser otro cultivo

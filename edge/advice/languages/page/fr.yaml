@@ -294,7 +294,7 @@ page:
   leaves_judged: "Jugées : {judged} sur {count} feuilles"
   leaves_healthy: Ces feuilles semblent saines
   not_finished: Pas encore de réponse
-  retake_these: "Photos à reprendre : {numbers}. Une feuille non jugée peut être malade."
+  retake_these: "Reprenez la photo n° {numbers}. Une feuille non jugée peut être malade."
   take_again: Reprendre
   left_out: "{name} a été écarté."
   other_crop: C'est peut-être une autre culture

@@ -294,7 +294,7 @@ page:
   leaves_judged: "Yaliyopimwa: majani {judged} kati ya {count}"
   leaves_healthy: Majani haya yanaonekana yana afya
   not_finished: Bado hakuna jibu
-  retake_these: "Picha za kupiga tena: {numbers}. Jani ambalo halijapimwa linaweza kuwa na ugonjwa."
+  retake_these: "Piga tena picha namba {numbers}. Jani ambalo halijapimwa linaweza kuwa na ugonjwa."
   take_again: Piga tena
   left_out: "{name} imeachwa."
   other_crop: Huenda ni zao jingine

@@ -304,7 +304,7 @@ def test_other_crop_is_offered_and_a_check_is_kept_and_not_green_while_a_leaf_is
     expect(page.locator(".leaf-grid .status-line")).to_have_text(["Healthy", "Picture too dark"])
     page.reload()
     expect(page.locator(".result .banner.uncertain")).to_contain_text("1 of 2 leaves judged")
-    expect(page.locator(".result .warning")).to_contain_text("Photos to take again: 2.")
+    expect(page.locator(".result .warning")).to_contain_text("Take photo no. 2 again.")
     page.locator(".retake input").set_input_files(
         {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": leaf_jpeg(seed=2)}
     )
