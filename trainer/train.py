@@ -198,8 +198,9 @@ def train(
         full_recipe = build_recipe(recipe_name, base=msgspec.structs.replace(defaults, size=default_size))
     pool = _drop_labelled(pool, train_photos, val_photos) if pool else None
     field_photos = find_field_photos(earlier_run, train_photos, val_photos) if earlier_run else []
-    is_field_run = bool(pool) or 0 < len(field_photos) < len(train_photos) + len(val_photos)
-    if is_field_run and inherited and not begun:
+    adds_photos = 0 < len(field_photos) < len(train_photos) + len(val_photos)
+    is_field_run = bool(pool) or (adds_photos and not begun)  # An earlier release's run goes on as it was begun.
+    if is_field_run and inherited:
         shapes = Dataset.without_labels([*field_photos, *(pool.photos if pool else ())])
         full_recipe = build_recipe(recipe_name, base=adapt_recipe_to_field(inherited, shapes))
     run, model = train_run(
